@@ -1,0 +1,53 @@
+"""`explainer` and `dashboard`: from whatever the user has to a model, and to a screen."""
+
+from typing import TYPE_CHECKING, Any
+
+from .core.dataset import Dataset
+from .core.explainer import Explainer
+from .core.smoothing import smoothing_from
+from .demos import demo_named
+from .errors import NbxError
+from .readers.load import load
+
+if TYPE_CHECKING:
+    from .widgets.dashboard import Dashboard
+
+
+def explainer(source: Any, *, smoothing: str | float = "proportional", **options: Any) -> Explainer:
+    """Train the built-in naive Bayes model.
+
+    Args:
+        source: What `load` returns, or what it takes, with its `options`.
+        smoothing: "proportional", or a pseudo-count above 0 (1 is Laplace's).
+    """
+    estimator = smoothing_from(smoothing)
+    if isinstance(source, Dataset):
+        _refuse(options, "data that is already loaded")
+        return Explainer.trained_on(source, estimator)
+    return Explainer.trained_on(load(source, **options), estimator)
+
+
+def dashboard(source: Any = None, *, demo: str | None = None, **options: Any) -> "Dashboard":
+    """The dashboard, as a widget.
+
+    Args:
+        source: What `load` or `explainer` takes, with its `options`, or what they return.
+        demo: In place of a source, "proteins" (the default) or "reviews".
+    """
+    from .widgets.dashboard import Dashboard  # widget libraries take a second to import
+
+    if source is None:
+        chosen = demo_named(demo or "proteins")
+        model = explainer(chosen.load(), **options)
+        return Dashboard(model, model.explain_row(chosen.first_row))
+    if demo is not None:
+        raise NbxError("Give either your own data or a demo, not both.")
+    if isinstance(source, Explainer):
+        _refuse(options, "an explainer")
+    model = source if isinstance(source, Explainer) else explainer(source, **options)
+    return Dashboard(model, model.explain_position(0))
+
+
+def _refuse(options: dict[str, Any], source: str) -> None:
+    if options:
+        raise NbxError(f"{', '.join(options)} cannot be applied to {source}. Leave it out.")

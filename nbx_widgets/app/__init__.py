@@ -1,0 +1,1 @@
+"""The standalone dashboard: a notebook, a template and a launcher for Voilà."""

@@ -1,0 +1,76 @@
+"""Start Voilà on the dashboard, for this machine only."""
+
+import json
+import os
+import signal
+import threading
+import webbrowser
+from collections.abc import Mapping
+from pathlib import Path
+
+from tornado.httpserver import HTTPServer
+from tornado.ioloop import IOLoop
+from tornado.netutil import bind_sockets
+from traitlets.config import Config
+from voila.app import Voila
+
+from ..errors import NbxError
+from .page import ARGUMENTS_VARIABLE
+
+LOOPBACK = "127.0.0.1"
+_HERE = Path(__file__).parent
+
+
+class _Server(Voila):  # type: ignore[misc]
+    port: int
+
+    def listen(self) -> None:
+        """Voilà's own cannot ask the system for a free port, and tries others in silence."""
+        try:
+            sockets = bind_sockets(self.port, LOOPBACK)
+        except OSError as error:
+            self.stop()
+            raise NbxError(
+                f"Cannot listen on port {self.port}: {error.strerror}. "
+                "Choose another with --port, or leave it out."
+            ) from None
+        HTTPServer(self.app).add_sockets(sockets)
+        self.port = sockets[0].getsockname()[1]
+        url = f"http://{LOOPBACK}:{self.port}/"
+        self.ioloop = IOLoop.current()
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), self._stop_soon)
+        print(f"The dashboard is at {url}  Press Ctrl-C to stop.", flush=True)
+        if self.open_browser:
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        try:
+            self.ioloop.start()
+        finally:
+            self.stop()
+
+    def _stop_soon(self, *_: object) -> None:
+        self.ioloop.asyncio_loop.call_soon_threadsafe(self.ioloop.stop)  # type: ignore[attr-defined]
+
+
+def serve(arguments: Mapping[str, object], port: int, open_browser: bool) -> None:
+    """Serve `dashboard(**arguments)` until interrupted. Port 0 takes a free one."""
+    os.environ[ARGUMENTS_VARIABLE] = json.dumps(arguments)
+    jupyter_path = [str(_HERE / "jupyter"), os.environ.get("JUPYTER_PATH", "")]
+    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, jupyter_path))
+
+    config = Config()
+    config.Voila.update(ip=LOOPBACK, port=port, open_browser=open_browser, log_level="ERROR")
+    # Refusing other Host headers keeps a web page from reaching the data through DNS rebinding.
+    config.Voila.tornado_settings = {"allow_remote_access": False}
+    config.VoilaConfiguration.update(template="nbx", file_allowlist=[])
+    config.VoilaConfiguration.extension_allowlist = [
+        "@jupyter-widgets/jupyterlab-manager",
+        "@voila-dashboards/widgets-manager8",
+        "anywidget",
+        "bqplot",
+        "bqscales",
+    ]
+    # A tab that crashes never says goodbye.
+    config.MappingKernelManager.update(cull_idle_timeout=600, cull_interval=60)
+    _Server.launch_instance(argv=[str(_HERE / "dashboard.ipynb")], config=config)

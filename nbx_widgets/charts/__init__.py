@@ -1,0 +1,1 @@
+"""Explanations as bars, colours and sentences: plain data for the screen and the exports."""

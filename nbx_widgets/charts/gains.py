@@ -1,0 +1,62 @@
+"""The feature-gain graph: what separates two labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.explanation import Explanation
+from ..core.ranking import largest
+from ..core.types import TIE, Floats, Label
+from .wording import feature_name, presence, signed, times
+
+DEFAULT_CUTOFF = 0.2
+
+
+class GainRow(NamedTuple):
+    feature: int
+    name: str
+    presence: str
+    gain: float
+
+
+@dataclass(frozen=True, eq=False)
+class GainGraph:
+    rows: Sequence[GainRow]  # ordered by gain
+    terms: Floats  # the two labels x rows
+    beyond_cutoff: int  # how many features there are, drawn or not
+
+
+def gain_graph(
+    explanation: Explanation, a: Label, b: Label, cutoff: float = DEFAULT_CUTOFF, most: int = 12
+) -> GainGraph:
+    """The features beyond the cut-off; when they are many, the strongest either way."""
+    gains = explanation.gain_array(a, b)
+    beyond = np.flatnonzero(np.abs(gains) > cutoff + TIE)
+    shown = np.sort(beyond[largest(np.abs(gains[beyond]), most)])
+    shown = shown[largest(gains[shown])]
+    rows = [
+        GainRow(f, feature_name(explanation, f), presence(explanation, f), float(gains[f]))
+        for f in shown.tolist()
+    ]
+    terms = explanation.evidence.terms(shown)[:, [explanation.code(a), explanation.code(b)]]
+    return GainGraph(rows, terms.T, len(beyond))
+
+
+def gain_sum(explanation: Explanation, a: Label, b: Label) -> str:
+    """The line that adds up, in the rounded figures too."""
+    parts, total = np.array(explanation.gain_parts(a, b)), explanation.total_gain(a, b)
+    rounded = parts.round(2)
+    shortfall = round(total, 2) - rounded.sum()
+    rounded[np.argmax((parts - rounded) * np.sign(shortfall))] += shortfall
+    present, absent, prior = (signed(part) for part in rounded)
+    if abs(total) <= TIE:
+        meaning = "the two labels are equally likely"
+    else:
+        ahead, behind = (a, b) if total > 0 else (b, a)
+        meaning = f"{ahead} is {times(total)} likelier than {behind}"
+    return (
+        f"present features ({present}) + absent features ({absent}) + prior ({prior}) "
+        f"= total gain {signed(total)} bits = {meaning}"
+    )

@@ -1,0 +1,128 @@
+"""The data trace: from raw sources to features, with text coloured by its gain."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import quote
+
+import pandas as pd
+
+from ..core.dataset import Dataset, Source
+from ..core.encoder import holds_tokens
+from ..core.explanation import Explanation
+from ..core.types import Label
+from ..errors import NbxError
+from ..readers.cells import cell_text
+
+SHOWN_CHARACTERS = 20_000
+
+
+class Stretch(NamedTuple):
+    """A stretch of a cell's text."""
+
+    text: str
+    slot: int | None = None
+    is_unknown: bool = False
+
+
+class Taken(NamedTuple):
+    """A feature taken from a source."""
+
+    name: str
+    slot: int | None  # None if the model does not know it
+
+
+@dataclass(frozen=True)
+class TracedSource:
+    title: str
+    stretches: Sequence[Stretch]
+    taken: Sequence[Taken] | None  # None for a column that the model does not read
+    url: str | None = None
+
+
+@dataclass(frozen=True)
+class DataTrace:
+    sources: Sequence[TracedSource]
+    union: Sequence[Taken]
+    gains: Mapping[int, float]  # by slot, for those that the query holds
+    problem: str | None = None
+
+
+def stretches(
+    data: Dataset, column: str, cell: object, keep: Callable[[int | None], bool] = lambda _: True
+) -> list[Stretch]:
+    """A cell's text, cut at the tokens whose slot `keep` accepts."""
+    text, spans = data.encoder.columns[column].locate(
+        cell[:SHOWN_CHARACTERS] if isinstance(cell, str) else cell
+    )
+    result, cursor = [], 0
+    for start, end, piece in spans:
+        slot = data.encoder.slot(column, piece)
+        start = max(start, cursor)  # pairs of Chinese characters overlap
+        if start < end and keep(slot):
+            result += [Stretch(text[cursor:start]), Stretch(text[start:end], slot, slot is None)]
+            cursor = end
+    rest = len(cell) - SHOWN_CHARACTERS if isinstance(cell, str) else 0
+    result.append(Stretch(text[cursor:] + (f" … and {rest:,} more characters" if rest > 0 else "")))
+    return [stretch for stretch in result if stretch.text]
+
+
+def data_trace(data: Dataset, explanation: Explanation, a: Label, b: Label) -> DataTrace:
+    cells = explanation.query.cells
+    sources = list(_column_sources(data, cells))
+    problem = None
+    try:
+        sources = [*_own_sources(data, explanation), *sources]
+    except Exception as error:  # an application's fault must not take the other sources with it
+        problem = f"The trace function failed on this row: {type(error).__name__}: {error}"
+    union = list(dict.fromkeys(taken for source in sources for taken in source.taken or ()))
+    slots = explanation.query.slots.tolist()
+    gains = explanation.gain_array(a, b)[explanation.present].tolist()
+    return DataTrace(sources, union, dict(zip(slots, gains, strict=True)), problem)
+
+
+def _column_sources(data: Dataset, cells: Mapping[str, object]) -> Iterator[TracedSource]:
+    for name, column in data.encoder.columns.items():
+        cell = cells.get(name)
+        taken = [
+            _taken(data, piece if holds_tokens(column.kind) else f"{name} = {piece}", slot)
+            for piece in column.pieces(cell)
+            for slot in [data.encoder.slot(name, piece)]
+        ]
+        url = _link(data, name, cell_text(cell))
+        yield TracedSource(name, stretches(data, name, cell), list(dict.fromkeys(taken)), url)
+    for name, cell in cells.items():
+        text = cell_text(cell).strip()
+        is_shown_elsewhere = name in (data.label_column, data.id_column) and name not in data.links
+        if text and name not in data.encoder.columns and not is_shown_elsewhere:
+            shown = [Stretch(text[:SHOWN_CHARACTERS])]
+            yield TracedSource(name, shown, None, _link(data, name, text))
+
+
+def _own_sources(data: Dataset, explanation: Explanation) -> Iterator[TracedSource]:
+    if data.trace is None:
+        return
+    cells = {**dict.fromkeys(data.frame.columns, ""), **explanation.query.cells}
+    row = pd.Series(cells, dtype=object, name=explanation.row.id if explanation.row else None)
+    for source in data.trace(row):
+        if not isinstance(source, Source) or isinstance(source.features, str):
+            raise NbxError("it must return a list of Source(title, raw, [features], url)")
+        taken = [
+            _taken(data, name, slot)
+            for name in map(str, source.features)
+            for slot in data.encoder.slots_named(name) or [None]  # type: ignore[list-item]
+        ]
+        is_web = str(source.url).lower().startswith(("http://", "https://"))
+        raw = [Stretch(cell_text(source.raw)[:SHOWN_CHARACTERS])]
+        url = source.url if is_web else None
+        yield TracedSource(str(source.title), raw, list(dict.fromkeys(taken)), url)
+
+
+def _taken(data: Dataset, name: str, slot: int | None) -> Taken:
+    return Taken(name if slot is None else data.features.describe(slot), slot)
+
+
+def _link(data: Dataset, column: str, text: str) -> str | None:
+    if column not in data.links or not text.strip():
+        return None
+    return data.links[column].replace("{}", quote(text.strip(), safe=""))

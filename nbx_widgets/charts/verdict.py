@@ -1,0 +1,106 @@
+"""A prediction in plain sentences."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.explanation import Explanation
+from ..core.held_out import LEAD_BANDS, NEAR_CERTAIN, HeldOut, band_of
+from ..core.ranking import largest
+from ..core.types import TIE
+from .wording import counted, feature_name, joined, percent, share, times
+
+HELD_OUT_HINT = (
+    "Held out: each training row is predicted by the model as it would be without that row, "
+    "so no row votes for itself."
+)
+_ENOUGH_ROWS = 10
+
+
+class Verdict(NamedTuple):
+    headline: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.headline}: {self.reason}"
+
+
+def verdict(explanation: Explanation) -> Verdict:
+    favourite, contender = explanation.favourite, explanation.contender
+    chance = percent(explanation.shares[explanation.ranking[0]])
+    if explanation.is_tie:
+        return Verdict(
+            f"A tie between {favourite} and {contender}",
+            f"{chance} each, and {favourite} is named first only because it sorts first.",
+        )
+    lead = f"{times(explanation.lead)} likelier than {contender}"
+    return Verdict(f"{favourite}, {chance}", f"{lead}{_because(explanation)}.")
+
+
+def _because(explanation: Explanation) -> str:
+    pair = explanation.favourite, explanation.contender
+    gains = np.append(explanation.gain_array(*pair), explanation.gain_parts(*pair).prior)
+    top = [at for at in largest(gains, 2).tolist() if gains[at] > TIE]
+    top = [at for at in top if gains[at] > 0.2 * gains[top[0]]]
+    if not top:
+        return ""
+    reasons = joined([_reason(explanation, at) for at in top])
+    if gains[top].sum() >= 0.5 * gains[gains > 0].sum():
+        return f", mostly because of {reasons}"
+    return f", for many reasons, above all {reasons}"
+
+
+def _reason(explanation: Explanation, feature: int) -> str:
+    if feature == len(explanation.features):
+        return "how common the label is"
+    name = f"“{feature_name(explanation, feature)}”"
+    return f"the absence of {name}" if explanation.slot_of(feature) is None else name
+
+
+def track_record(explanation: Explanation, held_out: HeldOut) -> str:
+    """How far a lead like this one could be trusted. Naive Bayes is overconfident."""
+    right, total = held_out.by_lead[int(band_of(explanation.lead))]
+    if not total:
+        return "No held-out row had a lead about this large, so there is no record to go by."
+    record = (
+        f"With a lead about this large, the model was right on {right:,} of "
+        f"{counted(total, 'held-out row')}"
+    )
+    record += f" ({share(right, total)})." if total >= _ENOUGH_ROWS else ": too few to go by."
+    right, total = held_out.near_certain
+    if explanation.shares.max() > NEAR_CERTAIN and right < total:
+        wrong = total - right
+        rate = f"1 in {total / wrong:,.0f}" if total >= 4 * wrong else f"{wrong:,} of {total:,}"
+        record += f" Of all its predictions above 99.9%, {rate} turned out wrong."
+    return record
+
+
+def lead_hint(explanation: Explanation) -> str:
+    band = int(band_of(explanation.lead))
+    low, high = LEAD_BANDS[band : band + 2]
+    leads = f"{low} to {high} bits" if np.isfinite(high) else f"{low} bits or more"
+    return f"This lead is {explanation.lead:,.1f} bits; the record counts leads of {leads}."
+
+
+def standing(explanation: Explanation) -> str:
+    """Where the query comes from, and whether the data agrees."""
+    row = explanation.row
+    if row is None:
+        return "A typed query."
+    if row.label is None:
+        return f"Row {row.id} has no label."
+    agreement = "agrees" if row.label == explanation.favourite else "disagrees"
+    fact = f"Row {row.id} is labelled {row.label}: the model {agreement}."
+    if row.held_out:
+        return f"{fact} It is held out."
+    return f"{fact} As that label's only row it cannot be held out, so it votes for itself."
+
+
+def data_summary(rows: int, labels: int, features: int) -> str:
+    sizes = counted(rows, "training row"), counted(labels, "label"), counted(features, "feature")
+    return " · ".join(sizes)
+
+
+def accuracy_summary(held_out: HeldOut) -> str:
+    right, total = held_out.overall
+    return f"{share(right, total)} right when held out" if total else "no row can be held out"

@@ -1,0 +1,1 @@
+"""The mathematics. It needs numpy, scipy and pandas, and nothing else."""

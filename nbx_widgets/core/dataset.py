@@ -1,0 +1,120 @@
+"""Rows, their labels and their features."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import NbxError
+from .encoder import Encoder
+from .features import Features
+from .query import Query
+from .types import Ints, Label, RowId, Sparse
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True)
+class Source:
+    """Something raw that a row's features were taken from, for the data trace."""
+
+    title: str
+    raw: str
+    features: Sequence[str]
+    url: str | None = None
+
+
+Trace = Callable[["pd.Series[Any]"], Sequence[Source]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """What `load` returns. Rows without a label are kept, as queries."""
+
+    frame: pd.DataFrame  # every original column, indexed by row id
+    label_column: str
+    labels: tuple[Label, ...]  # sorted
+    codes: Ints  # each row's position in `labels`, or UNLABELLED
+    matrix: Sparse  # rows x slots
+    encoder: Encoder
+    name: str = "Your data"
+    id_column: str | None = None
+    links: Mapping[str, str] = field(default_factory=dict)
+    trace: Trace | None = None
+    notes: tuple[str, ...] = ()  # what was decided while reading, for the user to check
+
+    def __len__(self) -> int:
+        """The number of training rows."""
+        return int(self.sizes.sum())
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dataset {self.name!r}: {len(self):,} training rows, {len(self.labels):,} labels, "
+            f"{len(self.features):,} features>"
+        )
+
+    @property
+    def features(self) -> Features:
+        return self.encoder.features
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """Training rows per label."""
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
+
+    def id_of(self, row: int) -> RowId:
+        row_id: RowId = self.frame.index[row : row + 1].tolist()[0]
+        return row_id
+
+    def label_of(self, row: int) -> Label | None:
+        code = self.codes[row]
+        return self.labels[code] if code >= 0 else None
+
+    def position(self, row_id: RowId) -> int:
+        """Where the row with this id is. 7 and "7" are the same id, as a terminal has only text."""
+        ids = self.frame.index
+        text = str(row_id).strip()
+        spellings = [row_id, text, *([int(text)] if text.removeprefix("-").isdecimal() else [])]
+        for spelling in spellings:
+            found = ids.get_loc(spelling) if spelling in ids else None
+            if isinstance(found, int | np.integer):
+                return int(found)
+        raise NbxError(
+            f"There is no row with the id {row_id!r}. "
+            f"The ids run from {self.id_of(0)!r} to {self.id_of(len(ids) - 1)!r}."
+        )
+
+    def slots_of(self, row: int) -> Ints:
+        slots: Ints = self.matrix.indices[self.matrix.indptr[row] : self.matrix.indptr[row + 1]]
+        return slots
+
+    def cells_of(self, row: int) -> dict[str, object]:
+        cells: dict[str, object] = {
+            str(name): cell for name, cell in self.frame.iloc[row].to_dict().items()
+        }
+        if not self.encoder.columns.keys() <= cells.keys():
+            cells.update(self.encoder.cells_of(self.slots_of(row)))
+        return cells
+
+    def query_of(self, row: int) -> Query:
+        cells = self.cells_of(row)
+        if self.codes[row] >= 0:
+            return Query(cells, self.slots_of(row))
+        return self.encoder.encode(cells)
+
+    def rows_holding(self, slot: int) -> Ints:
+        """The training rows in which a slot is on."""
+        entries = np.flatnonzero(self.matrix.indices == slot).astype(self.matrix.indptr.dtype)
+        rows = np.searchsorted(self.matrix.indptr, entries, side="right") - 1
+        return rows[self.codes[rows] >= 0]
+
+    def count(self) -> Ints:
+        """Slots x labels: how many training rows of each label have each slot on."""
+        table = np.empty((len(self.labels), self.matrix.shape[1]), dtype=np.int32)
+        order = np.argsort(self.codes, kind="stable")[len(self.codes) - len(self) :]
+        for code, rows in enumerate(np.split(order, np.cumsum(self.sizes)[:-1])):
+            table[code] = np.bincount(self.matrix[rows].indices, minlength=table.shape[1])
+        return np.ascontiguousarray(table.T)

@@ -1,0 +1,175 @@
+"""Raw cells in, slots out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..errors import NbxError, not_found
+from .features import Features
+from .query import Changes, Query
+from .types import Ints, Kind
+
+
+class Span(NamedTuple):
+    """Where in a cell's text a token or value was found."""
+
+    start: int
+    end: int
+    piece: str
+
+
+class Column(Protocol):
+    """How the cells of one column become tokens, or a value."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def kind(self) -> Kind: ...
+
+    def pieces(self, cell: object) -> Sequence[str]:
+        """The cell's tokens, or its one value."""
+
+    def key(self, piece: str) -> str:
+        """What is left of a piece when the differences that do not matter are taken away."""
+
+    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
+        """The cell as text, and its pieces within that text."""
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    columns: Mapping[str, Column]
+    features: Features
+    slots: Mapping[str, Mapping[str, int]]  # column, then key
+
+    def encode(self, query: object) -> Query:
+        """Read a string, a list of tokens, a mapping by column or an array row."""
+        if isinstance(query, Mapping):
+            return self._from_cells(query, strict=True)
+        if isinstance(query, pd.Series):
+            # A row of a table brings its id and its label along.
+            return self._from_cells(query.to_dict(), strict=False)
+        if isinstance(query, str | int | float):
+            if len(self.columns) > 1:
+                raise NbxError(
+                    f"The model reads {len(self.columns)} columns ({', '.join(self.columns)}). "
+                    f"Say which one this is: {{{next(iter(self.columns))!r}: ...}}."
+                )
+            return self._from_cells(dict.fromkeys(self.columns, query), strict=True)
+        if isinstance(query, pd.DataFrame):
+            if len(query) != 1:
+                raise NbxError(f"A query is one row, but this table has {len(query)}.")
+            return self.encode(query.iloc[0])
+        if isinstance(query, np.ndarray) or sparse.issparse(query):
+            row = query.toarray() if sparse.issparse(query) else query  # type: ignore[union-attr]
+            return self._from_list(np.ravel(row).tolist())
+        if isinstance(query, Iterable):
+            return self._from_list(list(query))
+        raise NbxError(
+            "A query is a string, a list of tokens, a mapping by column or an array row, "
+            f"not {type(query).__name__}."
+        )
+
+    def slot(self, column: str, piece: str) -> int | None:
+        return self.slots[column].get(self.columns[column].key(piece))
+
+    def slots_named(self, token: str) -> list[int]:
+        """The slots that a feature name, "column = value" or a bare token can mean."""
+        feature = self.features.positions.get(token)
+        if feature is not None and self.features.is_token[feature]:
+            return [int(self.features.first_slots[feature])]
+        name, _, value = token.partition(" = ")
+        wanted = [(c.name, token) for c in self.columns.values() if holds_tokens(c.kind)]
+        if value and name in self.columns:
+            wanted.append((name, value))
+        found = (self.slot(column, piece) for column, piece in wanted)
+        return [slot for slot in found if slot is not None]
+
+    def change(self, query: Query, changes: Changes) -> Query:
+        """The query as it would be after what-if changes."""
+        changed = self._from_cells({**query.cells, **changes.cells}, strict=False)
+        slots = set(query.slots.tolist())
+        for column in changes.cells:
+            own = set(self.slots[column].values())
+            slots = (slots - own) | (own & set(changed.slots.tolist()))
+        slots -= {self._token_slot(name) for name in changes.remove}
+        slots |= {self._token_slot(name) for name in changes.add}
+        return Query(changed.cells, _sorted(slots), changed.ignored)
+
+    def cells_of(self, slots: Iterable[int]) -> dict[str, list[str]]:
+        """Token lists that stand for the slots, for input that came without raw cells."""
+        cells: dict[str, list[str]] = {}
+        for feature in self.features.of_slot[list(slots)]:
+            cells.setdefault(self.features.columns[feature], []).append(
+                self.features.tokens[feature]
+            )
+        return cells
+
+    def _token_slot(self, name: str) -> int:
+        feature = self.features.position(name)
+        if not self.features.is_token[feature]:
+            raise NbxError(f"{name!r} is not a token, so it has no switch. Give it a new value.")
+        return int(self.features.first_slots[feature])
+
+    def _from_cells(self, given: Mapping[object, object], *, strict: bool) -> Query:
+        cells = {self._spelled(name): cell for name, cell in given.items()}
+        stray = [name for name in cells if name not in self.columns]
+        if stray and (strict or len(stray) == len(cells)):
+            self._refuse_misspelt(stray, cells)
+        slots: set[int] = set()
+        ignored: dict[str, None] = {}
+        for name, column in self.columns.items():
+            for piece in column.pieces(cells.get(name)):
+                slot = self.slot(name, piece)
+                if slot is not None:
+                    slots.add(slot)
+                else:
+                    ignored[piece if holds_tokens(column.kind) else f"{name} = {piece}"] = None
+        return Query(cells, _sorted(slots), tuple(ignored))
+
+    def _spelled(self, name: object) -> str:
+        if name in self.columns:
+            return str(name)
+        folded = str(name).strip().casefold()
+        return next((known for known in self.columns if known.casefold() == folded), str(name))
+
+    def _refuse_misspelt(self, stray: Sequence[str], cells: Mapping[str, object]) -> None:
+        # Extra keys are harmless once every feature column is there.
+        if any(name not in cells for name in self.columns):
+            raise not_found("feature column", stray[0], self.columns)
+
+    def _from_list(self, items: list[object]) -> Query:
+        has_tokens = any(holds_tokens(column.kind) for column in self.columns.values())
+        if has_tokens and all(isinstance(item, str) for item in items):
+            return self._from_tokens([str(item) for item in items])
+        if not self.features.values and len(items) == len(self.features):
+            slots = np.flatnonzero(np.asarray(items, dtype=float) > 0)
+            return Query(self.cells_of(slots), slots)
+        if len(items) == len(self.columns):
+            return self._from_cells(dict(zip(self.columns, items, strict=True)), strict=True)
+        expected = len(self.columns) if self.features.values else len(self.features)
+        raise NbxError(f"An array row needs {expected:,} values, but this one has {len(items):,}.")
+
+    def _from_tokens(self, tokens: Sequence[str]) -> Query:
+        found = {token: self.slots_named(token) for token in tokens}
+        slots = {slot for matches in found.values() for slot in matches}
+        words = [slot for slot in slots if self.features.value_of(slot) is None]
+        cells: dict[object, object] = dict(self.cells_of(sorted(words)).items())
+        for slot in slots.difference(words):
+            cells[self.features.columns[self.features.of_slot[slot]]] = self.features.value_of(slot)
+        query = self._from_cells(cells, strict=True)
+        unknown = tuple(token for token, matches in found.items() if not matches)
+        return Query(query.cells, query.slots, unknown + query.ignored)
+
+
+def holds_tokens(kind: Kind) -> bool:
+    return kind in ("text", "tokens")
+
+
+def _sorted(slots: Iterable[int]) -> Ints:
+    return np.array(sorted(slots), dtype=np.intp)

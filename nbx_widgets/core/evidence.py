@@ -1,0 +1,83 @@
+"""A query's terms for every feature and label, without ever listing them all.
+
+Only the features that the query touches are listed. All others keep the term they have in any
+query that lacks them, which the model works out once. So a query costs its own length.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from .ranking import largest
+from .types import Bools, Floats, Ints
+
+
+class Background(Protocol):
+    """The terms of features that a query does not touch."""
+
+    @property
+    def total(self) -> Floats:
+        """Per label, the sum over all features, less any constant."""
+
+    def terms(self, features: Ints) -> Floats: ...
+
+    def terms_for(self, label: int) -> Floats: ...
+
+    def strongest(self, label: int, count: int) -> Ints:
+        """The features with the largest cumulative gain for a label."""
+
+
+class Tally(Protocol):
+    """The counts behind the terms, in a model that counts."""
+
+    @property
+    def sizes(self) -> Ints: ...
+
+    def counts(self, features: Ints) -> Ints:
+        """Features x labels: the training rows that share the query's value."""
+
+    def prior_parts(self, features: Ints) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    prior: Floats
+    listed: Ints  # sorted features
+    listed_terms: Floats
+    background: Background
+    tally: Tally | None = None
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Each label's log probability in bits, less a constant."""
+        change = self.listed_terms - self.background.terms(self.listed)
+        scores: Floats = self.prior + self.background.total + change.sum(axis=0)
+        return scores
+
+    def terms(self, features: Ints) -> Floats:
+        terms = self.background.terms(features)
+        is_listed, where = find(self.listed, features)
+        terms[is_listed] = self.listed_terms[where]
+        return terms
+
+    def terms_for(self, label: int) -> Floats:
+        terms = self.background.terms_for(label).copy()
+        terms[self.listed] = self.listed_terms[:, label]
+        return terms
+
+    def strongest(self, label: int, count: int) -> Ints:
+        """The features with the largest cumulative gain for a label, absent ones included."""
+        unlisted = self.background.strongest(label, count + len(self.listed))
+        candidates = np.union1d(self.listed, unlisted)
+        terms = self.terms(candidates)
+        return candidates[largest(terms.shape[1] * terms[:, label] - terms.sum(axis=1), count)]
+
+
+def find(listed: Ints, wanted: Ints) -> tuple[Bools, Ints]:
+    """Which of `wanted` are in the sorted `listed`, and where those stand in it."""
+    where = np.searchsorted(listed, wanted)
+    found = where < len(listed)
+    found[found] = listed[where[found]] == wanted[found]
+    return found, where[found]

@@ -1,0 +1,141 @@
+"""A model together with its training data: the object that answers users' questions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..errors import NbxError, not_found
+from .dataset import Dataset
+from .explanation import Explanation, Row
+from .features import Features
+from .held_out import HeldOut
+from .information import mutual_information, tiers
+from .naive_bayes import NaiveBayes
+from .query import Changes, Query
+from .search import RowSearch
+from .smoothing import Smoothing
+from .types import Floats, Ints, Label, RowId
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explainer:
+    """What `explainer` returns."""
+
+    data: Dataset
+    model: NaiveBayes
+
+    @classmethod
+    def trained_on(cls, data: Dataset, smoothing: Smoothing) -> "Explainer":
+        return cls(data, NaiveBayes(data.features, data.count(), data.sizes, smoothing))
+
+    def __repr__(self) -> str:
+        return f"<Explainer: naive Bayes on {self.data!r}>"
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self.data.labels
+
+    @property
+    def features(self) -> Features:
+        return self.data.features
+
+    def explain(self, query: object) -> Explanation:
+        """Explain a string, a list of tokens, a mapping or Series by column, or an array row."""
+        return self._explain(self.data.encoder.encode(query), None)
+
+    def explain_row(self, row_id: RowId, *, held_out: bool = True) -> Explanation:
+        """Explain a row of the data. A training row is held out, or it would vote for itself."""
+        position = self.data.position(row_id)
+        label = self.data.label_of(position)
+        held_out = held_out and label is not None
+        if held_out and not self.can_hold_out(position):
+            raise NbxError(
+                f"Row {row_id!r} is the only row labelled {label!r}, so it cannot be held out. "
+                "Pass held_out=False to explain it with its own counts included."
+            )
+        row = Row(position, self.data.id_of(position), label, held_out)
+        return self._explain(self.data.query_of(position), row)
+
+    def can_hold_out(self, row: int) -> bool:
+        code = self.data.codes[row]
+        return bool(code >= 0 and self.data.sizes[code] > 1)
+
+    def explain_position(self, row: int) -> Explanation:
+        """Explain a row, held out if it can be; the explanation's `row` says which."""
+        return self.explain_row(self.data.id_of(row), held_out=self.can_hold_out(row))
+
+    def what_if(self, before: Explanation, changes: Changes) -> Explanation:
+        """The explanation after changes to the query. A held-out row stays held out."""
+        after = self._explain(self.data.encoder.change(before.query, changes), before.row)
+        return replace(after, before=before, changes=changes)
+
+    def _explain(self, query: Query, row: Row | None) -> Explanation:
+        if row and row.held_out:
+            own_slots, code = self.data.slots_of(row.position), int(self.data.codes[row.position])
+            evidence = self.model.evidence_without(own_slots, code, query.slots)
+        else:
+            evidence = self.model.evidence(query.slots)
+        return Explanation(self.labels, self.features, query, evidence, len(self.data), row)
+
+    @cached_property
+    def information_array(self) -> Floats:
+        return mutual_information(self.features, self.model.table, self.model.sizes)
+
+    @property
+    def information(self) -> "pd.Series[float]":
+        """By feature: its mutual information with the label, in bits."""
+        values = self.information_array
+        return pd.Series(values, index=self.features.index, name="information", copy=True)
+
+    @cached_property
+    def information_tiers(self) -> Ints:
+        return tiers(self.information_array)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return HeldOut.from_scores(self._held_out_blocks())
+
+    @property
+    def accuracy(self) -> float:
+        """The share of training rows that are predicted rightly when held out."""
+        right, total = self.held_out.overall
+        if not total:
+            raise NbxError("No row can be held out, as every label has only one. Add more rows.")
+        return right / total
+
+    def _held_out_blocks(self) -> Iterator[tuple[Ints, int, Floats]]:
+        for code in np.flatnonzero(self.data.sizes > 1).tolist():
+            rows = np.flatnonzero(self.data.codes == code)
+            yield rows, code, self.model.held_out_scores(self.data.matrix[rows], code)
+
+    @cached_property
+    def search(self) -> RowSearch:
+        return RowSearch(self.data)
+
+    def rows_with(self, feature: str, value: object = None) -> pd.DataFrame:
+        """The training rows that hold a token, or have `value` in a category or number column.
+
+        A column without a value gives the rows in which it is not missing.
+        """
+        slots = self._slots_meant(feature, value)
+        rows = np.unique(np.concatenate([self.data.rows_holding(slot) for slot in slots]))
+        return self.data.frame.iloc[rows].copy()
+
+    def _slots_meant(self, name: str, value: object) -> list[int]:
+        encoder = self.data.encoder
+        feature = self.features.positions.get(name, -1)
+        if feature not in self.features.values:
+            if slots := encoder.slots_named(name):
+                return slots
+            raise not_found("feature", name, self.features.names)
+        column = encoder.columns[name]
+        if value is None:
+            missing = encoder.slot(name, column.pieces(None)[0])
+            return [slot for slot in encoder.slots[name].values() if slot != missing] or [-1]
+        slot = encoder.slot(name, column.pieces(value)[0])
+        if slot is None:
+            raise not_found(f"value of {name}", value, self.features.values[feature])
+        return [slot]

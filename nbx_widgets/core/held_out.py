@@ -1,0 +1,82 @@
+"""The model's track record: every training row, predicted as if it had never been seen."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .ranking import probabilities, winner
+from .types import Bools, Floats, Ints
+
+# Leads, in bits, that count as "about as large". Each band is about twice the one before.
+LEAD_BANDS = (0, 1, 2, 5, 10, 20, 40, np.inf)
+NEAR_CERTAIN = 0.999
+
+
+class Record(NamedTuple):
+    right: int
+    total: int
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One entry for each row that can be held out, which leaves out a label's only row."""
+
+    rows: Ints
+    given: Ints
+    predicted: Ints
+    probability: Floats  # of the predicted label
+    lead: Floats  # of the predicted label over the next
+
+    @classmethod
+    def from_scores(cls, blocks: Iterable[tuple[Ints, int, Floats]]) -> "HeldOut":
+        """Gather blocks of (rows, their label, their scores), keeping no rows x labels table."""
+        whole, real = np.empty(0, dtype=np.intp), np.empty(0)
+        parts: list[tuple[Ints | Floats, ...]] = [(whole, whole, whole, real, real)]
+        for rows, label, scores in blocks:
+            second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+            probability = probabilities(scores).max(axis=1)
+            given = np.full(len(rows), label)
+            parts.append((rows, given, winner(scores), probability, first - second))
+        columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+        order = np.argsort(columns[0])
+        return cls(*(column[order] for column in columns))
+
+    @cached_property
+    def is_right(self) -> Bools:
+        right: Bools = self.predicted == self.given
+        return right
+
+    @cached_property
+    def overall(self) -> Record:
+        return Record(int(self.is_right.sum()), len(self.rows))
+
+    @cached_property
+    def near_certain(self) -> Record:
+        return self._record(self.probability > NEAR_CERTAIN)
+
+    @cached_property
+    def by_lead(self) -> list[Record]:
+        bands = band_of(self.lead)
+        return [self._record(bands == band) for band in range(len(LEAD_BANDS) - 1)]
+
+    @cached_property
+    def wrong_rows(self) -> Ints:
+        """The mistakes, the most confident first."""
+        wrong = ~self.is_right
+        return self.rows[wrong][np.argsort(-self.lead[wrong], kind="stable")]
+
+    @cached_property
+    def unsure_rows(self) -> Ints:
+        """All rows, the closest call first."""
+        return self.rows[np.argsort(self.lead, kind="stable")]
+
+    def _record(self, chosen: Bools) -> Record:
+        return Record(int(self.is_right[chosen].sum()), int(chosen.sum()))
+
+
+def band_of(lead: Floats | float) -> Ints:
+    """Which of the LEAD_BANDS a lead is in."""
+    return np.digitize(np.round(lead, 9), LEAD_BANDS[1:-1])

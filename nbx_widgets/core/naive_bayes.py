@@ -1,0 +1,154 @@
+"""The built-in naive Bayes model: a table of counts, and the terms that follow from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from .evidence import Evidence, find
+from .features import Features
+from .ranking import largest
+from .smoothing import Smoothing
+from .types import Floats, Ints, Sparse
+
+_CELLS_AT_ONCE = 1 << 16  # small enough for the temporaries to stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class AbsentTerms:
+    """The background of a naive Bayes model: each token's term when it is absent."""
+
+    features: Features
+    table: Ints
+    sizes: Ints
+    smoothing: Smoothing
+    _rankings: dict[int, Ints] = field(default_factory=dict, init=False)
+    _columns: dict[int, Floats] = field(default_factory=dict, init=False)
+
+    def counts(self, features: Ints) -> Ints:
+        # With a row held out, a token that its whole label holds would count -1. That row then
+        # holds the token too, so its explanation lists the token and never uses this entry.
+        lacking = np.maximum(self.sizes - self.table[self.features.first_slots[features]], 0)
+        counts: Ints = lacking * self.features.is_token[features, None]
+        return counts
+
+    def terms(self, features: Ints) -> Floats:
+        domains = self.features.domain_sizes[features]
+        terms = self.smoothing.terms(self.counts(features), self.sizes, domains)
+        terms[~self.features.is_token[features]] = 0
+        return terms
+
+    def _blocks(self) -> Iterator[Floats]:
+        step = max(1, _CELLS_AT_ONCE // len(self.sizes))
+        for start in range(0, len(self.features), step):
+            yield self.terms(np.arange(start, min(start + step, len(self.features))))
+
+    @cached_property
+    def _sums(self) -> tuple[Floats, Floats]:
+        means, total = [], np.zeros(len(self.sizes))
+        for terms in self._blocks():
+            means.append(terms.mean(axis=1))
+            # Centred terms are small, so a sum over a large vocabulary keeps its digits.
+            total += (terms - means[-1][:, None]).sum(axis=0)
+        return np.concatenate(means), total
+
+    @property
+    def total(self) -> Floats:
+        return self._sums[1]
+
+    def terms_for(self, label: int) -> Floats:
+        if label not in self._columns:
+            if len(self._columns) >= 4:
+                del self._columns[next(iter(self._columns))]
+            self._columns[label] = np.concatenate([terms[:, label] for terms in self._blocks()])
+        return self._columns[label]
+
+    def strongest(self, label: int, count: int) -> Ints:
+        count = min(count, len(self.features))
+        if label not in self._rankings or len(self._rankings[label]) < count:
+            gains = len(self.sizes) * (self.terms_for(label) - self._sums[0])
+            self._rankings[label] = largest(gains, max(2 * count, 256))
+        return self._rankings[label][:count]
+
+
+@dataclass(frozen=True, eq=False)
+class _Tally:
+    absent: AbsentTerms
+    listed: Ints
+    listed_counts: Ints
+
+    @property
+    def sizes(self) -> Ints:
+        return self.absent.sizes
+
+    def counts(self, features: Ints) -> Ints:
+        counts = self.absent.counts(features)
+        is_listed, where = find(self.listed, features)
+        counts[is_listed] = self.listed_counts[where]
+        return counts
+
+    def prior_parts(self, features: Ints) -> Floats:
+        known = self.absent.features
+        parts = self.absent.smoothing.prior_parts(
+            self.counts(features), self.sizes, known.domain_sizes[features]
+        )
+        # A category that the model has never seen is ignored, so it has no term to split.
+        parts[~(known.is_token[features] | find(self.listed, features)[0])] = 0
+        return parts
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveBayes:
+    features: Features
+    table: Ints  # slots x labels
+    sizes: Ints
+    smoothing: Smoothing
+    _one_short: dict[int, AbsentTerms] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def absent(self) -> AbsentTerms:
+        return AbsentTerms(self.features, self.table, self.sizes, self.smoothing)
+
+    def absent_one_short(self, label: int) -> AbsentTerms:
+        """The background when a row of this label, holding no token, is left out."""
+        if label not in self._one_short:
+            sizes = self.sizes.copy()
+            sizes[label] -= 1
+            self._one_short[label] = replace(self.absent, sizes=sizes)
+        return self._one_short[label]
+
+    def evidence(self, slots: Ints) -> Evidence:
+        return self._evidence(self.absent, self.features.of_slot[slots], self.table[slots])
+
+    def evidence_without(self, row: Ints, label: int, slots: Ints) -> Evidence:
+        """The evidence for `slots` from a model that never saw one training row."""
+        absent = self.absent_one_short(label)
+        # The row's own tokens have a count of their own even when the query lacks them.
+        switched_off = np.setdiff1d(row, slots, assume_unique=True)
+        switched_off = switched_off[self.features.is_token[self.features.of_slot[switched_off]]]
+        listed = np.union1d(slots, switched_off)
+        counts = self.table[listed].astype(np.int64)
+        counts[find(row, listed)[0], label] -= 1
+        is_off = find(switched_off, listed)[0]
+        counts[is_off] = absent.sizes - counts[is_off]
+        return self._evidence(absent, self.features.of_slot[listed], counts)
+
+    def _evidence(self, absent: AbsentTerms, listed: Ints, counts: Ints) -> Evidence:
+        terms = self.smoothing.terms(counts, absent.sizes, self.features.domain_sizes[listed])
+        tally = _Tally(absent, listed, counts)
+        return Evidence(np.log2(absent.sizes), listed, terms, absent, tally)
+
+    def held_out_scores(self, rows: Sparse, label: int) -> Floats:
+        """Rows x labels: the scores of one label's training rows, each left out of the counts."""
+        absent = self.absent_one_short(label)
+        slots = np.flatnonzero(np.bincount(rows.indices, minlength=rows.shape[1]))
+        features = self.features.of_slot[slots]
+        counts = self.table[slots]
+        counts[:, label] -= 1
+        switch_on = np.zeros(self.table.shape)
+        switch_on[slots] = self.smoothing.terms(
+            counts, absent.sizes, self.features.domain_sizes[features]
+        ) - absent.terms(features)
+        scores: Floats = rows @ switch_on + (absent.total + np.log2(absent.sizes))
+        return scores

@@ -1,0 +1,18 @@
+"""Type aliases and tolerances that the whole package shares."""
+
+from collections.abc import Hashable
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Sparse: TypeAlias = Any  # a scipy.sparse.csr_array; scipy ships no annotations
+Label: TypeAlias = Hashable
+RowId: TypeAlias = Hashable
+Kind: TypeAlias = Literal["text", "tokens", "category", "number"]
+
+# Sums that are equal on paper differ in their last digits; closer than this, in bits, is a tie.
+TIE = 1e-9

@@ -1,0 +1,20 @@
+"""The one exception that users can cause, and help with wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class NbxError(Exception):
+    """Bad input. The message says what is wrong and what to do about it."""
+
+
+def not_found(kind: str, wanted: object, known: Iterable[object]) -> NbxError:
+    """An error for a name that does not exist, pointing at the nearest one that does."""
+    names = {str(name).casefold(): name for name in known}
+    nearest = get_close_matches(str(wanted).casefold(), names, n=1, cutoff=0.5)
+    message = f"There is no {kind} {wanted!r}."
+    if nearest:
+        message += f" Did you mean {names[nearest[0]]!r}?"
+    if 0 < len(names) <= 20:
+        message += f" Choose from: {', '.join(map(str, names.values()))}."
+    return NbxError(message)

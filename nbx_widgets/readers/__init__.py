@@ -1,0 +1,1 @@
+"""Files, DataFrames and matrices in; a Dataset out."""

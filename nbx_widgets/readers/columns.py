@@ -1,0 +1,124 @@
+"""The four kinds of column: how each turns a cell into tokens or a value."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..core.encoder import Span
+from ..core.types import Floats, Kind
+from ..errors import NbxError
+from .cells import LISTS, MISSING, cell_text, fold
+from .numbers import parse_number
+from .words import normalise, spans_by_search, word_spans, words
+
+Tokenizer = Callable[[str], Iterable[str]]
+MAX_BINS = 5
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    name: str
+    tokenizer: Tokenizer | None = None
+    kind: ClassVar[Kind] = "text"
+
+    def pieces(self, cell: object) -> Sequence[str]:
+        if isinstance(cell, LISTS):
+            return [self.key(cell_text(word)) for word in cell]
+        text = cell_text(cell)
+        if self.tokenizer is None or not text:
+            return words(text)
+        tokens = self.tokenizer(text)
+        if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+            raise NbxError(f"tokenizer must return a list of strings, not {type(tokens).__name__}.")
+        return [str(token) for token in tokens if token != ""]
+
+    def key(self, piece: str) -> str:
+        return piece if self.tokenizer else normalise(piece)
+
+    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
+        text = cell_text(cell)
+        if self.tokenizer or isinstance(cell, LISTS):
+            return text, spans_by_search(text, self.pieces(cell))
+        return text, word_spans(text)
+
+
+@dataclass(frozen=True)
+class TokenColumn:
+    name: str
+    separator: str = ";"
+    kind: ClassVar[Kind] = "tokens"
+
+    def pieces(self, cell: object) -> Sequence[str]:
+        listed = isinstance(cell, LISTS)
+        parts = map(cell_text, cell) if listed else cell_text(cell).split(self.separator)  # type: ignore[call-overload]
+        return [token for token in map(str.strip, parts) if token]
+
+    def key(self, piece: str) -> str:
+        return fold(piece)
+
+    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
+        # A space after each separator lets a long list wrap.
+        tokens, joint = self.pieces(cell), self.separator.strip() + " "
+        spans, start = [], 0
+        for token in tokens:
+            spans.append(Span(start, start + len(token), token))
+            start += len(token) + len(joint)
+        return joint.join(tokens), spans
+
+
+@dataclass(frozen=True)
+class CategoryColumn:
+    name: str
+    kind: ClassVar[Kind] = "category"
+
+    def pieces(self, cell: object) -> Sequence[str]:
+        return [cell_text(cell).strip() or MISSING]
+
+    def key(self, piece: str) -> str:
+        return fold(piece)
+
+    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
+        text = cell_text(cell).strip() or MISSING
+        return text, [Span(0, len(text), self.pieces(cell)[0])]
+
+
+@dataclass(frozen=True)
+class NumberColumn(CategoryColumn):
+    edges: tuple[float, ...] = ()  # each bin's upper end, which belongs to it; the last has none
+    bins: tuple[str, ...] = ()
+    kind: ClassVar[Kind] = "number"
+
+    @classmethod
+    def binning(cls, name: str, numbers: Floats) -> "NumberColumn":
+        """Up to five bins with about as many rows each. Every edge is a value in the data."""
+        known = numbers[~np.isnan(numbers)]
+        distinct = np.unique(known)
+        if len(distinct) <= MAX_BINS:
+            return cls(name, tuple(distinct[:-1].tolist()), tuple(map(cell_text, distinct)))
+        quantiles = np.quantile(known, np.arange(1, MAX_BINS) / MAX_BINS, method="lower")
+        edges = np.unique(np.minimum(quantiles, distinct[-2]))
+        ends = _distinct_spellings(edges)
+        ranges = [f"over {low} to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+        bins = (f"up to {ends[0]}", *ranges, f"over {ends[-1]}")
+        return cls(name, tuple(edges.tolist()), bins)
+
+    def pieces(self, cell: object) -> Sequence[str]:
+        # A bin's name stands for the bin, so that a feature as it is shown can be asked for.
+        if isinstance(cell, str) and (cell in self.bins or cell == MISSING):
+            return [cell]
+        number = parse_number(cell, self.name)
+        if np.isnan(number):
+            return [MISSING]
+        return [self.bins[bisect_left(self.edges, number)] if self.bins else cell_text(number)]
+
+
+def _distinct_spellings(edges: Floats) -> list[str]:
+    """Short spellings of the edges, with as many digits as it takes to tell them apart."""
+    for digits in range(6, 18):
+        spellings = [cell_text(e) if e.is_integer() else f"{e:.{digits}g}" for e in edges.tolist()]
+        if len(set(spellings)) == len(spellings):
+            break
+    return spellings

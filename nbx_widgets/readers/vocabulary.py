@@ -1,0 +1,100 @@
+"""Learn each column's tokens or values from the training rows, and encode every row."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..core.encoder import Column, Encoder, holds_tokens
+from ..core.features import Features
+from ..core.types import Bools, Ints, Sparse
+from ..errors import NbxError
+from .cells import MISSING, commonest_spellings, merge_notes
+from .columns import NumberColumn
+from .numbers import parse_numbers
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """One column, with a slot for each of its tokens or values."""
+
+    column: Column
+    spellings: Sequence[str]
+    matrix: Sparse
+    notes: list[str] = field(default_factory=list)
+
+
+def encode_numbers(cells: "pd.Series[Any]", training: Bools) -> Encoded:
+    numbers = parse_numbers(cells)
+    column = NumberColumn.binning(str(cells.name), numbers[training])
+    missing = np.isnan(numbers)
+    bins = np.where(missing, len(column.bins), np.searchsorted(column.edges, numbers))
+    spellings = [*column.bins, *([MISSING] if missing[training].any() else [])]
+    slots = np.where(bins < len(spellings), bins, -1)
+    return Encoded(column, spellings, _matrix(slots, np.arange(len(slots) + 1), len(spellings)))
+
+
+def encode_pieces(column: Column, cells: "pd.Series[Any]", training: Bools) -> Encoded:
+    seen: defaultdict[str, int] = defaultdict()
+    seen.default_factory = seen.__len__
+    # Typed arrays, as a list of every token of a large corpus would not fit in memory.
+    found, ends = array("i"), array("q", [0])
+    for cell in cells.tolist():
+        found.extend(map(seen.__getitem__, column.pieces(cell)))
+        ends.append(len(found))
+    pieces, offsets = np.asarray(found), np.asarray(ends)
+
+    learnt = pieces if training.all() else pieces[np.repeat(training, np.diff(offsets))]
+    counts = np.bincount(learnt, minlength=len(seen)).tolist()
+    uses = {piece: count for piece, count in zip(seen, counts, strict=True) if count}
+    if column.kind == "text":
+        spelling_of, merges = {column.key(piece): piece for piece in uses}, list[str]()
+    else:
+        spelling_of, merges = commonest_spellings(uses)
+    keys = sorted(spelling_of, key=lambda key: (key == MISSING, key))
+    slot_of = {key: slot for slot, key in enumerate(keys)}
+    slots = np.array([slot_of.get(column.key(piece), -1) for piece in seen], dtype=np.int32)
+    matrix = _matrix(slots[pieces], offsets, len(keys))
+    return Encoded(column, [spelling_of[k] for k in keys], matrix, merge_notes(column.name, merges))
+
+
+def _matrix(slots: Ints, offsets: Ints, width: int) -> Sparse:
+    """Rows x slots, without the entries of -1, which only unlabelled rows hold."""
+    known = slots >= 0
+    index_type = np.int32 if len(slots) < 2**31 else np.int64
+    entries = known, np.maximum(slots, 0).astype(index_type), offsets.astype(index_type)
+    matrix = sparse.csr_array(entries, shape=(len(offsets) - 1, max(width, 1)))
+    matrix.eliminate_zeros()
+    matrix.sum_duplicates()
+    return matrix if width else matrix[:, :0]
+
+
+def combine(parts: Sequence[Encoded]) -> tuple[Encoder, Sparse]:
+    """One encoder and one matrix for all columns."""
+    tokens: list[str] = []
+    sources: list[str] = []
+    values: dict[int, Sequence[str]] = {}
+    slots: dict[str, dict[str, int]] = {}
+    first = 0
+    for part in parts:
+        column = part.column
+        slots[column.name] = {column.key(s): at for at, s in enumerate(part.spellings, first)}
+        first += len(part.spellings)
+        if not holds_tokens(column.kind):
+            values[len(tokens)] = part.spellings
+        tokens += part.spellings if holds_tokens(column.kind) else [column.name]
+        sources += [column.name] * (len(tokens) - len(sources))
+    if not tokens:
+        raise NbxError(
+            f"The training rows have no words or tokens in {', '.join(map(repr, slots))}. "
+            "A word has two or more letters or digits. Choose another column."
+        )
+    columns = {part.column.name: part.column for part in parts}
+    matrices = [part.matrix for part in parts]
+    matrix = matrices[0] if len(parts) == 1 else sparse.hstack(matrices, format="csr")
+    return Encoder(columns, Features.named(tokens, sources, values), slots), matrix
