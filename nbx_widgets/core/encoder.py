@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -66,7 +66,7 @@ class Encoder:
                 raise NbxError(f"A query is one row, but this table has {len(query)}.")
             return self.encode(query.iloc[0])
         if isinstance(query, np.ndarray) or sparse.issparse(query):
-            row = query.toarray() if sparse.issparse(query) else query  # type: ignore[union-attr]
+            row = query if isinstance(query, np.ndarray) else sparse.csr_array(query).toarray()
             return self._from_list(np.ravel(row).tolist())
         if isinstance(query, Iterable):
             return self._from_list(list(query))
@@ -116,7 +116,7 @@ class Encoder:
             raise NbxError(f"{name!r} is not a token, so it has no switch. Give it a new value.")
         return int(self.features.first_slots[feature])
 
-    def _from_cells(self, given: Mapping[object, object], *, strict: bool) -> Query:
+    def _from_cells(self, given: Mapping[Any, object], *, strict: bool) -> Query:
         cells = {self._spelled(name): cell for name, cell in given.items()}
         stray = [name for name in cells if name not in self.columns]
         if stray and (strict or len(stray) == len(cells)):

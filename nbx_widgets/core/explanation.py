@@ -71,11 +71,11 @@ class Explanation:
 
     @property
     def favourite(self) -> Label:
-        return self.labels[self.ranking[0]]
+        return self.labels[int(self.ranking[0])]
 
     @property
     def contender(self) -> Label:
-        return self.labels[self.ranking[1]]
+        return self.labels[int(self.ranking[1])]
 
     @property
     def lead(self) -> float:

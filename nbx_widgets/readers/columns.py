@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -101,7 +102,7 @@ class NumberColumn(CategoryColumn):
         quantiles = np.quantile(known, np.arange(1, MAX_BINS) / MAX_BINS, method="lower")
         edges = np.unique(np.minimum(quantiles, distinct[-2]))
         ends = _distinct_spellings(edges)
-        ranges = [f"over {low} to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+        ranges = [f"over {low} to {high}" for low, high in pairwise(ends)]
         bins = (f"up to {ends[0]}", *ranges, f"over {ends[-1]}")
         return cls(name, tuple(edges.tolist()), bins)
 

@@ -60,7 +60,7 @@ def choose_list(state: State, name: RowList) -> State:
 
 def place_in_list(state: State) -> int | None:
     row = state.explanation.row
-    places = np.flatnonzero(rows_in(state, state.view.row_list) == row.position) if row else []
+    places = np.flatnonzero(rows_in(state, state.view.row_list) == (row.position if row else -1))
     return int(places[0]) if len(places) else None
 
 
