@@ -15,6 +15,8 @@ from ..errors import NbxError
 from ..readers.cells import cell_text
 
 SHOWN_CHARACTERS = 20_000
+_EXCERPT_COLUMNS = 12
+_EXCERPT_REACH = 160  # characters on either side of a token
 
 
 class Stretch(NamedTuple):
@@ -126,3 +128,25 @@ def _link(data: Dataset, column: str, text: str) -> str | None:
     if column not in data.links or not text.strip():
         return None
     return data.links[column].replace("{}", quote(text.strip(), safe=""))
+
+
+def excerpt(data: Dataset, row: int, slot: int | None) -> Iterator[tuple[str, list[Stretch]]]:
+    """A row's feature cells, long ones cut down to the neighbourhood of one slot's token."""
+    cells = data.cells_of(row)
+    marked = None if slot is None else data.features.columns[data.features.of_slot[slot]]
+    columns = list(data.encoder.columns)
+    for column in columns[:_EXCERPT_COLUMNS] + [
+        c for c in columns[_EXCERPT_COLUMNS:] if c == marked
+    ]:
+        parts = stretches(data, column, cells.get(column), lambda s: s is not None and s == slot)
+        if parts:
+            yield column, [_trimmed(part, at, len(parts)) for at, part in enumerate(parts[:9])]
+
+
+def _trimmed(stretch: Stretch, place: int, count: int) -> Stretch:
+    text, reach = stretch.text, _EXCERPT_REACH
+    if len(text) <= 2 * reach:
+        return stretch
+    head = text[: 2 * reach if count == 1 else reach] if place > 0 or count == 1 else ""
+    tail = text[-reach:] if place < count - 1 else ""
+    return stretch._replace(text=f"{head} … {tail}")

@@ -1,7 +1,9 @@
 """Following a feature into the training rows, and a row into its sources."""
 
 from ..core.context import FeatureContext
+from ..core.ranking import largest
 from ..core.types import Label
+from ..errors import NbxError
 from .focus import focus_names
 from .state import Lookup, State
 from .view import reveal, search
@@ -35,13 +37,31 @@ def context(state: State) -> FeatureContext:
 def look_up(state: State, lookup: Lookup, label: Label | None = None) -> State:
     state = search(state, "lookup", "")
     return reveal(
-        state.viewing(lookup=lookup, lookup_label=label, pages={**state.view.pages, "context": 0}),
+        state.viewing(
+            lookup=lookup, lookup_label=label, pages={**state.view.pages, "context": 0, "groups": 0}
+        ),
         "rows",
     )
 
 
 def open_rows(state: State, name: str, label: Label | None = None) -> State:
     return look_up(state, as_in_query(state, name), label)
+
+
+def matching_features(state: State, text: str, count: int) -> list[str]:
+    """Features whose name holds `text`: that very name first, then the most informative."""
+    features = state.model.features
+    found = features.search(text)
+    best = found[largest(state.model.information_array[found], count)]
+    exact = features.of_slot[state.model.data.encoder.slots_named(text.strip())]
+    return [features.names[feature] for feature in dict.fromkeys([*exact, *best])][:count]
+
+
+def open_found(state: State, text: str) -> State:
+    names = matching_features(state, text, 1)
+    if not names:
+        raise NbxError(f"No feature contains “{text.strip()}”.")
+    return open_rows(state, names[0])
 
 
 def open_slot(state: State, slot: int, label: Label | None = None) -> State:

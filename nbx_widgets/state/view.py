@@ -20,7 +20,12 @@ def turn_to(state: State, name: str, page: int) -> State:
 
 
 def set_option(state: State, name: str, value: object) -> State:
-    return state.viewing(**{name: value}, pages={})
+    return state.viewing(**{name: value})
+
+
+def reorder(state: State, pages: str, name: str, value: object) -> State:
+    """Set an option that reorders a paged list, which then starts from its first page."""
+    return turn_to(set_option(state, name, value), pages, 0)
 
 
 def reveal(state: State, tab: str) -> State:

@@ -1,0 +1,121 @@
+"""Controls that several panels use."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ..charts import palette
+from ..charts.graph import Key
+from ..charts.wording import shortened
+from ..core.types import Label
+from ..state import view
+from ..state.state import State
+from .elements import Child, Do, Node, el
+
+GAIN_HINT = "Gain: how far a feature moves the odds, in bits. Each bit doubles them."
+PRESENCE_HINT = "(P): present in the query. (A): absent from it, which is evidence too."
+
+
+def button(text: Child, do: Do, style: str = "button", **properties: object) -> Node:
+    return el(f"button.{style}", text, type="button", click=do, **{"key": do.key, **properties})
+
+
+def switch(text: str, do: Do, is_on: bool, hint: str) -> Node:
+    content = el("span.tick", "✓" if is_on else "", aria_hidden=True), text
+    return button(content, do, "switch", role="switch", aria_checked=is_on, title=hint, key=text)
+
+
+def select(name: str, options: Iterable[tuple[object, str]], current: object, do: Do) -> Node:
+    values, texts = zip(*options, strict=True)
+    return el(
+        "select.select",
+        (el("option", shortened(text, 70), value=at) for at, text in enumerate(texts)),
+        value=values.index(current),
+        change=Do(do.action, *do.arguments, options=values),
+        aria_label=name,
+        key=name,
+    )
+
+
+def label_select(state: State, name: str, current: Label, do: Do) -> Node:
+    """Every label, the most probable first."""
+    labels = [state.model.labels[code] for code in state.explanation.ranking]
+    return select(name, ((label, str(label)) for label in labels), current, do)
+
+
+def search_box(state: State, name: str, placeholder: str) -> Node:
+    return el(
+        "input.input",
+        type="search",
+        value=state.search(name),
+        input=Do(view.search, name),
+        placeholder=placeholder,
+        aria_label=placeholder,
+        autocomplete="off",
+        key=name,
+    )
+
+
+def combo(state: State, name: str, placeholder: str, results: Child, enter: Do | None) -> Node:
+    """A search box whose results drop down while it has the focus."""
+    box = search_box(state, name, placeholder)
+    return el(
+        f"form.combo.combo-{name}",
+        box,
+        el(".popover", results),
+        submit=enter,
+        data_arrows=True,
+        key=name,
+    )
+
+
+def result(content: Child, do: Do, **properties: object) -> Node:
+    return button(content, do, "result", data_closes=True, **properties)
+
+
+class Page(NamedTuple):
+    start: int
+    stop: int
+    pager: Node | None
+
+
+def page(state: State, name: str, total: int, size: int) -> Page:
+    last = max(total - 1, 0) // size
+    number = min(state.view.pages.get(name, 0), last)
+    start, stop = number * size, min((number + 1) * size, total)
+    if not last:
+        return Page(start, stop, None)
+
+    def turn(sign: str, title: str, to: int) -> Node:
+        do = Do(view.turn_to, name, to)
+        return button(
+            sign, do, aria_label=title, title=title, disabled=not 0 <= to <= last, key=sign
+        )
+
+    pager = el(
+        ".pager",
+        turn("‹", "Previous page", number - 1),
+        el("span", f"{start + 1:,}–{stop:,} of {total:,}"),
+        turn("›", "Next page", number + 1),
+        key="pager",
+    )
+    return Page(start, stop, pager)
+
+
+def swatch(colour: str, text: str = "") -> Node:
+    return el("span.swatch", text, style=f"background:{colour};color:{palette.ink(colour)}")
+
+
+def focus_tick(keys: Sequence[Key], feature: int) -> Node:
+    """A box that is ticked, in the feature's colour, while it is in focus."""
+    key = next((key for key in keys if key.feature == feature), None)
+    style = key and f"background:{key.colour};color:{palette.ink(key.colour)}"
+    return el("span.tick", "✓" if key else "", style=style, aria_hidden=True)
+
+
+def meter(share: float) -> Node:
+    return el("span.meter", el("span", style=f"width:{100 * share:.1f}%"), aria_hidden=True)
+
+
+def hinted(text: str, hint: str) -> Node:
+    """A term that explains itself on hover."""
+    return el("span.hinted", text, title=hint)

@@ -1,0 +1,35 @@
+"""What the dashboard needs of a panel."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import ipywidgets
+
+from ..state.state import State
+from .elements import Node
+from .surface import Dispatch, Surface
+
+
+class Panel(Protocol):
+    @property
+    def widget(self) -> Any: ...
+
+    def show(self, state: State) -> None: ...
+
+
+class Plain:
+    """A panel without a figure: a function of the state."""
+
+    def __init__(self, dispatch: Dispatch, name: str, render: Callable[[State], Node]) -> None:
+        self.widget = Surface(dispatch, name)
+        self._render = render
+
+    def show(self, state: State) -> None:
+        self.widget.show(self._render(state))
+
+
+def box(name: str, *children: Any) -> Any:
+    """A container that the style sheet lays out."""
+    container = ipywidgets.Box(children)
+    container.add_class(f"nbx-{name}")
+    return container

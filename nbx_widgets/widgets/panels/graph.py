@@ -1,0 +1,156 @@
+"""Each label's probability, and the explanation graph beside it."""
+
+from ...charts import palette
+from ...charts.graph import PRIOR_HINT, RESIDUAL_HINT, TOP_LABELS, Graph, Key, explanation_graph
+from ...charts.wording import percent
+from ...state import focus, lookup, view
+from ...state.state import State
+from ..controls import PRESENCE_HINT, button, meter, swatch, switch
+from ..elements import Do, Node, el
+from ..figure import BarFigure, row_names
+from ..panel import box
+from ..surface import Dispatch, Surface
+
+_HOW_TO_READ = (
+    "Each label has a bar, and the longest bar wins. Only differences count: a bar that is one "
+    "bit longer is twice as likely, and one that is ten bits longer a thousand times.",
+    "A numbered segment is one focus feature. It is longer where more of that label's training "
+    "rows are like the query. Hover for the counts; click to see those rows.",
+    f"{PRIOR_HINT} {RESIDUAL_HINT} Both are drawn less their smallest value.",
+    PRESENCE_HINT,
+)
+_SPLIT_HINT = (
+    "Split each feature in two. Light: its prior, which is larger for a rare label. "
+    "Dark: its count, which grows with the rows that have it."
+)
+_ZOOM_HINT = "Cut long residuals short, so that the focus features can be seen."
+
+
+class GraphPanel:
+    _graph: Graph
+
+    def __init__(self, dispatch: Dispatch) -> None:
+        self._dispatch = dispatch
+        self._toolbar, self._names, self._legend = (
+            Surface(dispatch, name) for name in ("toolbar", "names", "legend")
+        )
+        self.figure = BarFigure(
+            dispatch,
+            "stacked",
+            "Evidence in bits: one more bit is twice as likely",
+            lambda segment, row: self._graph.caption(segment, row),
+            self._open,
+        )
+        chart = box("chart", self._names, self.figure.widget)
+        self.widget = box("graph", self._toolbar, chart, self._legend)
+
+    def show(self, state: State) -> None:
+        row = state.explanation.row
+        graph = self._graph = explanation_graph(
+            state.explanation,
+            state.choices.focus,
+            split=state.is_on("split"),
+            cut=state.view.cut,
+            all_labels=state.is_on("all-labels"),
+            pinned=[*state.pair, state.original.favourite, row.label if row else None],
+        )
+        height = 32 if len(graph.drawn) > 4 else 56
+        self._toolbar.show(_toolbar(state, graph))
+        self._names.show(_names(state, graph, height))
+        colours = [segment.colour for segment in graph.segments]
+        self.figure.show(graph.lengths, colours, graph.extent, height, graph.marks())
+        self._legend.show(_legend(state, graph))
+
+    def _open(self, segment: int, row: int) -> None:
+        key, label = self._graph.segments[segment].key, self._graph.labels[row]
+        if key is None:
+            self._dispatch(Do(focus.compare_with, label))
+        else:
+            name = self._graph.explanation.features.names[key.feature]
+            self._dispatch(Do(lookup.open_rows, name, label))
+
+
+def _toolbar(state: State, graph: Graph) -> Node:
+    count, is_helping = len(state.model.labels), state.is_on("help")
+    every = switch(
+        f"All {count:,} labels",
+        Do(view.flip, "all-labels"),
+        state.is_on("all-labels"),
+        "Draw the less likely labels too.",
+    )
+    zoom = switch("Zoom", Do(view.set_option, "cut", not graph.is_cut), graph.is_cut, _ZOOM_HINT)
+    split = switch(
+        "Split prior and count", Do(view.flip, "split"), state.is_on("split"), _SPLIT_HINT
+    )
+    return el(
+        "",
+        el(
+            ".bar",
+            el("h2", "Why this prediction"),
+            button("How to read this", Do(view.flip, "help"), "link", aria_expanded=is_helping),
+            el("span.spacer"),
+            zoom if graph.can_cut else None,
+            split if state.explanation.evidence.tally else None,
+            every if count > TOP_LABELS else None,
+        ),
+        el("ul.notes", (el("li", line) for line in _HOW_TO_READ)) if is_helping else None,
+    )
+
+
+def _names(state: State, graph: Graph, height: int) -> Node:
+    explanation, before = state.explanation, state.explanation.before
+    given = explanation.row.label if explanation.row else None
+    rows = []
+    for label, code in zip(graph.labels, graph.drawn, strict=True):
+        content = (
+            el("span.wrapped", str(label), el("span.badge", "given") if label == given else None),
+            el("span.was", percent(before.shares[code]))
+            if before
+            else meter(explanation.shares[code]),
+            el("span.probability", percent(explanation.shares[code])),
+        )
+        is_favourite = label == explanation.favourite
+        hint = f"{label}{', the label in the data' if label == given else ''}. Click to compare."
+        style = "label-row.favourite" if is_favourite else "label-row"
+        rows.append(button(content, Do(focus.compare_with, label), style, title=hint))
+    heading = el("span", "Label"), el("span", "Before → after" if before else "Probability")
+    return row_names(heading, rows, height)
+
+
+def _legend(state: State, graph: Graph) -> Node:
+    def entry(key: Key) -> Node:
+        name = state.model.features.names[key.feature]
+        content = swatch(key.colour, str(key.number)), el("span.name", key.name), key.presence
+        return el(
+            "span.key",
+            button(content, Do(lookup.open_rows, name), "bare", title=f"{key.name}: see its rows"),
+            button(
+                "×",
+                Do(focus.toggle_focus, name),
+                "bare.muted",
+                aria_label=f"Take {name} out of focus",
+                title="Take out of focus",
+            ),
+            key=name,
+        )
+
+    remarks = [graph.focus_share()]
+    if graph.is_cut:
+        remarks.append("Residuals marked // are cut short: read their numbers.")
+    if state.is_on("split"):
+        remarks.append("Light: feature prior. Dark: count.")
+    return el(
+        "",
+        el(
+            ".keys",
+            map(entry, graph.keys),
+            el("span.key", swatch(palette.PRIOR), "prior (label size)", title=PRIOR_HINT),
+            el(
+                "span.key",
+                swatch(palette.RESIDUAL),
+                "residual (all other features)",
+                title=RESIDUAL_HINT,
+            ),
+        ),
+        el("p.remark", " ".join(remarks)),
+    )

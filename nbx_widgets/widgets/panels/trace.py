@@ -1,0 +1,109 @@
+"""The data trace: each raw source, the features taken from it, and their union."""
+
+from collections.abc import Sequence
+
+from ...charts import palette
+from ...charts.trace import DataTrace, Stretch, Taken, TracedSource, data_trace
+from ...charts.wording import counted, signed
+from ...state import lookup, queries
+from ...state.state import State
+from ..controls import GAIN_HINT, button
+from ..elements import Child, Do, Node, el
+
+_MOST_CHIPS = 300
+
+
+def render(state: State) -> Node:
+    other = state.view.traced
+    explanation = other or state.explanation
+    first, second = (other.favourite, other.contender) if other else state.pair
+    trace, row = data_trace(state.model.data, explanation, first, second), explanation.row
+    title = f"Row {row.id}" if row else "The typed query"
+    if row and row.label is not None:
+        title += f", labelled {row.label}"
+    known = [taken for taken in trace.union if taken.slot is not None]
+    added = explanation.changes.add if explanation.changes else ()
+    union = el(
+        ".source.union",
+        el("h3", "Union"),
+        el(
+            "p.raw",
+            f"{counted(len(known), 'feature')} from all sources together.",
+            f" The what-if adds {', '.join(added)}." if added else None,
+        ),
+        _chips(
+            trace, sorted(known, key=lambda taken: -trace.gains.get(taken.slot or 0, 0.0)), True
+        ),
+    )
+    return el(
+        "",
+        el(
+            ".bar",
+            el("h3", title),
+            button("Make it the query", Do(queries.explain_row, row.position))
+            if other and row
+            else None,
+            button("Back to the query", Do(lookup.trace_row, None)) if other else None,
+            el("span.spacer"),
+            el("span.for", f"speaks for {first}", style=_shade(1), title=GAIN_HINT),
+            el("span.against", f"speaks for {second}", style=_shade(-1), title=GAIN_HINT),
+            el("span.unknown", "ignored", title="Unknown to the model, or switched off."),
+        ),
+        el("p.problem", trace.problem, role="alert") if trace.problem else None,
+        (_source(trace, source) for source in trace.sources),
+        union,
+    )
+
+
+def _shade(strength: float) -> str:
+    alpha = round(255 * 0.45 * abs(strength) ** 0.75)
+    return f"background:{palette.FOR if strength > 0 else palette.AGAINST}{alpha:02x}"
+
+
+def _source(trace: DataTrace, source: TracedSource) -> Node:
+    strongest = max([1.0, *map(abs, trace.gains.values())])
+    text: Child = [_stretch(trace, stretch, strongest) for stretch in source.stretches]
+    title: Child = source.title
+    if source.url:
+        title = el(
+            "a", f"{source.title} ↗", href=source.url, target="_blank", rel="noopener noreferrer"
+        )
+    return el(
+        ".source",
+        el("h3", title),
+        el("p.raw", text if source.stretches else el("span.muted", "(empty)")),
+        el("p.muted", "Not used by the model.")
+        if source.taken is None
+        else _chips(trace, source.taken, False),
+    )
+
+
+def _stretch(trace: DataTrace, stretch: Stretch, strongest: float) -> Child:
+    if stretch.is_unknown:
+        return el("span.unknown", stretch.text, title="Unknown to the model, so ignored.")
+    if stretch.slot is None:
+        return stretch.text
+    if stretch.slot not in trace.gains:
+        return el("span.unknown", stretch.text, title="Switched off in the what-if.")
+    gain = trace.gains[stretch.slot]
+    strength = gain / strongest
+    side = "faint" if abs(strength) < 0.1 else "for" if gain > 0 else "against"
+    return el(f"span.{side}", stretch.text, style=_shade(strength), title=f"{signed(gain)} bits")
+
+
+def _chips(trace: DataTrace, features: Sequence[Taken], with_gains: bool) -> Node:
+    def chip(taken: Taken) -> Node:
+        if taken.slot is None:
+            return el("span.chip.ignored", taken.name, el("i", "ignored"))
+        gain = trace.gains.get(taken.slot)
+        note = el("i", "off" if gain is None else signed(gain)) if with_gains else None
+        do = Do(lookup.open_slot, taken.slot)
+        return button((taken.name, note), do, "chip", title="See its training rows")
+
+    rest = len(features) - _MOST_CHIPS
+    return el(
+        ".chips",
+        map(chip, features[:_MOST_CHIPS]),
+        el("span.muted", f"and {rest:,} more") if rest > 0 else None,
+        None if features else el("span.muted", "No features."),
+    )

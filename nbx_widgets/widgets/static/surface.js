@@ -1,0 +1,150 @@
+// Draws the tree that elements.py describes, and sends events back. Elements are patched in
+// place, so the keyboard focus and half-typed text survive an update.
+
+const described = new WeakMap(); // element -> its [tag, attributes, events, children]
+const edited = new WeakSet(); // fields whose text is newer than the tree's
+
+function patchAttributes(element, before, after) {
+  for (const name in before) if (!(name in after)) element.removeAttribute(name);
+  for (const [name, value] of Object.entries(after)) {
+    if (before[name] === value || name === "key") continue;
+    if (name === "href" && !/^https?:\/\//i.test(value)) continue;
+    element.setAttribute(name, value);
+  }
+}
+
+function patch(element, node) {
+  const [, attributes, , children] = node;
+  const before = described.get(element)?.[1];
+  described.set(element, node);
+  patchAttributes(element, before ?? {}, attributes);
+  patchChildren(element, children);
+
+  if (element.matches("input, select, textarea") && "value" in attributes) {
+    const isDraft = element.form?.hasAttribute("data-draft");
+    const isNew = before?.value !== attributes.value;
+    const keeps = edited.has(element) && (isDraft ? !isNew : element === document.activeElement);
+    if (!keeps && element.value !== attributes.value) element.value = attributes.value;
+  }
+  if (!before && "autofocus" in attributes) queueMicrotask(() => element.focus());
+  if (before && before["data-reveal"] !== attributes["data-reveal"]) {
+    requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));
+  }
+}
+
+function identity(node) {
+  return typeof node === "string" ? "#text" : `${node[0]} ${node[1].key ?? node[1].class ?? ""}`;
+}
+
+function patchChildren(parent, children) {
+  const spare = new Map();
+  for (const child of parent.childNodes) {
+    const name = identity(described.get(child) ?? "");
+    spare.has(name) ? spare.get(name).push(child) : spare.set(name, [child]);
+  }
+  const wanted = children.map((node) => {
+    const reused = spare.get(identity(node))?.shift();
+    if (typeof node !== "string") {
+      const element = reused ?? document.createElement(node[0]);
+      patch(element, node);
+      return element;
+    }
+    if (reused && reused.data !== node) reused.data = node;
+    return reused ?? document.createTextNode(node);
+  });
+  for (const unused of spare.values()) unused.forEach((child) => child.remove());
+  wanted.forEach((child, at) => {
+    if (parent.childNodes[at] !== child) parent.insertBefore(child, parent.childNodes[at] ?? null);
+  });
+}
+
+function formValue(form) {
+  const named = [...form.elements].filter((field) => field.name);
+  if (!named.length) return form.querySelector("input").value;
+  return Object.fromEntries(named.map((field) => [field.name, field.value]));
+}
+
+function moveWithArrows(event) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const group = event.target.closest("[data-arrows]");
+  if (!step || !group || event.target.matches("select")) return;
+  const stops = [...group.querySelectorAll("input, .nbx-result, [role=checkbox]")];
+  stops[stops.indexOf(event.target) + step]?.focus();
+  event.preventDefault();
+}
+
+function render({ model, el }) {
+  const sender = Math.random().toString(36).slice(2);
+  let sent = 0;
+  let awaited = null;
+  let heldBack = null; // typing waits for the kernel, and only the latest text is sent
+
+  function send(event) {
+    awaited = `${sender}-${++sent}`;
+    el.setAttribute("aria-busy", "true");
+    model.send({ ...event, id: awaited });
+  }
+
+  function sendHeldBack() {
+    if (heldBack) send(heldBack);
+    heldBack = null;
+  }
+
+  function draw() {
+    const focused = el.contains(document.activeElement) && document.activeElement;
+    patchChildren(el, [model.get("tree")]);
+    if (focused && (!el.contains(document.activeElement) || focused.disabled)) {
+      (focused.isConnected && !focused.disabled ? focused : el).focus({ preventScroll: true });
+    }
+  }
+
+  function acknowledge() {
+    if (model.get("handled") !== awaited) return;
+    awaited = null;
+    el.removeAttribute("aria-busy");
+    // Drawing again puts back a control whose change was refused.
+    heldBack ? sendHeldBack() : draw();
+  }
+
+  function listen(event) {
+    const { type, target } = event;
+    if (type === "submit") event.preventDefault();
+    if (type === "input") edited.add(target);
+    let source = target;
+    while (source && source !== el && !described.get(source)?.[2][type]) source = source.parentNode;
+    const action = described.get(source)?.[2][type];
+    if (!action) return;
+
+    const message = { action };
+    if (type !== "click") message.value = type === "submit" ? formValue(source) : source.value;
+    if (type === "input" && awaited) {
+      heldBack = message;
+      return;
+    }
+    if (type === "change") edited.delete(source);
+    sendHeldBack();
+    send(message);
+    if (source.matches("[data-closes], .nbx-combo")) el.focus({ preventScroll: true });
+  }
+
+  el.tabIndex = -1;
+  el.setAttribute("data-lm-suppress-shortcuts", "true"); // keys are ours, not the notebook's
+  for (const type of ["click", "input", "change", "submit"]) el.addEventListener(type, listen);
+  el.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && event.target.closest(".nbx-combo")) el.focus();
+    moveWithArrows(event);
+  });
+  // Safari does not focus a clicked button, so the results would close before the click lands.
+  el.addEventListener("mousedown", (event) => {
+    if (event.target.closest(".nbx-popover")) event.preventDefault();
+  });
+  model.on("change:tree", draw);
+  model.on("change:handled", acknowledge);
+  draw();
+  return () => {
+    model.off("change:tree", draw);
+    model.off("change:handled", acknowledge);
+  };
+}
+
+export default { render };

@@ -1,0 +1,29 @@
+"""The tabs under the graph. Only the open one is worked out."""
+
+from collections.abc import Mapping
+
+from ..state import view
+from ..state.state import State
+from .controls import button
+from .elements import Do, el
+from .panel import Panel, box
+from .surface import Dispatch, Surface
+
+
+class Tabs:
+    def __init__(self, dispatch: Dispatch, tabs: Mapping[str, tuple[str, Panel]]) -> None:
+        """`tabs` gives each tab's title and panel, by the name it has in the state."""
+        self._tabs = tabs
+        self._strip = Surface(dispatch, "strip")
+        self.widget = box("tabs", self._strip, *(panel.widget for _, panel in tabs.values()))
+
+    def show(self, state: State) -> None:
+        current = state.view.tab
+        self._tabs[current][1].show(state)
+        for name, (_, panel) in self._tabs.items():
+            panel.widget.layout.display = None if name == current else "none"
+        titles = (
+            button(title, Do(view.reveal, name), "tab", role="tab", aria_selected=name == current)
+            for name, (title, _) in self._tabs.items()
+        )
+        self._strip.show(el(".tab-list", titles, role="tablist", data_reveal=state.view.reveals))

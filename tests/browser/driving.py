@@ -1,0 +1,69 @@
+"""Starting the product and driving it, as a user would."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+NBX = Path(sys.executable).with_name("nbx")
+STARTUP_MS = 120_000
+CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+expect.set_options(timeout=30_000)
+
+
+@contextmanager
+def running(command, **options):
+    process = subprocess.Popen(command, text=True, start_new_session=True, **options)
+    with process:
+        try:
+            yield process
+        finally:
+            process.send_signal(signal.SIGTERM)
+            try:
+                process.wait(30)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def serving(*arguments, nbx=NBX, **options):
+    """The real `nbx serve`: its process and its address."""
+    command = [nbx, "serve", "--no-browser", *arguments]
+    with running(command, stdout=subprocess.PIPE, **options) as process:
+        line = process.stdout.readline()
+        address = re.search(r"http://\S+", line)
+        assert address, f"nbx serve printed {line!r}"
+        yield process, address[0]
+
+
+def open_dashboard(page, url):
+    page.goto(url, timeout=STARTUP_MS)
+    expect(page.locator(".nbx-graph rect.bar").first).to_be_attached(timeout=STARTUP_MS)
+    expect(page.locator(".nbx-sentence")).to_be_visible()
+
+
+def settled(page):
+    """Wait until the kernel has dealt with every click and key."""
+    expect(page.locator(".nbx [aria-busy=true]")).to_have_count(0)
+
+
+def press(scope, name, role="button", **options):
+    scope.get_by_role(role, name=name, **options).first.click()
+    settled(getattr(scope, "page", scope))
+
+
+def enter(page, placeholder, text):
+    box = page.get_by_placeholder(placeholder)
+    box.fill(text)
+    box.press("Enter")
+    settled(page)
+
+
+def segment(page, row, layer, panel=".nbx-graph"):
+    return page.locator(f"{panel} g.bargroup").nth(row).locator("rect.bar").nth(layer)
