@@ -62,7 +62,7 @@ def serve(arguments: Mapping[str, object], port: int, open_browser: bool) -> Non
     config = Config()
     config.Voila.update(ip=LOOPBACK, port=port, open_browser=open_browser, log_level="ERROR")
     # Refusing other Host headers keeps a web page from reaching the data through DNS rebinding.
-    config.Voila.tornado_settings = {"allow_remote_access": False}
+    config.Voila.tornado_settings = {"allow_remote_access": False, "ws_ping_timeout": 30_000}
     config.VoilaConfiguration.update(template="nbx", file_allowlist=[])
     config.VoilaConfiguration.extension_allowlist = [
         "@jupyter-widgets/jupyterlab-manager",
@@ -73,4 +73,5 @@ def serve(arguments: Mapping[str, object], port: int, open_browser: bool) -> Non
     ]
     # A tab that crashes never says goodbye.
     config.MappingKernelManager.update(cull_idle_timeout=600, cull_interval=60)
+    config.KernelManager.transport_encryption = "auto"
     _Server.launch_instance(argv=[str(_HERE / "dashboard.ipynb")], config=config)

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from ..state.state import State
 
-Child: TypeAlias = "Node | str | None | Iterable[Child]"
+Child: TypeAlias = "Node | str | Iterable[Child] | None"
 _EVENTS = ("click", "input", "change", "submit")
 
 

@@ -103,7 +103,8 @@ def _names(state: State, graph: Graph, height: int) -> Node:
     rows = []
     for label, code in zip(graph.labels, graph.drawn, strict=True):
         content = (
-            el("span.wrapped", str(label), el("span.badge", "given") if label == given else None),
+            el("span.wrapped", str(label)),
+            el("span.badge", "given") if label == given else None,
             el("span.was", percent(before.shares[code]))
             if before
             else meter(explanation.shares[code]),

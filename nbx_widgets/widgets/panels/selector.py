@@ -19,7 +19,7 @@ from ..controls import (
 )
 from ..elements import Do, Node, el
 
-_PAGE = 10
+_PAGE = 9
 _INFORMATION_HINT = (
     "Information: how much a feature says about the label over all the training rows, "
     "whatever the query. A darker shade and more dots mean a higher percentile."
@@ -57,13 +57,19 @@ def render(state: State) -> Node:
         ),
         el(
             ".features",
+            el(
+                ".features-heading.small",
+                "Tick to draw it in the graph",
+                hinted("Gain", gain_hint)
+                if order == "gain"
+                else hinted("Information", _INFORMATION_HINT),
+            ),
             (_row(state, keys, feature) for feature in listed[start:stop].tolist()),
             None if total else el("p.empty", "No feature matches."),
         ),
         el(
             ".bar.small",
             hinted("(P) present, (A) absent", PRESENCE_HINT),
-            hinted("gain", gain_hint) if order == "gain" else hinted("bits", _INFORMATION_HINT),
             el("span.spacer"),
             pager,
         ),
@@ -87,7 +93,7 @@ def _row(state: State, keys: Sequence[Key], feature: int) -> Node:
     gain = explanation.gain_array(*state.pair)[feature]
     content = (
         focus_tick(keys, feature),
-        el("span.name", shown),
+        el("span.wrapped", shown),
         el("span.muted", presence(explanation, feature)),
         el("span.dots", _dots(tier), aria_hidden=True),
         el(

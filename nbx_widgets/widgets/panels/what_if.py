@@ -11,7 +11,7 @@ from ...state.state import State
 from ..controls import button, combo, result, select
 from ..elements import Child, Do, Node, el
 
-_BRIEF_CHARACTERS = 230  # about two lines of switches
+_BRIEF_CHARACTERS = 330  # about three lines of switches
 _BRIEF_FIELDS = 8
 _MOST = 500
 _SUGGESTIONS = 8
@@ -23,7 +23,7 @@ def render(state: State) -> Node:
     changes = what_if.changes_of(state)
     shown_columns = columns[: _MOST if is_open else _BRIEF_FIELDS]
     room = _BRIEF_CHARACTERS - 26 * len(shown_columns)
-    shown = []
+    shown: list[int] = []
     for token in tokens[:_MOST]:
         room -= min(len(features.names[token]), 40) + 6
         if is_open or room > 0 or len(shown) < 3 or features.names[token] in changes.remove:
@@ -108,7 +108,7 @@ def _suggestions(state: State) -> Child:
 def _outcome(state: State) -> Node:
     after, before = state.explanation, state.explanation.before
     if before is None:
-        return el("p.outcome.muted", "Change anything on the left to see before and after.")
+        return el("p.outcome.muted", "Click a token to see before and after.")
 
     def line(label: Label) -> Node:
         was, now = (percent(e.shares[e.code(label)]) for e in (before, after))
