@@ -12,9 +12,10 @@ from ..errors import NbxError
 from .encoder import Encoder
 from .features import Features
 from .query import Query
-from .types import Ints, Label, RowId, Sparse
+from .types import Floats, Ints, Label, RowId, Sparse
 
 UNLABELLED = -1
+REMOVED = -2  # by an edit; the row keeps its place, so that positions and ids never shift
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Dataset:
     frame: pd.DataFrame  # every original column, indexed by row id
     label_column: str
     labels: tuple[Label, ...]  # sorted
-    codes: Ints  # each row's position in `labels`, or UNLABELLED
+    codes: Ints  # each row's position in `labels`, or UNLABELLED, or REMOVED
     matrix: Sparse  # rows x slots
     encoder: Encoder
     name: str = "Your data"
@@ -45,6 +46,8 @@ class Dataset:
     links: Mapping[str, str] = field(default_factory=dict)
     trace: Trace | None = None
     notes: tuple[str, ...] = ()  # what was decided while reading, for the user to check
+    # Token counts or TF-IDF weights, stored at exactly the entries of `matrix`; None means ones.
+    amounts: Sparse | None = None
 
     def __len__(self) -> int:
         """The number of training rows."""
@@ -59,6 +62,11 @@ class Dataset:
     @property
     def features(self) -> Features:
         return self.encoder.features
+
+    @property
+    def weights(self) -> Sparse:
+        """Rows x slots, as the model reads them: the amounts if there are any, else the matrix."""
+        return self.matrix if self.amounts is None else self.amounts
 
     @cached_property
     def sizes(self) -> Ints:
@@ -91,6 +99,12 @@ class Dataset:
         slots: Ints = self.matrix.indices[self.matrix.indptr[row] : self.matrix.indptr[row + 1]]
         return slots
 
+    def amounts_of(self, row: int) -> Floats | None:
+        if self.amounts is None:
+            return None
+        start, end = self.amounts.indptr[row : row + 2]
+        return np.asarray(self.amounts.data[start:end], dtype=float)
+
     def cells_of(self, row: int) -> dict[str, object]:
         cells: dict[str, object] = {
             str(name): cell for name, cell in self.frame.iloc[row].to_dict().items()
@@ -118,3 +132,11 @@ class Dataset:
         for code, rows in enumerate(np.split(order, np.cumsum(self.sizes)[:-1])):
             table[code] = np.bincount(self.matrix[rows].indices, minlength=table.shape[1])
         return np.ascontiguousarray(table.T)
+
+    def sums(self) -> Floats:
+        """Slots x labels: the amounts of each slot, summed over each label's training rows."""
+        table = np.empty((self.matrix.shape[1], len(self.labels)))
+        for code in range(len(self.labels)):
+            rows = self.weights[np.flatnonzero(self.codes == code)]
+            table[:, code] = np.bincount(rows.indices, rows.data, minlength=len(table))
+        return table

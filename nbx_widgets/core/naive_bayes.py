@@ -100,10 +100,16 @@ class _Tally:
 
 @dataclass(frozen=True, eq=False)
 class NaiveBayes:
+    """Naive Bayes over present and absent tokens, and over categories.
+
+    It takes amounts only to be called as Multinomial is: here a slot is on or off.
+    """
+
     features: Features
     table: Ints  # slots x labels
     sizes: Ints
     smoothing: Smoothing
+    fixed_prior: Floats | None = None  # log2, for a prior that does not follow the sizes
     _one_short: dict[int, AbsentTerms] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -118,10 +124,20 @@ class NaiveBayes:
             self._one_short[label] = replace(self.absent, sizes=sizes)
         return self._one_short[label]
 
-    def evidence(self, slots: Ints) -> Evidence:
+    def prior(self, sizes: Ints) -> Floats:
+        return np.log2(sizes) if self.fixed_prior is None else self.fixed_prior
+
+    def evidence(self, slots: Ints, amounts: Floats | None = None) -> Evidence:
         return self._evidence(self.absent, self.features.of_slot[slots], self.table[slots])
 
-    def evidence_without(self, row: Ints, label: int, slots: Ints) -> Evidence:
+    def evidence_without(
+        self,
+        row: Ints,
+        label: int,
+        slots: Ints,
+        row_amounts: Floats | None = None,
+        amounts: Floats | None = None,
+    ) -> Evidence:
         """The evidence for `slots` from a model that never saw one training row."""
         absent = self.absent_one_short(label)
         # The row's own tokens have a count of their own even when the query lacks them.
@@ -137,18 +153,25 @@ class NaiveBayes:
     def _evidence(self, absent: AbsentTerms, listed: Ints, counts: Ints) -> Evidence:
         terms = self.smoothing.terms(counts, absent.sizes, self.features.domain_sizes[listed])
         tally = _Tally(absent, listed, counts)
-        return Evidence(np.log2(absent.sizes), listed, terms, absent, tally)
+        return Evidence(self.prior(absent.sizes), listed, terms, absent, tally)
+
+    def scores(self, rows: Sparse) -> Floats:
+        """Rows x labels: the scores of rows of slots, taken as queries."""
+        return self._scores(rows, self.absent, None)
 
     def held_out_scores(self, rows: Sparse, label: int) -> Floats:
         """Rows x labels: the scores of one label's training rows, each left out of the counts."""
-        absent = self.absent_one_short(label)
+        return self._scores(rows, self.absent_one_short(label), label)
+
+    def _scores(self, rows: Sparse, absent: AbsentTerms, own_label: int | None) -> Floats:
         slots = np.flatnonzero(np.bincount(rows.indices, minlength=rows.shape[1]))
         features = self.features.of_slot[slots]
         counts = self.table[slots]
-        counts[:, label] -= 1
+        if own_label is not None:
+            counts[:, own_label] -= 1
         switch_on = np.zeros(self.table.shape)
         switch_on[slots] = self.smoothing.terms(
             counts, absent.sizes, self.features.domain_sizes[features]
         ) - absent.terms(features)
-        scores: Floats = rows @ switch_on + (absent.total + np.log2(absent.sizes))
+        scores: Floats = rows @ switch_on + (absent.total + self.prior(absent.sizes))
         return scores
