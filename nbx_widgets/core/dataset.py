@@ -48,6 +48,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what was decided while reading, for the user to check
     # Token counts or TF-IDF weights, stored at exactly the entries of `matrix`; None means ones.
     amounts: Sparse | None = None
+    dropped: frozenset[tuple[str, str]] = frozenset()  # tokens that edits dropped: column, key
 
     def __len__(self) -> int:
         """The number of training rows."""

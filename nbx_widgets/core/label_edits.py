@@ -1,0 +1,78 @@
+"""Labels as edits name them, and the labels that are left afterwards."""
+
+from collections.abc import Hashable, Sequence
+from numbers import Real
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from ..errors import NbxError
+from .dataset import UNLABELLED
+from .types import Floats, Ints, Label
+
+
+class LabelBook:
+    """Codes for labels: the known ones keep theirs, and each new one gets the next."""
+
+    def __init__(self, known: Sequence[Label]) -> None:
+        self.labels: list[Any] = list(known)
+        self._known_count = len(known)
+        self._exact = {label: code for code, label in enumerate(known)}
+        self._loose = {_key(label): code for label, code in self._exact.items()}
+
+    def code(self, label: object) -> int:
+        """Spellings that `load` would merge are one label here too. An empty one is none."""
+        if not isinstance(label, Hashable) or isinstance(label, tuple | frozenset):
+            raise NbxError(f"A label is one word or number, not {label!r}.")
+        value: Any = label.item() if isinstance(label, np.generic) else label
+        if pd.isna(value) or not _key(value):
+            return UNLABELLED
+        if value in self._exact:
+            return self._exact[value]
+        if _key(value) not in self._loose:
+            self._loose[_key(value)] = len(self.labels)
+            self.labels.append(self._like_the_others(value))
+        return self._loose[_key(value)]
+
+    def _like_the_others(self, label: object) -> object:
+        if all(isinstance(known, str) for known in self.labels):
+            return str(label).strip()
+        if isinstance(label, str) and label.strip().removeprefix("-").isdecimal():
+            return int(label)
+        return label
+
+    def survivors(self, codes: Ints) -> Ints:
+        """The codes of the labels that still have a row, in their new order."""
+        alive = np.flatnonzero(np.bincount(codes[codes >= 0], minlength=len(self.labels)))
+        if len(alive) < 2:
+            left = f"only the label {self.labels[alive[0]]!r}" if len(alive) else "no labelled row"
+            raise NbxError(
+                f"This edit would leave {left}, and a classifier needs two labels. "
+                "Keep or add a row of another label."
+            )
+        if alive[-1] < self._known_count:
+            return alive
+        return np.array(sorted(alive.tolist(), key=lambda code: _rank(self.labels[code])))
+
+    def prior_of(self, survivors: Ints, fixed_prior: Floats | None) -> Floats | None:
+        if fixed_prior is None:
+            return None
+        if survivors.max() < self._known_count:
+            return fixed_prior[survivors]
+        if (fixed_prior != fixed_prior[0]).any():
+            raise NbxError(
+                f"The model's priors were set by hand, and it has none for "
+                f"{self.labels[survivors.max()]!r}. Choose one of its labels, or fit it again."
+            )
+        return np.full(len(survivors), fixed_prior[0])
+
+
+def _key(label: object) -> str:
+    whole = isinstance(label, float) and label.is_integer()
+    return normalize("NFC", f"{label:.0f}" if whole else str(label)).strip().casefold()
+
+
+def _rank(label: object) -> tuple[bool, float | str]:
+    return (False, float(label)) if isinstance(label, Real) else (True, str(label))

@@ -1,0 +1,53 @@
+"""Rows and slots of a sparse matrix, replaced, added and dropped in a copy."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from .query import Query
+from .types import Ints, Sparse
+
+
+def stacked(queries: Sequence[Query], like: Sparse) -> Sparse:
+    """The queries as rows of a matrix with the width and the type of `like`."""
+    return with_rows(like[:0], dict(enumerate(queries)))
+
+
+def with_rows(matrix: Sparse, rows: Mapping[int, Query]) -> Sparse:
+    """The matrix with these rows in place. Positions past its end add rows."""
+    if not rows:
+        return matrix
+    height, starts = matrix.shape[0], matrix.indptr
+    lengths = np.zeros(max(height, max(rows) + 1) + 1, dtype=starts.dtype)
+    lengths[1 : height + 1] = np.diff(starts)
+    slots, values, done = [], [], 0
+    for row, query in sorted(rows.items()):
+        kept = slice(done, starts[min(row, height)])
+        slots += [matrix.indices[kept], query.slots.astype(matrix.indices.dtype)]
+        values += [matrix.data[kept], _values(query, matrix)]
+        lengths[row + 1] = len(query.slots)
+        done = starts[min(row + 1, height)]
+    entries = (
+        np.concatenate([*values, matrix.data[done:]]),
+        np.concatenate([*slots, matrix.indices[done:]]),
+        np.cumsum(lengths, dtype=starts.dtype),
+    )
+    return sparse.csr_array(entries, shape=(len(lengths) - 1, matrix.shape[1]))
+
+
+def _values(query: Query, matrix: Sparse) -> Sparse:
+    if query.amounts is None or matrix.dtype == bool:
+        return np.ones(len(query.slots), dtype=matrix.dtype)
+    return query.amounts
+
+
+def with_slots(matrix: Sparse, moves: Ints, width: int) -> Sparse:
+    """The matrix with each slot where `moves` says, in the same order; -1 drops it."""
+    values, slots, starts = matrix.data, matrix.indices, matrix.indptr
+    if (moves != np.arange(len(moves))).any():
+        slots = moves.astype(slots.dtype)[slots]
+        dropped = np.flatnonzero(slots < 0)
+        values, slots = np.delete(values, dropped), np.delete(slots, dropped)
+        starts = (starts - np.searchsorted(dropped, starts)).astype(starts.dtype)
+    return sparse.csr_array((values, slots, starts), shape=(matrix.shape[0], width))
