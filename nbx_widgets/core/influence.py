@@ -1,0 +1,141 @@
+"""How much each training row moves one prediction, in closed form."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..errors import NbxError
+from .counting import count_model
+from .dataset import Dataset
+from .explanation import Explanation
+from .multinomial import Multinomial, row_sums
+from .naive_bayes import NaiveBayes
+from .restating import restate
+from .types import Floats, Ints, Label
+
+if TYPE_CHECKING:
+    from .explainer import Explainer
+
+
+def influence(explainer: "Explainer", subject: object, a: Label, b: Label) -> "pd.Series[float]":
+    """By row id, in row order: the total gain of `a` over `b`, less that gain without the row.
+
+    `subject` is a query or an explanation. A row that the explanation holds out is not listed.
+    Nor is the only row of `a` or of `b`: without it the label is gone, and the gain with it.
+    """
+    count_model(explainer)
+    explanation = restate(explainer, subject)
+    first, second = explanation.code(a), explanation.code(b)
+    if first == second:
+        raise NbxError(f"Influence compares two labels, but both are {a!r}. Choose another one.")
+    rows, bits = influence_by_position(explainer, explanation, first, second)
+    return pd.Series(bits, index=explainer.data.frame.index[rows].rename("id"), name="influence")
+
+
+def influence_by_position(
+    explainer: "Explainer", explanation: Explanation, a: int, b: int
+) -> tuple[Ints, Floats]:
+    """The rows that have an influence, and its size. The explanation is this explainer's own."""
+    model, data, tally = count_model(explainer), explainer.data, explanation.evidence.tally
+    assert tally is not None
+    # The tally has a held-out row taken out already.
+    counts = tally.counts(np.arange(len(data.features)))[:, [a, b]]
+    sizes = tally.sizes[[a, b]]
+    codes = data.codes.copy()
+    if explanation.row and explanation.row.held_out:
+        codes[explanation.row.position] = -1
+
+    bits = np.where(codes >= 0, 0.0, np.nan)
+    pair: _Presence | _Amounts
+    if isinstance(model, Multinomial):
+        pair = _Amounts(model, data, explanation, counts.astype(float))
+    else:
+        pair = _Presence(model, data, explanation, counts.astype(np.int64), sizes, tally.sizes)
+        bits += pair.of_other_labels()
+    for side, (code, sign) in enumerate([(a, 1), (b, -1)]):
+        rows = np.flatnonzero(codes == code)
+        if sizes[side] == 1:
+            bits[rows] = np.nan
+            continue
+        prior = np.log2(sizes[side] / (sizes[side] - 1)) if model.fixed_prior is None else 0
+        bits[rows] = sign * (pair.support(rows, side) + prior)
+    rows = np.flatnonzero(~np.isnan(bits))
+    return rows, bits[rows]
+
+
+class _Presence:
+    """Two labels of a model of present and absent tokens; side 0 or 1 names one of them."""
+
+    def __init__(
+        self,
+        model: NaiveBayes,
+        data: Dataset,
+        explanation: Explanation,
+        counts: Ints,
+        sizes: Ints,
+        all_sizes: Ints,
+    ) -> None:
+        self._model, self._data, self._counts = model, data, counts
+        self._slots = explanation.query.slots
+        self._is_absent = data.features.is_token.copy()
+        self._is_absent[explanation.present] = False
+        self._is_read = self._is_absent.copy()  # all but the categories with an unknown value
+        self._is_read[explanation.present] = True
+        # The other labels reach these two labels' terms only through their number of rows.
+        self._sizes = np.append(sizes, all_sizes.sum() - sizes.sum())
+        self._gains = self._gains_with(counts, self._sizes)
+
+    def _gains_with(self, counts: Ints, sizes: Ints) -> Floats:
+        if sizes[2]:
+            counts = np.column_stack([counts, np.zeros(len(counts), dtype=counts.dtype)])
+        domains = self._data.features.domain_sizes
+        terms = self._model.smoothing.terms(counts, sizes[: counts.shape[1]], domains)
+        return np.where(self._is_read, terms[:, 0] - terms[:, 1], 0.0)
+
+    def _one_short(self, side: int) -> Ints:
+        sizes: Ints = self._sizes - (np.arange(3) == side)
+        return sizes
+
+    def of_other_labels(self) -> float:
+        """The influence of any row of a third label."""
+        if not self._sizes[2]:
+            return 0.0
+        return float((self._gains - self._gains_with(self._counts, self._one_short(2))).sum())
+
+    def support(self, rows: Ints, side: int) -> Floats:
+        """What each row adds to its own label's gain over the other, the prior aside."""
+        sizes, fewer = self._one_short(side), self._counts.copy()
+        fewer[:, side] = np.maximum(fewer[:, side] - 1, 0)
+        if_unlike = self._gains - self._gains_with(self._counts, sizes)
+        if_alike = self._gains - self._gains_with(fewer, sizes)
+        # Start from a row that holds nothing: it is like the query in every absent token.
+        empty_row = np.where(self._is_absent, if_alike, if_unlike).sum()
+        of_slot = self._data.features.of_slot
+        by_slot = np.where(self._is_absent, if_unlike - if_alike, 0.0)[of_slot]
+        by_slot[self._slots] = (if_alike - if_unlike)[of_slot[self._slots]]
+        gain: Floats = self._data.matrix[rows] @ by_slot + empty_row
+        return -gain if side else gain
+
+
+class _Amounts:
+    """Two labels of a multinomial model, in which a row touches its own label alone."""
+
+    def __init__(
+        self, model: Multinomial, data: Dataset, explanation: Explanation, counts: Floats
+    ) -> None:
+        self._alphas, self._data, self._counts = model.alphas, data, counts
+        query = explanation.query
+        self._asked = np.zeros(len(counts))
+        self._asked[query.slots] = 1 if query.amounts is None else query.amounts
+
+    def support(self, rows: Ints, side: int) -> Floats:
+        """What each row adds to its own label's score, the prior aside."""
+        own = self._data.weights[rows]
+        counts, alphas = self._counts[own.indices, side], self._alphas[own.indices]
+        ratios = (counts + alphas) / (np.maximum(counts - own.data, 0) + alphas)
+        shared = row_sums(own, self._asked[own.indices] * np.log2(ratios))
+        total = self._counts[:, side].sum() + self._alphas.sum()
+        dilution = np.log2(total / (total - row_sums(own, own.data)))
+        support: Floats = shared - self._asked.sum() * dilution
+        return support
