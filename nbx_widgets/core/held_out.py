@@ -29,17 +29,23 @@ class HeldOut:
     predicted: Ints
     probability: Floats  # of the predicted label
     lead: Floats  # of the predicted label over the next
+    rival: Ints  # the best label other than the given one
+    rival_gain: Floats  # its gain over the given one
 
     @classmethod
     def from_scores(cls, blocks: Iterable[tuple[Ints, int, Floats]]) -> "HeldOut":
         """Gather blocks of (rows, their label, their scores), keeping no rows x labels table."""
         whole, real = np.empty(0, dtype=np.intp), np.empty(0)
-        parts: list[tuple[Ints | Floats, ...]] = [(whole, whole, whole, real, real)]
+        parts: list[tuple[Ints | Floats, ...]] = [(whole, whole, whole, real, real, whole, real)]
         for rows, label, scores in blocks:
             second, first = np.partition(scores, -2, axis=1)[:, -2:].T
             probability = probabilities(scores).max(axis=1)
             given = np.full(len(rows), label)
-            parts.append((rows, given, winner(scores), probability, first - second))
+            others = np.delete(scores, label, axis=1)
+            rival = winner(others)
+            rival = rival + (rival >= label)
+            gain = others.max(axis=1) - scores[:, label]
+            parts.append((rows, given, winner(scores), probability, first - second, rival, gain))
         columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
         order = np.argsort(columns[0])
         return cls(*(column[order] for column in columns))
@@ -72,6 +78,17 @@ class HeldOut:
     def unsure_rows(self) -> Ints:
         """All rows, the closest call first."""
         return self.rows[np.argsort(self.lead, kind="stable")]
+
+    def confusion(self, label_count: int) -> Ints:
+        """Given labels x predicted labels: how many rows."""
+        cells = np.bincount(self.given * label_count + self.predicted, minlength=label_count**2)
+        return cells.reshape(label_count, label_count)
+
+    def rows_in_cell(self, given: int, predicted: int) -> Ints:
+        """The rows of one cell of the confusion matrix, the most confident first."""
+        chosen = (self.given == given) & (self.predicted == predicted)
+        rows: Ints = self.rows[chosen][np.argsort(-self.lead[chosen], kind="stable")]
+        return rows
 
     def _record(self, chosen: Bools) -> Record:
         return Record(int(self.is_right[chosen].sum()), int(chosen.sum()))

@@ -1,0 +1,45 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nbx_widgets as nbx
+from nbx_widgets.core.editing import edit
+from nbx_widgets.core.evaluation import TestSet
+from tests.core.refit import TOKENS, items, mail, quick, worlds
+
+
+@quick
+@given(worlds(), st.data())
+def test_predictions_equal_a_refit(world, data):
+    model = world.explainer()
+    row = items(bool(world.colours), ["b", "d", "unknown"], [*TOKENS, "new"])
+    rows = data.draw(st.lists(row, min_size=1, max_size=5))
+    frame = pd.DataFrame([row.cells | {"label": row.label} for row in rows])
+    results = TestSet(model, frame).results(model)
+    assert results.predicted == [world.favourite(row) for row in rows]
+    assert results.is_right.tolist() == [world.favourite(row) == row.label for row in rows]
+
+
+def test_an_edit_that_brings_a_token_and_a_label_fixes_one_row_and_breaks_another():
+    model = mail()
+    texts = ["prize cash", "invoice", "invoice", "team lunch", "win"]
+    test = TestSet(
+        model, pd.DataFrame({"Text": texts, "label": ["spam", "bill", "ham", "HAM", ""]})
+    )
+    before = test.results(model)
+    after = test.results(edit(model, add=[("invoice", "bill")] * 2))
+    assert (before.record, after.record) == ((3, 4), (3, 4))
+    assert [rows.tolist() for rows in after.since(before)] == [[1], [2]]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"text": ["win"]}, "column 'label'"),
+        ({"text": ["win"], "label": [None]}, "no labelled row"),
+    ],
+)
+def test_a_table_that_cannot_serve_is_refused(columns, message):
+    with pytest.raises(nbx.NbxError, match=message):
+        TestSet(mail(), pd.DataFrame(columns))
