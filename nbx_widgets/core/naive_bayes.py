@@ -1,6 +1,5 @@
 """The built-in naive Bayes model: a table of counts, and the terms that follow from it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -24,7 +23,6 @@ class AbsentTerms:
     sizes: Ints
     smoothing: Smoothing
     _rankings: dict[int, Ints] = field(default_factory=dict, init=False)
-    _columns: dict[int, Floats] = field(default_factory=dict, init=False)
 
     def counts(self, features: Ints) -> Ints:
         # With a row held out, a token that its whole label holds would count -1. That row then
@@ -39,30 +37,53 @@ class AbsentTerms:
         terms[~self.features.is_token[features]] = 0
         return terms
 
-    def _blocks(self) -> Iterator[Floats]:
-        step = max(1, _CELLS_AT_ONCE // len(self.sizes))
-        for start in range(0, len(self.features), step):
-            yield self.terms(np.arange(start, min(start + step, len(self.features))))
+    def _lookup(self) -> tuple[Floats, Ints]:
+        """A small table of terms, and for each token and label its row in that table.
+
+        Tokens that equally many rows hold have the same term. Looking terms up, and not taking a
+        logarithm for each, is what makes the first query after an edit quick.
+        """
+        features, holders = self.features, self.table
+        if features.values:
+            holders = holders[features.first_slots[features.is_token]]
+        most = int(holders.max(initial=0))
+        counts: Ints
+        if most < len(holders):
+            counts, places = np.arange(most + 1)[:, None], holders
+        else:
+            counts, places = holders, np.indices(holders.shape)[0]
+        lacking = np.maximum(self.sizes - counts, 0)
+        return self.smoothing.terms(lacking, self.sizes, np.full(len(counts), 2)), places
 
     @cached_property
     def _sums(self) -> tuple[Floats, Floats]:
-        means, total = [], np.zeros(len(self.sizes))
-        for terms in self._blocks():
-            means.append(terms.mean(axis=1))
-            # Centred terms are small, so a sum over a large vocabulary keeps its digits.
-            total += (terms - means[-1][:, None]).sum(axis=0)
-        return np.concatenate(means), total
+        """Each feature's mean term, and each label's total."""
+        terms, places = self._lookup()
+        # Centred terms are small, so a sum over a large vocabulary keeps its digits.
+        centre = terms[0].mean() if len(terms) else 0.0
+        centred, label_count = (terms - centre).T.ravel(), len(self.sizes)
+        step = max(1, min(_CELLS_AT_ONCE // label_count, len(places)))
+        label_starts = np.tile(np.arange(label_count) * len(terms), (step, 1))
+        sums, total = np.empty(len(places)), np.zeros(label_count)
+        for start in range(0, len(places), step):
+            own = places[start : start + step]
+            block = centred.take(own + label_starts[: len(own)], mode="clip")  # skips the checks
+            sums[start : start + step] = block @ np.ones(label_count)
+            total += np.ones(len(block)) @ block
+        return self._by_feature(sums / label_count + centre), total
+
+    def _by_feature(self, by_token: Floats) -> Floats:
+        values = np.zeros(len(self.features))
+        values[self.features.is_token] = by_token
+        return values
 
     @property
     def total(self) -> Floats:
         return self._sums[1]
 
     def terms_for(self, label: int) -> Floats:
-        if label not in self._columns:
-            if len(self._columns) >= 4:
-                del self._columns[next(iter(self._columns))]
-            self._columns[label] = np.concatenate([terms[:, label] for terms in self._blocks()])
-        return self._columns[label]
+        terms, places = self._lookup()
+        return self._by_feature(terms[:, label].take(places[:, label]))
 
     def strongest(self, label: int, count: int) -> Ints:
         count = min(count, len(self.features))

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from .dataset import Dataset
 from .encoder import Column, holds_tokens
 from .query import Changes, Query
@@ -33,6 +35,8 @@ def read_row(data: Dataset, given: object, row: int | None = None) -> Query:
     for name, column in encoder.columns.items():
         if holds_tokens(column.kind) and _is_token_list(cells[name]) and _holds_text(data, name):
             cells[name] = _joined(column, column.pieces(cells[name]))
+        elif column.kind == "number":
+            cells[name] = _as_number(data, column, cells[name])
     return replace(query, cells=cells, ignored=(*query.ignored, *unknown))
 
 
@@ -98,6 +102,21 @@ def _place(data: Dataset, cells: dict[str, object], token: str) -> None:
     )
     for column in suited[:1]:
         cells[column.name] = _rewritten(column, cells[column.name], set(), [token])
+
+
+def _as_number(data: Dataset, column: Column, cell: object) -> object:
+    """A query may name a bin, but a table needs a number: borrow one from a row in that bin."""
+    if not isinstance(cell, str) or column.pieces(cell) != [cell]:
+        return cell
+    if column.pieces(cell) == column.pieces(None):
+        return None
+    slot = data.encoder.slot(column.name, cell)
+    entries = [] if slot is None else np.flatnonzero(data.matrix.indices == slot)
+    if not len(entries):
+        return cell
+    return data.frame[column.name].iloc[
+        int(np.searchsorted(data.matrix.indptr, entries[0], "right")) - 1
+    ]
 
 
 def _joined(column: Column, pieces: Sequence[str]) -> object:

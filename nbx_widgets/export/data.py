@@ -67,6 +67,8 @@ def to_excel(data: Dataset) -> bytes:
 def _rows(data: Dataset) -> Iterator[list[object]]:
     """The header, then the rows, with lists joined as their column will split them again."""
     frame, columns = corrected_frame(data), data.encoder.columns
+    if frame.index.name is not None and frame.index.name not in frame.columns:
+        frame = frame.reset_index()
     joints = [joint_of(columns[name]) if name in columns else "; " for name in frame.columns]
     yield list(frame.columns)
     for row in frame.itertuples(index=False, name=None):

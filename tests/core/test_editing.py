@@ -138,6 +138,12 @@ def test_bins_stay_fixed():
     assert edited.rows_with("size", 19)["size"].tolist() == [16, 17, 18, 19, 1000.5]
 
 
+def test_a_bin_that_is_named_is_written_as_a_number():
+    frame = pd.DataFrame({"size": range(20), "y": ["p", "q"] * 10})
+    edited = edit(nbx.explainer(frame, label="y", numbers="size"), replace={0: "over 15"})
+    assert edited.rows_with("size", 19)["size"].tolist() == [16, 16, 17, 18, 19]
+
+
 def test_a_dropped_token_stays_dropped():
     edited = edit(edit(mail(), drop_features="win"), add=[("win", "spam"), (["win"], "ham")])
     assert "win" not in edited.features.names

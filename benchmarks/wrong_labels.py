@@ -1,0 +1,131 @@
+"""How well the suspect score finds planted wrong labels, beside cleanlab on the same rows.
+
+Run: python benchmarks/wrong_labels.py [--banking banking-intent-classification.csv]
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from cleanlab.rank import get_label_quality_scores
+from sklearn.base import BaseEstimator
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.naive_bayes import BernoulliNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+import nbx_widgets as nbx
+from nbx_widgets.core.dataset import Dataset
+from nbx_widgets.core.editing import edit
+from nbx_widgets.core.suspects import Suspects, ranked_suspects
+from nbx_widgets.core.types import Bools, Floats
+from nbx_widgets.demos import demo_named
+
+WRONG_SHARE = 0.05
+BANKING_WRONG_ROWS = 50  # the file ends with them
+CLEANLAB_SCORES = ("self_confidence", "normalized_margin")
+PEER_MODELS: dict[str, BaseEstimator] = {
+    "BernoulliNB": BernoulliNB(),
+    "MultinomialNB": MultinomialNB(),
+    "logistic regression": LogisticRegression(max_iter=1000),
+    "TF-IDF logistic regression": make_pipeline(
+        TfidfTransformer(), LogisticRegression(C=10, max_iter=1000)
+    ),
+}
+
+
+def with_wrong_labels(data: Dataset, seed: int) -> Dataset:
+    """Move a random 5% of the training rows to another label, each as likely as the next."""
+    random = np.random.default_rng(seed)
+    codes, label_count = data.codes.copy(), len(data.labels)
+    training = np.flatnonzero(codes >= 0)
+    rows = random.choice(training, round(WRONG_SHARE * len(training)), replace=False)
+    codes[rows] = (codes[rows] + random.integers(1, label_count, len(rows))) % label_count
+    return replace(data, codes=codes)
+
+
+def suspect_scores(data: Dataset) -> dict[str, Floats]:
+    return {"as shipped": _by_row(data, ranked_suspects(nbx.explainer(data)))[data.codes >= 0]}
+
+
+def second_pass_scores(data: Dataset) -> dict[str, Floats]:
+    """An idea for a better ranking: score again, without the votes of the worst suspects."""
+    model = nbx.explainer(data)
+    worst = ranked_suspects(model).rows[: round(WRONG_SHARE * len(data))]
+    cleaned = edit(model, remove=data.frame.index[worst])
+    scores = _by_row(data, ranked_suspects(cleaned))
+    for row in worst.tolist():
+        explanation, label = cleaned.explain_position(row), data.label_of(row)
+        rival = explanation.contender if explanation.favourite == label else explanation.favourite
+        scores[row] = explanation.total_gain(rival, label) / np.sqrt(1 + len(data.slots_of(row)))
+    return {"second pass": scores[data.codes >= 0]}
+
+
+def _by_row(data: Dataset, ranked: Suspects) -> Floats:
+    scores = np.full(len(data.codes), ranked.scores.min() - 1)  # rows that are not ranked go last
+    scores[ranked.rows] = ranked.scores
+    return scores
+
+
+def cleanlab_scores(data: Dataset, model: BaseEstimator, seed: int) -> dict[str, Floats]:
+    training = np.flatnonzero(data.codes >= 0)
+    rows, labels = data.matrix[training].astype(float), data.codes[training]
+    folds = StratifiedKFold(5, shuffle=True, random_state=seed)
+    chances = cross_val_predict(model, rows, labels, cv=folds, method="predict_proba")
+    return {way: -get_label_quality_scores(labels, chances, method=way) for way in CLEANLAB_SCORES}
+
+
+def measure(data: Dataset, is_wrong: Bools, seed: int) -> list[tuple[str, float, float]]:
+    """Each ranking's name, average precision and seconds."""
+    rankers = {"suspect score": suspect_scores, "trial": second_pass_scores} | {
+        f"cleanlab, {name}": partial(cleanlab_scores, model=model, seed=seed)
+        for name, model in PEER_MODELS.items()
+    }
+    training, runs = data.codes >= 0, []
+    for name, ranker in rankers.items():
+        start = time.perf_counter()
+        by_way = ranker(data)
+        seconds = time.perf_counter() - start
+        for way, scores in by_way.items():
+            precision = average_precision_score(is_wrong[training], scores)
+            runs.append((f"{name}, {way}", precision, seconds))
+    return runs
+
+
+def report(cases: list[tuple[Dataset, Bools]]) -> None:
+    runs = pd.DataFrame(
+        [run for seed, case in enumerate(cases) for run in measure(*case, seed)],
+        columns=["ranking", "precision", "seconds"],
+    )
+    summary = runs.groupby("ranking", sort=False).agg(
+        average_precision=("precision", "mean"),
+        deviation=("precision", "std"),
+        seconds=("seconds", "median"),
+    )
+    print(cases[0][0], summary.round(3).to_string(), sep="\n", end="\n\n", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--banking", type=Path, help="cleanlab's banking-intent-classification.csv")
+    parser.add_argument("--seeds", type=int, default=5)
+    options = parser.parse_args()
+    for name in ("proteins", "reviews"):
+        clean = demo_named(name).load()
+        spoilt = [with_wrong_labels(clean, seed) for seed in range(options.seeds)]
+        report([(data, data.codes != clean.codes) for data in spoilt])
+    if options.banking:
+        # Nothing is planted here, so the seeds change only the peer's folds.
+        data = nbx.load(options.banking, label="label", text="text")
+        is_wrong = np.arange(len(data.codes)) >= len(data.codes) - BANKING_WRONG_ROWS
+        report([(data, is_wrong)] * options.seeds)
+
+
+if __name__ == "__main__":
+    main()
