@@ -3,7 +3,7 @@
 import io
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,11 +12,13 @@ from rich.console import Console
 from rich.text import Text
 
 from . import api
+from .charts.verdict import verdict
 from .core.explainer import Explainer
 from .core.explanation import Explanation
 from .demos import DEMOS, demo_named
 from .errors import NbxError, not_found
 from .export import terminal
+from .readers.queries import query_rows
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -30,6 +32,10 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "--numbers": {**_COLUMNS, "help": "Numbers, cut into up to five bins."},
     "--id": {"metavar": "COLUMN", "help": "Names each row. Otherwise they count from 1."},
     "--separator": {"help": "Between the tokens of a list.  [default: ;]"},
+    "--queries": {"metavar": "FILE", "help": "More rows to explain, with the same columns."},
+    "--sheet": {"metavar": "NAME", "help": "Of a workbook.  [default: the first with a table]"},
+    "--header/--no-header": {"default": None, "help": "Without one, columns are named 1, 2, ..."},
+    "--decimal": {"type": click.Choice([".", ","]), "help": "Settles what 1,234 means."},
     "--link": {"multiple": True, "metavar": "COLUMN=URL", "help": "{} in URL stands for the cell."},
     "--smoothing": {"metavar": "ALPHA", "help": "A number above 0.  [default: proportional]"},
 }
@@ -48,6 +54,8 @@ def _arguments(file: Path | None, options: dict[str, Any]) -> dict[str, Any]:
         raise NbxError(f"--{stray[0]} describes a file, but no FILE is given.")
     if file is not None and "demo" in given:
         raise NbxError("Give either FILE or --demo, not both.")
+    if "queries" in given:
+        given["queries"] = str(Path(given["queries"]).expanduser().absolute())
     if "link" in given:
         given["links"] = dict(_pair(link, "--link COLUMN=URL") for link in given.pop("link"))
     if given.get("smoothing", "proportional") != "proportional":
@@ -105,19 +113,23 @@ def explain(
     output: Path | None,
     **options: Any,
 ) -> None:
-    """Print the explanation of one query or row."""
+    """Print the explanation of one query or row, or of each row of --queries."""
     if file is None and options["demo"] is None:
         raise NbxError("Give a FILE, or try --demo proteins --row b0697.")
-    if bool(query) == (row is not None):
-        raise NbxError("Give either --query VALUE or --row ID.")
-    if output and file and output.exists() and file.exists() and output.samefile(file):
+    if (query and row is not None) or not (query or row is not None or options["queries"]):
+        raise NbxError("Give either --query VALUE or --row ID, or --queries FILE.")
+    inputs = [Path(path).expanduser() for path in (file, options["queries"]) if path]
+    if output and output.exists() and any(p.exists() and output.samefile(p) for p in inputs):
         raise NbxError("--output would overwrite the input file. Choose another name.")
     model = _model(_arguments(file, options))
+    result: Explanation | Iterator[Explanation]
     if row is not None:
-        explanation = model.explain_position(model.data.position(row))
+        result = model.explain_position(model.data.position(row))
+    elif query:
+        result = model.explain(_query_cells(query, list(model.data.encoder.columns)))
     else:
-        explanation = model.explain(_query_cells(query, list(model.data.encoder.columns)))
-    _write(model, explanation, form, output)
+        result = map(model.explain_position, query_rows(model.data))
+    _write(model, result, form, output)
 
 
 def _query_cells(given: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
@@ -139,14 +151,23 @@ def _query_cells(given: Sequence[str], columns: Sequence[str]) -> dict[str, str]
     return cells
 
 
-def _write(model: Explainer, explanation: Explanation, form: str, output: Path | None) -> None:
+def _write(
+    model: Explainer, result: Explanation | Iterator[Explanation], form: str, output: Path | None
+) -> None:
     stream = io.StringIO() if output else sys.stdout
+    is_single = isinstance(result, Explanation)
+    explanations = [result] if isinstance(result, Explanation) else result
     if form == "json":
-        print(json.dumps(explanation.to_dict(), indent=2), file=stream)
-    else:
+        records = [explanation.to_dict() for explanation in explanations]
+        print(json.dumps(records[0] if is_single else records, indent=2), file=stream)
+    elif isinstance(result, Explanation):
         console = Console(file=stream, width=None if stream.isatty() else 120, highlight=False)
-        for part in terminal.report(model, explanation):
+        for part in terminal.report(model, result):
             console.print(part, soft_wrap=None if stream.isatty() else isinstance(part, Text))
+    else:
+        for explanation in explanations:
+            row_id = explanation.row and explanation.row.id
+            print(terminal.plain(f"{row_id}: {verdict(explanation)}"), file=stream)
     if output and isinstance(stream, io.StringIO):
         try:
             output.write_text(stream.getvalue(), encoding="utf-8")
@@ -156,6 +177,8 @@ def _write(model: Explainer, explanation: Explanation, form: str, output: Path |
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Bad input gives one line on standard error, and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every label
     try:
         nbx.main(arguments, prog_name="nbx", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -20,7 +20,11 @@ def cell_text(cell: object) -> str:
     if cell is None or pd.isna(cell) is True:
         return ""
     # One missing value turns a whole column of integers into floats.
-    if isinstance(cell, float | np.floating) and float(cell).is_integer() and abs(float(cell)) < 2**53:
+    if (
+        isinstance(cell, float | np.floating)
+        and float(cell).is_integer()
+        and abs(float(cell)) < 2**53
+    ):
         return str(int(cell))
     return str(cell)
 

@@ -1,6 +1,7 @@
 """The four kinds of column: how each turns a cell into tokens or a value."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -68,6 +69,24 @@ class TokenColumn:
             spans.append(Span(start, start + len(token), token))
             start += len(token) + len(joint)
         return joint.join(tokens), spans
+
+
+@dataclass(frozen=True)
+class MatrixColumn(TokenColumn):
+    """The tokens of a matrix. Those that differ only in case stay apart, as their columns do."""
+
+    clashing: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, name: str, tokens: Sequence[str]) -> "MatrixColumn":
+        uses = Counter(map(fold, tokens))
+        return cls(name, clashing=frozenset(key for key, count in uses.items() if count > 1))
+
+    def pieces(self, cell: object) -> Sequence[str]:
+        return list(map(cell_text, cell)) if isinstance(cell, LISTS) else super().pieces(cell)
+
+    def key(self, piece: str) -> str:
+        return piece if fold(piece) in self.clashing else fold(piece)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,13 @@ import pandas as pd
 from ..core.dataset import UNLABELLED
 from ..core.types import Ints, Label
 from ..errors import NbxError
+from . import limits
 from .cells import LISTS, cell_text, commonest_spellings, fold, merge_notes
+from .notation import mostly_numeric
+from .phrases import listed
+from .words import normalise
+
+_MOST_GRADES = 25  # a scale with more steps than this is more likely a measurement
 
 
 class Labels(NamedTuple):
@@ -41,6 +47,44 @@ def read_labels(cells: "pd.Series[Any]") -> Labels:
     code_of = {key: code for code, key in enumerate(keys)}
     codes = np.array([code_of.get(fold(text), UNLABELLED) for text in texts], dtype=np.int32)
     return Labels(tuple(label_of[key] for key in keys), codes[found], merge_notes(column, merges))
+
+
+def check_labels(read: Labels, column: str) -> list[str]:
+    """Refuse a column that cannot be meant as a label; give notes on a doubtful one."""
+    texts = [cell_text(label) for label in read.labels]
+    count, rows = len(texts), int((read.codes >= 0).sum())
+    spread = f"{count:,} different values in {rows:,} rows"
+    is_numeric = mostly_numeric(texts)
+    has_fractions = is_numeric and any("." in text or "," in text for text in texts)
+    if has_fractions and (count > _MOST_GRADES or count == rows >= 5):
+        raise NbxError(
+            f"The label column {column!r} looks continuous, with {spread}. "
+            "Group them into a few ranges, or choose another column."
+        )
+    if rows >= 10 and count > 0.9 * rows:
+        raise NbxError(
+            f"The label column {column!r} is nearly unique, with {spread}. "
+            "Choose a column whose values repeat."
+        )
+    limits.LABELS.check(count, f"The label column {column!r}, with {spread},")
+    notes = _lookalike_notes(texts, column)
+    if count > _MOST_GRADES and is_numeric:
+        notes.append(f"{column!r} may be continuous: each of its {spread} is taken as a label.")
+    elif rows >= 10 and count > rows / 2:
+        notes.append(f"{column!r} has {spread}, so most labels have too few rows to learn from.")
+    return notes
+
+
+def _lookalike_notes(texts: Sequence[str], column: str) -> list[str]:
+    groups: dict[str, list[str]] = {}
+    for text in texts:
+        groups.setdefault(" ".join(normalise(text).rstrip(".").split()), []).append(repr(text))
+    alike = [" and ".join(group) for group in groups.values() if len(group) > 1]
+    return (
+        [f"In {column!r}, these look alike but are different labels: {listed(alike, 3)}."]
+        if alike
+        else []
+    )
 
 
 def _require_two(labels: Sequence[Label], column: str) -> None:

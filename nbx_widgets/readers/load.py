@@ -1,27 +1,34 @@
 """`load`: from a table and the roles of its columns to a Dataset."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
-from pathlib import Path
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from ..core.dataset import Dataset, Trace
+from ..core.dataset import UNLABELLED, Dataset, Trace
 from ..core.types import Bools, Kind
-from ..errors import NbxError, not_found
-from .cells import cell_text, fold
+from ..errors import NbxError
+from . import limits
 from .columns import CategoryColumn, TextColumn, TokenColumn, Tokenizer
-from .files import read_table
-from .labels import read_labels
+from .ids import check_ids
+from .labels import check_labels, read_labels
+from .matrix import load_matrix
+from .phrases import listed
+from .queries import append_queries, read_queries
+from .roles import ColumnNames, find_column, inferred_kinds, named_kinds
+from .sources import TableSource, table_of
 from .vocabulary import Encoded, combine, encode_numbers, encode_pieces
 
-ColumnNames: TypeAlias = str | int | Sequence[str | int] | None
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
 def load(
-    source: str | PathLike[str] | pd.DataFrame,
-    label: str | int | None = None,
+    source: "TableSource | sparse.sparray | sparse.spmatrix",
+    label: "str | int | ArrayLike | None" = None,
     *,
     text: ColumnNames = None,
     tokens: ColumnNames = None,
@@ -33,12 +40,21 @@ def load(
     tokenizer: Tokenizer | None = None,
     separator: str = ";",
     name: str | None = None,
+    queries: "TableSource | sparse.sparray | sparse.spmatrix | None" = None,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    feature_names: Iterable[object] | None = None,
 ) -> Dataset:
     """Read a table of labelled rows. A row with an empty label is kept as a query.
 
+    If no feature column is named, every column's kind is inferred. The result's `notes` say
+    what was decided.
+
     Args:
-        source: A CSV file or a DataFrame. It is never changed.
-        label: The column to predict.
+        source: A file (CSV, TSV, Excel, Parquet, JSON Lines or ARFF), a DataFrame, or a sparse
+            rows x tokens matrix. It is never changed.
+        label: The column to predict; for a matrix, each row's label.
         text: Columns of free text; each word is a feature.
         tokens: Columns of token lists, split at `separator`.
         categories: Columns with a few possible values.
@@ -50,118 +66,91 @@ def load(
         tokenizer: Given a text, its tokens; replaces the default.
         separator: What stands between the tokens of a list.
         name: The title on screen.
+        queries: More rows to explain, with the ids "query 1", "query 2" and so on.
+        sheet: A workbook's sheet, by name or counted from 1.
+        header: Whether a file's first row names the columns. Without one they are 1, 2, …
+        decimal: A file's decimal mark, "." or ",", where its numbers leave that open.
+        feature_names: The token of each column of a matrix.
     """
-    is_file = isinstance(source, str | PathLike)
-    frame = _table(source)
-    if label is None:
-        raise NbxError(f"Name the column to predict with label. Choose from: {_listed(frame)}.")
+    file_options: dict[str, Any] = {"sheet": sheet, "header": header, "decimal": decimal}
+    if sparse.issparse(source):
+        for_tables = {"text": text, "tokens": tokens, "categories": categories, "numbers": numbers}
+        for_tables |= {"id": id, "links": links, "tokenizer": tokenizer, **file_options}
+        if given := [option for option, value in for_tables.items() if value is not None]:
+            raise NbxError(f"{listed(given)} cannot be applied to a matrix. Leave it out.")
+        data = load_matrix(source, label, feature_names, queries)
+        return replace(data, name=name or data.name, trace=trace)
+    table = table_of(source, **file_options)
+    if feature_names is not None:
+        raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
+    if label is None or pd.api.types.is_list_like(label):
+        columns = listed(table.frame.columns)
+        raise NbxError(f"Name the column to predict with label. Choose from: {columns}.")
     if not separator:
         raise NbxError("separator cannot be empty. Give the text between two tokens, such as ';'.")
-    label_column = _column(frame, label)
-    id_column = None if id is None else _column(frame, id)
+
+    label_column = find_column(table, label)
+    id_column = None if id is None else find_column(table, id)
+    taken = [label_column] if id_column is None else [label_column, id_column]
     named: dict[Kind, ColumnNames] = {
         "text": text,
         "tokens": tokens,
         "category": categories,
         "number": numbers,
     }
-    kinds = _kinds(frame, named, label_column)
+    if all(names is None for names in named.values()):
+        kinds, note = inferred_kinds(table, taken, separator)
+        table = table.noting(note)
+    else:
+        kinds = named_kinds(table, named, label_column)
+    not_numbers = {column for column in table.frame.columns if kinds.get(column) != "number"}
+    table = table.as_written(not_numbers)
+    frame, notes = table.frame, list(table.notes)
 
+    typed = (lambda cells: cells) if isinstance(source, pd.DataFrame) else _integers_if_lossless
     if id_column is not None:
-        frame.index = pd.Index(_typed(frame[id_column]) if is_file else frame[id_column]).rename(
-            None
-        )
-    _check_ids(frame, id_column)
-    labels = read_labels(_typed(frame[label_column]) if is_file else frame[label_column])
-    parts = [
-        _encode(frame[column], kind, labels.codes >= 0, tokenizer, separator)
-        for column, kind in kinds.items()
-    ]
+        frame = frame.set_axis(pd.Index(typed(frame[id_column])).rename(None))
+    check_ids(frame.index, id_column)
+    labels = read_labels(typed(frame[label_column]))
+    notes += [*labels.notes, *check_labels(labels, label_column)]
+    if queries is not None:
+        extra = read_queries(queries, table, label_column, kinds, decimal).as_written(not_numbers)
+        frame = append_queries(frame, extra.frame)
+        notes += [f"Queries: {note}" for note in extra.notes]
+    codes = np.pad(labels.codes, (0, len(frame) - len(table.frame)), constant_values=UNLABELLED)
+
+    parts: list[Encoded] = []
+    slots = 0
+    for column, kind in kinds.items():
+        parts.append(_encode(frame[column], kind, codes >= 0, tokenizer, separator))
+        slots += len(parts[-1].spellings)
+        limits.check_model(slots, len(labels.labels))
     encoder, matrix = combine(parts)
     return Dataset(
         frame,
         label_column,
         labels.labels,
-        labels.codes,
+        codes,
         matrix,
         encoder,
-        name=name or (Path(source).name if isinstance(source, str | PathLike) else "Your data"),
+        name=name or table.name,
         id_column=id_column,
-        links={_column(frame, column): _link(url) for column, url in (links or {}).items()},
+        links={find_column(table, column): _link(url) for column, url in (links or {}).items()},
         trace=trace,
-        notes=(*labels.notes, *(note for part in parts for note in part.notes)),
+        notes=(*notes, *(note for part in parts for note in part.notes)),
     )
 
 
-def _table(source: object) -> pd.DataFrame:
-    if isinstance(source, str | PathLike):
-        frame = read_table(Path(source).expanduser())
-    elif isinstance(source, pd.DataFrame):
-        frame = source.rename(columns=str)
-    else:
-        raise NbxError(f"load takes a file's path or a DataFrame, not {type(source).__name__}.")
-    if frame.empty:
-        raise NbxError("The data has no rows. It needs at least two, with different labels.")
-    if frame.columns.has_duplicates:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise NbxError(f"Two columns are named {twice!r}. Rename one.")
-    return frame
-
-
-def _listed(frame: pd.DataFrame) -> str:
-    return ", ".join(frame.columns[:20]) + (", …" if frame.shape[1] > 20 else "")
-
-
-def _column(frame: pd.DataFrame, wanted: object) -> str:
-    if str(wanted) in frame.columns:
-        return str(wanted)
-    alike = [name for name in frame.columns if fold(name) == fold(str(wanted))]
-    if len(alike) != 1:
-        raise not_found("column", wanted, frame.columns)
-    return alike[0]
-
-
-def _kinds(frame: pd.DataFrame, named: Mapping[Kind, ColumnNames], label: str) -> dict[str, Kind]:
-    """The feature columns, in the table's order."""
-    kinds: dict[str, Kind] = {}
-    for kind, names in named.items():
-        if names is None:
-            continue
-        for wanted in (
-            names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-        ):
-            column = _column(frame, wanted)
-            if column == label:
-                raise NbxError(f"{column!r} is the label, so it cannot be a feature too.")
-            if kinds.setdefault(column, kind) != kind:
-                raise NbxError(f"{column!r} is named as {kinds[column]} and as {kind}. Choose one.")
-    if not kinds:
-        raise NbxError(
-            "Name at least one feature column, as text, tokens, categories or numbers. "
-            f"Choose from: {_listed(frame)}."
-        )
-    return {column: kinds[column] for column in frame.columns if column in kinds}
-
-
-def _typed(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+def _integers_if_lossless(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     """A file's column as integers, if that loses nothing: "007" stays text."""
-    texts = cells.str.strip()
+    plain = cells.astype(object) if isinstance(cells.dtype, pd.CategoricalDtype) else cells
+    if pd.api.types.infer_dtype(plain) != "string":
+        return plain
+    texts = plain.fillna("").astype(str).str.strip()
     filled = texts != ""
-    if texts[filled].str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
-        return texts.where(filled).astype("int64" if filled.all() else "Int64")
-    return cells
-
-
-def _check_ids(frame: pd.DataFrame, column: str | None) -> None:
-    ids = frame.index
-    if column is not None:
-        for place, row_id in enumerate(ids.tolist(), 1):
-            if not cell_text(row_id).strip():
-                raise NbxError(f"Row {place} has no id in {column!r}. Fill it in, or leave id out.")
-    if ids.has_duplicates:
-        twice = ids[ids.duplicated()].tolist()[0]
-        advice = "Choose another id column" if column else "Call reset_index(), or pass id"
-        raise NbxError(f"Two rows have the id {twice!r}, but ids must be unique. {advice}.")
+    if not texts[filled].str.fullmatch(r"(?:0|-?[1-9][0-9]{0,17})(?:\.0)?").all():
+        return plain
+    return texts.str.removesuffix(".0").where(filled).astype("int64" if filled.all() else "Int64")
 
 
 def _link(url: str) -> str:

@@ -1,0 +1,63 @@
+"""Weka's ARFF, dense and sparse."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import arff
+import pandas as pd
+
+from ...errors import NbxError
+from ..cells import cell_text
+from ..table import Table
+from .grid import gather
+from .text import Text
+
+_KEYWORD = re.compile(r"\s*(@\w+)\s+")
+# The library knows no dates, and cuts the fractions off "integer" values, which Weka keeps.
+_RETYPED = re.compile(
+    r"""(@attribute (?:'.*?'|".*?"|\S+)\s+)(?:(date)\b|integer\b|real\b|numeric\b).*""",
+    re.IGNORECASE,
+)
+
+
+def read_arff(text: Text) -> Table:
+    try:
+        content = arff.load(_lines(text), return_type=arff.DENSE_GEN)
+        rows = ([cell_text(value) for value in row] for row in _located(content["data"], text.name))
+        cells = gather(rows, text.name).cells
+    except (arff.ArffException, ValueError, IndexError) as error:
+        raise NbxError(f"{text.name} is not valid ARFF: {error} Correct its header.") from None
+    if cells.empty:
+        return Table(cells, text.name)
+    frame = pd.DataFrame(
+        {
+            name: cells[place].astype("category") if isinstance(kind, list) else cells[place]
+            for place, (name, kind) in enumerate(content["attributes"])
+        }
+    )
+    return Table(frame, text.name)
+
+
+def _lines(text: Text) -> Iterator[str]:
+    for line in text.lines():
+        if keyword := _KEYWORD.match(line):
+            line = f"{keyword[1]} {line[keyword.end() :]}"
+            if typed := _RETYPED.match(line):
+                line = typed[1] + ("string" if typed[2] else "numeric")
+        yield line.strip()
+
+
+def _located(rows: Iterator[list[Any]], name: str) -> Iterator[list[Any]]:
+    """The library gives no line number for an error in the data."""
+    finished = 0
+    try:
+        for row in rows:
+            yield row
+            finished += 1
+    except (arff.ArffException, ValueError, IndexError) as error:
+        problem = "a value that is not declared" if isinstance(error, arff.BadNominalValue) else ""
+        raise NbxError(
+            f"Data row {finished + 1:,} of {name} has {problem or 'values that do not fit'} "
+            "in the @attribute lines. Correct the row, or the attributes."
+        ) from None

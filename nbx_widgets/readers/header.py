@@ -1,0 +1,38 @@
+"""Whether a row names the columns, or is data like the rows below it."""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+
+from .cells import fold
+from .notation import looks_numeric, mostly_numeric
+from .numbers import is_no_number
+
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_SENTENCE_WORDS = 4
+
+
+def header_score(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
+    """Each column votes: above 0 for a header, below 0 for data."""
+    # Files that were joined end to end repeat their header.
+    others = [other for other in below if other != row]
+    if len(row) > 2 and list(row) == [str(place) for place in range(len(row))]:
+        return len(row)  # what pandas writes for columns without names
+    return sum(
+        _vote(fold(cell), [fold(other[place]) for other in others if other[place].strip()])
+        for place, cell in enumerate(row)
+    )
+
+
+def _vote(cell: str, column: list[str]) -> int:
+    if not cell or not column:
+        return 0
+    if cell in column:
+        return -1
+    if mostly_numeric(column):
+        if is_no_number(cell) or _YEAR.fullmatch(cell):
+            return 0
+        return -1 if looks_numeric(cell) else 1
+    if median(len(other.split()) for other in column) >= _SENTENCE_WORDS:
+        return -1 if len(cell.split()) >= _SENTENCE_WORDS else 1
+    return 1 if len(set(column)) <= len(column) / 2 else 0

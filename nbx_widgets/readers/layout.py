@@ -1,0 +1,138 @@
+"""Find the table in a sheet or a delimited file, among titles, blank rows and totals."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+
+from ..core.types import Bools, Ints
+from ..errors import NbxError
+from .cells import fold
+from .formats.grid import Grid
+from .header import header_score
+from .notation import looks_numeric
+from .phrases import counted, excerpt, listed
+from .table import Table
+
+_SAMPLE_ROWS = 300
+_MOST_TITLE_ROWS = 50
+_SUMMARY = re.compile(
+    r"(?:grand |sub-? ?)?total(?:s|e|t| général| general)?|sum|summe|gesamt|totaal|итого|合计|合計"
+    r"|average|mean"
+)
+
+
+def find_table(grid: Grid, name: str, header: bool | None) -> Table:
+    """Every row that is left out gets a note."""
+    filled = _filled(grid.cells)
+    rows = np.flatnonzero(filled.any(axis=1))
+    if not len(rows):
+        return Table(pd.DataFrame(), name)
+    cells = grid.cells.loc[:, filled.any(axis=0)]
+    sample: list[list[str]] = cells.iloc[rows[:_SAMPLE_ROWS]].to_numpy().tolist()
+
+    titles = 0 if header is False else _count_titles(sample)
+    notes = []
+    if titles:
+        above = listed(map(excerpt, sample[:titles]), 3)
+        notes.append(f"Skipped {counted(titles, 'row')} above the table: {above}.")
+    top, rows = sample[titles], rows[titles:]
+    if blank := int(rows[-1] - rows[0]) + 1 - len(rows):
+        notes.append(f"Skipped {counted(blank, 'blank row')}.")
+    has_header = header_score(top, sample[titles + 1 :]) >= 0 if header is None else header
+    width = int(grid.widths[rows[0]] if has_header else np.bincount(grid.widths[rows]).argmax())
+    if has_header:
+        repeats = (cells.iloc[rows] == top).all(axis=1).to_numpy() & (len(top) > 1)
+        rows = rows[1:][~repeats[1:]]
+        if again := int(repeats[1:].sum()):
+            notes.append(f"Skipped {counted(again, 'repeat')} of the header.")
+    elif header is None:
+        notes.append(f"{name} seems to have no header, so its columns are named 1, 2, …")
+
+    while len(rows) > 1 and _ends_in_footer(cells, rows):
+        notes.append(f"Skipped a row below the table: {excerpt(cells.iloc[rows[-1]])}.")
+        rows = rows[:-1]
+    notes += _check_widths(grid, rows, filled[rows, width:], width, name)
+
+    headings = [heading.strip() if has_header else "" for heading in top]
+    used = filled[rows].any(axis=0)[cells.columns] | np.array(list(map(bool, headings)))
+    frame = cells.iloc[rows, used]
+    names, naming_notes = _names([h for h, keep in zip(headings, used, strict=True) if keep], frame)
+    notes += naming_notes if has_header else []
+    return Table(frame.set_axis(names, axis=1), name, tuple(notes), has_header)
+
+
+def _filled(cells: pd.DataFrame) -> Bools:
+    return np.column_stack([cells[place].str.strip() != "" for place in cells])
+
+
+def _count_titles(sample: list[list[str]]) -> int:
+    """A title has fewer cells than the table's rows; but so has a row with missing values."""
+    counts = [sum(bool(cell.strip()) for cell in row) for row in sample]
+    usual = sorted(counts)[len(counts) * 3 // 4]
+    for place, (row, count) in enumerate(zip(sample[:_MOST_TITLE_ROWS], counts, strict=False)):
+        if _is_remark(row) and count < usual:
+            continue
+        # The heading of a column of row numbers is often empty.
+        if count + (not row[0].strip()) >= usual:
+            are_lone = all(n == 1 or _is_remark(sample[at]) for at, n in enumerate(counts[:place]))
+            return place if are_lone or header_score(row, sample[place + 1 :]) > 0 else 0
+    return 0
+
+
+def _is_remark(row: list[str]) -> bool:
+    return row[0].startswith(("# ", "```"))
+
+
+def _ends_in_footer(cells: pd.DataFrame, rows: Ints) -> bool:
+    last: list[str] = cells.iloc[rows[-1]].tolist()
+    (place, first), *rest = [(at, cell) for at, cell in enumerate(last) if cell.strip()]
+    if len(last) == 1:
+        return False
+    stands_apart = rows[-1] - rows[-2] > 1 and len(last) > 2
+    if not rest and (stands_apart or _is_remark(last)):
+        return True
+    if not _SUMMARY.fullmatch(fold(first).rstrip(": ")):
+        return False
+    above = cells.iloc[rows[:-1]]
+    if not all(looks_numeric(cell) for _, cell in rest) or (above.iloc[:, place] == first).any():
+        return False
+    return len(rest) + 1 < len(last) or any(_is_sum(cell, above.iloc[:, at]) for at, cell in rest)
+
+
+def _is_sum(total: str, column: "pd.Series[str]") -> bool:
+    *numbers, claimed = pd.to_numeric(
+        pd.Series([*column, total]).str.replace(",", "."), errors="coerce"
+    )
+    return math.isclose(np.nansum(numbers), claimed, rel_tol=1e-3)
+
+
+def _check_widths(grid: Grid, rows: Ints, overflow: Bools, width: int, name: str) -> list[str]:
+    """A row with too many cells has them under the wrong headings, so it cannot be read."""
+    if len(long := np.flatnonzero(overflow.any(axis=1))):
+        row = rows[long[0]]
+        raise NbxError(
+            f"Row {long[0] + 1:,} of {name} has {grid.widths[row]} cells, but the table has "
+            f"{counted(width, 'column')}: {excerpt(grid.cells.iloc[row])}. "
+            "Put quotes around a cell that holds the separator."
+        )
+    short = np.flatnonzero(grid.widths[rows] < width) + 1
+    if not len(short):
+        return []
+    return [f"Rows with fewer than {width} cells are filled with empty ones: {listed(short, 5)}."]
+
+
+def _names(headings: list[str], frame: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """A column without a heading is named by its place, and a repeated heading gets its place."""
+    names: dict[str, None] = {}
+    changed = []
+    for heading, place in zip(headings, frame.columns.to_numpy() + 1, strict=True):
+        name = heading or str(place)
+        while name in names or (not heading and name in headings):
+            name = f"{name} ({place})"
+        names[name] = None
+        if name != heading:
+            changed.append(name)
+    note = f"Columns with no heading of their own are named by their place: {listed(changed, 5)}."
+    return list(names), [note] if changed else []
