@@ -13,13 +13,24 @@ if TYPE_CHECKING:
     from .widgets.dashboard import Dashboard
 
 
-def explainer(source: Any, *, smoothing: str | float = "proportional", **options: Any) -> Explainer:
+def explainer(
+    source: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    smoothing: str | float = "proportional",
+    **options: Any,
+) -> Explainer:
     """Train the built-in naive Bayes model.
 
     Args:
         source: What `load` returns, or what it takes, with its `options`.
         smoothing: "proportional", or a pseudo-count above 0 (1 is Laplace's).
     """
+    if hasattr(source, "fit") and hasattr(source, "get_params"):
+        from .adapters.fitted import explainer_of  # scikit-learn takes a second to import
+
+        return explainer_of(source, X, y, **options)
     estimator = smoothing_from(smoothing)
     if isinstance(source, Dataset):
         _refuse(options, "data that is already loaded")

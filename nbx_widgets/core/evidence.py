@@ -35,7 +35,7 @@ class Tally(Protocol):
     @property
     def sizes(self) -> Ints: ...
 
-    def counts(self, features: Ints) -> Ints:
+    def counts(self, features: Ints) -> Ints | Floats:
         """Features x labels: the training rows that share the query's value."""
 
     def prior_parts(self, features: Ints) -> Floats: ...

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import NbxError, not_found
+from . import editing, flipping, influence, suspects, top_features, why_not
 from .dataset import Dataset
 from .explanation import Explanation, Row
 from .features import Features
@@ -30,6 +31,14 @@ class Explainer:
     @classmethod
     def trained_on(cls, data: Dataset, smoothing: Smoothing) -> "Explainer":
         return cls(data, NaiveBayes(data.features, data.count(), data.sizes, smoothing))
+
+    # Each question has a module of its own, whose function takes the explainer first.
+    edit = editing.edit
+    influence = influence.influence
+    rows_that_flip = flipping.rows_that_flip
+    suspects = suspects.suspects
+    top_features = top_features.top_features
+    why_not = why_not.why_not
 
     def __repr__(self) -> str:
         return f"<Explainer: naive Bayes on {self.data!r}>"
@@ -78,7 +87,7 @@ class Explainer:
             evidence = self.model.evidence_without(own_slots, code, query.slots)
         else:
             evidence = self.model.evidence(query.slots)
-        return Explanation(self.labels, self.features, query, evidence, len(self.data), row)
+        return Explanation(self, query, evidence, row)
 
     @cached_property
     def information_array(self) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,9 @@ from .features import Features
 from .query import Changes, Query
 from .ranking import largest, probabilities, winner
 from .types import TIE, Floats, Ints, Label, RowId
+
+if TYPE_CHECKING:
+    from .explainer import Explainer
 
 DEFAULT_FOCUS = 5
 JSON_VERSION = 1
@@ -47,11 +50,9 @@ class Row:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    labels: tuple[Label, ...]
-    features: Features
+    explainer: "Explainer"
     query: Query
     evidence: Evidence
-    training_rows: int
     row: Row | None = None
     before: "Explanation | None" = None  # in a what-if: the explanation without the changes
     changes: Changes | None = None
@@ -60,6 +61,18 @@ class Explanation:
         return (
             f"<Explanation: {self.favourite!r}, {self.lead:.2f} bits ahead of {self.contender!r}>"
         )
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self.explainer.labels
+
+    @property
+    def features(self) -> Features:
+        return self.explainer.features
+
+    @property
+    def training_rows(self) -> int:
+        return len(self.explainer.data)
 
     @cached_property
     def ranking(self) -> Ints:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from .types import Ints
+from .types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -11,6 +11,7 @@ class Query:
     cells: Mapping[str, object]  # the raw input, by column
     slots: Ints  # sorted
     ignored: tuple[str, ...] = ()  # tokens and values that the model has never seen
+    amounts: Floats | None = None  # parallel to the slots; None means ones
 
 
 @dataclass(frozen=True)
