@@ -45,18 +45,19 @@ def dashboard(source: Any = None, *, demo: str | None = None, **options: Any) ->
         source: What `load` or `explainer` takes, with its `options`, or what they return.
         demo: In place of a source, "proteins" (the default) or "reviews".
     """
+    from .state.opening import opening
     from .widgets.dashboard import Dashboard  # widget libraries take a second to import
 
     if source is None:
         chosen = demo_named(demo or "proteins")
         model = explainer(chosen.load(), **options)
-        return Dashboard(model, model.explain_row(chosen.first_row))
+        return Dashboard(opening(model, chosen.first_row))
     if demo is not None:
         raise NbxError("Give either your own data or a demo, not both.")
     if isinstance(source, Explainer):
         _refuse(options, "an explainer")
     model = source if isinstance(source, Explainer) else explainer(source, **options)
-    return Dashboard(model, model.explain_position(0))
+    return Dashboard(opening(model))
 
 
 def _refuse(options: dict[str, Any], source: str) -> None:

@@ -2,22 +2,18 @@
 
 from dataclasses import replace
 
-from .state import Choices, State
+from .base import StateT
 
 
-def undo(state: State) -> State:
+def undo(state: StateT) -> StateT:
     if not state.past:
         return state
-    return _at(state, state.past[-1], state.past[:-1], (state.choices, *state.future))
+    future = (state.archived(), *state.future)
+    return replace(state, choices=state.past[-1], past=state.past[:-1], future=future).restored()
 
 
-def redo(state: State) -> State:
+def redo(state: StateT) -> StateT:
     if not state.future:
         return state
-    return _at(state, state.future[0], (*state.past, state.choices), state.future[1:])
-
-
-def _at(
-    state: State, choices: Choices, past: tuple[Choices, ...], future: tuple[Choices, ...]
-) -> State:
-    return replace(state, choices=choices, past=past, future=future).viewing(traced=None)
+    past = (*state.past, state.archived())
+    return replace(state, choices=state.future[0], past=past, future=state.future[1:]).restored()

@@ -1,15 +1,13 @@
-"""The state of one dashboard."""
+"""The state of a dashboard whose model gives each label a score."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 from ..charts.gains import DEFAULT_CUTOFF
 from ..core.explainer import Explainer
 from ..core.explanation import Explanation
 from ..core.types import Label
-
-HISTORY = 200
+from .base import BaseState, BaseView
 
 RowList = Literal["all", "wrong", "unsure", "unlabelled"]
 Focus = tuple[str | None, ...]  # feature names by colour; None leaves a colour free
@@ -35,14 +33,8 @@ class Lookup(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
-    """How things are shown. Undo leaves it alone."""
-
+class View(BaseView):
     tab: str = "compare"
-    reveals: int = 0  # goes up when a click changes a tab that may be below the fold
-    opened: frozenset[str] = frozenset()  # the switches that are on
-    searches: Mapping[str, str] = field(default_factory=dict)
-    pages: Mapping[str, int] = field(default_factory=dict)
     row_list: RowList = "all"
     cut: bool | None = None
     feature_order: Literal["gain", "information"] = "gain"
@@ -54,16 +46,10 @@ class View:
 
 
 @dataclass(frozen=True)
-class State:
-    choices: Choices
-    view: View = field(default_factory=View)
-    past: tuple[Choices, ...] = ()
-    future: tuple[Choices, ...] = ()
-    message: str | None = None
-
+class State(BaseState[Choices, View]):
     @classmethod
     def opening(cls, model: Explainer, explanation: Explanation) -> "State":
-        return cls(Choices(model, explanation, tuple(explanation.focus)))
+        return cls(Choices(model, explanation, tuple(explanation.focus)), View())
 
     @property
     def model(self) -> Explainer:
@@ -88,20 +74,9 @@ class State:
             second = explanation.contender if is_favourite else explanation.favourite
         return first, second
 
-    def search(self, name: str) -> str:
-        return self.view.searches.get(name, "")
-
-    def is_on(self, switch: str) -> bool:
-        return switch in self.view.opened
-
-    def choosing(self, **changes: Any) -> "State":
-        """A step that can be undone."""
-        choices = replace(self.choices, **changes)
-        if choices == self.choices:
-            return self
+    def archived(self) -> Choices:
         # The copy drops the explanation's cached arrays, each as long as the vocabulary.
-        kept = replace(self.choices, explanation=replace(self.explanation))
-        return replace(self, choices=choices, past=(*self.past, kept)[-HISTORY:], future=())
+        return replace(self.choices, explanation=replace(self.explanation))
 
-    def viewing(self, **changes: Any) -> "State":
-        return replace(self, view=replace(self.view, **changes))
+    def restored(self) -> "State":
+        return self.viewing(traced=None)

@@ -4,36 +4,41 @@ import math
 from dataclasses import replace
 
 from ..errors import NbxError
-from .state import State
+from .base import StateT
 
 
-def flip(state: State, switch: str) -> State:
+def flip(state: StateT, switch: str) -> StateT:
     return state.viewing(opened=state.view.opened ^ {switch})
 
 
-def search(state: State, name: str, text: str) -> State:
+def open_menu(state: StateT, name: str | None) -> StateT:
+    """Open one of the header's drawers, or close it if it is open."""
+    return state.viewing(menu=None if state.view.menu == name else name)
+
+
+def search(state: StateT, name: str, text: str) -> StateT:
     return turn_to(state, name, 0).viewing(searches={**state.view.searches, name: text})
 
 
-def turn_to(state: State, name: str, page: int) -> State:
+def turn_to(state: StateT, name: str, page: int) -> StateT:
     return state.viewing(pages={**state.view.pages, name: page})
 
 
-def set_option(state: State, name: str, value: object) -> State:
+def set_option(state: StateT, name: str, value: object) -> StateT:
     return state.viewing(**{name: value})
 
 
-def reorder(state: State, pages: str, name: str, value: object) -> State:
+def reorder(state: StateT, pages: str, name: str, value: object) -> StateT:
     """Set an option that reorders a paged list, which then starts from its first page."""
     return turn_to(set_option(state, name, value), pages, 0)
 
 
-def reveal(state: State, tab: str) -> State:
+def reveal(state: StateT, tab: str) -> StateT:
     """Open a tab and bring it on screen."""
     return state.viewing(tab=tab, reveals=state.view.reveals + 1)
 
 
-def set_cutoff(state: State, text: str) -> State:
+def set_cutoff(state: StateT, text: str) -> StateT:
     try:
         cutoff = float(text.replace(",", "."))
     except ValueError:
@@ -43,5 +48,5 @@ def set_cutoff(state: State, text: str) -> State:
     return state.viewing(cutoff=cutoff)
 
 
-def dismiss(state: State) -> State:
+def dismiss(state: StateT) -> StateT:
     return replace(state, message=None)

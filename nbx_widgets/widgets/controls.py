@@ -8,6 +8,7 @@ from ..charts.graph import Key
 from ..charts.wording import shortened
 from ..core.types import Label
 from ..state import view
+from ..state.base import AnyState
 from ..state.state import State
 from .elements import Child, Do, Node, el
 
@@ -42,7 +43,7 @@ def label_select(state: State, name: str, current: Label, do: Do) -> Node:
     return select(name, ((label, str(label)) for label in labels), current, do)
 
 
-def search_box(state: State, name: str, placeholder: str) -> Node:
+def search_box(state: AnyState, name: str, placeholder: str) -> Node:
     return el(
         "input.input",
         type="search",
@@ -55,7 +56,7 @@ def search_box(state: State, name: str, placeholder: str) -> Node:
     )
 
 
-def combo(state: State, name: str, placeholder: str, results: Child, enter: Do | None) -> Node:
+def combo(state: AnyState, name: str, placeholder: str, results: Child, enter: Do | None) -> Node:
     """A search box whose results drop down while it has the focus."""
     box = search_box(state, name, placeholder)
     return el(
@@ -78,7 +79,7 @@ class Page(NamedTuple):
     pager: Node | None
 
 
-def page(state: State, name: str, total: int, size: int) -> Page:
+def page(state: AnyState, name: str, total: int, size: int) -> Page:
     last = max(total - 1, 0) // size
     number = min(state.view.pages.get(name, 0), last)
     start, stop = number * size, min((number + 1) * size, total)
@@ -99,6 +100,13 @@ def page(state: State, name: str, total: int, size: int) -> Page:
         key="pager",
     )
     return Page(start, stop, pager)
+
+
+def drawer(title: str, *content: Child) -> Node:
+    """What a button of the header opens."""
+    close = button("Close", Do(view.open_menu, None))
+    top = el(".bar", el("h2", title), el("span.spacer"), close)
+    return el("section.sheet", top, content, aria_label=title)
 
 
 def swatch(colour: str, text: str = "") -> Node:

@@ -1,67 +1,65 @@
-"""The dashboard: the panels, laid out around one session."""
+"""The dashboard: a header and a screen, around one session."""
+
+from typing import Any
 
 import ipywidgets
 
-from ..core.dataset import Dataset
-from ..core.explainer import Explainer
-from ..core.explanation import Explanation
-from ..state.session import Action, Session
-from ..state.state import State
-from .panel import Panel, Plain, box
-from .panels import header, picker, selector, trace, training_rows, verdict, what_if
-from .panels.compare import ComparePanel
-from .panels.graph import GraphPanel
-from .surface import StyleSheet
-from .tabs import Tabs
+from ..state.base import AnyState
+from ..state.session import Session
+from .elements import Node, el
+from .panels import data_drawer, export_drawer, header
+from .screen import Screen
+from .screens import SCREENS
+from .surface import StyleSheet, Surface
 
 
 class Dashboard(ipywidgets.Box):  # type: ignore[misc]
     """What `dashboard` returns. Leave it at the end of a cell to show it."""
 
-    def __init__(self, model: Explainer, explanation: Explanation) -> None:
-        self._session = Session(State.opening(model, explanation), self._show)
-        do = self._do
-        top = [
-            Plain(do, "messages", header.render_message),
-            Plain(do, "header", header.render),
-            Plain(do, "picker", picker.render),
-            Plain(do, "verdict", verdict.render),
-            Plain(do, "switches", what_if.render),
-        ]
-        middle: list[Panel] = [GraphPanel(do), Plain(do, "selector", selector.render)]
-        tabs = Tabs(
-            do,
-            {
-                "compare": ("Compare labels", ComparePanel(do)),
-                "rows": ("Training rows", Plain(do, "context", training_rows.render)),
-                "trace": ("Data trace", Plain(do, "trace", trace.render)),
-            },
-        )
-        self._panels: list[Panel] = [*top, *middle, tabs]
-        self._show(self._session.state)
-        main = box("main", *(panel.widget for panel in middle))
-        super().__init__([StyleSheet(), *(panel.widget for panel in top), main, tabs.widget])
+    def __init__(self, state: AnyState) -> None:
+        super().__init__()
         self.add_class("nbx")
+        self._session = Session(state, self._show)
+        self._style = StyleSheet()
+        self._messages, self._header, self._drawer = (
+            Surface(self._session.do, name) for name in ("messages", "header", "drawer")
+        )
+        self._screens: dict[type, Screen] = {}
+        self._show(state)
 
     def __repr__(self) -> str:
         return f"<Dashboard: {self.explanation!r}>"
 
     @property
-    def explainer(self) -> Explainer:
-        return self._session.state.model
+    def explainer(self) -> Any:
+        """The model on screen, edits included."""
+        return self._session.state.choices.model
 
     @property
-    def data(self) -> Dataset:
+    def data(self) -> Any:
+        """The training data on screen, edits included."""
         return self.explainer.data
 
     @property
-    def explanation(self) -> Explanation:
+    def explanation(self) -> Any:
         """The explanation on screen, what-if changes included."""
-        return self._session.state.explanation
+        return self._session.state.choices.explanation
 
-    def _do(self, action: Action) -> None:
-        self._session.do(action)
+    def _show(self, state: AnyState) -> None:
+        kind = type(state)
+        if kind not in self._screens:
+            self._screens[kind] = SCREENS[kind](self._session.do)
+        screen = self._screens[kind]
+        screen.show(state)
+        self._header.show(header.render(state, screen.heading(state)))
+        self._drawer.show(_drawer(state, screen))
+        self._messages.show(header.render_message(state))
+        self.children = self._style, self._messages, self._header, self._drawer, screen.widget
 
-    def _show(self, state: State) -> None:
-        for panel in self._panels:
-            panel.show(state)
+
+def _drawer(state: AnyState, screen: Screen) -> Node:
+    if state.view.menu == "data":
+        return data_drawer.render(state, screen.uploads(state))
+    if state.view.menu == "export":
+        return export_drawer.render(screen.offers(state))
+    return el("")

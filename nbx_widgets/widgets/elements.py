@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from ..state.state import State
+from ..state.base import AnyState
 
 Child: TypeAlias = "Node | str | Iterable[Child] | None"
 _EVENTS = ("click", "input", "change", "submit")
@@ -17,13 +17,13 @@ class Do:
     """An action with its arguments. A field's value, or the option chosen, comes last."""
 
     def __init__(
-        self, action: Callable[..., State], *arguments: object, options: Sequence[object] = ()
+        self, action: Callable[..., AnyState], *arguments: object, options: Sequence[object] = ()
     ) -> None:
         self.action, self.arguments, self.options = action, arguments, options
         # Named by what it does, so that a late click cannot hit whatever took its button's place.
         self.key = f"{action.__name__}{arguments!r}"
 
-    def __call__(self, state: State, *value: Any) -> State:
+    def __call__(self, state: AnyState, *value: Any) -> AnyState:
         chosen = [self.options[int(value[0])]] if self.options else value
         return self.action(state, *self.arguments, *chosen)
 

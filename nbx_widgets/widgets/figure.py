@@ -31,7 +31,7 @@ class BarFigure:
         """`caption` and `click` take a segment and a row."""
         self._caption, self._click = caption, click
         self._tooltip = Surface(dispatch, "tooltip")
-        self._rows = bqplot.OrdinalScale(reverse=True)
+        self._rows = bqplot.OrdinalScale()
         self._lengths = bqplot.LinearScale(min=0, max=1)
         self.bars = bqplot.Bars(
             scales={"x": self._rows, "y": self._lengths},
@@ -75,7 +75,8 @@ class BarFigure:
         """Draw `lengths`, which is segments x rows."""
         rows = lengths.shape[1]
         self.widget.layout.height = f"{AXIS_HEIGHT + rows * row_height}px"
-        self._rows.domain = list(range(rows))
+        # Bottom up. The scale's own `reverse` would flip the rows again at each new domain.
+        self._rows.domain = list(range(rows))[::-1]
         self._lengths.max = extent
         with self.bars.hold_sync():
             self.bars.x, self.bars.y, self.bars.colors = np.arange(rows), lengths, list(colours)

@@ -5,7 +5,6 @@ from typing import Any, Protocol
 
 import ipywidgets
 
-from ..state.state import State
 from .elements import Node
 from .surface import Dispatch, Surface
 
@@ -14,17 +13,17 @@ class Panel(Protocol):
     @property
     def widget(self) -> Any: ...
 
-    def show(self, state: State) -> None: ...
+    def show(self, state: Any) -> None: ...
 
 
 class Plain:
     """A panel without a figure: a function of the state."""
 
-    def __init__(self, dispatch: Dispatch, name: str, render: Callable[[State], Node]) -> None:
+    def __init__(self, dispatch: Dispatch, name: str, render: Callable[[Any], Node]) -> None:
         self.widget = Surface(dispatch, name)
         self._render = render
 
-    def show(self, state: State) -> None:
+    def show(self, state: Any) -> None:
         self.widget.show(self._render(state))
 
 

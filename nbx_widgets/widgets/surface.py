@@ -7,11 +7,12 @@ from typing import Any
 import anywidget
 import traitlets
 
+from ..state.base import File
 from ..state.session import Action
 from .elements import Do, Node
 
 STATIC = Path(__file__).with_name("static")
-Dispatch = Callable[[Action], None]
+Dispatch = Callable[[Action], File | None]
 
 
 class Surface(anywidget.AnyWidget):

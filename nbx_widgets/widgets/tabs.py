@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..state import view
-from ..state.state import State
+from ..state.base import AnyState
 from .controls import button
 from .elements import Do, el
 from .panel import Panel, box
@@ -17,7 +17,7 @@ class Tabs:
         self._strip = Surface(dispatch, "strip")
         self.widget = box("tabs", self._strip, *(panel.widget for _, panel in tabs.values()))
 
-    def show(self, state: State) -> None:
+    def show(self, state: AnyState) -> None:
         current = state.view.tab
         self._tabs[current][1].show(state)
         for name, (_, panel) in self._tabs.items():

@@ -1,41 +1,37 @@
-"""The data's name, size and accuracy; undo and redo; and the message after a failure."""
+"""The header: what is open, undo and redo, the drawers; and the message after a failure."""
 
-from ...charts.verdict import HELD_OUT_HINT, accuracy_summary, data_summary
 from ...charts.wording import counted
 from ...state import history, view
-from ...state.state import State
-from ..controls import button, hinted
+from ...state.base import AnyState
+from ..controls import button
 from ..elements import Do, Node, el
+from ..screen import Heading
 
 
-def render(state: State) -> Node:
-    model, notes = state.model, state.model.data.notes
-    right, total = model.held_out.overall
-    size = data_summary(len(model.data), len(model.labels), len(model.features))
-    accuracy = hinted(accuracy_summary(model.held_out), f"{right:,} of {total:,}. {HELD_OUT_HINT}")
-    is_open = state.is_on("notes")
-    show_notes = button(
-        f"{counted(len(notes), 'note')} on the data",
-        Do(view.flip, "notes"),
-        "link",
-        aria_expanded=is_open,
-    )
+def render(state: AnyState, heading: Heading) -> Node:
+    def menu(text: str, name: str, style: str = "button") -> Node:
+        return button(text, Do(view.open_menu, name), style, aria_expanded=state.view.menu == name)
+
+    notes = heading.notes
     return el(
         "",
         el(
             ".bar",
-            el("h1.title", model.data.name),
-            el("span.summary", size, " · ", accuracy),
-            show_notes if notes else None,
+            el("h1.title", heading.title),
+            el("span.summary", heading.summary),
+            menu(f"{counted(len(notes), 'note')} on the data", "notes", "link") if notes else None,
             el("span.spacer"),
+            menu("Data", "data"),
             button("↶ Undo", Do(history.undo), disabled=not state.past),
             button("↷ Redo", Do(history.redo), disabled=not state.future),
+            menu("Export", "export"),
         ),
-        el("ul.notes", (el("li", note) for note in notes)) if notes and is_open else None,
+        el("ul.notes", (el("li", note) for note in notes)) if state.view.menu == "notes" else None,
+        data_unsaved=state.has_unsaved_edits,
     )
 
 
-def render_message(state: State) -> Node:
+def render_message(state: AnyState) -> Node:
     if state.message is None:
         return el("")
     return el(

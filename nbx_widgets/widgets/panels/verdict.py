@@ -11,14 +11,18 @@ from ..elements import Do, Node, el
 def render(state: State) -> Node:
     explanation = state.explanation
     headline, reason = verdict.verdict(explanation)
-    record = verdict.track_record(explanation, state.model.held_out)
     what_if = el("span.badge", "What if") if explanation.before else None
     return el(
         "",
         _subject(state),
         el("p.sentence", what_if, el("b", headline), f": {reason}", aria_live="polite"),
-        el("p.record", record, title=f"{verdict.lead_hint(explanation)} {verdict.HELD_OUT_HINT}"),
     )
+
+
+def render_record(state: State) -> Node:
+    explanation = state.explanation
+    record = verdict.track_record(explanation, state.model.held_out)
+    return el("p.record", record, title=f"{verdict.lead_hint(explanation)} {verdict.HELD_OUT_HINT}")
 
 
 def _subject(state: State) -> Node:

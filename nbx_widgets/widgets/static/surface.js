@@ -128,6 +128,7 @@ function render({ model, el }) {
   }
 
   el.tabIndex = -1;
+  el.setAttribute("data-surface", "");
   el.setAttribute("data-lm-suppress-shortcuts", "true"); // keys are ours, not the notebook's
   for (const type of ["click", "input", "change", "submit"]) el.addEventListener(type, listen);
   el.addEventListener("keydown", (event) => {

@@ -1,0 +1,14 @@
+"""The data's name, size and accuracy, for the header."""
+
+from ...charts.verdict import HELD_OUT_HINT, accuracy_summary, data_summary
+from ...state.state import State
+from ..controls import hinted
+from ..screen import Heading
+
+
+def heading(state: State) -> Heading:
+    model = state.model
+    right, total = model.held_out.overall
+    size = data_summary(len(model.data), len(model.labels), len(model.features))
+    accuracy = hinted(accuracy_summary(model.held_out), f"{right:,} of {total:,}. {HELD_OUT_HINT}")
+    return Heading(model.data.name, [size, " · ", accuracy], model.data.notes)
