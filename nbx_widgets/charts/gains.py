@@ -29,11 +29,20 @@ class GainGraph:
 
 
 def gain_graph(
-    explanation: Explanation, a: Label, b: Label, cutoff: float = DEFAULT_CUTOFF, most: int = 12
+    explanation: Explanation,
+    a: Label,
+    b: Label,
+    cutoff: float = DEFAULT_CUTOFF,
+    most: int = 12,
+    *,
+    only_for: bool = False,
 ) -> GainGraph:
-    """The features beyond the cut-off; when they are many, the strongest either way."""
+    """The features beyond the cut-off; when they are many, the strongest either way.
+
+    With `only_for`, just those that speak for `a`.
+    """
     gains = explanation.gain_array(a, b)
-    beyond = np.flatnonzero(np.abs(gains) > cutoff + TIE)
+    beyond = np.flatnonzero((gains if only_for else np.abs(gains)) > cutoff + TIE)
     shown = np.sort(beyond[largest(np.abs(gains[beyond]), most)])
     shown = shown[largest(gains[shown])]
     rows = [

@@ -4,15 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.dataset import REMOVED
 from ..core.explanation import Explanation
 from ..core.held_out import LEAD_BANDS, NEAR_CERTAIN, HeldOut, band_of
 from ..core.ranking import largest
-from ..core.types import TIE
-from .wording import counted, feature_name, joined, percent, share, times
+from ..core.types import TIE, Label
+from .wording import counted, feature_name, joined, label_name, percent, share, times
 
 HELD_OUT_HINT = (
     "Held out: each training row is predicted by the model as it would be without that row, "
     "so no row votes for itself."
+)
+TWIN_HINT = (
+    "Twins are rows with exactly the same features. Holding one out leaves the other to vote, "
+    "so a twin makes the model look surer than it is."
 )
 _ENOUGH_ROWS = 10
 
@@ -33,12 +38,15 @@ def verdict(explanation: Explanation) -> Verdict:
             f"A tie between {favourite} and {contender}",
             f"{chance} each, and {favourite} is named first only because it sorts first.",
         )
-    lead = f"{times(explanation.lead)} likelier than {contender}"
-    return Verdict(f"{favourite}, {chance}", f"{lead}{_because(explanation)}.")
+    lead = f"{times(explanation.lead)} likelier than {label_name(explanation, contender)}"
+    return Verdict(
+        f"{label_name(explanation, favourite)}, {chance}",
+        f"{lead}{because(explanation, favourite, contender)}.",
+    )
 
 
-def _because(explanation: Explanation) -> str:
-    pair = explanation.favourite, explanation.contender
+def because(explanation: Explanation, *pair: Label) -> str:
+    """A clause on what speaks most for the first of two labels."""
     gains = np.append(explanation.gain_array(*pair), explanation.gain_parts(*pair).prior)
     top = [at for at in largest(gains, 2).tolist() if gains[at] > TIE]
     top = [at for at in top if gains[at] > 0.2 * gains[top[0]]]
@@ -88,7 +96,8 @@ def standing(explanation: Explanation) -> str:
     if row is None:
         return "A typed query."
     if row.label is None:
-        return f"Row {row.id} has no label."
+        is_removed = explanation.explainer.data.codes[row.position] == REMOVED
+        return f"Row {row.id} {'has been removed' if is_removed else 'has no label'}."
     agreement = "agrees" if row.label == explanation.favourite else "disagrees"
     fact = f"Row {row.id} is labelled {row.label}: the model {agreement}."
     if row.held_out:

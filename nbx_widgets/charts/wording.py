@@ -1,10 +1,11 @@
 """Numbers and names, spelled for people."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..core.dataset import Dataset
 from ..core.explanation import Explanation
+from ..core.types import Label
 from ..readers.cells import cell_text
 
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
@@ -69,13 +70,21 @@ def feature_name(explanation: Explanation, feature: int) -> str:
     return features.names[feature] + ("" if features.is_token[feature] else " = (unknown)")
 
 
+def label_name(explanation: Explanation, label: Label) -> str:
+    """A label in a sentence. A bare number would be taken for a figure, so it gets its column."""
+    is_number = not any(character.isalpha() for character in str(label))
+    column = explanation.explainer.data.label_column
+    if not is_number:
+        return str(label)
+    return f"label {label}" if column.isdecimal() else f"{column} = {label}"
+
+
 def presence(explanation: Explanation, feature: int) -> str:
     return "(A)" if explanation.slot_of(feature) is None else "(P)"
 
 
-def row_summary(data: Dataset, row: int, length: int = 140) -> str:
+def row_summary(data: Dataset, cells: Mapping[str, object], length: int = 140) -> str:
     """A row in one line: its feature columns, text first."""
-    cells = data.cells_of(row)
     columns = sorted(data.encoder.columns.values(), key=lambda column: column.kind != "text")
     parts = [
         text if column.kind in ("text", "tokens") else f"{column.name} {text}"

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..core.dataset import UNLABELLED
 from ..core.explanation import Explanation
 from ..core.types import Ints
 from ..errors import NbxError
@@ -15,7 +16,13 @@ from .view import search
 def show(state: State, explanation: Explanation) -> State:
     focus = refocused(state.choices.focus, explanation.focus)
     state = state.choosing(explanation=explanation, focus=focus, first=None, second=None)
-    return state.viewing(cut=None, traced=None, lookup=None, lookup_label=None, pages={})
+    # The place in a review outlasts a look at one of its rows.
+    pages = {
+        name: at for name, at in state.view.pages.items() if name in ("suspects", "duplicates")
+    }
+    return state.restored().viewing(
+        cut=None, lookup=None, lookup_label=None, wanted=None, pages=pages
+    )
 
 
 def explain_row(state: State, row: int) -> State:
@@ -33,7 +40,7 @@ def rows_in(state: State, name: RowList) -> Ints:
         return state.model.held_out.wrong_rows
     if name == "unsure":
         return state.model.held_out.unsure_rows
-    return np.flatnonzero(codes < 0 if name == "unlabelled" else codes >= 0)
+    return np.flatnonzero(codes == UNLABELLED if name == "unlabelled" else codes >= 0)
 
 
 def offered_rows(state: State) -> Ints:

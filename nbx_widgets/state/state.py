@@ -4,11 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from ..charts.gains import DEFAULT_CUTOFF
+from ..core.evaluation import TestSet
 from ..core.explainer import Explainer
 from ..core.explanation import Explanation
-from ..core.types import Label
+from ..core.types import Label, RowId
 from .base import BaseState, BaseView
+from .edit import Edit, Step
 
+NEW_ROW = -1
+
+Work = tuple[tuple[Edit, ...], frozenset[RowId]]  # the edits, and the rows reviewed and kept
 RowList = Literal["all", "wrong", "unsure", "unlabelled"]
 Focus = tuple[str | None, ...]  # feature names by colour; None leaves a colour free
 
@@ -17,11 +22,15 @@ Focus = tuple[str | None, ...]  # feature names by colour; None leaves a colour 
 class Choices:
     """What undo and redo bring back."""
 
+    base: Explainer  # before any edit
     model: Explainer
     explanation: Explanation
     focus: Focus
     first: Label | None = None  # the two labels compared; None follows the prediction
     second: Label | None = None
+    steps: tuple[Step, ...] = ()
+    kept: frozenset[RowId] = frozenset()  # suspects whose label the user has confirmed
+    test: TestSet | None = None
 
 
 class Lookup(NamedTuple):
@@ -43,13 +52,20 @@ class View(BaseView):
     lookup: Lookup | None = None
     lookup_label: Label | None = None
     traced: Explanation | None = None  # another row than the query
+    wanted: Label | None = None  # in "why not"
+    patient_with: Explanation | None = None  # searches may take longer for this one
+    top_label: Label | None = None
+    cell: tuple[Label, Label] | None = None  # of the confusion matrix: given, predicted
+    editing: int | None = None  # the row whose form is open, or NEW_ROW
 
 
 @dataclass(frozen=True)
 class State(BaseState[Choices, View]):
+    saved: Work = ((), frozenset())  # as at the last download
+
     @classmethod
     def opening(cls, model: Explainer, explanation: Explanation) -> "State":
-        return cls(Choices(model, explanation, tuple(explanation.focus)), View())
+        return cls(Choices(model, model, explanation, tuple(explanation.focus)), View())
 
     @property
     def model(self) -> Explainer:
@@ -58,6 +74,19 @@ class State(BaseState[Choices, View]):
     @property
     def explanation(self) -> Explanation:
         return self.choices.explanation
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the training rows cannot be held out, weighed or edited, if they cannot."""
+        return None
+
+    @property
+    def work(self) -> Work:
+        return tuple(step.edit for step in self.choices.steps), self.choices.kept
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return any(self.work) and self.work != self.saved
 
     @property
     def original(self) -> Explanation:
@@ -79,4 +108,9 @@ class State(BaseState[Choices, View]):
         return replace(self.choices, explanation=replace(self.explanation))
 
     def restored(self) -> "State":
-        return self.viewing(traced=None)
+        lookup, features = self.view.lookup, self.model.features
+        if lookup:
+            feature = features.positions.get(lookup.feature)
+            if feature is None or lookup.value not in features.values.get(feature, [None]):
+                lookup = None
+        return self.viewing(traced=None, editing=None, patient_with=None, lookup=lookup)

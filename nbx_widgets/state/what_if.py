@@ -27,9 +27,13 @@ def reset(state: State) -> State:
     return apply(state, Changes())
 
 
+def was_present(state: State, name: str) -> bool:
+    return state.original.slot_of(state.model.features.position(name)) is not None
+
+
 def toggle_token(state: State, name: str) -> State:
-    was_present = state.original.slot_of(state.model.features.position(name)) is not None
-    return apply(state, changes_of(state).toggled(name, originally_present=was_present))
+    changes = changes_of(state).toggled(name, originally_present=was_present(state, name))
+    return apply(state, changes)
 
 
 def set_cell(state: State, column: str, text: str) -> State:

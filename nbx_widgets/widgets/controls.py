@@ -16,8 +16,13 @@ GAIN_HINT = "Gain: how far a feature moves the odds, in bits. Each bit doubles t
 PRESENCE_HINT = "(P): present in the query. (A): absent from it, which is evidence too."
 
 
-def button(text: Child, do: Do, style: str = "button", **properties: object) -> Node:
-    return el(f"button.{style}", text, type="button", click=do, **{"key": do.key, **properties})
+def button(text: Child, do: Do, look: str = "button", **properties: object) -> Node:
+    return el(f"button.{look}", text, type="button", click=do, **{"key": do.key, **properties})
+
+
+def file_button(content: Child, do: Do, style: str = "button") -> Node:
+    """A button that asks for a file, or takes one dropped on it. The action gets a File."""
+    return el(f"label.file.{style}", content, el("input", type="file", change=do), key=do.key)
 
 
 def switch(text: str, do: Do, is_on: bool, hint: str) -> Node:

@@ -1,6 +1,6 @@
 """The one widget that draws a tree of elements and reports what the user does with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,18 @@ import traitlets
 from ..state.base import File
 from ..state.session import Action
 from .elements import Do, Node
+from .upload import Upload
 
 STATIC = Path(__file__).with_name("static")
 Dispatch = Callable[[Action], File | None]
 
 
+def _joined(paths: Iterable[Path]) -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+
+
 class Surface(anywidget.AnyWidget):
-    _esm = (STATIC / "surface.js").read_text(encoding="utf-8")
+    _esm = _joined([STATIC / "transfer.js", STATIC / "surface.js"])
 
     tree = traitlets.List[Any](["div", {}, {}, []]).tag(sync=True)
     handled = traitlets.Unicode().tag(sync=True)  # the id of the last event dealt with
@@ -27,6 +32,7 @@ class Surface(anywidget.AnyWidget):
         self._dispatch = dispatch
         self._actions: dict[str, Do] = {}
         self._earlier_actions: dict[str, Do] = {}
+        self._upload: Upload | None = None
         self.on_msg(self._receive)
 
     def show(self, node: Node) -> None:
@@ -36,15 +42,30 @@ class Surface(anywidget.AnyWidget):
             self._earlier_actions = self._actions  # a click may already be on its way
         self._actions, self.tree = actions, tree
 
-    def _receive(self, _widget: object, event: dict[str, Any], _buffers: object) -> None:
+    def _receive(self, _widget: object, event: dict[str, Any], buffers: list[memoryview]) -> None:
         do = self._actions.get(event["action"]) or self._earlier_actions.get(event["action"])
-        value = [event["value"]] if "value" in event else []
         with self.hold_sync():
-            if do:
-                self._dispatch(lambda state: do(state, *value))
+            if "upload" in event:
+                more = self._take_chunk(do, event["upload"], b"".join(buffers))
+                self.send({"id": event["id"], "more": more})
+            elif do:
+                value = [event["value"]] if "value" in event else []
+                if file := self._dispatch(lambda state: do(state, *value)):
+                    self.send({"id": event["id"], "save": file.name}, [file.content])
             self.handled = event["id"]
+
+    def _take_chunk(self, do: Do | None, chunk: dict[str, Any], content: bytes) -> bool:
+        """Add to the upload, and act on it once it is whole or refused. True asks for more."""
+        if chunk["start"] == 0:
+            self._upload = Upload(do, chunk["name"], chunk["size"])
+        upload = self._upload or Upload(None, chunk["name"], chunk["size"])
+        if upload.add(chunk["start"], content):
+            return True
+        self._upload = None
+        self._dispatch(upload.finish)
+        return False
 
 
 class StyleSheet(anywidget.AnyWidget):
     _esm = "export default { render() {} }"
-    _css = "\n".join(path.read_text(encoding="utf-8") for path in sorted(STATIC.glob("*.css")))
+    _css = _joined(sorted(STATIC.glob("*.css")))

@@ -11,15 +11,23 @@ from .surface import Dispatch, Surface
 
 
 class Tabs:
-    def __init__(self, dispatch: Dispatch, tabs: Mapping[str, tuple[str, Panel]]) -> None:
-        """`tabs` gives each tab's title and panel, by the name it has in the state."""
+    def __init__(
+        self, dispatch: Dispatch, tabs: Mapping[str, tuple[str, Panel]], banner: Panel | None = None
+    ) -> None:
+        """`tabs` gives each tab's title and panel, by the name it has in the state.
+
+        A `banner` stands over whichever tab is open.
+        """
         self._tabs = tabs
         self._strip = Surface(dispatch, "strip")
-        self.widget = box("tabs", self._strip, *(panel.widget for _, panel in tabs.values()))
+        self._banners = [banner] if banner else []
+        panels = [*self._banners, *(panel for _, panel in tabs.values())]
+        self.widget = box("tabs", self._strip, *(panel.widget for panel in panels))
 
     def show(self, state: AnyState) -> None:
         current = state.view.tab
-        self._tabs[current][1].show(state)
+        for panel in (*self._banners, self._tabs[current][1]):
+            panel.show(state)
         for name, (_, panel) in self._tabs.items():
             panel.widget.layout.display = None if name == current else "none"
         titles = (

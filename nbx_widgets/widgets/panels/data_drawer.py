@@ -1,9 +1,149 @@
 """The Data drawer: the demos, and an upload with its preview."""
 
+from ...charts.wording import counted, shortened
+from ...demos import DEMOS
+from ...readers import limits
+from ...readers.cells import cell_text
+from ...state import uploads, view
 from ...state.base import AnyState
-from ..controls import drawer
-from ..elements import Child, Node
+from ...state.draft import Draft
+from ..controls import button, drawer, file_button, page, select, switch
+from ..elements import Child, Do, Node, el
+
+_KINDS = {
+    "text": "Text",
+    "tokens": "List of tokens",
+    "category": "Category",
+    "number": "Number",
+    "id": "Name of the row",
+    "identifier": "Leave out",
+}
+_KIND_HINT = (
+    "Text: each word is a feature. List of tokens: keywords with a separator between. "
+    "Category: one of a few values. Number: cut into up to five ranges."
+)
+_SEPARATORS = {";": "semicolon", ",": "comma", "|": "bar |", " ": "space"}
+_PREVIEW_ROWS, _COLUMNS_A_PAGE = 5, 25
 
 
 def render(state: AnyState, other_uploads: Child) -> Node:
-    return drawer("Data", other_uploads)
+    draft = state.view.draft
+    content = _choices(other_uploads) if draft is None else _preview(state, draft)
+    return drawer("Data", _unsaved(state), content)
+
+
+def _unsaved(state: AnyState) -> Child:
+    if not state.has_unsaved_edits:
+        return None
+    hint = "Let other data replace the edits."
+    return el(
+        ".bar",
+        el("span.wrong", "Your edits are not saved, and other data would replace them."),
+        button("Download them", Do(view.open_menu, "export")),
+        switch("Discard", Do(view.flip, "discard"), state.is_on("discard"), hint),
+    )
+
+
+def _choices(other_uploads: Child) -> Child:
+    own = (
+        el("b", "Open your own file"),
+        el("span.muted", "CSV, TSV, Excel, Parquet, JSON Lines or ARFF"),
+    )
+    demos = (
+        button(
+            (el("b", demo.options["name"]), el("span.muted", "A demo")),
+            Do(uploads.open_demo, name),
+            "card",
+            data_working="Opening the demo",
+        )
+        for name, demo in DEMOS.items()
+    )
+    most = limits.FILE_MB, limits.UNPACKED_MB, limits.ROWS, limits.FEATURES, limits.LABELS
+    return [
+        el(".cards", file_button(own, Do(uploads.receive), "card.primary"), other_uploads),
+        el("p.small", f"Up to {', '.join(map(str, most))}. Your file is never changed."),
+        el("h3", "Or try a demo"),
+        el(".cards", demos),
+    ]
+
+
+def _preview(state: AnyState, draft: Draft) -> Child:
+    table, columns = draft.table, list(draft.table.frame.columns)
+    start, stop, pager = page(state, "columns", len(columns), _COLUMNS_A_PAGE)
+    labels = [(None, "Choose…"), *((name, name) for name in columns)]
+    size = f"{counted(len(table.frame), 'row')}, {counted(len(columns), 'column')}"
+    return [
+        el(".bar", el("h3", table.name), el("span.muted", size), _reading(draft)),
+        el("ul.notes", (el("li", note) for note in table.notes)) if table.notes else None,
+        el(
+            ".bar",
+            el(
+                "label.value",
+                el("b", "Column to predict"),
+                select("Column to predict", labels, draft.label, Do(uploads.set_label)),
+            ),
+            _separator(draft),
+            button(
+                "Explain this data",
+                Do(uploads.open_draft),
+                "button.primary",
+                data_working="Counting the rows",
+            ),
+            button("Choose another file", Do(uploads.discard_draft)),
+            el("span.spacer"),
+            pager,
+        ),
+        el("p.small", f"Check what each column is. {_KIND_HINT}"),
+        el(".scrolls", el("table.preview", (_column(draft, name) for name in columns[start:stop]))),
+    ]
+
+
+def _reading(draft: Draft) -> Child:
+    table, sheet = draft.table, None
+    if len(table.sheets) > 1:
+        sheets = ((name, name) for name in table.sheets)
+        sheet = el(
+            "label.value",
+            "Sheet",
+            select("Sheet", sheets, table.sheet, Do(uploads.reread, "sheet")),
+        )
+    marks = [(None, "as it looks"), (".", "point: 1.5"), (",", "comma: 1,5")]
+    decimal = select(
+        "Decimal mark", marks, draft.options.get("decimal"), Do(uploads.reread, "decimal")
+    )
+    return [
+        sheet,
+        switch(
+            "The first row names the columns",
+            Do(uploads.reread, "header", not table.has_header),
+            table.has_header,
+            "Untick it if the first row is data.",
+        ),
+        el("label.value", "Decimal mark", decimal) if "number" in draft.kinds.values() else None,
+    ]
+
+
+def _separator(draft: Draft) -> Child:
+    if "tokens" not in draft.kinds.values():
+        return None
+    choice = select(
+        "Between tokens", _SEPARATORS.items(), draft.separator, Do(uploads.set_separator)
+    )
+    return el("label.value", "Between tokens", choice)
+
+
+def _column(draft: Draft, name: str) -> Node:
+    kind: Child = el("b", "To predict")
+    if name != draft.label:
+        kind = select(
+            f"Kind of {name}", _KINDS.items(), draft.kinds[name], Do(uploads.set_kind, name)
+        )
+    cells = map(cell_text, draft.table.frame[name].head(_PREVIEW_ROWS).tolist())
+    is_out = name != draft.label and draft.kinds[name] == "identifier"
+    return el(
+        "tr.muted" if is_out else "tr",
+        el("th", name, scope="row", title=name),
+        el("td.kind", kind),
+        (el("td", shortened(text, 80), title=shortened(text, 600)) for text in cells),
+        key=name,
+    )

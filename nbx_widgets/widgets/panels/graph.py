@@ -3,7 +3,9 @@
 from ...charts import palette
 from ...charts.graph import PRIOR_HINT, RESIDUAL_HINT, TOP_LABELS, Graph, Key, explanation_graph
 from ...charts.wording import percent
-from ...state import focus, lookup, view
+from ...core.explanation import Explanation
+from ...core.types import Label
+from ...state import edits, focus, lookup, view
 from ...state.state import State
 from ..controls import PRESENCE_HINT, button, meter, swatch, switch
 from ..elements import Do, Node, el
@@ -54,7 +56,7 @@ class GraphPanel:
             all_labels=state.is_on("all-labels"),
             pinned=[*state.pair, state.original.favourite, row.label if row else None],
         )
-        height = 32 if len(graph.drawn) > 4 else 56
+        height = min(max(256 // len(graph.drawn), 32), 84)
         self._toolbar.show(_toolbar(state, graph))
         self._names.show(_names(state, graph, height))
         colours = [segment.colour for segment in graph.segments]
@@ -98,16 +100,15 @@ def _toolbar(state: State, graph: Graph) -> Node:
 
 
 def _names(state: State, graph: Graph, height: int) -> Node:
-    explanation, before = state.explanation, state.explanation.before
+    explanation = state.explanation
+    before = explanation.before or edits.before_edits(state)
     given = explanation.row.label if explanation.row else None
     rows = []
     for label, code in zip(graph.labels, graph.drawn, strict=True):
         content = (
             el("span.wrapped", str(label)),
             el("span.badge", "given") if label == given else None,
-            el("span.was", percent(before.shares[code]))
-            if before
-            else meter(explanation.shares[code]),
+            el("span.was", _chance(before, label)) if before else meter(explanation.shares[code]),
             el("span.probability", percent(explanation.shares[code])),
         )
         is_favourite = label == explanation.favourite
@@ -116,6 +117,11 @@ def _names(state: State, graph: Graph, height: int) -> Node:
         rows.append(button(content, Do(focus.compare_with, label), style, title=hint))
     heading = el("span", "Label"), el("span", "Before → after" if before else "Probability")
     return row_names(heading, rows, height)
+
+
+def _chance(explanation: Explanation, label: Label) -> str:
+    is_known = label in explanation.labels
+    return percent(explanation.shares[explanation.code(label)]) if is_known else "new"
 
 
 def _legend(state: State, graph: Graph) -> Node:

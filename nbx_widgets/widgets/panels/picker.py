@@ -1,12 +1,12 @@
 """The query picker: search the rows, step through a list of them, or type a query."""
 
 from ...charts.wording import row_summary, shortened
-from ...core.encoder import Column
-from ...readers.cells import cell_text
+from ...core.dataset import REMOVED, UNLABELLED
 from ...state import queries, view
 from ...state.state import RowList, State
 from ..controls import button, combo, page, result, select
 from ..elements import Child, Do, Node, el
+from ..fields import cell_fields
 
 _LISTS: dict[RowList, str] = {
     "all": "All training rows",
@@ -14,6 +14,7 @@ _LISTS: dict[RowList, str] = {
     "unsure": "Least sure first",
     "unlabelled": "Unlabelled rows",
 }
+_NO_LABEL = {UNLABELLED: "no label", REMOVED: "removed"}
 
 
 def render(state: State) -> Node:
@@ -47,8 +48,11 @@ def _results(state: State) -> Child:
         label = data.label_of(row)
         content = (
             el("b.row-id", str(data.id_of(row))),
-            el("span.name", row_summary(data, row)),
-            el("span.muted", "no label" if label is None else shortened(str(label), 36)),
+            el("span.name", row_summary(data, data.cells_of(row))),
+            el(
+                "span.muted",
+                _NO_LABEL[int(data.codes[row])] if label is None else shortened(str(label), 36),
+            ),
         )
         results.append(result(content, Do(queries.explain_row, row)))
     return [*results, pager]
@@ -57,36 +61,8 @@ def _results(state: State) -> Child:
 def _form(state: State) -> Node:
     return el(
         "form.typing",
-        (
-            _field(state, c, at == 0)
-            for at, c in enumerate(state.model.data.encoder.columns.values())
-        ),
+        cell_fields(state, {} if state.original.row else state.original.query.cells),
         el("button.button.primary", "Explain", type="submit"),
         submit=Do(queries.explain_typed),
         data_draft=True,
     )
-
-
-def _field(state: State, column: Column, is_first: bool) -> Node:
-    typed = {} if state.original.row else state.original.query.cells
-    value, name = cell_text(typed.get(column.name)), column.name
-    separator = getattr(column, "separator", ";")
-    hints = {
-        "text": "any text",
-        "tokens": f"tokens, with {separator} between",
-        "number": "a number",
-    }
-    if column.kind == "category":
-        features = state.model.features
-        values = features.values[features.position(name)]
-        options = (el("option", text, value=text) for text in ["", *values])
-        return el("label.field", name, el("select.select", options, name=name, value=value))
-    field = el(
-        "input.input",
-        name=name,
-        value=value,
-        placeholder=hints[column.kind],
-        autocomplete="off",
-        autofocus=is_first,
-    )
-    return el("label.field" if column.kind == "number" else "label.field.wide", name, field)

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from ...charts import palette
 from ...charts.trace import DataTrace, Stretch, Taken, TracedSource, data_trace
 from ...charts.wording import counted, signed
+from ...core.dataset import REMOVED
 from ...state import lookup, queries
 from ...state.state import State
 from ..controls import GAIN_HINT, button
 from ..elements import Child, Do, Node, el
+from ..rows import edit_buttons, row_form, twin_notice
 
 _MOST_CHIPS = 300
 
@@ -21,6 +23,7 @@ def render(state: State) -> Node:
     title = f"Row {row.id}" if row else "The typed query"
     if row and row.label is not None:
         title += f", labelled {row.label}"
+    is_kept = row and state.model.data.codes[row.position] != REMOVED
     known = [taken for taken in trace.union if taken.slot is not None]
     added = explanation.changes.add if explanation.changes else ()
     union = el(
@@ -40,6 +43,8 @@ def render(state: State) -> Node:
         el(
             ".bar",
             el("h3", title),
+            twin_notice(state, row.position) if row else None,
+            edit_buttons(state, row.position) if row and is_kept else None,
             button("Make it the query", Do(queries.explain_row, row.position))
             if other and row
             else None,
@@ -49,6 +54,7 @@ def render(state: State) -> Node:
             el("span.against", f"speaks for {second}", style=_shade(-1), title=GAIN_HINT),
             el("span.unknown", "ignored", title="Unknown to the model, or switched off."),
         ),
+        row_form(state, row.position) if row else None,
         el("p.problem", trace.problem, role="alert") if trace.problem else None,
         (_source(trace, source) for source in trace.sources),
         union,

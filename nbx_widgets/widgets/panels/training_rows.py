@@ -3,7 +3,7 @@
 from ...charts.wording import counted, share
 from ...core.context import FeatureContext
 from ...core.ranking import largest
-from ...state import focus, lookup, view
+from ...state import edits, focus, lookup, view
 from ...state.state import Lookup, State
 from ..controls import button, combo, meter, page, result, select
 from ..elements import Child, Do, Node, el
@@ -38,6 +38,11 @@ def _controls(state: State, wanted: Lookup, context: FeatureContext) -> Node:
         options = [(wanted._replace(value=value), value) for value in values]
     choice = select("Which rows", options, wanted, Do(lookup.look_up))
     name = el("b.subject-feature", wanted.feature)
+    ignore = button(
+        "Ignore everywhere",
+        Do(edits.ignore_feature, wanted.feature),
+        title="Take this feature out of the model, as for a leak or boilerplate",
+    )
     left_out = None
     if context.without is not None:
         left_out = (
@@ -49,6 +54,7 @@ def _controls(state: State, wanted: Lookup, context: FeatureContext) -> Node:
         [choice, name] if wanted.value is None else ["with", name, "=", choice],
         el("span.muted", left_out),
         el("span.spacer"),
+        None if state.obstacle else ignore,
         combo(state, "lookup", "Another feature", _suggestions(state), Do(lookup.open_found)),
     )
 

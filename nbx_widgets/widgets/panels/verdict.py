@@ -2,20 +2,24 @@
 
 from ...charts import verdict
 from ...charts.wording import row_summary
-from ...state import focus, lookup
+from ...state import focus, lookup, questions
 from ...state.state import State
 from ..controls import button
 from ..elements import Do, Node, el
+from ..rows import twin_notice
 
 
 def render(state: State) -> Node:
     explanation = state.explanation
     headline, reason = verdict.verdict(explanation)
-    what_if = el("span.badge", "What if") if explanation.before else None
+    badges = [
+        el("span.badge", "What if") if explanation.before else None,
+        el("span.badge", "Edited data") if state.choices.steps else None,
+    ]
     return el(
         "",
         _subject(state),
-        el("p.sentence", what_if, el("b", headline), f": {reason}", aria_live="polite"),
+        el("p.sentence", badges, el("b", headline), f": {reason}", aria_live="polite"),
     )
 
 
@@ -27,8 +31,12 @@ def render_record(state: State) -> Node:
 
 def _subject(state: State) -> Node:
     original, row = state.original, state.original.row
-    is_wrong = row is not None and row.label not in (None, original.favourite)
-    summary = row_summary(state.model.data, row.position, 200) if row else ""
+    is_wrong = questions.missed_label(state) is not None
+    lead = None
+    if row and is_wrong and state.obstacle:
+        lead = button("Compare the two", Do(focus.compare_with, row.label), "link")
+    elif is_wrong:
+        lead = button("Find the rows behind it", Do(questions.find_cause), "link")
     return el(
         ".subject",
         el(
@@ -36,16 +44,13 @@ def _subject(state: State) -> Node:
             verdict.standing(original),
             title=verdict.HELD_OUT_HINT if row and row.held_out else None,
         ),
-        button("Compare the two", Do(focus.compare_with, row.label), "link")
-        if row and is_wrong
-        else None,
+        lead,
+        twin_notice(state, row.position) if row else None,
         button(
-            summary,
+            row_summary(state.model.data, original.query.cells, 200),
             Do(lookup.trace_row, None),
             "link.name",
             title="Open the data trace",
             key="trace",
-        )
-        if summary
-        else None,
+        ),
     )

@@ -28,6 +28,8 @@ def render(state: State) -> Node:
         room -= min(len(features.names[token]), 40) + 6
         if is_open or room > 0 or len(shown) < 3 or features.names[token] in changes.remove:
             shown.append(token)
+    if len(tokens) - len(shown) <= 1:  # a link to one switch is as long as the switch
+        shown = tokens
     hidden = len(tokens) - len(shown) + len(columns) - len(shown_columns)
     more = "Show fewer" if is_open else f"+ {hidden:,} more"
     add = combo(state, "tokens", "+ Add a token", _suggestions(state), Do(what_if.add_typed_token))

@@ -1,16 +1,34 @@
 """The screen for a model that gives each label a score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from ...state import downloads, uploads, work
 from ...state.state import State
-from ..elements import Child
+from ..controls import file_button
+from ..elements import Child, Do, Node, el
 from ..panel import Panel, Plain, box
-from ..panels import picker, selector, summary, trace, training_rows, verdict, what_if
+from ..panels import (
+    duplicates,
+    edit_list,
+    influence,
+    picker,
+    selector,
+    summary,
+    suspects,
+    top_features,
+    trace,
+    training_rows,
+    verdict,
+    what_if,
+    why_not,
+)
 from ..panels.compare import ComparePanel
 from ..panels.graph import GraphPanel
 from ..screen import Heading, Offer
 from ..surface import Dispatch
 from ..tabs import Tabs
+
+_CORRECTED = "Every row and column, with your edits"
 
 
 class LabelScreen:
@@ -26,7 +44,14 @@ class LabelScreen:
                 "compare": ("Compare labels", ComparePanel(do)),
                 "rows": ("Training rows", Plain(do, "context", training_rows.render)),
                 "trace": ("Data trace", Plain(do, "trace", trace.render)),
+                "why-not": ("Why not?", Plain(do, "why-not", why_not.render)),
+                "influence": ("Influential rows", _on_counts(do, "pushers", influence.render)),
+                "suspects": ("Suspect labels", _on_counts(do, "suspects", suspects.render)),
+                "top": ("Top features", _on_counts(do, "top", top_features.render)),
+                "duplicates": ("Duplicates", _on_counts(do, "duplicates", duplicates.render)),
+                "edits": ("Edits", _on_counts(do, "edits", edit_list.render)),
             },
+            banner=Plain(do, "outcomes", edit_list.render_outcome),
         )
         # After an edit, the held-out record takes longest, so what needs it is drawn last.
         self._panels: list[Panel] = [graph, sentence, switches, features, record, query, tabs]
@@ -47,7 +72,32 @@ class LabelScreen:
         return summary.heading(state)
 
     def offers(self, state: State) -> Sequence[Offer]:
-        return []
+        offers = [
+            Offer("Numbers (JSON)", "This explanation, for programs", Do(downloads.save_json))
+        ]
+        if not state.obstacle:
+            offers += [
+                Offer("Corrected data (Excel)", _CORRECTED, Do(downloads.save_excel)),
+                Offer("Corrected data (CSV)", _CORRECTED, Do(downloads.save_csv)),
+            ]
+        return [
+            *offers,
+            Offer(
+                "Work in progress", "Query, focus and edits, to open later", Do(downloads.save_work)
+            ),
+        ]
 
     def uploads(self, state: State) -> Child:
-        return None
+        def card(title: str, purpose: str, do: Do) -> Node:
+            return file_button((el("b", title), el("span.muted", purpose)), do, "card")
+
+        test = card(
+            "Add a test set", "Labelled rows that edits never touch", Do(uploads.receive_test_set)
+        )
+        saved = card("Open saved work", "From Export, on this same data", Do(work.open_work))
+        return [saved, None if state.obstacle else test]
+
+
+def _on_counts(do: Dispatch, name: str, render: Callable[[State], Node]) -> Plain:
+    """A panel that needs a model which counts its training rows, and otherwise says so."""
+    return Plain(do, name, lambda s: el("p.empty", s.obstacle) if s.obstacle else render(s))

@@ -79,10 +79,45 @@ function render({ model, el }) {
   let awaited = null;
   let heldBack = null; // typing waits for the kernel, and only the latest text is sent
 
-  function send(event) {
+  const replies = new Map(); // by event id, who waits for the kernel's reply
+
+  function send(event, buffers) {
     awaited = `${sender}-${++sent}`;
     el.setAttribute("aria-busy", "true");
-    model.send({ ...event, id: awaited });
+    model.send({ ...event, id: awaited }, undefined, buffers);
+  }
+
+  function receive(reply, buffers) {
+    if (!reply.id.startsWith(sender)) return; // another view of the same widget asked
+    if (reply.save) save(reply.save, buffers[0]);
+    replies.get(reply.id)?.(reply);
+    replies.delete(reply.id);
+  }
+
+  function report(work) {
+    el.closest(".nbx")?.style.setProperty("--working", JSON.stringify(`${work}…`));
+  }
+
+  // For what the kernel cannot say. The next update takes it away.
+  function complain(text) {
+    const message = document.createElement("p");
+    Object.assign(message, { className: "nbx-message", role: "alert", textContent: text });
+    described.set(message, ["p", {}, {}, []]);
+    el.prepend(message);
+  }
+
+  async function sendFile(action, field) {
+    const [file] = field.files;
+    field.value = ""; // or choosing the same file again would go unnoticed
+    if (!file) return;
+    const ask = (chunk, content) => new Promise((resolve) => {
+      send({ action, upload: chunk }, [content]);
+      replies.set(awaited, resolve);
+    });
+    el.setAttribute("data-uploading", "");
+    const failed = () => complain(`The browser could not read ${file.name}. Try it again.`);
+    await upload(file, ask, report, complain).catch(failed);
+    el.removeAttribute("data-uploading");
   }
 
   function sendHeldBack() {
@@ -103,7 +138,8 @@ function render({ model, el }) {
     awaited = null;
     el.removeAttribute("aria-busy");
     // Drawing again puts back a control whose change was refused.
-    heldBack ? sendHeldBack() : draw();
+    if (heldBack) sendHeldBack();
+    else if (!el.hasAttribute("data-uploading")) draw();
   }
 
   function listen(event) {
@@ -114,6 +150,8 @@ function render({ model, el }) {
     while (source && source !== el && !described.get(source)?.[2][type]) source = source.parentNode;
     const action = described.get(source)?.[2][type];
     if (!action) return;
+    report(source.dataset.working ?? "Working");
+    if (source.type === "file") return void sendFile(action, source);
 
     const message = { action };
     if (type !== "click") message.value = type === "submit" ? formValue(source) : source.value;
@@ -141,8 +179,12 @@ function render({ model, el }) {
   });
   model.on("change:tree", draw);
   model.on("change:handled", acknowledge);
+  model.on("msg:custom", receive);
+  const guard = guardUnsaved(el);
   draw();
   return () => {
+    guard.abort();
+    model.off("msg:custom", receive);
     model.off("change:tree", draw);
     model.off("change:handled", acknowledge);
   };

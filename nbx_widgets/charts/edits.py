@@ -1,0 +1,35 @@
+"""What edits to the training data did, in sentences."""
+
+from ..core.evaluation import Effect
+from ..core.explanation import Explanation
+from ..core.held_out import Record
+from .wording import percent
+
+FLATTERY = (
+    "Edits that follow the model's own suggestions flatter its held-out accuracy. "
+    "A test set, which edits never touch, is the honest check."
+)
+
+
+def prediction_change(before: Explanation, after: Explanation) -> str:
+    def called(explanation: Explanation) -> str:
+        return f"{explanation.favourite} {percent(explanation.shares.max())}"
+
+    if before.favourite != after.favourite:
+        return f"{called(before)} → {called(after)}"
+    moved = f"{called(before)} → {percent(after.shares.max())}"
+    return f"{moved}, lead {before.lead:,.2f} → {after.lead:,.2f} bits"
+
+
+def record_change(before: Record, after: Record) -> str:
+    def rate(record: Record) -> str:
+        if not record.total:
+            return "none"
+        # Rounded down, so that it reads 100% only when it is.
+        return f"{1000 * record.right // record.total / 10}% ({record.right:,} of {record.total:,})"
+
+    return f"{rate(before)} → {rate(after)}"
+
+
+def effect_summary(effect: Effect) -> str:
+    return f"fixed {len(effect.fixed):,}, broke {len(effect.broke):,}"

@@ -1,0 +1,39 @@
+"""Actions that hand the user a file."""
+
+import json
+import re
+from dataclasses import replace
+
+from ..export import data as data_export
+from .base import File, StateT
+from .state import State
+from .work import work_json
+
+
+def offering(state: StateT, title: str, ending: str, content: bytes | str) -> StateT:
+    """The name has an ending of its own, so the browser never offers to overwrite the input."""
+    stem = re.sub(r"\W+", "-", re.sub(r"(\.[a-z]\w{1,6}){1,2}$", "", title)).strip("-")[:80]
+    raw = content.encode() if isinstance(content, str) else content
+    return replace(state, download=File(f"{stem or 'data'}-{ending}", raw))
+
+
+def _named(state: State, ending: str, content: bytes | str) -> State:
+    return offering(state, state.model.data.name, ending, content)
+
+
+def save_work(state: State) -> State:
+    return replace(_named(state, "work.json", work_json(state)), saved=state.work)
+
+
+def save_csv(state: State) -> State:
+    content = data_export.to_csv(state.model.data)
+    return replace(_named(state, "corrected.csv", content), saved=state.work)
+
+
+def save_excel(state: State) -> State:
+    content = data_export.to_excel(state.model.data)
+    return replace(_named(state, "corrected.xlsx", content), saved=state.work)
+
+
+def save_json(state: State) -> State:
+    return _named(state, "explanation.json", json.dumps(state.explanation.to_dict(), indent=2))

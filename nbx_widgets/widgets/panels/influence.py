@@ -1,0 +1,77 @@
+"""The training rows that push a prediction hardest each way, and a set that flips it."""
+
+from ...charts.wording import counted, shortened, signed
+from ...core.types import Label
+from ...state import edits, focus, questions
+from ...state.state import State
+from ..controls import button, hinted, label_select, page
+from ..elements import Child, Do, Node, el
+from ..rows import row_card
+
+_PAGE = 4
+_HINT = (
+    "Influence: how much of the gap between the two labels would go if this row were removed. "
+    "Each bit doubles the odds."
+)
+
+
+def render(state: State) -> Node:
+    first, second = state.pair
+    towards_first, towards_second = questions.pushers(state)
+    choices = (
+        label_select(state, "First label", first, Do(focus.set_first)),
+        label_select(state, "Second label", second, Do(focus.set_second)),
+    )
+    return el(
+        "",
+        el(".bar.equation", _flip(state)),
+        el(
+            ".halves",
+            _side(state, "pushing", choices[0], towards_first, first, second),
+            _side(state, "pulling", choices[1], towards_second, second, first),
+        ),
+    )
+
+
+def _flip(state: State) -> Child:
+    flip = questions.flip(state)
+    if flip.timed_out:
+        longer = button("Search longer", Do(questions.search_longer), data_working="Searching")
+        text = "The search for rows whose removal flips this prediction ran out of time."
+        return [text, None if questions.is_patient(state) else longer]
+    if not flip.rows:
+        return "No set of rows was found whose removal flips this prediction."
+    ids = ", ".join(map(str, flip.rows[:6])) + (", …" if len(flip.rows) > 6 else "")
+    caveat = " A smaller set may exist." if len(flip.rows) > 1 else ""
+    without = "Without ", el("b", counted(len(flip.rows), "row")), f" ({ids}), "
+    return [
+        el("span.grows", without, f"the prediction becomes {flip.favourite}.{caveat}"),
+        button(
+            "Try it", Do(edits.remove_rows, *flip.rows), title="Remove them. Undo brings them back."
+        ),
+    ]
+
+
+def _side(
+    state: State, name: str, choice: Node, pushers: questions.Pushers, label: Label, other: Label
+) -> Node:
+    data = state.model.data
+    start, stop, pager = page(state, name, len(pushers.rows), _PAGE)
+
+    def card(row: int, bits: float) -> Node:
+        relabel = button(
+            f"Relabel as {shortened(str(other), 18)}",
+            Do(edits.relabel, data.id_of(row), other),
+            title=f"Relabel as {other}",
+        )
+        note = el("b.influence", hinted(f"{signed(bits)} bits", _HINT))
+        return row_card(
+            state, row, note=note, actions=relabel if data.label_of(row) == label else None
+        )
+
+    shown = zip(pushers.rows[start:stop].tolist(), pushers.bits[start:stop].tolist(), strict=True)
+    return el(
+        f".stack.{name}",
+        el(".bar.nowrap", el("h3.fixed", "Towards"), choice, el("span.spacer"), pager),
+        [card(row, bits) for row, bits in shown] or el("p.empty", "No row pushes this way."),
+    )

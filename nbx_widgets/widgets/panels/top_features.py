@@ -1,0 +1,59 @@
+"""Each label's strongest features, whatever the query."""
+
+from ...charts.wording import signed
+from ...state import edits, lookup, review, view
+from ...state.state import State
+from ..controls import button, hinted, meter, page
+from ..elements import Do, Node, el
+
+_PAGE = 12
+_HINT = "When present, how many bits it gives this label over the average other label."
+
+
+def render(state: State) -> Node:
+    model, label = state.model, state.view.top_label
+    label = label if label in model.labels else state.explanation.favourite
+    start, stop, pager = page(state, "labels", len(model.labels), _PAGE)
+    labels = (
+        button(
+            (el("span.name", str(other)), el("span.number", f"{size:,} rows")),
+            Do(view.reorder, "top", "top_label", other),
+            "group",
+            aria_pressed=other == label,
+            title=other,
+        )
+        for other, size in zip(model.labels[start:stop], model.data.sizes[start:stop], strict=True)
+    )
+    top, size = review.strongest_features(state, label), model.data.sizes[model.labels.index(label)]
+    first, last, feature_pager = page(state, "top", len(top.slots), _PAGE)
+
+    def line(at: int) -> Node:
+        slot, count = int(top.slots[at]), top.counts[at]
+        name = model.features.names[model.features.of_slot[slot]]
+        is_rows = model.data.amounts is None
+        content = (
+            el("span.name", model.features.describe(slot)),
+            el(
+                "span.muted",
+                f"in {count:,.0f} of {size:,} rows" if is_rows else f"{count:,.4g} in all",
+            ),
+            meter(max(top.gains[at], 0) / max(top.gains[0], 1e-9)),
+            el("span.number", signed(top.gains[at])),
+        )
+        return el(
+            ".bar.nowrap",
+            button(content, Do(lookup.open_slot, slot, label), "group", title="See its rows"),
+            button("Ignore", Do(edits.ignore_feature, name), "link", title="Ignore it everywhere"),
+            key=name,
+        )
+
+    title = el("h3", f"What speaks most for {label}, ", hinted("in bits", _HINT))
+    return el(
+        ".columns",
+        el(".groups", labels, pager),
+        el(
+            ".stack",
+            el(".bar", title, el("span.spacer"), feature_pager),
+            el(".top-features", map(line, range(first, last))),
+        ),
+    )

@@ -1,0 +1,108 @@
+"""Why not another label: what stands in its way, and the fewest changes that would make it win."""
+
+from ...charts.gains import gain_graph
+from ...charts.wording import counted, signed, times
+from ...core.types import Label
+from ...core.why_not import WhyNot
+from ...state import lookup, questions, view, what_if
+from ...state.state import State
+from ..controls import GAIN_HINT, PRESENCE_HINT, button, hinted, label_select, meter, switch
+from ..elements import Child, Do, Node, el
+
+_OBSTACLES = 8
+_MOST_CHIPS = 60
+
+
+def render(state: State) -> Node:
+    label = questions.wanted_label(state)
+    only = switch(
+        "Only by removing tokens",
+        Do(view.flip, "removals-only"),
+        state.is_on("removals-only"),
+        "Leave out changes that add a token.",
+    )
+    choice = label_select(state, "Wanted label", label, Do(view.set_option, "wanted"))
+    controls = el(".bar", el("h3", "Why not"), choice, only)
+    if label == state.explanation.favourite:
+        if not state.explanation.before:
+            return el("", controls, el("p.equation", f"{label} is the favourite. Pick another."))
+        reset = button("Reset the what-if", Do(what_if.reset))
+        return el("", controls, el("p.equation", f"With your changes, {label} wins. ", reset))
+    return el("", controls, el(".halves", _obstacles(state, label), _remedy(state, label)))
+
+
+def _obstacles(state: State, label: Label) -> Node:
+    explanation, favourite = state.explanation, state.explanation.favourite
+    rows = gain_graph(explanation, favourite, label, 0, _OBSTACLES, only_for=True).rows
+    gap, prior = (
+        explanation.total_gain(favourite, label),
+        explanation.gain_parts(favourite, label).prior,
+    )
+    lines = (
+        button(
+            (
+                el("span.name", row.name),
+                el("span.muted", row.presence, title=PRESENCE_HINT),
+                meter(row.gain / rows[0].gain),
+                el("span.number", signed(row.gain)),
+            ),
+            Do(lookup.open_rows, state.model.features.names[row.feature], favourite),
+            "group",
+            title=f"{row.name}: see its training rows",
+        )
+        for row in rows
+    )
+    return el(
+        ".stack",
+        el("h3", "What stands in its way"),
+        el(
+            "p",
+            f"{favourite} is {times(gap)} likelier: ",
+            hinted(f"{gap:,.2f} bits", GAIN_HINT),
+            ".",
+        ),
+        el("", lines),
+        el("p.muted", f"The labels' sizes (the prior) give {favourite} {signed(prior)} bits."),
+    )
+
+
+def _remedy(state: State, label: Label) -> Node:
+    answer = questions.why_not(state)
+    return el(".stack", el("h3", "What would make it win"), _answer(state, label, answer))
+
+
+def _answer(state: State, label: Label, answer: WhyNot) -> Child:
+    longer = None
+    if not questions.is_patient(state):
+        longer = button("Search longer", Do(questions.search_longer), data_working="Searching")
+    if not state.model.features.is_token.any():
+        return el("p", "This model has no tokens to switch. Try other values under “What if”.")
+    if answer.outcome == "impossible":
+        how = "No removal" if state.is_on("removals-only") else "No change"
+        return el("p", f"{how} of tokens makes {label} the favourite.")
+    if answer.outcome == "unproven":
+        return [
+            el("p", "The search found no such change, but could not rule one out."),
+            el("", longer),
+        ]
+    count = counted(len(answer.add) + len(answer.remove), "change")
+    proof = "No fewer would do." if answer.minimal else "It works, but fewer might do: not proven."
+    return [
+        el("p", el("b", count), f" to the query would make {label} the favourite. {proof}"),
+        _tokens("Add", answer.add),
+        _tokens("Remove", answer.remove),
+        el(
+            ".bar",
+            button("Try it as a what-if", Do(questions.apply_why_not), "button.primary"),
+            None if answer.minimal else longer,
+        ),
+    ]
+
+
+def _tokens(verb: str, names: list[str]) -> Child:
+    chips = (
+        button(name, Do(lookup.open_rows, name), "chip", title="See its training rows")
+        for name in names[:_MOST_CHIPS]
+    )
+    rest = f"and {len(names) - _MOST_CHIPS:,} more" if len(names) > _MOST_CHIPS else None
+    return el(".chips", el("span.muted", f"{verb}:"), chips, rest) if names else None
