@@ -1,6 +1,6 @@
 """How well the suspect score finds planted wrong labels, beside cleanlab on the same rows.
 
-Run: python benchmarks/wrong_labels.py [--banking banking-intent-classification.csv]
+Run: uv run --group benchmarks python benchmarks/wrong_labels.py [--banking FILE]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from cleanlab.rank import get_label_quality_scores
+from scipy.special import logsumexp
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
@@ -22,7 +23,6 @@ from sklearn.pipeline import make_pipeline
 
 import nbx_widgets as nbx
 from nbx_widgets.core.dataset import Dataset
-from nbx_widgets.core.editing import edit
 from nbx_widgets.core.suspects import Suspects, ranked_suspects
 from nbx_widgets.core.types import Bools, Floats
 from nbx_widgets.demos import demo_named
@@ -32,9 +32,14 @@ BANKING_WRONG_ROWS = 50  # the file ends with them
 CLEANLAB_SCORES = ("self_confidence", "normalized_margin")
 PEER_MODELS: dict[str, BaseEstimator] = {
     "BernoulliNB": BernoulliNB(),
+    "BernoulliNB alpha=0.1": BernoulliNB(alpha=0.1),
     "MultinomialNB": MultinomialNB(),
+    "MultinomialNB alpha=0.1": MultinomialNB(alpha=0.1),
     "logistic regression": LogisticRegression(max_iter=1000),
     "TF-IDF logistic regression": make_pipeline(
+        TfidfTransformer(), LogisticRegression(max_iter=1000)
+    ),
+    "TF-IDF logistic regression C=10": make_pipeline(
         TfidfTransformer(), LogisticRegression(C=10, max_iter=1000)
     ),
 }
@@ -58,13 +63,25 @@ def second_pass_scores(data: Dataset) -> dict[str, Floats]:
     """An idea for a better ranking: score again, without the votes of the worst suspects."""
     model = nbx.explainer(data)
     worst = ranked_suspects(model).rows[: round(WRONG_SHARE * len(data))]
-    cleaned = edit(model, remove=data.frame.index[worst])
+    cleaned = model.edit(remove=data.frame.index[worst])
     scores = _by_row(data, ranked_suspects(cleaned))
     for row in worst.tolist():
         explanation, label = cleaned.explain_position(row), data.label_of(row)
         rival = explanation.contender if explanation.favourite == label else explanation.favourite
         scores[row] = explanation.total_gain(rival, label) / np.sqrt(1 + len(data.slots_of(row)))
     return {"second pass": scores[data.codes >= 0]}
+
+
+def pooled_scores(data: Dataset) -> dict[str, Floats]:
+    """Another idea: weigh the given label against all other labels together, not the best one."""
+    model, scores = nbx.explainer(data).model, np.full(len(data.codes), np.nan)
+    for code in np.flatnonzero(data.sizes > 1).tolist():
+        rows = np.flatnonzero(data.codes == code)
+        held_out = model.held_out_scores(data.matrix[rows], code)
+        gains = np.delete(held_out, code, axis=1) - held_out[:, [code]]
+        divisors = np.sqrt(1 + np.diff(data.matrix.indptr)[rows, None])
+        scores[rows] = logsumexp(np.log(2) * gains / divisors, axis=1)
+    return {"pooled rivals": np.nan_to_num(scores, nan=np.nanmin(scores) - 1)[data.codes >= 0]}
 
 
 def _by_row(data: Dataset, ranked: Suspects) -> Floats:
@@ -83,7 +100,12 @@ def cleanlab_scores(data: Dataset, model: BaseEstimator, seed: int) -> dict[str,
 
 def measure(data: Dataset, is_wrong: Bools, seed: int) -> list[tuple[str, float, float]]:
     """Each ranking's name, average precision and seconds."""
-    rankers = {"suspect score": suspect_scores, "trial": second_pass_scores} | {
+    rankers = {
+        "suspect score": suspect_scores,
+        "trial 1": second_pass_scores,
+        "trial 2": pooled_scores,
+    }
+    rankers |= {
         f"cleanlab, {name}": partial(cleanlab_scores, model=model, seed=seed)
         for name, model in PEER_MODELS.items()
     }

@@ -224,6 +224,22 @@ class Explanation:
             "ignored": self.ignored,
         }
 
+    def to_svg(self) -> str:
+        """A figure: the verdict, the explanation graph and the gains."""
+        from ..export.svg import figure  # the exports are built on this module
+
+        return figure(self)
+
+    def to_html(self) -> str:
+        """A page that needs no script and no network. It quotes some training rows."""
+        from ..export.html import report
+
+        return report(self)
+
+    def _repr_svg_(self) -> str:
+        """In a notebook, a picture that is still there when no kernel is."""
+        return self.to_svg()
+
 
 def code_of(labels: Sequence[Label], label: Label) -> int:
     """A label's position. 1 and "1" are the same label, as a terminal has only text."""

@@ -1,0 +1,103 @@
+"""Users' own text in a report: the query shaded by gain, and training rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ..charts import palette
+from ..charts.graph import Graph, Key, feature_caption
+from ..charts.trace import DataTrace, Stretch, excerpt
+from ..charts.wording import signed
+from ..core.context import FeatureContext
+from ..core.explanation import Explanation
+from ..core.types import Label
+
+ROWS_QUOTED = 2  # for each focus feature and label
+_MOST_CELLS = 6
+
+
+class Shaded(NamedTuple):
+    text: str
+    style: str = ""  # "for", "against", "faint", "ignored" or "off"; empty between features
+    colour: str = ""
+    gain: str = ""
+
+
+class ShadedSource(NamedTuple):
+    title: str
+    text: Sequence[Shaded]
+    features: Sequence[Shaded]  # where the text does not show what was taken from it
+
+
+class QuotedRow(NamedTuple):
+    id: str
+    cells: Sequence[tuple[str, Sequence[Stretch]]]
+    more_cells: int
+
+
+class Group(NamedTuple):
+    """One label's training rows that are like the query in one feature."""
+
+    label: str
+    caption: Sequence[str]
+    rows: Sequence[QuotedRow]
+    more_rows: int
+
+
+def shaded_sources(trace: DataTrace) -> list[ShadedSource]:
+    """Columns that the model does not read stay out, as a report is passed on to others."""
+    strongest, sources = max([1.0, *map(abs, trace.gains.values())]), []
+    for title, stretches, taken in ((s.title, s.stretches, s.taken) for s in trace.sources):
+        if taken is not None:
+            in_text = {None, *(stretch.slot for stretch in stretches)}
+            rest = [Stretch(name, slot) for name, slot in taken if slot not in in_text]
+            text, features = (
+                [_shaded(part, trace.gains, strongest) for part in parts]
+                for parts in (stretches, rest)
+            )
+            sources.append(ShadedSource(title, text, features))
+    return sources
+
+
+def _shaded(stretch: Stretch, gains: Mapping[int, float], strongest: float) -> Shaded:
+    if stretch.slot is None or stretch.slot not in gains:
+        style = "ignored" if stretch.is_unknown else "" if stretch.slot is None else "off"
+        return Shaded(stretch.text, style)
+    gain = gains[stretch.slot]
+    strength = abs(gain) / strongest
+    side, colour = ("for", palette.FOR) if gain > 0 else ("against", palette.AGAINST)
+    opacity = round(115 * strength**0.75)
+    return Shaded(
+        stretch.text, "faint" if strength < 0.1 else side, f"{colour}{opacity:02x}", signed(gain)
+    )
+
+
+def rows_behind(graph: Graph, pair: Sequence[Label]) -> Iterator[tuple[Key, list[Group]]]:
+    """For each focus feature that training rows can share with the query, a group a label."""
+    explanation = graph.explanation
+    for key in graph.keys if explanation.training_rows else ():
+        if context := _context(explanation, key.feature):
+            yield key, [_group(explanation, context, key.feature, label) for label in pair]
+
+
+def _context(explanation: Explanation, feature: int) -> FeatureContext | None:
+    features, row, slot = explanation.features, explanation.row, explanation.slot_of(feature)
+    if not features.is_token[feature] and (slot is None or explanation.evidence.tally is None):
+        return None
+    return FeatureContext(
+        explanation.explainer.data,
+        int(features.first_slots[feature]) if slot is None else slot,
+        holding=slot is not None,
+        without=row.position if row and row.held_out else None,
+    )
+
+
+def _group(explanation: Explanation, context: FeatureContext, feature: int, label: Label) -> Group:
+    code = explanation.code(label)
+    rows, quoted = context.rows_of(code), []
+    for row in rows[:ROWS_QUOTED].tolist():
+        cells = list(excerpt(context.data, row, context.slot))
+        cells.sort(key=lambda cell: all(part.slot is None for part in cell[1]))  # marked first
+        row_id = str(context.data.id_of(row))
+        quoted.append(QuotedRow(row_id, cells[:_MOST_CELLS], len(cells[_MOST_CELLS:])))
+    caption = feature_caption(explanation, feature, code)
+    return Group(str(label), caption, quoted, len(rows) - len(quoted))
