@@ -16,6 +16,7 @@ from .drawing import Block
 from .lettering import Swatch, legend, remark
 
 _PRESENCE = "(P): present in the query. (A): absent from it."
+_GREYS = {"prior": "prior (label size)", "residual": "residual (all other features)"}
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,8 @@ class LabelCharts:
             thickness=26 if len(graph.drawn) <= 4 else 20 if len(graph.drawn) <= 20 else 15,
         ).blocks()
         entries = [(_swatch(key), f"{key.name} {key.presence}") for key in graph.keys]
-        kinds = {segment.kind for segment in graph.segments}
-        if "prior" in kinds:
-            entries.append((Swatch(palette.PRIOR), "prior (label size)"))
-        entries.append((Swatch(palette.RESIDUAL), "residual (all other features)"))
+        kinds = {segment.kind: segment.colour for segment in graph.segments}
+        entries += [(Swatch(kinds[kind]), name) for kind, name in _GREYS.items() if kind in kinds]
         remarks = [_PRESENCE, graph.focus_share()] if graph.keys else []
         if graph.is_cut:
             remarks.append("Residuals marked // are cut short: read their numbers.")

@@ -11,7 +11,7 @@ from ..core.context import FeatureContext
 from ..core.explanation import Explanation
 from ..core.types import Label
 
-ROWS_QUOTED = 2  # for each focus feature and label
+ROWS_QUOTED = 3  # for each focus feature and label
 _MOST_CELLS = 6
 
 

@@ -8,7 +8,7 @@ from ..charts.verdict import verdict
 from ..core.explanation import Explanation
 from ..core.types import Label
 from .circumstances import circumstances
-from .drawing import MUTED, svg_file
+from .drawing import MUTED, Block, svg_file
 from .label_charts import LabelCharts
 from .lettering import heading, notice, paragraph, remark
 
@@ -33,7 +33,7 @@ def figure(
     """
     charts = LabelCharts.of(explanation, focus, pair, all_labels, cut)
     about, sentence = circumstances(explanation, edits), verdict(explanation)
-    blocks = [remark(about.source), remark(about.standing)]
+    blocks = [remark(about.source), remark(about.standing), Block(4)]
     if about.is_edited:
         listed = f": {'; '.join(edits)}" if edits else ""
         blocks.append(notice(f"The training data was edited{listed}."))
