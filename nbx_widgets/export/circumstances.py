@@ -7,7 +7,6 @@ from ..charts import verdict
 from ..core.dataset import REMOVED
 from ..core.explanation import Explanation
 from ..core.held_out import HeldOut
-from ..errors import NbxError
 from ..readers.cells import cell_text
 
 
@@ -46,12 +45,8 @@ def circumstances(explanation: Explanation, edits: Sequence[str]) -> Circumstanc
 
 def _held_out(explanation: Explanation) -> HeldOut | None:
     """The one place that asks whether the model has a held-out record."""
-    if not explanation.training_rows:
-        return None
-    try:
-        return explanation.explainer.held_out
-    except NbxError:
-        return None
+    held_out = explanation.explainer.held_out
+    return held_out if held_out.overall.total else None
 
 
 def _changes(explanation: Explanation) -> list[str]:

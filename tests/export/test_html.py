@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.core.explainer import Explainer
 from nbx_widgets.core.query import Changes
 from nbx_widgets.export.html import report
 from tests.core.refit import mail
@@ -94,13 +93,10 @@ def test_the_page_has_no_script_no_address_and_no_unread_column():
 @pytest.mark.parametrize(
     ("export", "read"), [("to_html", lambda html: Page(html).text), ("to_svg", text_of)]
 )
-def test_a_model_without_counts_or_a_record_leaves_them_out(export, read, monkeypatch):
-    def refuse(_):
-        raise nbx.NbxError("No record.")
-
-    monkeypatch.setattr(Explainer, "held_out", property(refuse))
-    explanation = mail().explain("win lunch")
+def test_a_model_without_counts_or_a_record_leaves_them_out(export, read):
+    frame = pd.DataFrame({"text": ["win", "lunch"], "y": ["spam", "ham"]})  # none can be held out
+    explanation = nbx.explainer(frame, label="y", text="text").explain("lunch")
     bare = replace(explanation, evidence=replace(explanation.evidence, tally=None))
     text = read(getattr(bare, export)())
-    assert "ham, 90.5%" in text
+    assert "ham, 90.0%" in text
     assert not re.search("held.out|this token", text)
