@@ -25,8 +25,9 @@ def record_change(before: Record, after: Record) -> str:
     def rate(record: Record) -> str:
         if not record.total:
             return "none"
-        # Rounded down, so that it reads 100% only when it is.
-        return f"{1000 * record.right // record.total / 10}% ({record.right:,} of {record.total:,})"
+        right, total = record
+        rounded = f"{right / total:.0%}" if right in (0, total) else percent(right / total)
+        return f"{rounded} ({right:,} of {total:,})"
 
     return f"{rate(before)} → {rate(after)}"
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.explanation import Explanation
 from ..core.types import Floats, Ints, Label
 from . import palette
-from .wording import counted, feature_name, presence, share, signed
+from .wording import counted, feature_name, presence, rows_fact, signed
 
 TOP_LABELS = 8
 _DOMINANT = 0.6  # a residual beyond this share of the longest bar leaves the rest as slivers
@@ -128,7 +128,7 @@ def feature_caption(explanation: Explanation, feature: int, code: int) -> list[s
         fact = "have this value"
     prior = tally.prior_parts(chosen)[0, code]
     return [
-        f"{count:,} of the {size:,} {explanation.labels[code]} rows {fact} ({share(count, size)}).",
+        rows_fact(count, size, explanation.labels[code], fact),
         f"{term:.2f} bits: {prior:.2f} feature prior + {term - prior:.2f} count.",
     ]
 

@@ -52,6 +52,8 @@ def because(explanation: Explanation, *pair: Label) -> str:
     top = [at for at in top if gains[at] > 0.2 * gains[top[0]]]
     if not top:
         return ""
+    # “The absence of A and B” would read as if both were absent.
+    top.sort(key=lambda at: at < len(explanation.features) and explanation.slot_of(at) is None)
     reasons = joined([_reason(explanation, at) for at in top])
     if gains[top].sum() >= 0.5 * gains[gains > 0].sum():
         return f", mostly because of {reasons}"

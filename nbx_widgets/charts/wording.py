@@ -29,6 +29,12 @@ def share(part: int, whole: int) -> str:
     return "<1%" if rounded == 0 and part else f"{rounded}%"
 
 
+def rows_fact(count: int, size: int, label: Label, fact: str) -> str:
+    return (
+        f"{count:,} of the {counted(size, 'row')} labelled “{label}” {fact} ({share(count, size)})."
+    )
+
+
 def signed(bits: float, digits: int = 2) -> str:
     rounded = round(bits, digits) + 0.0
     return f"{rounded:+,.{digits}f}".replace("-", "−") if rounded else f"{0:.{digits}f}"

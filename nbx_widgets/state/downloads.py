@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..export import data as data_export
+from ..export import html, svg
 from .base import File, StateT
 from .state import State
 from .work import work_json
@@ -33,6 +35,25 @@ def save_csv(state: State) -> State:
 def save_excel(state: State) -> State:
     content = data_export.to_excel(state.model.data)
     return replace(_named(state, "corrected.xlsx", content), saved=state.work)
+
+
+def save_report(state: State) -> State:
+    return _named(state, "report.html", _as_on_screen(html.report, state))
+
+
+def save_figure(state: State) -> State:
+    return _named(state, "figure.svg", _as_on_screen(svg.figure, state))
+
+
+def _as_on_screen(draw: Callable[..., str], state: State) -> str:
+    return draw(
+        state.explanation,
+        state.choices.focus,
+        pair=state.pair,
+        all_labels=state.is_on("all-labels"),
+        cut=state.view.cut,
+        edits=[step.text.removesuffix(".") for step in state.choices.steps],
+    )
 
 
 def save_json(state: State) -> State:

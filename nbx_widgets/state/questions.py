@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ..core.flipping import Flip, find_flip
 from ..core.influence import influence_by_position
 from ..core.ranking import largest
@@ -21,6 +23,7 @@ class Pushers(NamedTuple):
 
     rows: Ints
     bits: Floats
+    total: int  # listed or not
 
 
 def _seconds(state: State) -> float:
@@ -70,22 +73,18 @@ def find_cause(state: State) -> State:
     return reveal(state.choosing(**pair), "influence")
 
 
-def pushers(state: State) -> tuple[Pushers, Pushers]:
-    """Towards the first of the compared labels, and towards the second."""
+def pushers(state: State, sign: int, count: int) -> Pushers:
+    """Towards the first of the compared labels if `sign` is 1, towards the second if it is -1."""
     explanation = state.explanation
     a, b = map(explanation.code, state.pair)
-
-    def work_out() -> tuple[Pushers, Pushers]:
-        rows, bits = influence_by_position(state.model, explanation, a, b)
-
-        def towards(pull: Floats) -> Pushers:
-            order = largest(pull, 1_000)
-            order = order[pull[order] > TIE]
-            return Pushers(rows[order], pull[order])
-
-        return towards(bits), towards(-bits)
-
-    return remembered(explanation, ("pushers", a, b), work_out)
+    rows, bits = remembered(
+        explanation,
+        ("influence", a, b),
+        lambda: influence_by_position(state.model, explanation, a, b),
+    )
+    pushing = np.flatnonzero(sign * bits > TIE)
+    hardest = pushing[largest(sign * bits[pushing], count)]
+    return Pushers(rows[hardest], sign * bits[hardest], len(pushing))
 
 
 def flip(state: State) -> Flip:

@@ -51,9 +51,9 @@ def open_cell(state: State, cell: tuple[Label, Label] | None) -> State:
     return reorder(state, "suspects", "cell", None if cell == state.view.cell else cell)
 
 
-def strongest_features(state: State, label: Label) -> TopSlots:
+def strongest_features(state: State, label: Label, count: int) -> TopSlots:
     model = state.model
-    return remembered(model, ("top", label), lambda: top_slots(model, label, 1_000))
+    return remembered(model, ("top", label, count), lambda: top_slots(model, label, count))
 
 
 def duplicates(state: State) -> Sequence[Twins]:

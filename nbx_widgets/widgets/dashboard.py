@@ -30,6 +30,10 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
     def __repr__(self) -> str:
         return f"<Dashboard: {self.explanation!r}>"
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        """With a picture, for readers who have no kernel: GitHub and nbconvert."""
+        return {**super()._repr_mimebundle_(**options), "image/svg+xml": self.explanation.to_svg()}
+
     @property
     def explainer(self) -> Any:
         """The model on screen, edits included."""

@@ -3,8 +3,10 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -67,3 +69,37 @@ def enter(page, placeholder, text):
 
 def segment(page, row, layer, panel=".nbx-graph"):
     return page.locator(f"{panel} g.bargroup").nth(row).locator("rect.bar").nth(layer)
+
+
+def choose(page, name, option):
+    page.get_by_label(name, exact=True).select_option(label=option)
+    settled(page)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        press(page, name)
+    return Path(started.value.path()).read_bytes()
+
+
+def upload(page, control, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator(".nbx-file", has_text=control).locator("input").set_input_files(file)
+
+
+@contextmanager
+def jupyter(folder, *arguments, python=sys.executable):
+    """A stock Jupyter server on a folder, with none of this user's settings: its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [python, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
+    command += [f"--port={port}", "--IdentityProvider.token=", "--LabApp.news_url=None", *arguments]
+    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    command += ["--LabApp.extension_manager=readonly"]
+    own = {f"JUPYTER_{kind}_DIR": str(folder / ".jupyter") for kind in ("CONFIG", "DATA")}
+    path = os.pathsep.join([str(Path(python).parent), os.environ["PATH"]])
+    environment = {**os.environ, **own, "PATH": path}
+    with running(command, cwd=folder, env=environment, stderr=subprocess.PIPE) as process:
+        assert any("is running at" in line for line in process.stderr), "Jupyter did not start"
+        threading.Thread(target=process.stderr.read, daemon=True).start()  # or the pipe fills up
+        yield f"http://127.0.0.1:{port}/"

@@ -23,8 +23,8 @@ def test_the_page_has_the_worked_examples_numbers():
         "7 training rows · 2 labels · 6 features · 57% right when held out",
         "the model was right on 2 of 3 held-out rows",
         "total gain +3.26 bits = ham is 9.6 times likelier than spam",
-        "2 of the 4 ham rows have this token (50%)",
-        "1 of the 3 spam rows lack this token (33%)",
+        "2 of the 4 rows labelled “ham” have this token (50%)",
+        "1 of the 3 rows labelled “spam” lack this token (33%)",
     ):
         assert fact in page.text
 

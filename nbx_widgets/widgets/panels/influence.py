@@ -1,7 +1,6 @@
 """The training rows that push a prediction hardest each way, and a set that flips it."""
 
 from ...charts.wording import counted, shortened, signed
-from ...core.types import Label
 from ...state import edits, focus, questions
 from ...state.state import State
 from ..controls import button, hinted, label_select, page
@@ -17,7 +16,6 @@ _HINT = (
 
 def render(state: State) -> Node:
     first, second = state.pair
-    towards_first, towards_second = questions.pushers(state)
     choices = (
         label_select(state, "First label", first, Do(focus.set_first)),
         label_select(state, "Second label", second, Do(focus.set_second)),
@@ -27,8 +25,8 @@ def render(state: State) -> Node:
         el(".bar.equation", _flip(state)),
         el(
             ".halves",
-            _side(state, "pushing", choices[0], towards_first, first, second),
-            _side(state, "pulling", choices[1], towards_second, second, first),
+            _side(state, "pushing", choices[0], 1),
+            _side(state, "pulling", choices[1], -1),
         ),
     )
 
@@ -52,11 +50,10 @@ def _flip(state: State) -> Child:
     ]
 
 
-def _side(
-    state: State, name: str, choice: Node, pushers: questions.Pushers, label: Label, other: Label
-) -> Node:
-    data = state.model.data
-    start, stop, pager = page(state, name, len(pushers.rows), _PAGE)
+def _side(state: State, name: str, choice: Node, sign: int) -> Node:
+    data, (label, other) = state.model.data, state.pair[::sign]
+    pushers = questions.pushers(state, sign, (state.view.pages.get(name, 0) + 1) * _PAGE)
+    start, stop, pager = page(state, name, pushers.total, _PAGE)
 
     def card(row: int, bits: float) -> Node:
         relabel = button(

@@ -24,8 +24,9 @@ def render(state: State) -> Node:
         )
         for other, size in zip(model.labels[start:stop], model.data.sizes[start:stop], strict=True)
     )
-    top, size = review.strongest_features(state, label), model.data.sizes[model.labels.index(label)]
-    first, last, feature_pager = page(state, "top", len(top.slots), _PAGE)
+    first, last, feature_pager = page(state, "top", len(model.features), _PAGE)
+    top = review.strongest_features(state, label, last)
+    size = model.data.sizes[model.labels.index(label)]
 
     def line(at: int) -> Node:
         slot, count = int(top.slots[at]), top.counts[at]

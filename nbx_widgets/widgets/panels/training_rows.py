@@ -1,6 +1,6 @@
 """The training-context viewer: the rows that hold a feature, label by label."""
 
-from ...charts.wording import counted, share
+from ...charts.wording import counted, rows_fact
 from ...core.context import FeatureContext
 from ...core.ranking import largest
 from ...state import edits, focus, lookup, view
@@ -90,10 +90,8 @@ def _groups(state: State, context: FeatureContext, chosen: int) -> Node:
 def _group(state: State, wanted: Lookup, context: FeatureContext, code: int) -> Node:
     label, rows, size = state.model.labels[code], context.rows_of(code), int(context.sizes[code])
     verb = "have" if wanted.holding else "lack"
-    fact = (
-        f"{len(rows):,} of the {size:,} {label} rows {verb} this "
-        f"{'token' if wanted.value is None else 'value'} ({share(len(rows), size)})."
-    )
+    noun = "token" if wanted.value is None else "value"
+    fact = rows_fact(len(rows), size, label, f"{verb} this {noun}")
     companions = [
         button(
             (state.model.features.describe(slot), el("i", f"{count:,}")),

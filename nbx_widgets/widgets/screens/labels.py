@@ -73,7 +73,15 @@ class LabelScreen:
 
     def offers(self, state: State) -> Sequence[Offer]:
         offers = [
-            Offer("Numbers (JSON)", "This explanation, for programs", Do(downloads.save_json))
+            Offer(
+                "Report (HTML)",
+                "One page to send or print. It quotes some training rows",
+                Do(downloads.save_report),
+            ),
+            Offer(
+                "Figure (SVG)", "The graph and the gains, for a paper", Do(downloads.save_figure)
+            ),
+            Offer("Numbers (JSON)", "This explanation, for programs", Do(downloads.save_json)),
         ]
         if not state.obstacle:
             offers += [

@@ -1,0 +1,61 @@
+import io
+
+import pandas as pd
+import pytest
+
+from tests.widgets.screen import messages, on_messages
+
+PETS = b"Pets\n\nname;weight;kind\nrex;20,5;dog\ntom;4,1;cat\nfido;31,0;dog\nkit;3,2;cat\n"
+
+
+@pytest.fixture
+def screen():
+    screen = on_messages()
+    screen.press("Data", "header")
+    return screen
+
+
+def test_the_label_and_the_kinds_can_be_changed(screen):
+    screen.upload("Open your own file", "pets.csv", PETS)
+    assert "4 rows, 3 columns" in screen.text("drawer")
+    screen.choose("Column to predict", "kind")
+    screen.choose("Kind of name", "Name of the row")
+    screen.press("Explain this data")
+    data = screen.dashboard.data
+    assert (data.labels, list(data.features.names)) == (("cat", "dog"), ["weight"])
+    assert screen.dashboard.explanation.row.id == "rex"
+
+
+def test_another_sheet_can_be_chosen(screen):
+    file = io.BytesIO()
+    with pd.ExcelWriter(file) as book:
+        messages().head(4).to_excel(book, sheet_name="Few", index=False)
+        messages().to_excel(book, sheet_name="All", index=False)
+    screen.upload("Open your own file", "book.xlsx", file.getvalue())
+    screen.choose("Sheet", "All")
+    assert "7 rows, 2 columns" in screen.text("drawer")
+
+
+@pytest.mark.parametrize(
+    ("content", "size", "reason"),
+    [(b"", 0, "is empty"), (b"", 10**9, "over the limit of 500 MB"), (PETS, 5, "interrupted")],
+)
+def test_a_failed_upload_leaves_the_data_and_the_next_one_works(screen, content, size, reason):
+    before = screen.dashboard.explanation
+    screen.upload("Open your own file", "bad.csv", content, size)
+    assert reason in screen.message
+    assert screen.dashboard.explanation is before
+    screen.upload("Open your own file", "pets.csv", PETS)
+    screen.press("Explain this data")
+    assert (screen.message, len(screen.dashboard.data)) == ("", 4)
+
+
+def test_unsaved_edits_are_not_replaced_unasked(screen):
+    screen.press("Suspect labels")
+    screen.press("Accept")
+    screen.press("Food reviews")
+    assert "not saved" in screen.message
+    assert len(screen.dashboard.data) == 7
+    screen.press("Discard")
+    screen.press("Food reviews")
+    assert screen.dashboard.data.name == "Food reviews"
