@@ -14,7 +14,7 @@ def test_two_dashboards_in_one_notebook_are_independent(page, tmp_path):
         page.goto(f"{url}lab/tree/two.ipynb")
         expect(page.get_by_text("| Idle")).to_be_visible(timeout=STARTUP_MS)
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         expect(page.locator(".nbx-graph rect.bar")).to_have_count(2 * 8 * 7, timeout=STARTUP_MS)
         first, second = page.locator(".nbx").all()
 

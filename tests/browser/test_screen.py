@@ -56,11 +56,12 @@ def test_probabilities_and_graph(proteins):
     expect(graph.locator("rect.bar")).to_have_count(8 * 7)
     expect_longest_first(page, 8)
     segment(page, 0, 2).hover()
+    tooltip = page.locator(".nbx-tooltip", has_text="ATPase complex")
     # log2(2952 * 14 / 234 + 1) = 7.47, of which log2(2952 / 234) = 3.66
-    expect(page.locator(".nbx-tooltip")).to_contain_text(
+    expect(tooltip).to_contain_text(
         f"14 of the 234 rows labelled “{TRANSPORT}”"
     )
-    expect(page.locator(".nbx-tooltip")).to_contain_text("7.47 bits: 3.66 feature prior + 3.82")
+    expect(tooltip).to_contain_text("7.47 bits: 3.66 feature prior + 3.82")
     press(page, "Split prior and count", "switch")
     expect(graph.locator("rect.bar")).to_have_count(8 * 12)
     press(page, "All 18 labels", "switch")
@@ -152,6 +153,7 @@ def test_a_long_text_zooms_and_nothing_overflows(page, proteins_url, width):
     press(page, "Data", exact=True)
     press(page, "Food reviews")
     expect(page.locator(".nbx-title")).to_have_text("Food reviews")
+    enter(page, "Search the rows", "204")
     expect(page.get_by_role("switch", name="Zoom")).to_be_checked()
     expect(page.locator(".nbx-graph .nbx-figure")).to_contain_text("bits//")
     for tab in page.get_by_role("tab").all():

@@ -30,19 +30,11 @@ async function upload(file, ask, report, complain) {
   }
 }
 
-// Voilà stops its kernel on `beforeunload`, even if the user then chooses to stay. So while there
-// is something to lose, Voilà hears of it only once the page really goes.
 function guardUnsaved(element) {
-  const isUnsaved = () => element.isConnected && element.querySelector("[data-unsaved]");
   const guard = new AbortController();
-  const options = { capture: true, signal: guard.signal };
   const warn = (event) => {
-    if (!event.isTrusted || !isUnsaved()) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
+    if (element.isConnected && element.querySelector("[data-unsaved]")) event.preventDefault();
   };
-  const leave = () => isUnsaved() && window.dispatchEvent(new Event("beforeunload"));
-  window.addEventListener("beforeunload", warn, options);
-  window.addEventListener("pagehide", leave, options);
+  window.addEventListener("beforeunload", warn, { signal: guard.signal });
   return guard;
 }
