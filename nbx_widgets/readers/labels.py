@@ -25,6 +25,18 @@ class Labels(NamedTuple):
     notes: list[str]
 
 
+def integers_if_lossless(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A file's column as integers, if that loses nothing: "007" stays text."""
+    plain = cells.astype(object) if isinstance(cells.dtype, pd.CategoricalDtype) else cells
+    if pd.api.types.infer_dtype(plain) != "string":
+        return plain
+    texts = plain.fillna("").astype(str).str.strip()
+    filled = texts != ""
+    if not texts[filled].str.fullmatch(r"(?:0|-?[1-9][0-9]{0,17})(?:\.0)?").all():
+        return plain
+    return texts.str.removesuffix(".0").where(filled).astype("int64" if filled.all() else "Int64")
+
+
 def read_labels(cells: "pd.Series[Any]") -> Labels:
     column = str(cells.name)
     if cells.dtype == object and any(isinstance(cell, (*LISTS, dict)) for cell in cells):

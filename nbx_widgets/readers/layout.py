@@ -29,7 +29,7 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
     rows = np.flatnonzero(filled.any(axis=1))
     if not len(rows):
         return Table(pd.DataFrame(), name)
-    cells = grid.cells.loc[:, filled.any(axis=0)]
+    cells = grid.cells.take(np.flatnonzero(filled.any(axis=0)), axis=1)
     sample: list[list[str]] = cells.iloc[rows[:_SAMPLE_ROWS]].to_numpy().tolist()
 
     titles = 0 if header is False else _count_titles(sample)
@@ -56,7 +56,7 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
     notes += _check_widths(grid, rows, filled[rows, width:], width, name)
 
     headings = [heading.strip() if has_header else "" for heading in top]
-    used = filled[rows].any(axis=0)[cells.columns] | np.array(list(map(bool, headings)))
+    used = filled[rows][:, cells.columns].any(axis=0) | np.array(list(map(bool, headings)))
     frame = cells.iloc[rows, used]
     names, naming_notes = _names([h for h, keep in zip(headings, used, strict=True) if keep], frame)
     notes += naming_notes if has_header else []

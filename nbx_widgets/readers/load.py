@@ -14,7 +14,7 @@ from ..errors import NbxError
 from . import limits
 from .columns import CategoryColumn, TextColumn, TokenColumn, Tokenizer
 from .ids import check_ids
-from .labels import check_labels, read_labels
+from .labels import check_labels, integers_if_lossless, read_labels
 from .matrix import load_matrix
 from .phrases import listed
 from .queries import append_queries, read_queries
@@ -74,8 +74,8 @@ def load(
     """
     file_options: dict[str, Any] = {"sheet": sheet, "header": header, "decimal": decimal}
     if sparse.issparse(source):
-        for_tables = {"text": text, "tokens": tokens, "categories": categories, "numbers": numbers}
-        for_tables |= {"id": id, "links": links, "tokenizer": tokenizer, **file_options}
+        for_tables = file_options | {"text": text, "tokens": tokens, "categories": categories}
+        for_tables |= {"numbers": numbers, "id": id, "links": links, "tokenizer": tokenizer}
         if given := [option for option, value in for_tables.items() if value is not None]:
             raise NbxError(f"{listed(given)} cannot be applied to a matrix. Leave it out.")
         data = load_matrix(source, label, feature_names, queries)
@@ -107,7 +107,7 @@ def load(
     table = table.as_written(not_numbers)
     frame, notes = table.frame, list(table.notes)
 
-    typed = (lambda cells: cells) if isinstance(source, pd.DataFrame) else _integers_if_lossless
+    typed = (lambda cells: cells) if isinstance(source, pd.DataFrame) else integers_if_lossless
     if id_column is not None:
         frame = frame.set_axis(pd.Index(typed(frame[id_column])).rename(None))
     check_ids(frame.index, id_column)
@@ -139,18 +139,6 @@ def load(
         trace=trace,
         notes=(*notes, *(note for part in parts for note in part.notes)),
     )
-
-
-def _integers_if_lossless(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """A file's column as integers, if that loses nothing: "007" stays text."""
-    plain = cells.astype(object) if isinstance(cells.dtype, pd.CategoricalDtype) else cells
-    if pd.api.types.infer_dtype(plain) != "string":
-        return plain
-    texts = plain.fillna("").astype(str).str.strip()
-    filled = texts != ""
-    if not texts[filled].str.fullmatch(r"(?:0|-?[1-9][0-9]{0,17})(?:\.0)?").all():
-        return plain
-    return texts.str.removesuffix(".0").where(filled).astype("int64" if filled.all() else "Int64")
 
 
 def _link(url: str) -> str:

@@ -46,7 +46,7 @@ def _separator(text: Text) -> str:
     # The sniffer's choice must split most rows: it may be only the commas in a column of text.
     for separator in [*((dialect and dialect.delimiter) or ""), *_SEPARATORS]:
         if np.mean(_widths(lines, separator) > 1) > 0.6:
-            return separator
+            return str(separator)
     aligned = _widths([line.strip() for line in lines], " ")
     return " " if len(aligned) > 3 and aligned.min() == aligned.max() > 2 else _NO_SEPARATOR
 

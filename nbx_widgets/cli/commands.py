@@ -1,0 +1,151 @@
+"""The subcommands. Each builds its model in `_model` and gives its result to `_write`."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console, RenderableType
+from rich.text import Text
+
+from .. import api
+from ..charts.verdict import verdict
+from ..core.evaluation import TestSet
+from ..core.explainer import Explainer
+from ..core.explanation import Explanation
+from ..demos import demo_named
+from ..errors import NbxError
+from ..export import suspects as suspects_export
+from ..export import terminal
+from ..readers.queries import query_rows
+from ..readers.test_rows import read_test_rows
+from .options import absolute, arguments_from, check_output, data_options, query_cells
+
+_output_option = click.option(
+    "--output", type=click.Path(path_type=Path), help="Write to this file."
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="nbx_widgets")
+def nbx() -> None:
+    """See why a classifier gave a prediction, down to the training rows behind it."""
+
+
+@nbx.command()
+@data_options
+@click.option("--test", metavar="FILE", help="Labelled rows that show whether an edit helped.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: a free one]")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def serve(file: Path | None, test: str | None, port: int, no_browser: bool, **options: Any) -> None:
+    """Open the dashboard in a browser; without FILE, on the E. coli proteins."""
+    from ..app import server  # Voilà takes a second to import
+
+    arguments = arguments_from(file, options)
+    model = _model(arguments)  # so that bad input is reported here, and not on an empty page
+    if test is not None:
+        arguments["test"] = absolute(test)
+        TestSet(model, read_test_rows(arguments["test"], model.data, decimal=options["decimal"]))
+    server.serve(arguments, port, open_browser=not no_browser)
+
+
+@nbx.command()
+@data_options
+@click.option("--query", multiple=True, metavar="[COLUMN=]VALUE", help="Repeat for each column.")
+@click.option("--row", metavar="ID", help="A row of the data; a training row is held out.")
+@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
+@_output_option
+def explain(
+    file: Path | None,
+    query: Sequence[str],
+    row: str | None,
+    form: str,
+    output: Path | None,
+    **options: Any,
+) -> None:
+    """Print the explanation of one query or row, or of each row of --queries."""
+    if file is None and options["demo"] is None:
+        raise NbxError("Give a FILE, or try --demo proteins --row b0697.")
+    if (query and row is not None) or not (query or row is not None or options["queries"]):
+        raise NbxError("Give either --query VALUE or --row ID, or --queries FILE.")
+    arguments = arguments_from(file, options)
+    check_output(output, arguments)
+    model = _model(arguments)
+    if row is not None:
+        result = _one(model, model.explain_position(model.data.position(row)), form, output)
+    elif query:
+        cells = query_cells(query, list(model.data.encoder.columns))
+        result = _one(model, model.explain(cells), form, output)
+    else:
+        result = _several(map(model.explain_position, query_rows(model.data)), form)
+    _write(result, output)
+
+
+@nbx.command()
+@data_options
+@click.option("--top", type=click.IntRange(1), metavar="N", help="[default: 20 as text, else all]")
+@click.option("--format", "form", type=click.Choice(["text", "csv", "json"]), default="text")
+@_output_option
+def suspects(
+    file: Path | None, top: int | None, form: str, output: Path | None, **options: Any
+) -> None:
+    """List the training rows whose labels the rest of the data disagrees with, worst first."""
+    if file is None and options["demo"] is None:
+        raise NbxError("Give a FILE, or try --demo proteins.")
+    arguments = arguments_from(file, options)
+    check_output(output, arguments)
+    model = _model(arguments)
+    if form == "text":
+        result = _rendered(suspects_export.report(model, top or 20), output)
+    else:
+        to_text = suspects_export.to_csv if form == "csv" else suspects_export.to_json
+        result = to_text(model.suspects().iloc[:top])
+    _write(result, output)
+
+
+def _model(arguments: dict[str, Any]) -> Explainer:
+    options = dict(arguments)
+    if "source" not in options:
+        options["source"] = demo_named(options.pop("demo", "proteins")).load()
+    model = api.explainer(**options)
+    for note in model.data.notes:
+        click.echo(f"Note: {terminal.plain(note)}", err=True)
+    return model
+
+
+def _one(model: Explainer, explanation: Explanation, form: str, output: Path | None) -> str:
+    if form == "json":
+        return json.dumps(explanation.to_dict(), indent=2) + "\n"
+    return _rendered(terminal.report(model, explanation), output)
+
+
+def _several(explanations: Iterator[Explanation], form: str) -> str:
+    if form == "json":
+        return json.dumps([each.to_dict() for each in explanations], indent=2) + "\n"
+    lines = (f"{each.row and each.row.id}: {verdict(each)}" for each in explanations)
+    return "".join(f"{terminal.plain(line)}\n" for line in lines)
+
+
+def _rendered(parts: Iterator[RenderableType], output: Path | None) -> str:
+    """In the terminal's width and styles, or else plain, with no sentence broken."""
+    is_shown = output is None and sys.stdout.isatty()
+    console = Console(highlight=False) if is_shown else Console(file=io.StringIO(), width=120)
+    with console.capture() as captured:
+        for part in parts:
+            console.print(part, soft_wrap=not is_shown and isinstance(part, Text))
+    return captured.get()
+
+
+def _write(result: str, output: Path | None) -> None:
+    if output is None:
+        sys.stdout.write(result)
+        return
+    # Without the mark, Excel guesses another encoding.
+    encoding = "utf-8-sig" if output.suffix.lower() == ".csv" and not result.isascii() else "utf-8"
+    try:
+        output.write_text(result, encoding, errors="replace")
+    except OSError as error:
+        raise NbxError(f"Cannot write {output}: {error.strerror}.") from None

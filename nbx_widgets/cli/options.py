@@ -1,0 +1,90 @@
+"""The options that commands share, and what their values mean."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ..demos import DEMOS
+from ..errors import NbxError, not_found
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+_COLUMNS = {"multiple": True, "metavar": "COLUMN"}
+_DATA_OPTIONS: dict[str, dict[str, Any]] = {
+    "--demo": {"type": click.Choice(list(DEMOS)), "help": "Bundled data, in place of FILE."},
+    "--label": {"metavar": "COLUMN", "help": "The column to predict."},
+    "--text": {**_COLUMNS, "help": "Free text. Repeat any kind for more columns."},
+    "--tokens": {**_COLUMNS, "help": "Lists of tokens."},
+    "--categories": {**_COLUMNS, "help": "One of a few values."},
+    "--numbers": {**_COLUMNS, "help": "Numbers, cut into up to five bins."},
+    "--id": {"metavar": "COLUMN", "help": "Names each row. Otherwise they count from 1."},
+    "--separator": {"help": "Between the tokens of a list.  [default: ;]"},
+    "--queries": {"metavar": "FILE", "help": "More rows to explain, with the same columns."},
+    "--sheet": {"metavar": "NAME", "help": "Of a workbook.  [default: the first with a table]"},
+    "--header/--no-header": {"default": None, "help": "Without one, columns are named 1, 2, ..."},
+    "--decimal": {"type": click.Choice([".", ","]), "help": "Settles what 1,234 means."},
+    "--link": {"multiple": True, "metavar": "COLUMN=URL", "help": "{} in URL stands for the cell."},
+    "--smoothing": {"metavar": "ALPHA", "help": "A number above 0.  [default: proportional]"},
+}
+
+
+def data_options(command: Command) -> Command:
+    for flag, settings in reversed(_DATA_OPTIONS.items()):
+        command = click.option(flag, **settings)(command)
+    return click.argument("file", required=False, type=click.Path(path_type=Path))(command)
+
+
+def arguments_from(file: Path | None, options: dict[str, Any]) -> dict[str, Any]:
+    """The command line as arguments for `dashboard`."""
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    if file is None and (stray := [name for name in given if name not in ("demo", "smoothing")]):
+        raise NbxError(f"--{stray[0]} describes a file, but no FILE is given.")
+    if file is not None and "demo" in given:
+        raise NbxError("Give either FILE or --demo, not both.")
+    if "queries" in given:
+        given["queries"] = absolute(given["queries"])
+    if "link" in given:
+        given["links"] = dict(_pair(link, "--link COLUMN=URL") for link in given.pop("link"))
+    if given.get("smoothing", "proportional") != "proportional":
+        given["smoothing"] = click.FLOAT.convert(given["smoothing"], None, None)
+    return given if file is None else {"source": absolute(file), **given}
+
+
+def _pair(text: str, form: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals:
+        raise NbxError(f"Write {form}, not {text!r}.")
+    return column, value
+
+
+def query_cells(given: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
+    cells: dict[str, str] = {}
+    for text in given:
+        # A column's name may itself hold "=", so try the known names, the longest first.
+        named = [c for c in columns if text[: len(c) + 1].casefold() == f"{c}=".casefold()]
+        if named:
+            column = max(named, key=len)
+            text = text[len(column) + 1 :]
+        elif len(columns) == 1:
+            column = columns[0]
+        else:
+            form = f"--query COLUMN=VALUE for any of {', '.join(columns)}"
+            raise not_found("feature column", _pair(text, form)[0], columns)
+        if column in cells:
+            raise NbxError(f"--query gives {column!r} twice. Give each column once.")
+        cells[column] = text
+    return cells
+
+
+def absolute(path: str | Path) -> str:
+    """For the dashboard's kernel, which runs in another folder."""
+    return str(Path(path).expanduser().absolute())
+
+
+def check_output(output: Path | None, arguments: dict[str, Any]) -> None:
+    """Before any work is done. A link to an input is that input too."""
+    inputs = [Path(arguments[name]) for name in ("source", "queries") if name in arguments]
+    if output and output.exists() and any(p.exists() and output.samefile(p) for p in inputs):
+        raise NbxError("--output would overwrite the input file. Choose another name.")
