@@ -3,7 +3,8 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import ClassVar
 
@@ -75,12 +76,11 @@ class TokenColumn:
 class MatrixColumn(TokenColumn):
     """The tokens of a matrix. Those that differ only in case stay apart, as their columns do."""
 
-    clashing: frozenset[str] = frozenset()
+    tokens: Sequence[str] = field(default=(), repr=False, compare=False)
 
-    @classmethod
-    def of(cls, name: str, tokens: Sequence[str]) -> "MatrixColumn":
-        uses = Counter(map(fold, tokens))
-        return cls(name, clashing=frozenset(key for key, count in uses.items() if count > 1))
+    @cached_property
+    def clashing(self) -> frozenset[str]:
+        return frozenset(key for key, count in Counter(map(fold, self.tokens)).items() if count > 1)
 
     def pieces(self, cell: object) -> Sequence[str]:
         return list(map(cell_text, cell)) if isinstance(cell, LISTS) else super().pieces(cell)

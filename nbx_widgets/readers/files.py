@@ -22,7 +22,7 @@ _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 _ARFF = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*@relation\s", re.IGNORECASE)
-_JSON = re.compile(r'(?:\s*+(?://|#)[^\r\n]*+)*+\s*(?:\[\s*)?\{\s*"')
+_JSON = re.compile(r'(?:\s*+(?://|#|```)[^\r\n]*+)*+\s*(?:\[\s*)?\{\s*"')
 
 
 def read_table(
@@ -32,6 +32,7 @@ def read_table(
     sheet: str | int | None = None,
     header: bool | None = None,
     decimal: str | None = None,
+    one_column: bool = False,
 ) -> Table:
     """Read delimited text, a workbook, Parquet, JSON Lines or ARFF, gzipped or not.
 
@@ -41,6 +42,7 @@ def read_table(
         sheet: A workbook's sheet, by name or counted from 1.
         header: Whether the columns are named, if that is not to be worked out.
         decimal: "." or ",", if the numbers do not show which one is the decimal mark.
+        one_column: Whether each line of a text file is one cell, whatever it holds.
     """
     if header is not None and not isinstance(header, bool):
         raise NbxError(f"header is True, False or left out, not {header!r}.")
@@ -48,7 +50,7 @@ def read_table(
         raise NbxError(f"decimal is '.' or ',', not {decimal!r}.")
     name = name or (source.name if isinstance(source, Path) else "The file")
     raw = _content(source, name)
-    table, is_delimited = _parse(raw, name, sheet, header)
+    table, is_delimited = _parse(raw, name, sheet, header, one_column)
     if sheet is not None and not table.sheets:
         raise NbxError(f"{name} is not a workbook, so it has no sheets. Leave sheet out.")
     if header is False and table.has_header:
@@ -87,7 +89,7 @@ def _gunzip(packed: bytes, name: str) -> bytes:
 
 
 def _parse(
-    raw: bytes, name: str, sheet: str | int | None, header: bool | None
+    raw: bytes, name: str, sheet: str | int | None, header: bool | None, one_column: bool
 ) -> tuple[Table, bool]:
     """The table, and whether it was delimited text. Each format imports its library on use."""
     if raw.startswith(_WORKBOOKS):
@@ -111,4 +113,4 @@ def _parse(
         return read_json_lines(text).noting(*text.notes), False
     from .formats.delimited import read_delimited
 
-    return read_delimited(text, header).noting(*text.notes), True
+    return read_delimited(text, header, one_column=one_column).noting(*text.notes), True

@@ -16,8 +16,10 @@ def header_score(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
     """Each column votes: above 0 for a header, below 0 for data."""
     # Files that were joined end to end repeat their header.
     others = [other for other in below if other != row]
-    if len(row) > 2 and list(row) == [str(place) for place in range(len(row))]:
-        return len(row)  # what pandas writes for columns without names
+    # What pandas writes for columns without names, and what we do.
+    numbered = ([str(start + place) for place in range(len(row))] for start in (0, 1))
+    if len(row) > 2 and list(row) in numbered:
+        return len(row)
     return sum(
         _vote(fold(cell), [fold(other[place]) for other in others if other[place].strip()])
         for place, cell in enumerate(row)

@@ -98,7 +98,7 @@ def _kind(cells: "pd.Series[Any]", rows: int, separator: str) -> InferredKind:
             return "tokens"
         if _are_texts(values, repeats):
             return "text"
-    if len(values) < _FEW_ROWS:
+    if len(cells) < _FEW_ROWS:
         return "identifier" if is_named_id else "category"
     return "category" if repeats else "identifier"
 

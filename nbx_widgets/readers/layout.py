@@ -11,12 +11,13 @@ from ..errors import NbxError
 from .cells import fold
 from .formats.grid import Grid
 from .header import header_score
-from .notation import looks_numeric
+from .notation import looks_numeric, mostly_numeric
 from .phrases import counted, excerpt, listed
 from .table import Table
 
 _SAMPLE_ROWS = 300
 _MOST_TITLE_ROWS = 50
+_RULE = re.compile(r":?[-=]{3,}:?")
 _SUMMARY = re.compile(
     r"(?:grand |sub-? ?)?total(?:s|e|t| général| general)?|sum|summe|gesamt|totaal|итого|合计|合計"
     r"|average|mean"
@@ -47,6 +48,9 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
         rows = rows[1:][~repeats[1:]]
         if again := int(repeats[1:].sum()):
             notes.append(f"Skipped {counted(again, 'repeat')} of the header.")
+        if len(rows) > 2 and _is_subheading(sample[titles + 1], sample[titles + 2 :]):
+            notes.append(f"Skipped a row below the header: {excerpt(sample[titles + 1])}.")
+            rows = rows[1:]
     elif header is None:
         notes.append(f"{name} seems to have no header, so its columns are named 1, 2, …")
 
@@ -83,6 +87,17 @@ def _count_titles(sample: list[list[str]]) -> int:
 
 def _is_remark(row: list[str]) -> bool:
     return row[0].startswith(("# ", "```"))
+
+
+def _is_subheading(row: list[str], below: list[list[str]]) -> bool:
+    """A ruled line, or units: nothing but words, and only above numbers."""
+    cells = {place: cell.strip() for place, cell in enumerate(row) if cell.strip()}
+    if all(map(_RULE.fullmatch, cells.values())):
+        return len(cells) > 1
+    return len(cells) < len(row) and all(
+        not looks_numeric(cell) and mostly_numeric(other[place] for other in below)
+        for place, cell in cells.items()
+    )
 
 
 def _ends_in_footer(cells: pd.DataFrame, rows: Ints) -> bool:

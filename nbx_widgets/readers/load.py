@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from .labels import check_labels, integers_if_lossless, read_labels
 from .matrix import load_matrix
 from .phrases import listed
 from .queries import append_queries, read_queries
-from .roles import ColumnNames, find_column, inferred_kinds, named_kinds
+from .roles import ColumnNames, find_column, inferred_kinds, match_column, named_kinds
 from .sources import TableSource, table_of
+from .table import Table
 from .vocabulary import Encoded, combine, encode_numbers, encode_pieces
 
 if TYPE_CHECKING:
@@ -81,6 +83,8 @@ def load(
         data = load_matrix(source, label, feature_names, queries)
         return replace(data, name=name or data.name, trace=trace)
     table = table_of(source, **file_options)
+    if header is None and isinstance(source, str | PathLike) and _starts_with_name(table, label):
+        table = table_of(source, **file_options | {"header": True})
     if feature_names is not None:
         raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
     if label is None or pd.api.types.is_list_like(label):
@@ -114,7 +118,8 @@ def load(
     labels = read_labels(typed(frame[label_column]))
     notes += [*labels.notes, *check_labels(labels, label_column)]
     if queries is not None:
-        extra = read_queries(queries, table, label_column, kinds, decimal).as_written(not_numbers)
+        extra = read_queries(queries, table, label_column, labels.labels, kinds, decimal)
+        extra = extra.as_written(not_numbers)
         frame = append_queries(frame, extra.frame)
         notes += [f"Queries: {note}" for note in extra.notes]
     codes = np.pad(labels.codes, (0, len(frame) - len(table.frame)), constant_values=UNLABELLED)
@@ -139,6 +144,13 @@ def load(
         trace=trace,
         notes=(*notes, *(note for part in parts for note in part.notes)),
     )
+
+
+def _starts_with_name(table: Table, label: object) -> bool:
+    """Whether what was taken for a row of data is the header, as it names the label."""
+    if table.has_header or not isinstance(label, str) or label.strip().isdecimal():
+        return False
+    return match_column(table.frame.iloc[0].tolist(), label) is not None
 
 
 def _link(url: str) -> str:

@@ -1,7 +1,8 @@
 """A sparse rows x tokens matrix as a Dataset."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 from scipy import sparse
 
 from ..core.dataset import UNLABELLED, Dataset
+from ..core.encoder import Encoder
+from ..core.features import Features
 from ..core.types import Sparse
 from ..errors import NbxError
 from . import limits
@@ -16,9 +19,28 @@ from .columns import MatrixColumn
 from .ids import check_ids
 from .labels import check_labels, read_labels
 from .queries import append_queries
-from .vocabulary import Encoded, combine
 
 _TOKENS = "tokens"
+
+
+class _Slots(Mapping[str, int]):
+    """Each token's slot, worked out on first use: that takes longer than counting the matrix."""
+
+    def __init__(self, column: MatrixColumn) -> None:
+        self._column = column
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        return {self._column.key(token): at for at, token in enumerate(self._column.tokens)}
+
+    def __getitem__(self, key: str) -> int:
+        return self._by_key[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_key)
+
+    def __len__(self) -> int:
+        return len(self._column.tokens)
 
 
 def load_matrix(
@@ -43,7 +65,9 @@ def load_matrix(
         frame = append_queries(frame, pd.DataFrame(index=range(queries.shape[0])))
         codes = np.pad(codes, (0, queries.shape[0]), constant_values=UNLABELLED)
     names = _token_names(feature_names, width)
-    encoder, matrix = combine([Encoded(MatrixColumn.of(_TOKENS, names), names, matrix)])
+    column = MatrixColumn(_TOKENS, tokens=names)
+    features = Features(names, names, [_TOKENS] * width)
+    encoder = Encoder({_TOKENS: column}, features, {_TOKENS: _Slots(column)})
     return Dataset(frame, label_column, labels.labels, codes, matrix, encoder, notes=notes)
 
 
@@ -62,7 +86,7 @@ def _label_frame(label: Any, rows: int) -> pd.DataFrame:
 def _token_names(feature_names: Iterable[object] | None, width: int) -> list[str]:
     if feature_names is None:
         return [f"x{place}" for place in range(width)]
-    names = [str(name) for name in feature_names]
+    names = list(map(str, feature_names))
     if len(names) != width:
         raise NbxError(f"The matrix has {width:,} columns, but feature_names has {len(names):,}.")
     if len(set(names)) < width:
@@ -73,7 +97,7 @@ def _token_names(feature_names: Iterable[object] | None, width: int) -> list[str
 
 def _presence(source: Sparse) -> Sparse:
     """Shares the indices of a tidy CSR matrix, which are most of its size, and never alters it."""
-    matrix = sparse.csr_array(source)
+    matrix = source.tocsr()
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()

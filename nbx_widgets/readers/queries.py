@@ -1,25 +1,38 @@
 """Rows to explain, from a second table. They follow the data's own rows, without labels."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from os import PathLike
 
 import pandas as pd
 
 from ..core.dataset import Dataset
+from ..core.types import Kind, Label
 from ..errors import NbxError
+from .cells import cell_text, fold
 from .companion import read_companion
 from .phrases import listed
-from .sources import TableSource
+from .sources import TableSource, table_of
 from .table import Table
 
 
 def read_queries(
-    source: TableSource, data: Table, label: str, features: Collection[str], decimal: str | None
+    source: TableSource,
+    data: Table,
+    label: str,
+    labels: Collection[Label],
+    features: Mapping[str, Kind],
+    decimal: str | None,
 ) -> Table:
     """The queries, under the data's names for the columns."""
     if isinstance(source, pd.DataFrame) and source.empty:
         raise NbxError("queries has no rows. Add some, or leave it out.")
     columns = list(data.frame.columns)
+    if isinstance(source, str | PathLike) and list(features.values()) == ["text"]:
+        known = [*columns, *map(cell_text, labels)]
+        if lines := _plain_lines(source, next(iter(features)), known):
+            return lines
     layouts = [columns, [name for name in columns if name != label], features]
     table = read_companion(source, layouts, decimal)
     lacking = [column for column in features if column not in table.frame.columns]
@@ -31,6 +44,24 @@ def read_queries(
         table = table.noting(f"These columns are not there, and count as empty: {listed(lacking)}.")
     table = table.as_written([label])
     return replace(table, frame=table.frame.drop(columns=label, errors="ignore"))
+
+
+def _plain_lines(path: TableSource, column: str, known: Collection[str]) -> Table | None:
+    """One text a line, commas and all; unless a column's name or a label shows it is a table."""
+    try:
+        table = table_of(path, header=False, one_column=True)
+    except NbxError:
+        return None
+    lines = table.as_written(table.frame.columns).frame.iloc[:, 0]
+    if fold(lines.iloc[0]) == fold(column):
+        lines = lines.iloc[1:]
+    else:
+        cells = {fold(cell) for line in lines.iloc[:5] for cell in re.split(r'[,;\t|"]', line)}
+        if not cells.isdisjoint(map(fold, known)):
+            return None
+    if table.frame.shape[1] > 1 or lines.empty:
+        return None
+    return replace(table, frame=lines.to_frame(column), respellings={})
 
 
 def append_queries(frame: pd.DataFrame, queries: pd.DataFrame) -> pd.DataFrame:

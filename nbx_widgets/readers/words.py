@@ -19,6 +19,9 @@ _RUN = regex.compile(
     rf"|{_LETTER}{_ACCENTS}(?:[{_LETTER}[\p{{M}}--\p{{Script=Inherited}}]]{_ACCENTS})+",
     regex.VERSION1,
 )
+# Latin, Greek and Cyrillic letters, and signs. Without marks, the quick standard engine will do.
+_BEYOND_SIMPLE = re.compile("[^\0-\u02ff\u0370-\u0482\u2010-\u20bf\U0001f300-\U0001faff]")
+_SIMPLE_WORD = re.compile(r"[^\W_]{2,}")
 _CHARACTER = regex.compile(r"\X")
 
 
@@ -33,7 +36,10 @@ def words(text: str) -> list[str]:
     """
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
-    return [span.piece for span in _scan(normalise(text))]
+    text = normalise(text)
+    if not _BEYOND_SIMPLE.search(text):
+        return _SIMPLE_WORD.findall(text)
+    return [span.piece for span in _scan(text)]
 
 
 def _scan(text: str) -> Iterator[Span]:

@@ -3,12 +3,16 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import clevercsv
 import numpy as np
+import pandas as pd
 
+from ...core.formula_escape import unescape_formula
+from ...core.types import Ints
 from ...errors import NbxError
 from .. import limits
 from ..layout import find_table
@@ -17,10 +21,11 @@ from ..table import Table
 from .grid import Grid, gather
 from .text import Text
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
-_SAMPLE_LINES = 50
+_SAMPLE_ROWS = 50
+_SNIFFED_LENGTH = 10_000
 
 _STANDARD: dict[str, Any] = {"strict": True}
 _BACKSLASHED: dict[str, Any] = {"strict": True, "escapechar": "\\"}
@@ -28,32 +33,52 @@ _LENIENT: dict[str, Any] = {"strict": False}
 _UNQUOTED: dict[str, Any] = {"quoting": csv.QUOTE_NONE}
 
 
-def read_delimited(text: Text, header: bool | None) -> Table:
+def read_delimited(text: Text, header: bool | None, *, one_column: bool = False) -> Table:
     # The default refuses a cell of 128 kB, which is only a long article.
     csv.field_size_limit(max(csv.field_size_limit(), limits.UNPACKED_MB.most * limits.MEGABYTE))
-    separator = _separator(text)
-    if separator != " ":
-        limits.CELLS.check(text.raw.count(separator.encode()), text.name)
+    if text.encoding != "utf_16":  # database exports pad their cells with NULs
+        text = replace(text, raw=text.raw.replace(b"\0", b""))
+    separator = _NO_SEPARATOR if one_column else _separator(text)
+    if b'"' not in text.raw:  # or these may be only the commas and line breaks of long texts
+        limits.ROWS.check(text.raw.count(b"\n") - 1, text.name)
+        limits.CELLS.check(text.raw.count(separator.strip(" ").encode() or b"\n"), text.name)
     grid, notes = _split(text, separator)
+    if b"'" in text.raw:
+        _unescape_formulas(grid.cells)
     return find_table(grid, text.name, header).noting(*notes)
+
+
+def _unescape_formulas(cells: pd.DataFrame) -> None:
+    """Our own downloads put a quote before a cell that a spreadsheet would run."""
+    for place, column in list(cells.items()):
+        if (quoted := column.str.startswith("'")).any():
+            cells[place] = column.mask(quoted, column[quoted].map(unescape_formula))
 
 
 def _separator(text: Text) -> str:
     if declared := _DECLARED_SEPARATOR.match(text.opening):
         return declared[1]
-    lines = list(islice(filter(str.strip, re.split(r"[\r\n]+", text.opening)), _SAMPLE_LINES))
-    dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=list(_SEPARATORS))
-    # The sniffer's choice must split most rows: it may be only the commas in a column of text.
-    for separator in [*((dialect and dialect.delimiter) or ""), *_SEPARATORS]:
-        if np.mean(_widths(lines, separator) > 1) > 0.6:
-            return str(separator)
-    aligned = _widths([line.strip() for line in lines], " ")
+    # A separator splits most rows, and alike; the commas of a text or a list of tokens do not.
+    alike = {}
+    for separator in _SEPARATORS:
+        widths = _opening_widths(text, separator)
+        is_below_titles = len(widths) > 3 and widths[-3:].min() == widths.max() > 1
+        if np.mean(widths > 1) > 0.6 or is_below_titles:
+            alike[separator] = np.bincount(widths)[2:].max() / len(widths)
+    best = [separator for separator in alike if alike[separator] == max(alike.values())]
+    if len(best) > 1:
+        sample = text.opening[:_SNIFFED_LENGTH].replace("\0", "")
+        dialect = clevercsv.Detector().detect(sample, delimiters=best)
+        best.sort(key=lambda separator: not dialect or separator != dialect.delimiter)
+    if best:
+        return best[0]
+    aligned = _opening_widths(text, " ")
     return " " if len(aligned) > 3 and aligned.min() == aligned.max() > 2 else _NO_SEPARATOR
 
 
-def _widths(lines: list[str], separator: str) -> "np.ndarray[Any, Any]":
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return np.array([len(row) for row in rows] or [0])
+def _opening_widths(text: Text, separator: str) -> Ints:
+    rows = (row for row in _rows(text, separator, _LENIENT) if any(map(str.strip, row)))
+    return np.array([len(row) for row in islice(rows, _SAMPLE_ROWS)] or [0])
 
 
 def _split(text: Text, separator: str) -> tuple[Grid, list[str]]:

@@ -34,7 +34,7 @@ def _records(text: Text) -> Iterator[Any]:
         yield from _decode(text.lines().read(), text.name, first_line=1)
         return
     for number, line in enumerate(text.lines(), 1):
-        if line.strip() and not line.lstrip().startswith(("//", "#")):
+        if line.strip() and not line.lstrip().startswith(("//", "#", "```")):
             yield _decode(line.rstrip().removesuffix(","), text.name, first_line=number)
 
 

@@ -1,6 +1,7 @@
 """Bytes as lines of text."""
 
 import io
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,7 +22,9 @@ class Text:
     def of(cls, raw: bytes, name: str) -> "Text":
         from charset_normalizer import from_bytes
 
-        match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        matches = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+        # The library ranks by how natural the text looks, but no text is valid UTF-8 by chance.
+        match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)
         if match is None:
             raise NbxError(
                 f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook or "
@@ -38,6 +41,6 @@ class Text:
 
     @property
     def notes(self) -> list[str]:
-        if self.encoding != "cp1252" or self.raw.isascii():
+        if self.encoding != "cp1252":
             return []
         return [f"{self.name} is read as Windows-1252. If letters look wrong, save it as UTF-8."]
