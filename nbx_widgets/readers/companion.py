@@ -41,10 +41,8 @@ def _read_file(path: TableSource, columns: Collection[str], decimal: str | None)
 
 def _names_columns(row: Sequence[str], columns: Collection[str]) -> bool:
     """A cell such as 1 may equal a column's name by chance, so one of those is not enough."""
-    found = [match_column(columns, cell) for cell in row]
-    return any(name and not name.isdecimal() for name in found) or (
-        None not in found and len(row) == len(columns)
-    )
+    found = {match_column(columns, cell) for cell in row}
+    return found == set(columns) or any(name and not name.isdecimal() for name in found)
 
 
 def _by_name(table: Table, columns: Collection[str]) -> dict[str, str]:

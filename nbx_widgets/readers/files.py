@@ -57,6 +57,7 @@ def read_table(
         raise NbxError(f"The format of {name} always names its columns. Leave header out.")
     if table.frame.empty:
         raise NbxError(f"{name} has no rows of data. Check that it was saved in full.")
+    limits.check_shape(*table.frame.shape, name)
     numbered = table.frame.set_axis(pd.RangeIndex(1, len(table.frame) + 1))
     return respell_numbers(replace(table, frame=numbered), decimal, all_text=is_delimited)
 

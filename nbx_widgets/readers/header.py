@@ -16,13 +16,22 @@ def header_score(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
     """Each column votes: above 0 for a header, below 0 for data."""
     # Files that were joined end to end repeat their header.
     others = [other for other in below if other != row]
-    # What pandas writes for columns without names, and what we do.
-    numbered = ([str(start + place) for place in range(len(row))] for start in (0, 1))
-    if len(row) > 2 and list(row) in numbered:
+    if _numbers_the_columns(row, others):
         return len(row)
     return sum(
         _vote(fold(cell), [fold(other[place]) for other in others if other[place].strip()])
         for place, cell in enumerate(row)
+    )
+
+
+def _numbers_the_columns(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """As pandas writes columns without names, and as our downloads do. A short run may be data."""
+    if list(row) not in ([str(start + at) for at in range(len(row))] for start in (0, 1)):
+        return False
+    columns = ({other[at] for other in below} for at in range(len(row)))
+    return len(row) > 3 or any(
+        len(values) < len(below) and cell not in values
+        for cell, values in zip(row, columns, strict=True)
     )
 
 

@@ -19,6 +19,7 @@ InferredKind: TypeAlias = Kind | Literal["identifier"]
 _SAMPLE_ROWS = 5_000
 _FEW_ROWS = 10
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|index)(?:$|[\W_])|^unnamed: )|[a-z]I[dD]$")
+_TEXT_NAME = re.compile(r"(?i)text|body|message|review|comment|description|sentence")
 _DATE = re.compile(
     r"(?:\d{1,4}[-./ ](?:\d{1,2}|[a-z]{3,9})[-./ ]\d{1,4}|[a-z]{3,9} \d{1,2},? \d{4})"
     r"(?:[ t]\d{1,2}:\d\d[-+:.\d apmzutc]*)?"
@@ -94,6 +95,8 @@ def _kind(cells: "pd.Series[Any]", rows: int, separator: str) -> InferredKind:
     if mostly_numeric(distinct) and not any(map(_ZERO_PADDED.fullmatch, distinct)):
         return "identifier" if _numbers_the_rows(values, rows, is_named_id) else "number"
     if not all(_DATE.fullmatch(value) or is_no_number(value) for value in distinct):
+        if _TEXT_NAME.fullmatch(name):
+            return "text"
         if _are_lists(values, separator):
             return "tokens"
         if _are_texts(values, repeats):

@@ -113,14 +113,16 @@ def _ends_in_footer(cells: pd.DataFrame, rows: Ints) -> bool:
     above = cells.iloc[rows[:-1]]
     if not all(looks_numeric(cell) for _, cell in rest) or (above.iloc[:, place] == first).any():
         return False
-    return len(rest) + 1 < len(last) or any(_is_sum(cell, above.iloc[:, at]) for at, cell in rest)
+    has_gaps = len(rest) + 1 < len(last) > 2
+    return has_gaps or any(_is_sum(cell, above.iloc[:, at]) for at, cell in rest)
 
 
 def _is_sum(total: str, column: "pd.Series[str]") -> bool:
     *numbers, claimed = pd.to_numeric(
         pd.Series([*column, total]).str.replace(",", "."), errors="coerce"
     )
-    return math.isclose(np.nansum(numbers), claimed, rel_tol=1e-3)
+    is_of_several = np.count_nonzero(np.nan_to_num(numbers)) > 1
+    return bool(is_of_several) and math.isclose(np.nansum(numbers), claimed, rel_tol=1e-3)
 
 
 def _check_widths(grid: Grid, rows: Ints, overflow: Bools, width: int, name: str) -> list[str]:

@@ -77,7 +77,7 @@ def _check_size(raw: bytes, name: str) -> None:
                         letters, numbers = map(set, zip(*places, strict=True))
                         rows = max(rows, *map(int, numbers))
                         columns = max(columns, *map(_column_number, letters))
-                        limits.check_shape(rows, columns, f"A sheet of {name}")
+                        limits.check_shape(rows - 1, columns, f"A sheet of {name}")
                     overlap = block[-_LONGEST_TAG:]
 
 

@@ -1,0 +1,13 @@
+import pytest
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text as UTF-8 with its line ends untouched, or bytes, and gives the path."""
+
+    def write(content, name="data.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

@@ -1,0 +1,72 @@
+import gzip
+import io
+
+import openpyxl
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import nbx_widgets as nbx
+from nbx_widgets.readers import limits
+from nbx_widgets.readers.files import read_table
+from tests.readers.files import delimited, read, workbook
+
+ROWS = [["text", "y"], *[[f"word{n} more", "abc"[n % 3]] for n in range(6)]]
+FRAME = pd.DataFrame(ROWS[1:], columns=ROWS[0])
+FILES = {
+    "csv": delimited(ROWS),
+    "quoted": delimited(ROWS, quoting=1),
+    "jsonl": FRAME.to_json(orient="records", lines=True),
+    "parquet": FRAME.to_parquet(),
+    "xlsx": workbook(Data=ROWS),
+    "arff": "@relation r\n@attribute text string\n@attribute y {a,b,c}\n@data\n"
+    + delimited(ROWS[1:], quoting=1),
+}
+
+
+def lower(monkeypatch, name, most):
+    limit = getattr(limits, name)
+    monkeypatch.setattr(limits, name, limits.Limit(most, limit.unit, limit.advice))
+
+
+@pytest.mark.parametrize("form", FILES)
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [("ROWS", 6), ("COLUMNS", 2), ("CELLS", 12), ("LABELS", 3), ("FEATURES", 7), ("COUNTS", 21)],
+)
+def test_each_limit_holds_exactly(monkeypatch, write, form, name, needed):
+    path = write(FILES[form])
+    lower(monkeypatch, name, needed)
+    assert len(nbx.load(path, label="y", text="text")) == 6
+    lower(monkeypatch, name, needed - 1)
+    with pytest.raises(nbx.NbxError, match=f"over the limit of {needed - 1} "):
+        nbx.load(path, label="y", text="text")
+
+
+def test_a_huge_file_is_refused_by_its_size(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(501 * limits.MEGABYTE)
+    with pytest.raises(nbx.NbxError, match="500 MB"):
+        read_table(tmp_path / "huge.csv")
+
+
+def test_what_unpacks_past_the_limit_is_refused(monkeypatch):
+    lower(monkeypatch, "UNPACKED_MB", 1)
+    long = [["text"], *[[f"{n}" + "x" * 20_000] for n in range(60)]]
+    repeated = pd.DataFrame({"text": ["x" * 20_000] * 60}).to_parquet()
+    for raw in (gzip.compress(delimited(long).encode()), workbook(Data=long), repeated):
+        with pytest.raises(nbx.NbxError, match="1 MB when unpacked"):
+            read(raw)
+
+
+def test_one_far_off_cell_does_not_exhaust_memory():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active["XFD1048576"] = "x"
+    book.save(file)
+    with pytest.raises(nbx.NbxError, match="cells"):
+        read(file.getvalue())
+
+
+def test_a_matrix_that_is_too_wide():
+    with pytest.raises(nbx.NbxError, match="5,000,000 features"):
+        nbx.load(sparse.csr_array((2, 10**9)), label=[0, 1])

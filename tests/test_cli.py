@@ -1,0 +1,161 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from nbx_widgets.app import server
+from nbx_widgets.cli import main
+
+MAIL = "text,label\nwin cash,spam\nteam lunch,ham\nteam win,ham\n"
+DOUBTFUL = """id,text,label
+a,win cash,=1+1
+b,win cash prize,=1+1
+c,cash prize,=1+1
+@d,win cash prize,ham
+e,team lunch,ham
+f,team lunch today,ham
+g,lunch today,ham
+"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command among a few files, and gives its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    Path("mail.csv").write_text(MAIL)
+    Path("doubtful.csv").write_text(DOUBTFUL)
+    Path("queries.txt").write_text("cash, now\nlunch\n")
+    Path("mixed.csv").write_text("size,colour,y\n1,red,10\n2,blue,2\n")
+    return lambda command, *more: (main([*command.split(), *more]), *capsys.readouterr())
+
+
+@pytest.fixture
+def served(monkeypatch):
+    calls = []
+    monkeypatch.setattr(server, "serve", lambda arguments, *_, **__: calls.append(arguments))
+    return calls
+
+
+def test_json_holds_the_hand_worked_probability_and_notes_go_apart(run):
+    status, out, err = run("explain mail.csv --label label --smoothing 1 --format json --query", "")
+    result = json.loads(out)
+    assert (status, result["favourite"], result["training_rows"]) == (0, "ham", 3)
+    assert result["probabilities"]["spam"] == pytest.approx(128 / 371)
+    assert "version" in result
+    assert err.startswith("Note: The columns' kinds were inferred (text: text)")
+
+
+def test_text_gives_the_verdict_and_what_was_ignored(run):
+    status, out, _ = run("explain mail.csv --label label --query", "cash zzz")
+    assert status == 0
+    assert "3 training rows" in out
+    assert "\nspam, " in out
+    assert "never seen them: zzz" in out
+
+
+def test_a_row_is_held_out(run):
+    out = run("explain doubtful.csv --label label --id id --row @d --format json")[1]
+    assert json.loads(out)["favourite"] == "=1+1"
+
+
+def test_a_query_of_several_columns(run):
+    out = run("explain mixed.csv --label y --query size=1 --query COLOUR=red --format json")[1]
+    assert json.loads(out)["favourite"] == 10
+
+
+def test_queries_give_one_result_a_row(run):
+    command = "explain mail.csv --label label --queries queries.txt"
+    lines = run(command)[1].splitlines()
+    assert [line.split(",")[0] for line in lines] == ["query 1: spam", "query 2: ham"]
+    results = json.loads(run(f"{command} --format json")[1])
+    assert [result["favourite"] for result in results] == ["spam", "ham"]
+
+
+def test_users_text_cannot_steer_the_terminal(run):
+    Path("odd.csv").write_text(
+        "text,y\nwin cash,[red]a\x1b[2J\nwin now,[red]a\x1b[2J\nteam win,b\n"
+    )
+    for command in ("explain --query cash", "suspects"):
+        out = run(f"{command} odd.csv --label y")[1]
+        assert "[red]a" in out
+        assert "\x1b" not in out
+
+
+def test_suspects_as_csv_are_ranked_and_safe_in_a_spreadsheet(run):
+    out = run("suspects doubtful.csv --label label --id id --format csv")[1]
+    header, *rows = csv.reader(io.StringIO(out))
+    assert header == ["id", "label", "suggested", "score"]
+    assert (len(rows), rows[0][:3]) == (7, ["'@d", "ham", "'=1+1"])
+    scores = [float(row[3]) for row in rows]
+    assert scores == sorted(scores, reverse=True)
+    assert scores[0] > 0 > scores[-1]
+
+
+def test_suspects_as_json_and_text(run):
+    command = "suspects doubtful.csv --label label --text text --top 1"
+    result = json.loads(run(f"{command} --format json")[1])
+    [row] = result["suspects"]
+    assert (result["version"], row["id"], row["suggested"]) == (1, 4, "=1+1")
+    out = run(command)[1]
+    assert "win cash prize" in out
+    assert "lunch" not in out
+
+
+@pytest.mark.parametrize("command", ["explain --row 1", "suspects --format csv"])
+def test_output_goes_to_a_file_but_never_to_an_input(run, command):
+    command += " mail.csv --label label --queries queries.txt"
+    assert run(f"{command} --output result")[:2] == (0, "")
+    assert Path("result").read_text(encoding="utf-8") == run(command)[1]
+    Path("link").hardlink_to("mail.csv")
+    for target in ("mail.csv", "./link", "queries.txt"):
+        before = Path(target).read_text()
+        status, _, err = run(f"{command} --output {target}")
+        assert (status, Path(target).read_text()) == (2, before)
+        assert "overwrite" in err
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("explain gone.csv --label y --row 1", "Cannot open"),
+        ("explain . --label y --row 1", "Cannot open"),
+        ("explain mail.csv --label lable --row 1", "Did you mean 'label'"),
+        ("explain mail.csv --row 1", "Name the column to predict"),
+        ("explain mail.csv --label label", "either --query"),
+        ("explain mail.csv --label label --text text --row 9", "no row with the id"),
+        ("explain mail.csv --label label --row 1 --smoothing x", "not a valid float"),
+        ("explain mail.csv --label label --row 1 --link text=ftp://a/{}", "http://"),
+        ("explain mail.csv --label label --text text --row 1 --output no/out", "Cannot write"),
+        ("explain mixed.csv --label y --numbers size --query big", "holds numbers"),
+        ("explain mail.csv --demo proteins --row 1", "not both"),
+        ("explain --row 1", "Give a FILE"),
+        ("suspects", "Give a FILE"),
+        ("suspects mail.csv --label label --top 0", "--top"),
+        ("serve --label y", "no FILE"),
+        ("serve mail.csv --label label --text text --test mixed.csv", "test set lacks"),
+        ("serve mail.csv --label label --text text --test gone.csv", "Cannot open"),
+        ("explian", "No such command"),
+    ],
+)
+def test_an_error_is_one_line_and_a_failure(run, served, command, message):
+    status, out, err = run(command)
+    assert (status, out, served) == (2, "", [])
+    [line] = err.splitlines()
+    assert line.startswith("Error: ")
+    assert message in line
+
+
+def test_serve_passes_absolute_paths(run, served):
+    assert run("serve mail.csv --label label --test doubtful.csv --no-browser")[0] == 0
+    paths = {"source": str(Path.cwd() / "mail.csv"), "test": str(Path.cwd() / "doubtful.csv")}
+    assert served == [{**paths, "label": "label"}]
+
+
+def test_the_installed_command_runs_a_demo():
+    command = [Path(sys.executable).with_name("nbx"), "explain", "--demo", "proteins"]
+    done = subprocess.run([*command, "--row", "b0697", "--format", "json"], capture_output=True)
+    assert json.loads(done.stdout)["favourite"] == "Inorganic ion transport and metabolism"
