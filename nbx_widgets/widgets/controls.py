@@ -8,6 +8,7 @@ from ..charts.graph import Key
 from ..charts.wording import shortened
 from ..core.types import Label
 from ..state import view
+from ..state.base import AnyState
 from ..state.state import State
 from .elements import Child, Do, Node, el
 
@@ -15,8 +16,13 @@ GAIN_HINT = "Gain: how far a feature moves the odds, in bits. Each bit doubles t
 PRESENCE_HINT = "(P): present in the query. (A): absent from it, which is evidence too."
 
 
-def button(text: Child, do: Do, style: str = "button", **properties: object) -> Node:
-    return el(f"button.{style}", text, type="button", click=do, **{"key": do.key, **properties})
+def button(text: Child, do: Do, look: str = "button", **properties: object) -> Node:
+    return el(f"button.{look}", text, type="button", click=do, **{"key": do.key, **properties})
+
+
+def file_button(content: Child, do: Do, style: str = "button") -> Node:
+    """A button that asks for a file, or takes one dropped on it. The action gets a File."""
+    return el(f"label.file.{style}", content, el("input", type="file", change=do), key=do.key)
 
 
 def switch(text: str, do: Do, is_on: bool, hint: str) -> Node:
@@ -42,7 +48,7 @@ def label_select(state: State, name: str, current: Label, do: Do) -> Node:
     return select(name, ((label, str(label)) for label in labels), current, do)
 
 
-def search_box(state: State, name: str, placeholder: str) -> Node:
+def search_box(state: AnyState, name: str, placeholder: str) -> Node:
     return el(
         "input.input",
         type="search",
@@ -55,7 +61,7 @@ def search_box(state: State, name: str, placeholder: str) -> Node:
     )
 
 
-def combo(state: State, name: str, placeholder: str, results: Child, enter: Do | None) -> Node:
+def combo(state: AnyState, name: str, placeholder: str, results: Child, enter: Do | None) -> Node:
     """A search box whose results drop down while it has the focus."""
     box = search_box(state, name, placeholder)
     return el(
@@ -78,7 +84,7 @@ class Page(NamedTuple):
     pager: Node | None
 
 
-def page(state: State, name: str, total: int, size: int) -> Page:
+def page(state: AnyState, name: str, total: int, size: int) -> Page:
     last = max(total - 1, 0) // size
     number = min(state.view.pages.get(name, 0), last)
     start, stop = number * size, min((number + 1) * size, total)
@@ -99,6 +105,13 @@ def page(state: State, name: str, total: int, size: int) -> Page:
         key="pager",
     )
     return Page(start, stop, pager)
+
+
+def drawer(title: str, *content: Child) -> Node:
+    """What a button of the header opens."""
+    close = button("Close", Do(view.open_menu, None))
+    top = el(".bar", el("h2", title), el("span.spacer"), close)
+    return el("section.sheet", top, content, aria_label=title)
 
 
 def swatch(colour: str, text: str = "") -> Node:
