@@ -1,14 +1,20 @@
 """What a single cell says, whichever type it arrived in."""
 
+import re
 import unicodedata
+import warnings
+from ast import literal_eval
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 MISSING = "(missing)"
 LISTS = (list, tuple, set, frozenset, np.ndarray)
+_QUOTED = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\"""")
+_WRITTEN_LIST = re.compile(rf"\[(?:(?:{_QUOTED.pattern})[,\s]*+)*+\]")
 
 
 def cell_text(cell: object) -> str:
@@ -27,6 +33,17 @@ def cell_text(cell: object) -> str:
     ):
         return str(int(cell))
     return str(cell)
+
+
+def as_list(cell: object) -> Iterable[object] | None:
+    """The items of a list, also of one that pandas wrote into a file as ['a', 'b']."""
+    if isinstance(cell, LISTS):
+        return cell
+    if isinstance(cell, str) and _WRITTEN_LIST.fullmatch(cell):
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+            items = _QUOTED.findall(cell)
+            return [literal_eval(item) if "\\" in item else item[1:-1] for item in items]
+    return None
 
 
 def fold(text: str) -> str:

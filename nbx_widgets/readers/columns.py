@@ -13,7 +13,7 @@ import numpy as np
 from ..core.encoder import Span
 from ..core.types import Floats, Kind
 from ..errors import NbxError
-from .cells import LISTS, MISSING, cell_text, fold
+from .cells import LISTS, MISSING, as_list, cell_text, fold
 from .numbers import parse_number
 from .words import normalise, spans_by_search, word_spans, words
 
@@ -55,8 +55,8 @@ class TokenColumn:
     kind: ClassVar[Kind] = "tokens"
 
     def pieces(self, cell: object) -> Sequence[str]:
-        listed = isinstance(cell, LISTS)
-        parts = map(cell_text, cell) if listed else cell_text(cell).split(self.separator)  # type: ignore[call-overload]
+        listed = as_list(cell)
+        parts = cell_text(cell).split(self.separator) if listed is None else map(cell_text, listed)
         return [token for token in map(str.strip, parts) if token]
 
     def key(self, piece: str) -> str:
@@ -113,11 +113,14 @@ class NumberColumn(CategoryColumn):
 
     @classmethod
     def binning(cls, name: str, numbers: Floats) -> "NumberColumn":
-        """Up to five bins with about as many rows each. Every edge is a value in the data."""
+        """Up to five bins with about as many rows each."""
         known = numbers[~np.isnan(numbers)]
         distinct = np.unique(known)
         if len(distinct) <= MAX_BINS:
-            return cls(name, tuple(distinct[:-1].tolist()), tuple(map(cell_text, distinct)))
+            # Each value is a bin, and any other number goes with the nearest.
+            halfway = distinct[:-1] / 2 + distinct[1:] / 2
+            edges = np.where(halfway < distinct[1:], halfway, distinct[:-1])
+            return cls(name, tuple(edges.tolist()), tuple(_distinct_spellings(distinct)))
         quantiles = np.quantile(known, np.arange(1, MAX_BINS) / MAX_BINS, method="lower")
         edges = np.unique(np.minimum(quantiles, distinct[-2]))
         ends = _distinct_spellings(edges)
@@ -137,7 +140,7 @@ class NumberColumn(CategoryColumn):
 
 def _distinct_spellings(edges: Floats) -> list[str]:
     """Short spellings of the edges, with as many digits as it takes to tell them apart."""
-    for digits in range(6, 18):
+    for digits in range(7, 18):
         spellings = [cell_text(e) if e.is_integer() else f"{e:.{digits}g}" for e in edges.tolist()]
         if len(set(spellings)) == len(spellings):
             break

@@ -12,6 +12,7 @@ import pandas as pd
 from ..errors import NbxError
 from . import limits
 from .formats.text import Text
+from .layout import Header
 from .notation import respell_numbers
 from .table import Table
 
@@ -32,6 +33,7 @@ def read_table(
     sheet: str | int | None = None,
     header: bool | None = None,
     decimal: str | None = None,
+    heading: str | None = None,
     one_column: bool = False,
 ) -> Table:
     """Read delimited text, a workbook, Parquet, JSON Lines or ARFF, gzipped or not.
@@ -42,6 +44,7 @@ def read_table(
         sheet: A workbook's sheet, by name or counted from 1.
         header: Whether the columns are named, if that is not to be worked out.
         decimal: "." or ",", if the numbers do not show which one is the decimal mark.
+        heading: The name of a column, if one is known, which helps to find the header.
         one_column: Whether each line of a text file is one cell, whatever it holds.
     """
     if header is not None and not isinstance(header, bool):
@@ -50,7 +53,9 @@ def read_table(
         raise NbxError(f"decimal is '.' or ',', not {decimal!r}.")
     name = name or (source.name if isinstance(source, Path) else "The file")
     raw = _content(source, name)
-    table, is_delimited = _parse(raw, name, sheet, header, one_column)
+    table, is_delimited = _parse(
+        raw, name, sheet, heading if header is None else header, one_column
+    )
     if sheet is not None and not table.sheets:
         raise NbxError(f"{name} is not a workbook, so it has no sheets. Leave sheet out.")
     if header is False and table.has_header:
@@ -90,7 +95,7 @@ def _gunzip(packed: bytes, name: str) -> bytes:
 
 
 def _parse(
-    raw: bytes, name: str, sheet: str | int | None, header: bool | None, one_column: bool
+    raw: bytes, name: str, sheet: str | int | None, header: Header, one_column: bool
 ) -> tuple[Table, bool]:
     """The table, and whether it was delimited text. Each format imports its library on use."""
     if raw.startswith(_WORKBOOKS):

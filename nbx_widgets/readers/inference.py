@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.types import Kind
-from .cells import LISTS, cell_text, fold
+from .cells import LISTS, as_list, cell_text, fold
 from .notation import mostly_numeric
 from .numbers import is_no_number
 from .phrases import listed
@@ -86,7 +86,8 @@ def _kind(cells: "pd.Series[Any]", rows: int, separator: str) -> InferredKind:
     is_spill = name.removeprefix("Unnamed: ").isdecimal() and len(values) < len(cells) / 50
     if not values or is_constant or is_spill:
         return "identifier"
-    if cells.dtype == object and any(isinstance(cell, LISTS) for cell in cells):
+    has_lists = cells.dtype == object and any(isinstance(cell, LISTS) for cell in cells)
+    if has_lists or all(as_list(value) is not None for value in distinct):
         return "tokens"
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return "category"

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,25 +16,34 @@ from .notation import looks_numeric, mostly_numeric
 from .phrases import counted, excerpt, listed
 from .table import Table
 
+# Whether there is one; or else the name of one of its columns, if that is known.
+Header: TypeAlias = bool | str | None
+
 _SAMPLE_ROWS = 300
 _MOST_TITLE_ROWS = 50
 _RULE = re.compile(r":?[-=]{3,}:?")
-_SUMMARY = re.compile(
+_TOTAL = (
     r"(?:grand |sub-? ?)?total(?:s|e|t| général| general)?|sum|summe|gesamt|totaal|итого|合计|合計"
-    r"|average|mean"
 )
+_SUMMARY = re.compile(rf"(?:(?P<total>{_TOTAL})|average|mean)(?: ?:(?: ?\d+(?: \w+)?)?)?")
 
 
-def find_table(grid: Grid, name: str, header: bool | None) -> Table:
+def find_table(grid: Grid, name: str, header: Header) -> Table:
     """Every row that is left out gets a note."""
     filled = _filled(grid.cells)
     rows = np.flatnonzero(filled.any(axis=1))
     if not len(rows):
         return Table(pd.DataFrame(), name)
     cells = grid.cells.take(np.flatnonzero(filled.any(axis=0)), axis=1)
-    sample: list[list[str]] = cells.iloc[rows[:_SAMPLE_ROWS]].to_numpy().tolist()
+    sampled = _SAMPLE_ROWS if cells.shape[1] < 100 else 2 * _MOST_TITLE_ROWS
+    sample: list[list[str]] = cells.iloc[rows[:sampled]].to_numpy().tolist()
 
     titles = 0 if header is False else _count_titles(sample)
+    if isinstance(header, str):
+        # A title may be as wide as the table, but then a blank row follows it.
+        after_blank = np.flatnonzero(np.diff(rows[:_MOST_TITLE_ROWS]) > 1) + 1
+        named = [at for at in (titles, *after_blank.tolist()) if _names_column(header, sample, at)]
+        titles, header = (named[0], True) if named else (titles, None)
     notes = []
     if titles:
         above = listed(map(excerpt, sample[:titles]), 3)
@@ -68,7 +78,7 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
 
 
 def _filled(cells: pd.DataFrame) -> Bools:
-    return np.column_stack([cells[place].str.strip() != "" for place in cells])
+    return np.column_stack([(column.str.strip() != "").to_numpy() for _, column in cells.items()])
 
 
 def _count_titles(sample: list[list[str]]) -> int:
@@ -76,13 +86,22 @@ def _count_titles(sample: list[list[str]]) -> int:
     counts = [sum(bool(cell.strip()) for cell in row) for row in sample]
     usual = sorted(counts)[len(counts) * 3 // 4]
     for place, (row, count) in enumerate(zip(sample[:_MOST_TITLE_ROWS], counts, strict=False)):
-        if _is_remark(row) and count < usual:
+        if _is_remark(row) and count != usual:
             continue
         # The heading of a column of row numbers is often empty.
         if count + (not row[0].strip()) >= usual:
             are_lone = all(n == 1 or _is_remark(sample[at]) for at, n in enumerate(counts[:place]))
             return place if are_lone or header_score(row, sample[place + 1 :]) > 0 else 0
     return 0
+
+
+def _names_column(heading: str, sample: list[list[str]], place: int) -> bool:
+    """Whether a row holds this as a column's name, and not as a value that comes again."""
+    row, wanted = list(map(fold, sample[place])), fold(heading)
+    if wanted not in row:
+        return False
+    below = (other for other in sample[place + 1 :] if other != sample[place])
+    return all(fold(other[row.index(wanted)]) != wanted for other in below)
 
 
 def _is_remark(row: list[str]) -> bool:
@@ -108,21 +127,26 @@ def _ends_in_footer(cells: pd.DataFrame, rows: Ints) -> bool:
     stands_apart = rows[-1] - rows[-2] > 1 and len(last) > 2
     if not rest and (stands_apart or _is_remark(last)):
         return True
-    if not _SUMMARY.fullmatch(fold(first).rstrip(": ")):
+    summary = _SUMMARY.fullmatch(fold(first))
+    if not summary or not all(looks_numeric(cell) for _, cell in rest):
         return False
+    # It may be a row of data all the same, whose text or label is that word.
     above = cells.iloc[rows[:-1]]
-    if not all(looks_numeric(cell) for _, cell in rest) or (above.iloc[:, place] == first).any():
+    if (above.iloc[:, place].str.strip().str.lower() == first.strip().lower()).any():
         return False
-    has_gaps = len(rest) + 1 < len(last) > 2
-    return has_gaps or any(_is_sum(cell, above.iloc[:, at]) for at, cell in rest)
+    if len(rest) + 1 < len(last):
+        return True
+    if summary["total"]:
+        return any(not (above.iloc[:, at] == cell).any() for at, cell in rest)
+    if _SUMMARY.fullmatch(fold(above.iloc[:, place].iloc[-1])):
+        return True
+    return len(rest) > 1 and all(_is_mean(cell, above.iloc[:, at]) for at, cell in rest)
 
 
-def _is_sum(total: str, column: "pd.Series[str]") -> bool:
-    *numbers, claimed = pd.to_numeric(
-        pd.Series([*column, total]).str.replace(",", "."), errors="coerce"
-    )
-    is_of_several = np.count_nonzero(np.nan_to_num(numbers)) > 1
-    return bool(is_of_several) and math.isclose(np.nansum(numbers), claimed, rel_tol=1e-3)
+def _is_mean(cell: str, column: "pd.Series[str]") -> bool:
+    texts = pd.Series([*column, cell]).str.replace(",", ".")
+    numbers = pd.to_numeric(texts, errors="coerce")
+    return math.isclose(numbers.iloc[:-1].mean(), numbers.iloc[-1], rel_tol=0.01)
 
 
 def _check_widths(grid: Grid, rows: Ints, overflow: Bools, width: int, name: str) -> list[str]:

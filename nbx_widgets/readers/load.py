@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,9 +18,8 @@ from .labels import check_labels, integers_if_lossless, read_labels
 from .matrix import load_matrix
 from .phrases import listed
 from .queries import append_queries, read_queries
-from .roles import ColumnNames, find_column, inferred_kinds, match_column, named_kinds
+from .roles import ColumnNames, find_column, inferred_kinds, named_kinds
 from .sources import TableSource, table_of
-from .table import Table
 from .vocabulary import Encoded, combine, encode_numbers, encode_pieces
 
 if TYPE_CHECKING:
@@ -82,9 +80,8 @@ def load(
             raise NbxError(f"{listed(given)} cannot be applied to a matrix. Leave it out.")
         data = load_matrix(source, label, feature_names, queries)
         return replace(data, name=name or data.name, trace=trace)
-    table = table_of(source, **file_options)
-    if header is None and isinstance(source, str | PathLike) and _starts_with_name(table, label):
-        table = table_of(source, **file_options | {"header": True})
+    heading = label if isinstance(label, str) and not label.strip().isdecimal() else None
+    table = table_of(source, heading=heading, **file_options)
     if feature_names is not None:
         raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
     if label is None or pd.api.types.is_list_like(label):
@@ -146,15 +143,8 @@ def load(
     )
 
 
-def _starts_with_name(table: Table, label: object) -> bool:
-    """Whether what was taken for a row of data is the header, as it names the label."""
-    if table.has_header or not isinstance(label, str) or label.strip().isdecimal():
-        return False
-    return match_column(table.frame.iloc[0].tolist(), label) is not None
-
-
 def _link(url: str) -> str:
-    if not url.lower().startswith(("http://", "https://")) or "{}" not in url:
+    if not str(url).lower().startswith(("http://", "https://")) or "{}" not in url:
         raise NbxError(
             f"A link starts with http:// or https:// and has {{}} where the cell goes, not {url!r}."
         )

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -50,12 +51,12 @@ def respell_numbers(table: Table, decimal: str | None, *, all_text: bool) -> Tab
         decimal: The decimal mark, if the user gave it.
         all_text: Whether the format has no numbers of its own, which always have a point.
     """
-    columns = {name: cells for name, cells in table.frame.items() if _holds_numbers(cells)}
-    written = {name: cells.dropna().unique().tolist() for name, cells in columns.items()}
+    columns = dict(table.frame.items())
+    written = {name: texts for name, cells in columns.items() if (texts := _numerals(cells))}
     unusual = {
         name: _amounts(texts)
         for name, texts in written.items()
-        if not all(_PLAIN.fullmatch(text) or is_no_number(text) for text in texts)
+        if not all(map(is_no_number, filterfalse(_PLAIN.fullmatch, texts)))
     }
     if not unusual and decimal != ",":
         return table
@@ -80,11 +81,18 @@ def respell_numbers(table: Table, decimal: str | None, *, all_text: bool) -> Tab
     return replace(table, frame=frame, respellings=respellings).noting(*notes)
 
 
-def _holds_numbers(cells: "pd.Series[Any]") -> bool:
+def _numerals(cells: "pd.Series[Any]") -> list[str]:
+    """The different cells of a column of numbers that are written as text; else none."""
     if pd.api.types.infer_dtype(cells) != "string":
-        return False
-    sample = cells[cells != ""].dropna().iloc[:_SAMPLE_CELLS]
-    return mostly_numeric(sample.unique().tolist())
+        return []
+    distinct = cells.unique()
+    if not mostly_numeric(_texts(distinct[:_SAMPLE_CELLS])):
+        return []
+    return _texts(distinct)
+
+
+def _texts(cells: Any) -> list[str]:
+    return [cell for cell in cells.tolist() if isinstance(cell, str)]
 
 
 def _amounts(texts: Iterable[str]) -> dict[str, _Amount]:

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -45,14 +47,13 @@ def parse_number(cell: object, column: str, where: str = "") -> float:
 
 
 def parse_numbers(cells: "pd.Series[Any]") -> Floats:
-    if (
-        isinstance(cells.dtype, np.dtype)
-        and cells.dtype.kind in "iuf"
-        and cells.dtype.itemsize == 8
-    ):
-        typed: Floats = cells.to_numpy(dtype=float)
-        if not np.isinf(typed).any():
-            return typed
+    if cells.dtype.kind in "iuf" or isinstance(cells.dtype, pd.StringDtype):
+        with suppress(ValueError, TypeError):  # the slow way knows more gaps, and names a bad cell
+            quick = np.array([math.nan if cell == "" else float(cell) for cell in cells.tolist()])
+            if not np.isinf(quick).any():
+                return quick
+    if cells.dtype == object:
+        cells = cells.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell))
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     first_rows = cells.index[np.unique(codes, return_index=True)[1]]
     numbers = [

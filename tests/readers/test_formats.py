@@ -3,6 +3,7 @@ import datetime
 import gzip
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -36,7 +37,7 @@ def test_any_separator_line_end_and_quoting(separator, end, quoting):
     assert rows_of(content) == PETS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_any_encoding_gzipped_or_not(encoding, pack):
     raw = pack(delimited(PETS).encode(encoding))
@@ -191,3 +192,23 @@ def test_in_sparse_arff_what_is_left_out_is_zero_or_the_first_value():
         ("c", "0", "cat"),
         ("d", "", "cat"),
     ]
+
+
+def test_arff_as_people_type_it():
+    header = "@relation my data\n@attribute a string % note\n@attribute y{p, q}\n@data\n"
+    rows = rows_of(header + "'5 % off',p % checked\n5%,q\n")
+    assert rows == [["a", "y"], ["5 % off", "p"], ["5%", "q"]]
+
+
+def test_json_keys_that_differ_in_case_are_one_column_unless_a_row_has_both():
+    assert rows_of('{"a": "x"}\n{"A": "y"}\n') == [["a"], ["x"], ["y"]]
+    assert rows_of('{"a": "x", "A": "y"}\n') == [["a", "A"], ["x", "y"]]
+
+
+def test_lists_that_pandas_wrote_into_a_csv_are_tokens(write):
+    tags = [["a, b", "it's", "both ' and \""], [], np.array(["c", "d"])]
+    data = nbx.load(
+        write(pd.DataFrame({"tags": tags, "y": [0, 1, 0]}).to_csv(index=False)), label="y"
+    )
+    tokens = [features_of(data, row) for row in range(3)]
+    assert tokens == [sorted(tags[0]), [], ["c", "d"]]

@@ -11,6 +11,8 @@ UNTIDY = {
     "pairs above": ([["Author:", "Vet"], ["Rows:", "4"], [], *PETS], "2 rows above"),
     "blank rows": ([*PETS[:2], [], ["", "", ""], *PETS[2:]], "2 blank rows"),
     "totals": ([*PETS, ["Total", "24.75", ""]], "Total, 24.75"),
+    "count": ([*PETS, ["Total: 4 pets"]], "Total: 4 pets"),
+    "comments": ([["# by a", "b", "c", "d"], ["# more"], *PETS], "2 rows above"),
     "footnote": ([*PETS, [], ["Source: the vet"]], "Source: the vet"),
     "units": ([HEADER, ["", "kg", ""], *BODY], "'kg'"),
     "rule": ([HEADER, ["---"] * 3, *BODY], "below the header"),
@@ -33,7 +35,7 @@ def test_an_untidy_table_gives_the_clean_one_and_says_what_was_skipped(case, sav
     [
         [["text", "y"], ["big win", "p"], ["total", "q"]],
         [["text", "y"], ["big win", "0"], ["team lunch", "1"], ["total", "1"]],
-        [["text", "y"], ["big win", "0"], ["team lunch", "1"], ["total", ""]],
+        [["text", "y"], ["big win", "0"], ["team lunch", "1"], ["average", "3"]],
         [["a", "b", "c"], ["x", "", ""], ["y", "1", "p"], ["z", "2", "q"], ["w", "", ""]],
     ],
 )
@@ -74,3 +76,29 @@ def test_short_rows_are_filled_and_listed():
     content = "a,b,c\nx,1,p\ny,2\nz,3,q\n"
     assert rows_of(content)[2] == ["y", "2", ""]
     assert "filled with empty ones: 2" in notes_of(read(content))
+
+
+@pytest.mark.parametrize(
+    "below", ["Total;4.001,0;6", "Mean;2000,5;3", "Totals:;4001;6\nAverage;2000,5;3", "Total;2;"]
+)
+def test_a_summary_row_does_not_become_a_label(write, below):
+    data = nbx.load(write(f"y;a;b\np;1000,5;2\nq;3000,5;4\n{below}\n"), label="y")
+    assert labels_of(data) == ["p", "q"]
+    assert "below the table" in notes_of(data)
+
+
+def test_the_labels_name_finds_the_header_below_a_title_as_wide_as_the_table(write):
+    data = nbx.load(write("Report,2024\n\ntext,y\nwin cash,p\nteam win,q\n"), label="y")
+    assert labels_of(data) == ["p", "q"]
+    assert "Report, 2024" in notes_of(data)
+
+
+@pytest.mark.parametrize("value", ["p", "q", "r"])
+def test_a_label_given_for_its_columns_name_is_not_taken_for_a_header(write, value):
+    path = write("text,y\nwin cash,p\nteam win,q\nlunch now,r\nwin now,p\nteam lunch,p\n")
+    with pytest.raises(nbx.NbxError, match=f"no column '{value}'"):
+        nbx.load(path, label=value)
+
+
+def test_files_joined_with_their_byte_order_marks():
+    assert rows_of("\ufeffa,y\n1,p\n\ufeffa,y\n2,q\n\x1a") == [["a", "y"], ["1", "p"], ["2", "q"]]

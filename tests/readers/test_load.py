@@ -52,6 +52,11 @@ def test_kinds_mix_and_gaps_are_values_or_nothing():
     pd.testing.assert_frame_equal(frame, before)
 
 
+def test_headings_of_several_levels_are_joined():
+    frame = FRAME.set_axis(pd.MultiIndex.from_tuples([("mail", "body"), ("y", "")]), axis=1)
+    assert features_of(nbx.load(frame, label="y", text="mail body"), 0) == ["cash", "win"]
+
+
 def test_a_link_is_a_web_address_with_a_place_for_the_cell():
     data = nbx.load(FRAME, label="y", links={"TEXT": "https://example.org/{}"})
     assert data.links == {"text": "https://example.org/{}"}
@@ -73,6 +78,8 @@ def test_a_link_is_a_web_address_with_a_place_for_the_cell():
         (FRAME.set_axis([1, 1]), {}, "Two rows have the id 1"),
         (FRAME.assign(key=["a", None]), {"id": "key"}, "Row 2 has no id"),
         (FRAME.assign(text="!"), {"text": "text"}, "no words"),
+        (FRAME.assign(text=[[1], [2]]), {"numbers": "text"}, "holds numbers"),
+        (FRAME, {"links": {"text": 5}}, "http://"),
         ("no such file.csv", {}, "Cannot open"),
         ([1, 2], {}, "not list"),
     ],

@@ -88,3 +88,9 @@ def test_close_edges_get_different_names():
 def test_unlabelled_rows_do_not_move_the_bins():
     frame = pd.DataFrame({"x": [1, 2, 1000], "y": ["p", "q", None]})
     assert nbx.load(frame, label="y", numbers="x").features.values[0] == ["1", "2"]
+
+
+def test_among_a_few_values_a_new_number_goes_with_the_nearest():
+    data = binned(np.float32([0.1, 0.7, 5, 5]))
+    assert data.features.values[0] == ["0.1", "0.7", "5"]
+    assert [data.encoder.encode({"x": x}).slots[0] for x in (0, 0.2, 0.7, 2, 4)] == [0, 0, 1, 1, 2]

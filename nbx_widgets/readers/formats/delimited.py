@@ -2,6 +2,7 @@
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -15,7 +16,7 @@ from ...core.formula_escape import unescape_formula
 from ...core.types import Ints
 from ...errors import NbxError
 from .. import limits
-from ..layout import find_table
+from ..layout import Header, find_table
 from ..phrases import counted
 from ..table import Table
 from .grid import Grid, gather
@@ -33,19 +34,32 @@ _LENIENT: dict[str, Any] = {"strict": False}
 _UNQUOTED: dict[str, Any] = {"quoting": csv.QUOTE_NONE}
 
 
-def read_delimited(text: Text, header: bool | None, *, one_column: bool = False) -> Table:
+def read_delimited(text: Text, header: Header, *, one_column: bool = False) -> Table:
     # The default refuses a cell of 128 kB, which is only a long article.
     csv.field_size_limit(max(csv.field_size_limit(), limits.UNPACKED_MB.most * limits.MEGABYTE))
-    if text.encoding != "utf_16":  # database exports pad their cells with NULs
-        text = replace(text, raw=text.raw.replace(b"\0", b""))
+    if text.encoding not in ("utf_16", "utf_32"):
+        # Padding from databases, the marks of files that were joined, and DOS's end of file.
+        raw = text.raw.replace(b"\0", b"").replace(b"\n" + BOM_UTF8, b"\n").removesuffix(b"\x1a")
+        text = replace(text, raw=raw)
     separator = _NO_SEPARATOR if one_column else _separator(text)
-    if b'"' not in text.raw:  # or these may be only the commas and line breaks of long texts
-        limits.ROWS.check(text.raw.count(b"\n") - 1, text.name)
-        limits.CELLS.check(text.raw.count(separator.strip(" ").encode() or b"\n"), text.name)
+    _check_size(text, separator)
     grid, notes = _split(text, separator)
     if b"'" in text.raw:
         _unescape_formulas(grid.cells)
     return find_table(grid, text.name, header).noting(*notes)
+
+
+def _check_size(text: Text, separator: str) -> None:
+    """Counting is many times quicker than reading."""
+    rows = text.raw.count(b"\n")
+    cells = text.raw.count(separator.encode()) if separator != " " else 0
+    if b'"' in text.raw and (rows > limits.ROWS.most or cells > limits.CELLS.most):
+        # These may be only the line breaks and commas of long texts.
+        reader = csv.reader(text.lines(), delimiter=separator, skipinitialspace=True)
+        widths = np.fromiter(map(len, islice(reader, limits.ROWS.most + 2)), dtype=np.intp)
+        rows, cells = len(widths), int(widths[1:].sum())
+    limits.ROWS.check(rows - 1, text.name)
+    limits.CELLS.check(cells, text.name)
 
 
 def _unescape_formulas(cells: pd.DataFrame) -> None:
@@ -77,7 +91,9 @@ def _separator(text: Text) -> str:
 
 
 def _opening_widths(text: Text, separator: str) -> Ints:
-    rows = (row for row in _rows(text, separator, _LENIENT) if any(map(str.strip, row)))
+    rows = (
+        row for row in islice(_rows(text, separator, _LENIENT), 10_000) if any(map(str.strip, row))
+    )
     return np.array([len(row) for row in islice(rows, _SAMPLE_ROWS)] or [0])
 
 

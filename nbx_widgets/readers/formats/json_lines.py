@@ -8,18 +8,23 @@ import pandas as pd
 
 from ...errors import NbxError
 from .. import limits
-from ..cells import cell_text
+from ..cells import cell_text, fold
 from ..table import Table
 from .text import Text
 
 
 def read_json_lines(text: Text) -> Table:
     columns: dict[str, list[object]] = {}
+    spellings: dict[str, str] = {}
     rows = 0
     for record in _records(text):
         if not isinstance(record, dict):
             raise NbxError(f'Row {rows + 1:,} of {text.name} is not an object like {{"a": 1}}.')
-        for key, cell in dict(_cells(record)).items():
+        cells = dict(_cells(record))
+        for key, cell in cells.items():
+            # "Text" in one row and "text" in another are one column, but not in the same row.
+            if key not in columns and (first := spellings.setdefault(fold(key), key)) not in cells:
+                key = first if len(columns[first]) <= rows else key
             column = columns.setdefault(key, [])
             column += [""] * (rows - len(column))
             column.append(cell)
@@ -33,6 +38,7 @@ def _records(text: Text) -> Iterator[Any]:
     if text.opening.lstrip().startswith("["):
         yield from _decode(text.lines().read(), text.name, first_line=1)
         return
+    limits.ROWS.check(text.raw.count(b"}\n") + text.raw.count(b"}\r"), text.name)
     for number, line in enumerate(text.lines(), 1):
         if line.strip() and not line.lstrip().startswith(("//", "#", "```")):
             yield _decode(line.rstrip().removesuffix(","), text.name, first_line=number)

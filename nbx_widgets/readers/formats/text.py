@@ -22,7 +22,9 @@ class Text:
     def of(cls, raw: bytes, name: str) -> "Text":
         from charset_normalizer import from_bytes
 
-        matches = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+        matches = from_bytes(
+            raw, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=math.inf
+        )
         # The library ranks by how natural the text looks, but no text is valid UTF-8 by chance.
         match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)
         if match is None:

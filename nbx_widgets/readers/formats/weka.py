@@ -14,6 +14,9 @@ from .grid import gather
 from .text import Text
 
 _KEYWORD = re.compile(r"\s*(@\w+)\s+")
+# Weka allows these, and the library does not.
+_BEFORE_COMMENT = re.compile(r"""((?:[^%'"]|'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")*?)\s%""")
+_TIGHT_BRACE = re.compile(r"""^(@attribute (?:'[^']*'|"[^"]*"|[^\s{'"]+))\{""", re.IGNORECASE)
 # The library knows no dates, and cuts the fractions off "integer" values, which Weka keeps.
 _RETYPED = re.compile(
     r"""(@attribute (?:'.*?'|".*?"|\S+)\s+)(?:(date)\b|integer\b|real\b|numeric\b).*""",
@@ -41,8 +44,11 @@ def read_arff(text: Text) -> Table:
 
 def _lines(text: Text) -> Iterator[str]:
     for line in text.lines():
+        if "%" in line and (uncommented := _BEFORE_COMMENT.match(line)):
+            line = uncommented[1]
         if keyword := _KEYWORD.match(line):
-            line = f"{keyword[1]} {line[keyword.end() :]}"
+            rest = "any" if keyword[1].lower() == "@relation" else line[keyword.end() :]
+            line = _TIGHT_BRACE.sub(r"\1 {", f"{keyword[1]} {rest}")
             if typed := _RETYPED.match(line):
                 line = typed[1] + ("string" if typed[2] else "numeric")
         yield line.strip()

@@ -18,7 +18,7 @@ from python_calamine import (
 from ...errors import NbxError, not_found
 from .. import limits
 from ..cells import cell_text, fold
-from ..layout import find_table
+from ..layout import Header, find_table
 from ..phrases import listed
 from ..table import Table
 from .grid import gather
@@ -28,7 +28,7 @@ _BLOCK_BYTES = 1 << 22
 _LONGEST_TAG = 500
 
 
-def read_workbook(raw: bytes, name: str, sheet: str | int | None, header: bool | None) -> Table:
+def read_workbook(raw: bytes, name: str, sheet: str | int | None, header: Header) -> Table:
     try:
         if raw.startswith(b"PK"):
             _check_size(raw, name)
