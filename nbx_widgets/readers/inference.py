@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.types import Kind
-from .cells import LISTS, cell_text, fold
+from .cells import LISTS, as_list, cell_text, fold
 from .notation import mostly_numeric
 from .numbers import is_no_number
 from .phrases import listed
@@ -19,6 +19,7 @@ InferredKind: TypeAlias = Kind | Literal["identifier"]
 _SAMPLE_ROWS = 5_000
 _FEW_ROWS = 10
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|index)(?:$|[\W_])|^unnamed: )|[a-z]I[dD]$")
+_TEXT_NAME = re.compile(r"(?i)text|body|message|review|comment|description|sentence")
 _DATE = re.compile(
     r"(?:\d{1,4}[-./ ](?:\d{1,2}|[a-z]{3,9})[-./ ]\d{1,4}|[a-z]{3,9} \d{1,2},? \d{4})"
     r"(?:[ t]\d{1,2}:\d\d[-+:.\d apmzutc]*)?"
@@ -85,7 +86,8 @@ def _kind(cells: "pd.Series[Any]", rows: int, separator: str) -> InferredKind:
     is_spill = name.removeprefix("Unnamed: ").isdecimal() and len(values) < len(cells) / 50
     if not values or is_constant or is_spill:
         return "identifier"
-    if cells.dtype == object and any(isinstance(cell, LISTS) for cell in cells):
+    has_lists = cells.dtype == object and any(isinstance(cell, LISTS) for cell in cells)
+    if has_lists or all(as_list(value) is not None for value in distinct):
         return "tokens"
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return "category"
@@ -94,11 +96,13 @@ def _kind(cells: "pd.Series[Any]", rows: int, separator: str) -> InferredKind:
     if mostly_numeric(distinct) and not any(map(_ZERO_PADDED.fullmatch, distinct)):
         return "identifier" if _numbers_the_rows(values, rows, is_named_id) else "number"
     if not all(_DATE.fullmatch(value) or is_no_number(value) for value in distinct):
+        if _TEXT_NAME.fullmatch(name):
+            return "text"
         if _are_lists(values, separator):
             return "tokens"
         if _are_texts(values, repeats):
             return "text"
-    if len(values) < _FEW_ROWS:
+    if len(cells) < _FEW_ROWS:
         return "identifier" if is_named_id else "category"
     return "category" if repeats else "identifier"
 

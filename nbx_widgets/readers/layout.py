@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,28 +12,38 @@ from ..errors import NbxError
 from .cells import fold
 from .formats.grid import Grid
 from .header import header_score
-from .notation import looks_numeric
+from .notation import looks_numeric, mostly_numeric
 from .phrases import counted, excerpt, listed
 from .table import Table
 
+# Whether there is one; or else the name of one of its columns, if that is known.
+Header: TypeAlias = bool | str | None
+
 _SAMPLE_ROWS = 300
 _MOST_TITLE_ROWS = 50
-_SUMMARY = re.compile(
+_RULE = re.compile(r":?[-=]{3,}:?")
+_TOTAL = (
     r"(?:grand |sub-? ?)?total(?:s|e|t| général| general)?|sum|summe|gesamt|totaal|итого|合计|合計"
-    r"|average|mean"
 )
+_SUMMARY = re.compile(rf"(?:(?P<total>{_TOTAL})|average|mean)(?: ?:(?: ?\d+(?: \w+)?)?)?")
 
 
-def find_table(grid: Grid, name: str, header: bool | None) -> Table:
+def find_table(grid: Grid, name: str, header: Header) -> Table:
     """Every row that is left out gets a note."""
     filled = _filled(grid.cells)
     rows = np.flatnonzero(filled.any(axis=1))
     if not len(rows):
         return Table(pd.DataFrame(), name)
-    cells = grid.cells.loc[:, filled.any(axis=0)]
-    sample: list[list[str]] = cells.iloc[rows[:_SAMPLE_ROWS]].to_numpy().tolist()
+    cells = grid.cells.take(np.flatnonzero(filled.any(axis=0)), axis=1)
+    sampled = _SAMPLE_ROWS if cells.shape[1] < 100 else 2 * _MOST_TITLE_ROWS
+    sample: list[list[str]] = cells.iloc[rows[:sampled]].to_numpy().tolist()
 
     titles = 0 if header is False else _count_titles(sample)
+    if isinstance(header, str):
+        # A title may be as wide as the table, but then a blank row follows it.
+        after_blank = np.flatnonzero(np.diff(rows[:_MOST_TITLE_ROWS]) > 1) + 1
+        named = [at for at in (titles, *after_blank.tolist()) if _names_column(header, sample, at)]
+        titles, header = (named[0], True) if named else (titles, None)
     notes = []
     if titles:
         above = listed(map(excerpt, sample[:titles]), 3)
@@ -47,6 +58,9 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
         rows = rows[1:][~repeats[1:]]
         if again := int(repeats[1:].sum()):
             notes.append(f"Skipped {counted(again, 'repeat')} of the header.")
+        if len(rows) > 2 and _is_subheading(sample[titles + 1], sample[titles + 2 :]):
+            notes.append(f"Skipped a row below the header: {excerpt(sample[titles + 1])}.")
+            rows = rows[1:]
     elif header is None:
         notes.append(f"{name} seems to have no header, so its columns are named 1, 2, …")
 
@@ -56,7 +70,7 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
     notes += _check_widths(grid, rows, filled[rows, width:], width, name)
 
     headings = [heading.strip() if has_header else "" for heading in top]
-    used = filled[rows].any(axis=0)[cells.columns] | np.array(list(map(bool, headings)))
+    used = filled[rows][:, cells.columns].any(axis=0) | np.array(list(map(bool, headings)))
     frame = cells.iloc[rows, used]
     names, naming_notes = _names([h for h, keep in zip(headings, used, strict=True) if keep], frame)
     notes += naming_notes if has_header else []
@@ -64,7 +78,7 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
 
 
 def _filled(cells: pd.DataFrame) -> Bools:
-    return np.column_stack([cells[place].str.strip() != "" for place in cells])
+    return np.column_stack([(column.str.strip() != "").to_numpy() for _, column in cells.items()])
 
 
 def _count_titles(sample: list[list[str]]) -> int:
@@ -72,7 +86,7 @@ def _count_titles(sample: list[list[str]]) -> int:
     counts = [sum(bool(cell.strip()) for cell in row) for row in sample]
     usual = sorted(counts)[len(counts) * 3 // 4]
     for place, (row, count) in enumerate(zip(sample[:_MOST_TITLE_ROWS], counts, strict=False)):
-        if _is_remark(row) and count < usual:
+        if _is_remark(row) and count != usual:
             continue
         # The heading of a column of row numbers is often empty.
         if count + (not row[0].strip()) >= usual:
@@ -81,8 +95,28 @@ def _count_titles(sample: list[list[str]]) -> int:
     return 0
 
 
+def _names_column(heading: str, sample: list[list[str]], place: int) -> bool:
+    """Whether a row holds this as a column's name, and not as a value that comes again."""
+    row, wanted = list(map(fold, sample[place])), fold(heading)
+    if wanted not in row:
+        return False
+    below = (other for other in sample[place + 1 :] if other != sample[place])
+    return all(fold(other[row.index(wanted)]) != wanted for other in below)
+
+
 def _is_remark(row: list[str]) -> bool:
     return row[0].startswith(("# ", "```"))
+
+
+def _is_subheading(row: list[str], below: list[list[str]]) -> bool:
+    """A ruled line, or units: nothing but words, and only above numbers."""
+    cells = {place: cell.strip() for place, cell in enumerate(row) if cell.strip()}
+    if all(map(_RULE.fullmatch, cells.values())):
+        return len(cells) > 1
+    return len(cells) < len(row) and all(
+        not looks_numeric(cell) and mostly_numeric(other[place] for other in below)
+        for place, cell in cells.items()
+    )
 
 
 def _ends_in_footer(cells: pd.DataFrame, rows: Ints) -> bool:
@@ -93,19 +127,26 @@ def _ends_in_footer(cells: pd.DataFrame, rows: Ints) -> bool:
     stands_apart = rows[-1] - rows[-2] > 1 and len(last) > 2
     if not rest and (stands_apart or _is_remark(last)):
         return True
-    if not _SUMMARY.fullmatch(fold(first).rstrip(": ")):
+    summary = _SUMMARY.fullmatch(fold(first))
+    if not summary or not all(looks_numeric(cell) for _, cell in rest):
         return False
+    # It may be a row of data all the same, whose text or label is that word.
     above = cells.iloc[rows[:-1]]
-    if not all(looks_numeric(cell) for _, cell in rest) or (above.iloc[:, place] == first).any():
+    if (above.iloc[:, place].str.strip().str.lower() == first.strip().lower()).any():
         return False
-    return len(rest) + 1 < len(last) or any(_is_sum(cell, above.iloc[:, at]) for at, cell in rest)
+    if len(rest) + 1 < len(last):
+        return True
+    if summary["total"]:
+        return any(not (above.iloc[:, at] == cell).any() for at, cell in rest)
+    if _SUMMARY.fullmatch(fold(above.iloc[:, place].iloc[-1])):
+        return True
+    return len(rest) > 1 and all(_is_mean(cell, above.iloc[:, at]) for at, cell in rest)
 
 
-def _is_sum(total: str, column: "pd.Series[str]") -> bool:
-    *numbers, claimed = pd.to_numeric(
-        pd.Series([*column, total]).str.replace(",", "."), errors="coerce"
-    )
-    return math.isclose(np.nansum(numbers), claimed, rel_tol=1e-3)
+def _is_mean(cell: str, column: "pd.Series[str]") -> bool:
+    texts = pd.Series([*column, cell]).str.replace(",", ".")
+    numbers = pd.to_numeric(texts, errors="coerce")
+    return math.isclose(numbers.iloc[:-1].mean(), numbers.iloc[-1], rel_tol=0.01)
 
 
 def _check_widths(grid: Grid, rows: Ints, overflow: Bools, width: int, name: str) -> list[str]:

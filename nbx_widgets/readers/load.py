@@ -14,7 +14,7 @@ from ..errors import NbxError
 from . import limits
 from .columns import CategoryColumn, TextColumn, TokenColumn, Tokenizer
 from .ids import check_ids
-from .labels import check_labels, read_labels
+from .labels import check_labels, integers_if_lossless, read_labels
 from .matrix import load_matrix
 from .phrases import listed
 from .queries import append_queries, read_queries
@@ -74,13 +74,14 @@ def load(
     """
     file_options: dict[str, Any] = {"sheet": sheet, "header": header, "decimal": decimal}
     if sparse.issparse(source):
-        for_tables = {"text": text, "tokens": tokens, "categories": categories, "numbers": numbers}
-        for_tables |= {"id": id, "links": links, "tokenizer": tokenizer, **file_options}
+        for_tables = file_options | {"text": text, "tokens": tokens, "categories": categories}
+        for_tables |= {"numbers": numbers, "id": id, "links": links, "tokenizer": tokenizer}
         if given := [option for option, value in for_tables.items() if value is not None]:
             raise NbxError(f"{listed(given)} cannot be applied to a matrix. Leave it out.")
         data = load_matrix(source, label, feature_names, queries)
         return replace(data, name=name or data.name, trace=trace)
-    table = table_of(source, **file_options)
+    heading = label if isinstance(label, str) and not label.strip().isdecimal() else None
+    table = table_of(source, heading=heading, **file_options)
     if feature_names is not None:
         raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
     if label is None or pd.api.types.is_list_like(label):
@@ -107,14 +108,15 @@ def load(
     table = table.as_written(not_numbers)
     frame, notes = table.frame, list(table.notes)
 
-    typed = (lambda cells: cells) if isinstance(source, pd.DataFrame) else _integers_if_lossless
+    typed = (lambda cells: cells) if isinstance(source, pd.DataFrame) else integers_if_lossless
     if id_column is not None:
         frame = frame.set_axis(pd.Index(typed(frame[id_column])).rename(None))
     check_ids(frame.index, id_column)
     labels = read_labels(typed(frame[label_column]))
     notes += [*labels.notes, *check_labels(labels, label_column)]
     if queries is not None:
-        extra = read_queries(queries, table, label_column, kinds, decimal).as_written(not_numbers)
+        extra = read_queries(queries, table, label_column, labels.labels, kinds, decimal)
+        extra = extra.as_written(not_numbers)
         frame = append_queries(frame, extra.frame)
         notes += [f"Queries: {note}" for note in extra.notes]
     codes = np.pad(labels.codes, (0, len(frame) - len(table.frame)), constant_values=UNLABELLED)
@@ -141,20 +143,8 @@ def load(
     )
 
 
-def _integers_if_lossless(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """A file's column as integers, if that loses nothing: "007" stays text."""
-    plain = cells.astype(object) if isinstance(cells.dtype, pd.CategoricalDtype) else cells
-    if pd.api.types.infer_dtype(plain) != "string":
-        return plain
-    texts = plain.fillna("").astype(str).str.strip()
-    filled = texts != ""
-    if not texts[filled].str.fullmatch(r"(?:0|-?[1-9][0-9]{0,17})(?:\.0)?").all():
-        return plain
-    return texts.str.removesuffix(".0").where(filled).astype("int64" if filled.all() else "Int64")
-
-
 def _link(url: str) -> str:
-    if not url.lower().startswith(("http://", "https://")) or "{}" not in url:
+    if not str(url).lower().startswith(("http://", "https://")) or "{}" not in url:
         raise NbxError(
             f"A link starts with http:// or https:// and has {{}} where the cell goes, not {url!r}."
         )

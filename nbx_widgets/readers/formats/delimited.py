@@ -2,25 +2,31 @@
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import clevercsv
 import numpy as np
+import pandas as pd
 
+from ...core.formula_escape import unescape_formula
+from ...core.types import Ints
 from ...errors import NbxError
 from .. import limits
-from ..layout import find_table
+from ..layout import Header, find_table
 from ..phrases import counted
 from ..table import Table
 from .grid import Grid, gather
 from .text import Text
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
-_SAMPLE_LINES = 50
+_SAMPLE_ROWS = 50
+_SNIFFED_LENGTH = 10_000
 
 _STANDARD: dict[str, Any] = {"strict": True}
 _BACKSLASHED: dict[str, Any] = {"strict": True, "escapechar": "\\"}
@@ -28,32 +34,67 @@ _LENIENT: dict[str, Any] = {"strict": False}
 _UNQUOTED: dict[str, Any] = {"quoting": csv.QUOTE_NONE}
 
 
-def read_delimited(text: Text, header: bool | None) -> Table:
+def read_delimited(text: Text, header: Header, *, one_column: bool = False) -> Table:
     # The default refuses a cell of 128 kB, which is only a long article.
     csv.field_size_limit(max(csv.field_size_limit(), limits.UNPACKED_MB.most * limits.MEGABYTE))
-    separator = _separator(text)
-    if separator != " ":
-        limits.CELLS.check(text.raw.count(separator.encode()), text.name)
+    if text.encoding not in ("utf_16", "utf_32"):
+        # Padding from databases, the marks of files that were joined, and DOS's end of file.
+        raw = text.raw.replace(b"\0", b"").replace(b"\n" + BOM_UTF8, b"\n").removesuffix(b"\x1a")
+        text = replace(text, raw=raw)
+    separator = _NO_SEPARATOR if one_column else _separator(text)
+    _check_size(text, separator)
     grid, notes = _split(text, separator)
+    if b"'" in text.raw:
+        _unescape_formulas(grid.cells)
     return find_table(grid, text.name, header).noting(*notes)
+
+
+def _check_size(text: Text, separator: str) -> None:
+    """Counting is many times quicker than reading."""
+    rows = text.raw.count(b"\n")
+    cells = text.raw.count(separator.encode()) if separator != " " else 0
+    if b'"' in text.raw and (rows > limits.ROWS.most or cells > limits.CELLS.most):
+        # These may be only the line breaks and commas of long texts.
+        reader = csv.reader(text.lines(), delimiter=separator, skipinitialspace=True)
+        widths = np.fromiter(map(len, islice(reader, limits.ROWS.most + 2)), dtype=np.intp)
+        rows, cells = len(widths), int(widths[1:].sum())
+    limits.ROWS.check(rows - 1, text.name)
+    limits.CELLS.check(cells, text.name)
+
+
+def _unescape_formulas(cells: pd.DataFrame) -> None:
+    """Our own downloads put a quote before a cell that a spreadsheet would run."""
+    for place, column in list(cells.items()):
+        if (quoted := column.str.startswith("'")).any():
+            cells[place] = column.mask(quoted, column[quoted].map(unescape_formula))
 
 
 def _separator(text: Text) -> str:
     if declared := _DECLARED_SEPARATOR.match(text.opening):
         return declared[1]
-    lines = list(islice(filter(str.strip, re.split(r"[\r\n]+", text.opening)), _SAMPLE_LINES))
-    dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=list(_SEPARATORS))
-    # The sniffer's choice must split most rows: it may be only the commas in a column of text.
-    for separator in [*((dialect and dialect.delimiter) or ""), *_SEPARATORS]:
-        if np.mean(_widths(lines, separator) > 1) > 0.6:
-            return separator
-    aligned = _widths([line.strip() for line in lines], " ")
+    # A separator splits most rows, and alike; the commas of a text or a list of tokens do not.
+    alike = {}
+    for separator in _SEPARATORS:
+        widths = _opening_widths(text, separator)
+        is_below_titles = len(widths) > 3 and widths[-3:].min() == widths.max() > 1
+        if np.mean(widths > 1) > 0.6 or is_below_titles:
+            alike[separator] = np.bincount(widths)[2:].max() / len(widths)
+    best = [separator for separator in alike if alike[separator] == max(alike.values())]
+    if len(best) > 1:
+        sample = text.opening[:_SNIFFED_LENGTH].replace("\0", "")
+        dialect = clevercsv.Detector().detect(sample, delimiters=best)
+        best.sort(key=lambda separator: not dialect or separator != dialect.delimiter)
+    if best:
+        return best[0]
+    aligned = _opening_widths(text, " ")
     return " " if len(aligned) > 3 and aligned.min() == aligned.max() > 2 else _NO_SEPARATOR
 
 
-def _widths(lines: list[str], separator: str) -> "np.ndarray[Any, Any]":
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return np.array([len(row) for row in rows] or [0])
+def _opening_widths(text: Text, separator: str) -> Ints:
+    rows = (
+        row for row in islice(_rows(text, separator, _LENIENT), 10_000) if any(map(str.strip, row))
+    )
+    return np.array([len(row) for row in islice(rows, _SAMPLE_ROWS)] or [0])
 
 
 def _split(text: Text, separator: str) -> tuple[Grid, list[str]]:
