@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..errors import NbxError
+from .additive import Additive
 from .multinomial import Multinomial
 from .naive_bayes import NaiveBayes
 
@@ -13,10 +14,6 @@ CountModel: TypeAlias = NaiveBayes | Multinomial
 
 
 def count_model(explainer: "Explainer") -> CountModel:
-    model: object = explainer.model
-    if not isinstance(model, NaiveBayes | Multinomial) or not len(explainer.data):
-        raise NbxError(
-            "This needs a model that counts its training rows. Use the built-in model, or pass "
-            "a BernoulliNB or a MultinomialNB together with the X and y that it was fitted on."
-        )
-    return model
+    if isinstance(explainer.model, Additive):
+        raise NbxError(explainer.counting_obstacle)
+    return explainer.model

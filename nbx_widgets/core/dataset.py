@@ -1,7 +1,7 @@
 """Rows, their labels and their features."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -49,6 +49,7 @@ class Dataset:
     # Token counts or TF-IDF weights, stored at exactly the entries of `matrix`; None means ones.
     amounts: Sparse | None = None
     dropped: frozenset[tuple[str, str]] = frozenset()  # tokens that edits dropped: column, key
+    inputs: Sparse | None = None  # rows x the model's inputs, if the encoder gathers those
 
     def __len__(self) -> int:
         """The number of training rows."""
@@ -69,6 +70,26 @@ class Dataset:
         """Rows x slots, as the model reads them: the amounts if there are any, else the matrix."""
         return self.matrix if self.amounts is None else self.amounts
 
+    @property
+    def as_read(self) -> "Dataset":
+        """The same rows with a slot for each of the model's inputs."""
+        return self if self.inputs is None else self._by_input
+
+    @cached_property
+    def _by_input(self) -> "Dataset":
+        gathering, inputs = self.encoder.gathering, self.inputs
+        assert gathering is not None
+        assert inputs is not None
+        encoder = Encoder({}, gathering.inputs, {})
+        return replace(
+            self, matrix=inputs.astype(bool), amounts=inputs, inputs=None, encoder=encoder
+        )
+
+    @cached_property
+    def holders(self) -> Ints:
+        """`count()`, kept, for a model that has no such table itself."""
+        return self.count()
+
     @cached_property
     def sizes(self) -> Ints:
         """Training rows per label."""
@@ -85,6 +106,8 @@ class Dataset:
     def position(self, row_id: RowId) -> int:
         """Where the row with this id is. 7 and "7" are the same id, as a terminal has only text."""
         ids = self.frame.index
+        if ids.empty:
+            raise NbxError("The model came without rows. Pass the X and y that it was fitted on.")
         text = str(row_id).strip()
         spellings = [row_id, text, *([int(text)] if text.removeprefix("-").isdecimal() else [])]
         for spelling in spellings:
@@ -117,7 +140,7 @@ class Dataset:
     def query_of(self, row: int) -> Query:
         cells = self.cells_of(row)
         if self.codes[row] >= 0:
-            return Query(cells, self.slots_of(row))
+            return self.encoder.recall(cells, self.slots_of(row), self.amounts_of(row))
         return self.encoder.encode(cells)
 
     def rows_holding(self, slot: int) -> Ints:

@@ -128,12 +128,14 @@ def _with_rows(
     if data.id_column is not None:
         for row, row_id in enumerate(new_ids, len(data.codes)):
             cells[row][data.id_column] = row_id
+    as_read = {row: query.as_read for row, query in queries.items()}
     return dataclasses.replace(
         data,
         frame=written(data.frame, cells, new_ids),
         codes=codes,
         matrix=with_rows(data.matrix, queries),
         amounts=None if data.amounts is None else with_rows(data.amounts, queries),
+        inputs=None if data.inputs is None else with_rows(data.inputs, as_read),
     )
 
 
@@ -142,7 +144,7 @@ def _recounted(
 ) -> CountModel:
     """The model with the old state of some rows taken out of its table, and the new put in."""
     table: Any = np.pad(model.table, [(0, 0), (0, label_count - model.table.shape[1])])
-    for data, sign in ((old, -1), (new, 1)):
+    for data, sign in ((old.as_read, -1), (new.as_read, 1)):
         counted = rows[rows < len(data.codes)]
         counted = counted[data.codes[counted] >= 0]
         held = (data.weights if isinstance(model, Multinomial) else data.matrix)[counted]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,10 @@ from scipy import sparse
 
 from ..errors import NbxError, not_found
 from .features import Features
+from .gathering import Gathering
+from .matrix_edits import stacked
 from .query import Changes, Query
-from .types import Ints, Kind
+from .types import Floats, Ints, Kind, Sparse
 
 
 class Span(NamedTuple):
@@ -46,6 +48,30 @@ class Encoder:
     columns: Mapping[str, Column]
     features: Features
     slots: Mapping[str, Mapping[str, int]]  # column, then key
+    is_fixed: ClassVar[bool] = False  # a fitted model's vocabulary never grows
+
+    @property
+    def gathering(self) -> Gathering | None:
+        """How the model's inputs make up the features; None if its inputs are the slots."""
+        return None
+
+    @property
+    def toggles_add(self) -> bool:
+        """Whether switching a token leaves every other feature as it is."""
+        return True
+
+    def blank(self) -> Query:
+        """A query that says as little as the model allows."""
+        return self.encode({})
+
+    def recall(self, cells: Mapping[str, object], slots: Ints, amounts: Floats | None) -> Query:
+        """The query of a training row."""
+        return Query(cells, slots, amounts=amounts)
+
+    def read_all(self, frame: pd.DataFrame, like: Sparse) -> Sparse:
+        """A table's rows as the model reads them, in a matrix of the same type as `like`."""
+        records = frame[list(self.columns)].to_dict("records")
+        return stacked([self.encode(record).as_read for record in records], like)
 
     def encode(self, query: object) -> Query:
         """Read a string, a list of tokens, a mapping by column or an array row."""
@@ -92,6 +118,8 @@ class Encoder:
 
     def change(self, query: Query, changes: Changes) -> Query:
         """The query as it would be after what-if changes."""
+        if not changes:
+            return query
         changed = self._from_cells({**query.cells, **changes.cells}, strict=False)
         slots = set(query.slots.tolist())
         for column in changes.cells:

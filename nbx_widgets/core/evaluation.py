@@ -12,7 +12,6 @@ from .counting import count_model
 from .features import Features
 from .held_out import Record
 from .label_edits import LabelBook
-from .matrix_edits import stacked
 from .ranking import winner
 from .types import Bools, Ints, Label, Sparse
 
@@ -56,8 +55,7 @@ class TestSet:
     def __init__(self, explainer: "Explainer", frame: pd.DataFrame) -> None:
         count_model(explainer)
         self._label_column = explainer.data.label_column
-        self._feature_columns = list(explainer.data.encoder.columns)
-        frame = _with_columns(frame, [self._label_column, *self._feature_columns])
+        frame = _with_columns(frame, [self._label_column, *explainer.data.encoder.columns])
         book = LabelBook(explainer.labels)
         self.frame = frame.iloc[np.flatnonzero(self._codes(book, frame) >= 0)]
         if self.frame.empty:
@@ -81,9 +79,7 @@ class TestSet:
         """Encoded once for each vocabulary, which most edits leave as it is."""
         data = explainer.data
         if data.features not in self._encoded:
-            records = self.frame[self._feature_columns].to_dict("records")
-            queries = [data.encoder.encode(record) for record in records]
-            self._encoded[data.features] = stacked(queries, like=data.weights)
+            self._encoded[data.features] = data.encoder.read_all(self.frame, data.as_read.weights)
         return self._encoded[data.features]
 
 

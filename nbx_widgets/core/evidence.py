@@ -4,7 +4,8 @@ Only the features that the query touches are listed. All others keep the term th
 query that lacks them, which the model works out once. So a query costs its own length.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
@@ -43,15 +44,22 @@ class Tally(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    """Every number here is finite: a label that is ruled out has stand-ins, which put it last."""
+
     prior: Floats
     listed: Ints  # sorted features
     listed_terms: Floats
     background: Background
     tally: Tally | None = None
+    totals: Floats | None = None  # the scores, where lifting the terms would cost them digits
+    ruled_out: Mapping[int, Ints] = field(default_factory=dict)  # label: the features to blame
+    source: "Evidence | None" = None  # the model's own evidence, if this one restates it
 
     @cached_property
     def scores(self) -> Floats:
-        """Each label's log probability in bits, less a constant."""
+        """Each label's log probability in bits, less a constant; or the model's own score."""
+        if self.totals is not None:
+            return self.totals
         change = self.listed_terms - self.background.terms(self.listed)
         scores: Floats = self.prior + self.background.total + change.sum(axis=0)
         return scores
@@ -73,6 +81,12 @@ class Evidence:
         candidates = np.union1d(self.listed, unlisted)
         terms = self.terms(candidates)
         return candidates[largest(terms.shape[1] * terms[:, label] - terms.sum(axis=1), count)]
+
+
+def lifted(terms: Floats) -> Floats:
+    """Each feature's terms less their minimum, so that none is negative and no gain changes."""
+    above: Floats = terms - terms.min(axis=1, keepdims=True)
+    return above
 
 
 def find(listed: Ints, wanted: Ints) -> tuple[Bools, Ints]:

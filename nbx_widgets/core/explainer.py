@@ -9,13 +9,18 @@ import pandas as pd
 
 from ..errors import NbxError, not_found
 from . import editing, flipping, influence, suspects, top_features, why_not
+from .additive import Additive, AllRuledOutError
+from .counting import CountModel, count_model
 from .dataset import Dataset
 from .explanation import Explanation, Row
 from .features import Features
 from .held_out import HeldOut
 from .information import mutual_information, tiers
+from .multinomial import Multinomial
 from .naive_bayes import NaiveBayes
 from .query import Changes, Query
+from .row_tally import RowTally
+from .scale import BITS, Scale
 from .search import RowSearch
 from .smoothing import Smoothing
 from .types import Floats, Ints, Label, RowId
@@ -26,7 +31,11 @@ class Explainer:
     """What `explainer` returns."""
 
     data: Dataset
-    model: NaiveBayes
+    model: CountModel | Additive
+    name: str = "Naive Bayes"
+    scale: Scale = BITS
+    # Why rows cannot be held out, ranked or edited. Set exactly when the model is an Additive.
+    counting_obstacle: str | None = None
 
     @classmethod
     def trained_on(cls, data: Dataset, smoothing: Smoothing) -> "Explainer":
@@ -41,7 +50,7 @@ class Explainer:
     why_not = why_not.why_not
 
     def __repr__(self) -> str:
-        return f"<Explainer: naive Bayes on {self.data!r}>"
+        return f"<Explainer: {self.name} on {self.data!r}>"
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -51,12 +60,33 @@ class Explainer:
     def features(self) -> Features:
         return self.data.features
 
+    @property
+    def has_data(self) -> bool:
+        """Whether there are labelled rows. A fitted model may come without."""
+        return len(self.data) > 0
+
+    def blank_query(self) -> Explanation:
+        """An explanation to start from where there is no row: no tokens, and typical values."""
+        query = self.data.encoder.blank()
+        try:
+            return self._explain(query, None)
+        except AllRuledOutError as error:  # an unsmoothed model can insist on some tokens
+            needed = min(filter(None, error.names), key=len)
+            return self._explain(self.data.encoder.change(query, Changes(tuple(needed))), None)
+
     def explain(self, query: object) -> Explanation:
         """Explain a string, a list of tokens, a mapping or Series by column, or an array row."""
         return self._explain(self.data.encoder.encode(query), None)
 
-    def explain_row(self, row_id: RowId, *, held_out: bool = True) -> Explanation:
-        """Explain a row of the data. A training row is held out, or it would vote for itself."""
+    def explain_row(self, row_id: RowId, *, held_out: bool | None = None) -> Explanation:
+        """Explain a row of the data. A training row is held out, or it would vote for itself.
+
+        With a `counting_obstacle` it cannot be: the explanation's `row.held_out` is then False.
+        """
+        if held_out:
+            count_model(self)
+        elif held_out is None:
+            held_out = self.counting_obstacle is None
         position = self.data.position(row_id)
         label = self.data.label_of(position)
         held_out = held_out and label is not None
@@ -70,7 +100,7 @@ class Explainer:
 
     def can_hold_out(self, row: int) -> bool:
         code = self.data.codes[row]
-        return bool(code >= 0 and self.data.sizes[code] > 1)
+        return bool(self.counting_obstacle is None and code >= 0 and self.data.sizes[code] > 1)
 
     def explain_position(self, row: int) -> Explanation:
         """Explain a row, held out if it can be; the explanation's `row` says which."""
@@ -82,20 +112,40 @@ class Explainer:
         return replace(after, before=before, changes=changes)
 
     def _explain(self, query: Query, row: Row | None) -> Explanation:
-        if row and row.held_out:
-            own_slots, code = self.data.slots_of(row.position), int(self.data.codes[row.position])
-            evidence = self.model.evidence_without(own_slots, code, query.slots)
+        asked, without = query.as_read, row.position if row and row.held_out else None
+        if without is None:
+            evidence = self.model.evidence(asked.slots, asked.amounts)
         else:
-            evidence = self.model.evidence(query.slots)
+            rows, code = self.data.as_read, int(self.data.codes[without])
+            evidence = count_model(self).evidence_without(
+                rows.slots_of(without), code, asked.slots, rows.amounts_of(without), asked.amounts
+            )
+        if gathering := self.data.encoder.gathering:
+            evidence = gathering.gather(evidence)
+        elif isinstance(self.model, Multinomial) and evidence.tally:
+            tally = RowTally(self.data, evidence.tally, query.slots, without)
+            evidence = replace(evidence, tally=tally, source=evidence)
         return Explanation(self, query, evidence, row)
 
     @cached_property
     def information_array(self) -> Floats:
-        return mutual_information(self.features, self.model.table, self.model.sizes)
+        """Zeros without data."""
+        if not self.has_data:
+            return np.zeros(len(self.features))
+        if isinstance(self.model, NaiveBayes) and self.data.inputs is None:
+            return mutual_information(self.features, self.model.table, self.model.sizes)
+        return mutual_information(self.features, self.data.holders, self.data.sizes)
+
+    def _need_data(self) -> None:
+        if not self.has_data:
+            raise NbxError(
+                "This needs the training rows. Pass them too: nbx.explainer(fitted, X, y)."
+            )
 
     @property
     def information(self) -> "pd.Series[float]":
         """By feature: its mutual information with the label, in bits."""
+        self._need_data()
         values = self.information_array
         return pd.Series(values, index=self.features.index, name="information", copy=True)
 
@@ -105,20 +155,24 @@ class Explainer:
 
     @cached_property
     def held_out(self) -> HeldOut:
-        return HeldOut.from_scores(self._held_out_blocks())
+        """Empty where there is a `counting_obstacle`."""
+        return HeldOut.from_scores(() if self.counting_obstacle else self._held_out_blocks())
 
     @property
     def accuracy(self) -> float:
         """The share of training rows that are predicted rightly when held out."""
+        count_model(self)
         right, total = self.held_out.overall
         if not total:
             raise NbxError("No row can be held out, as every label has only one. Add more rows.")
         return right / total
 
     def _held_out_blocks(self) -> Iterator[tuple[Ints, int, Floats]]:
+        model, data = count_model(self), self.data.as_read
+        matrix = data.weights if isinstance(model, Multinomial) else data.matrix
         for code in np.flatnonzero(self.data.sizes > 1).tolist():
             rows = np.flatnonzero(self.data.codes == code)
-            yield rows, code, self.model.held_out_scores(self.data.matrix[rows], code)
+            yield rows, code, model.held_out_scores(matrix[rows], code)
 
     @cached_property
     def search(self) -> RowSearch:
@@ -129,6 +183,7 @@ class Explainer:
 
         A column without a value gives the rows in which it is not missing.
         """
+        self._need_data()
         slots = self._slots_meant(feature, value)
         rows = np.unique(np.concatenate([self.data.rows_holding(slot) for slot in slots]))
         return self.data.frame.iloc[rows].copy()

@@ -1,6 +1,7 @@
 """Why one query got its prediction: an immutable record of label scores."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -8,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..errors import not_found
+from ..errors import NbxError, not_found
 from .evidence import Evidence, find
 from .features import Features
 from .query import Changes, Query
-from .ranking import largest, probabilities, winner
+from .ranking import largest, winner
 from .types import TIE, Floats, Ints, Label, RowId
 
 if TYPE_CHECKING:
@@ -58,9 +59,8 @@ class Explanation:
     changes: Changes | None = None
 
     def __repr__(self) -> str:
-        return (
-            f"<Explanation: {self.favourite!r}, {self.lead:.2f} bits ahead of {self.contender!r}>"
-        )
+        lead = f"{self.lead:.2f}{' bits' if self.unit == 'bits' else ''}"
+        return f"<Explanation: {self.favourite!r}, {lead} ahead of {self.contender!r}>"
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -73,6 +73,31 @@ class Explanation:
     @property
     def training_rows(self) -> int:
         return len(self.explainer.data)
+
+    @property
+    def unit(self) -> str:
+        """Of terms, gains and scores: "bits", or "score" for the model's own decision values."""
+        return self.explainer.scale.unit
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.explainer.scale.link is not None
+
+    @property
+    def gains_are_odds(self) -> bool:
+        """Whether 2 ** total_gain(a, b) is the ratio of the two labels' probabilities."""
+        return self.unit == "bits"
+
+    @property
+    def has_prior(self) -> bool:
+        """Whether labels start unequal, by a prior or by a linear model's intercept."""
+        return self.explainer.scale.has_prior
+
+    @property
+    def ruled_out(self) -> Mapping[int, list[str]]:
+        """By label position: the features that leave it no chance; none if its prior is zero."""
+        names = self.features.names
+        return {code: [names[at] for at in own] for code, own in self.evidence.ruled_out.items()}
 
     @cached_property
     def ranking(self) -> Ints:
@@ -92,9 +117,8 @@ class Explanation:
 
     @property
     def lead(self) -> float:
-        """The total gain of the favourite over the contender."""
-        first, second = self.evidence.scores[self.ranking[:2]]
-        return max(float(first - second), 0.0)
+        """The total gain of the favourite over the contender; infinite if that is ruled out."""
+        return max(self._total_gain(int(self.ranking[0]), int(self.ranking[1])), 0.0)
 
     @property
     def is_tie(self) -> bool:
@@ -103,13 +127,39 @@ class Explanation:
     @cached_property
     def shares(self) -> Floats:
         """The probabilities, in the order of `labels`."""
-        return probabilities(self.evidence.scores)
+        link = self.explainer.scale.link
+        if link is None:
+            raise NbxError(f"This {self.explainer.name} gives no probabilities. Use its scores.")
+        return link(self._exact_scores)
+
+    @property
+    def _exact_scores(self) -> Floats:
+        scores = self.evidence.scores
+        if self.evidence.ruled_out:
+            scores = scores.copy()
+            scores[list(self.evidence.ruled_out)] = -np.inf
+        return scores
+
+    @property
+    def scores(self) -> "pd.Series[float]":
+        """By label, largest first: the decision function or, in bits, the log probability.
+
+        A decision function with one output is the second label's; the first then scores 0.
+        """
+        scores = self._exact_scores
+        if self.unit == "bits":
+            scores = scores - scores.max()
+            scores = scores - np.log2(np.exp2(scores).sum())
+        return self._ranked(scores, "score")
+
+    def _ranked(self, values: Floats, name: str) -> "pd.Series[float]":
+        index = pd.Index([self.labels[label] for label in self.ranking], name="label")
+        return pd.Series(values[self.ranking], index=index, name=name)
 
     @property
     def probabilities(self) -> "pd.Series[float]":
         """By label, largest first."""
-        index = pd.Index([self.labels[label] for label in self.ranking], name="label")
-        return pd.Series(self.shares[self.ranking], index=index, name="probability")
+        return self._ranked(self.shares, "probability")
 
     @property
     def focus(self) -> list[str]:
@@ -127,19 +177,35 @@ class Explanation:
 
     @property
     def terms(self) -> pd.DataFrame:
-        """Features x labels, in bits."""
+        """Features x labels, in bits. Minus infinity where a feature rules a label out."""
         terms = self.evidence.terms(np.arange(len(self.features)))
+        for code, blamed in self.evidence.ruled_out.items():
+            terms[blamed, code] = -np.inf
         columns = pd.Index(self.labels, name="label")
         return pd.DataFrame(terms, index=self.features.index, columns=columns)
 
     def gains(self, a: Label, b: Label) -> "pd.Series[float]":
         """By feature: how many bits it speaks for label `a` over label `b`."""
-        return pd.Series(self.gain_array(a, b), index=self.features.index, name="gain", copy=True)
+        gains = self.gain_array(a, b).copy()
+        against_a, against_b = (
+            self.evidence.ruled_out.get(self.code(label), self.query.slots[:0]) for label in (a, b)
+        )
+        gains[against_a], gains[against_b] = -np.inf, np.inf
+        gains[np.intersect1d(against_a, against_b)] = 0
+        return pd.Series(gains, index=self.features.index, name="gain")
 
     def total_gain(self, a: Label, b: Label) -> float:
-        """log2 of how many times likelier `a` is than `b`."""
-        scores = self.evidence.scores
-        return float(scores[self.code(a)] - scores[self.code(b)])
+        """log2 of how many times likelier `a` is than `b`; else the difference of their scores.
+
+        Infinite if exactly one of the two is ruled out.
+        """
+        return self._total_gain(self.code(a), self.code(b))
+
+    def _total_gain(self, a: int, b: int) -> float:
+        ruled_out, scores = self.evidence.ruled_out, self.evidence.scores
+        if (a in ruled_out) != (b in ruled_out):
+            return math.inf if b in ruled_out else -math.inf
+        return float(scores[a] - scores[b])
 
     def code(self, label: Label) -> int:
         return code_of(self.labels, label)
@@ -149,6 +215,7 @@ class Explanation:
         return {}
 
     def gain_array(self, a: Label, b: Label) -> Floats:
+        """`gains` for drawing: finite, with stand-ins where a label is ruled out."""
         pair = self.code(a), self.code(b)
         if pair not in self._gain_arrays:
             if len(self._gain_arrays) >= 4:
@@ -162,7 +229,8 @@ class Explanation:
         terms = self.evidence.terms(self.present)
         present = float((terms[:, first] - terms[:, second]).sum())
         prior = float(self.evidence.prior[first] - self.evidence.prior[second])
-        return GainParts(present, self.total_gain(a, b) - present - prior, prior)
+        total = float(self.evidence.scores[first] - self.evidence.scores[second])
+        return GainParts(present, total - present - prior, prior)
 
     def bars(self, focus: Ints, drawn: Ints) -> Bars:
         """Stacked bars whose lengths differ by exactly the total gains, whatever the focus."""
@@ -175,6 +243,15 @@ class Explanation:
     def present(self) -> Ints:
         """The tokens that the query holds, and the other features that it gives a value."""
         return self.features.of_slot[self.query.slots]
+
+    def describe(self, feature: int) -> str:
+        """A feature as the query has it: "cash", "cash ×3", "Sex = male" or "age = 31.5"."""
+        if feature in self.query.descriptions:
+            return self.query.descriptions[feature]
+        features, slot = self.features, self.slot_of(feature)
+        if slot is not None:
+            return features.describe(slot)
+        return features.names[feature] + ("" if features.is_token[feature] else " = (unknown)")
 
     def slot_of(self, feature: int) -> int | None:
         """The query's slot for a feature; None if it is absent or its value is unknown."""
@@ -200,23 +277,32 @@ class Explanation:
             focus.append(
                 {
                     "feature": self.features.names[feature],
+                    "description": self.describe(int(feature)),
                     "present": slot is not None,
                     "value": None if slot is None else self.features.value_of(slot),
                     "terms": by_label(bars.focus[place]),
                     "counts": None if counts is None else by_label(counts[place]),
                 }
             )
-        row = self.row
+        row, is_finite = self.row, math.isfinite(self.lead)
+        parts = self.gain_parts(self.favourite, self.contender)
         return {
             "version": JSON_VERSION,
             "favourite": self.favourite,
             "contender": self.contender,
             "tie": self.is_tie,
-            "probabilities": by_label(self.shares),
+            "model": self.explainer.name,
+            "unit": self.unit,
+            "probabilities": by_label(self.shares) if self.has_probabilities else None,
+            "scores": {
+                label: score if math.isfinite(score) else None
+                for label, score in zip(by_label(order), self.scores.tolist(), strict=True)
+            },
+            "ruled_out": {self.labels[code]: names for code, names in self.ruled_out.items()},
             "training_rows": self.training_rows,
             "row": row and {"id": row.id, "label": row.label, "held_out": row.held_out},
-            "total_gain": self.lead,
-            "gain_parts": self.gain_parts(self.favourite, self.contender)._asdict(),
+            "total_gain": self.lead if is_finite else None,
+            "gain_parts": parts._asdict() if is_finite else None,
             "focus": focus,
             "prior": by_label(bars.prior),
             "residual": by_label(bars.residual),

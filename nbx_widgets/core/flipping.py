@@ -58,7 +58,7 @@ def find_flip(explainer: "Explainer", subject: object, *, time_limit: float = 5.
 
 
 def _most_influential(explainer: "Explainer", explanation: Explanation, count: int) -> list[RowId]:
-    data, tally = explainer.data, explanation.evidence.tally
+    data, tally = explainer.data, (explanation.evidence.source or explanation.evidence).tally
     assert tally is not None
     rows, bits = influence_by_position(explainer, explanation, *explanation.ranking[:2].tolist())
     spare = tally.sizes - 1  # every label keeps a row

@@ -11,6 +11,7 @@ from .dataset import Dataset
 from .explanation import Explanation
 from .multinomial import Multinomial, row_sums
 from .naive_bayes import NaiveBayes
+from .query import Query
 from .restating import restate
 from .types import Floats, Ints, Label
 
@@ -37,7 +38,8 @@ def influence_by_position(
     explainer: "Explainer", explanation: Explanation, a: int, b: int
 ) -> tuple[Ints, Floats]:
     """The rows that have an influence, and its size. The explanation is this explainer's own."""
-    model, data, tally = count_model(explainer), explainer.data, explanation.evidence.tally
+    model, data, query = count_model(explainer), explainer.data.as_read, explanation.query.as_read
+    tally = (explanation.evidence.source or explanation.evidence).tally
     assert tally is not None
     # The tally has a held-out row taken out already.
     counts = tally.counts(np.arange(len(data.features)))[:, [a, b]]
@@ -49,9 +51,9 @@ def influence_by_position(
     bits = np.where(codes >= 0, 0.0, np.nan)
     pair: _Presence | _Amounts
     if isinstance(model, Multinomial):
-        pair = _Amounts(model, data, explanation, counts.astype(float))
+        pair = _Amounts(model, data, query, counts.astype(float))
     else:
-        pair = _Presence(model, data, explanation, counts.astype(np.int64), sizes, tally.sizes)
+        pair = _Presence(model, data, query, counts.astype(np.int64), sizes, tally.sizes)
         bits += pair.of_other_labels()
     for side, (code, sign) in enumerate([(a, 1), (b, -1)]):
         rows = np.flatnonzero(codes == code)
@@ -71,17 +73,17 @@ class _Presence:
         self,
         model: NaiveBayes,
         data: Dataset,
-        explanation: Explanation,
+        query: Query,
         counts: Ints,
         sizes: Ints,
         all_sizes: Ints,
     ) -> None:
         self._model, self._data, self._counts = model, data, counts
-        self._slots = explanation.query.slots
+        self._slots, present = query.slots, data.features.of_slot[query.slots]
         self._is_absent = data.features.is_token.copy()
-        self._is_absent[explanation.present] = False
+        self._is_absent[present] = False
         self._is_read = self._is_absent.copy()  # all but the categories with an unknown value
-        self._is_read[explanation.present] = True
+        self._is_read[present] = True
         # The other labels reach these two labels' terms only through their number of rows.
         self._sizes = np.append(sizes, all_sizes.sum() - sizes.sum())
         self._gains = self._gains_with(counts, self._sizes)
@@ -121,11 +123,8 @@ class _Presence:
 class _Amounts:
     """Two labels of a multinomial model, in which a row touches its own label alone."""
 
-    def __init__(
-        self, model: Multinomial, data: Dataset, explanation: Explanation, counts: Floats
-    ) -> None:
+    def __init__(self, model: Multinomial, data: Dataset, query: Query, counts: Floats) -> None:
         self._alphas, self._data, self._counts = model.alphas, data, counts
-        query = explanation.query
         self._asked = np.zeros(len(counts))
         self._asked[query.slots] = 1 if query.amounts is None else query.amounts
 

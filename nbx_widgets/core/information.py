@@ -12,8 +12,9 @@ PERCENTILES = (95, 85, 70, 50)
 def mutual_information(features: Features, table: Ints, sizes: Ints) -> Floats:
     """Per feature, in bits: the label's entropy less what is left once the value is known."""
     left = np.add.reduceat(_weighted_entropy(table), features.first_slots)
-    tokens = features.is_token
-    left[tokens] += _weighted_entropy(sizes - table[features.first_slots[tokens]])
+    # The rows with no slot on: those that lack a token, or whose value the model does not know.
+    held = np.add.reduceat(table, features.first_slots) if features.values else table
+    left += _weighted_entropy(sizes - held)
     bits: Floats = (_weighted_entropy(sizes[None]) - left) / (sizes.sum() * np.log(2))
     return np.maximum(bits, 0)
 

@@ -12,6 +12,12 @@ class Query:
     slots: Ints  # sorted
     ignored: tuple[str, ...] = ()  # tokens and values that the model has never seen
     amounts: Floats | None = None  # parallel to the slots; None means ones
+    inputs: "Query | None" = None  # by the model's inputs, where those are not the slots
+    descriptions: Mapping[int, str] = field(default_factory=dict)  # where a slot says too little
+
+    @property
+    def as_read(self) -> "Query":
+        return self.inputs or self
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,10 @@ from .query import Changes, Query
 def read_row(data: Dataset, given: object, row: int | None = None) -> Query:
     """Read a query, or the what-if changes to the row at `row`. Unknown tokens are kept."""
     encoder = data.encoder
+    if encoder.is_fixed:  # a fitted pipeline reads the cells, so they are right as they are
+        if isinstance(given, Changes) and row is not None:
+            return encoder.change(data.query_of(row), given)
+        return encoder.encode(given.cells if isinstance(given, Query) else given)
     unknown: Sequence[str] = ()
     if isinstance(given, Changes) and row is not None:
         known = encoder.features.positions
@@ -111,7 +115,7 @@ def _as_number(data: Dataset, column: Column, cell: object) -> object:
     if column.pieces(cell) == column.pieces(None):
         return None
     slot = data.encoder.slot(column.name, cell)
-    entries = [] if slot is None else np.flatnonzero(data.matrix.indices == slot)
+    entries = np.flatnonzero(data.matrix.indices == (-1 if slot is None else slot))
     if not len(entries):
         return cell
     return data.frame[column.name].iloc[

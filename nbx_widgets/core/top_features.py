@@ -7,7 +7,9 @@ import pandas as pd
 
 from ..errors import NbxError
 from .counting import CountModel, count_model
+from .dataset import Dataset
 from .explanation import code_of
+from .gathering import Gathering
 from .multinomial import Multinomial
 from .ranking import largest
 from .types import Floats, Ints, Label
@@ -21,7 +23,7 @@ class TopSlots(NamedTuple):
 
     slots: Ints
     gains: Floats
-    counts: Ints | Floats  # the label's rows that hold it; summed amounts in a multinomial model
+    counts: Ints  # the label's rows that hold it
 
 
 def top_features(
@@ -36,14 +38,30 @@ def top_slots(explainer: "Explainer", label: Label, count: int | None = None) ->
     if count is not None and count < 0:
         raise NbxError(f"count must be 0 or more, not {count!r}.")
     model, code = count_model(explainer), code_of(explainer.labels, label)
-    terms = _present_terms(model)
+    data, gathering = explainer.data, explainer.data.encoder.gathering
+    terms = _gathered_terms(model, data, gathering) if gathering else _present_terms(model)
     gains = (terms.shape[1] * terms[:, code] - terms.sum(axis=1)) / (terms.shape[1] - 1)
-    features = model.features
+    features = data.features
     slots = features.first_slots.copy()
     for feature, values in features.values.items():
         slots[feature] += gains[slots[feature] : slots[feature] + len(values)].argmax()
     slots = slots[largest(gains[slots], count)]
-    return TopSlots(slots, gains[slots], model.table[slots, code])
+    table = data.holders if gathering or isinstance(model, Multinomial) else model.table
+    return TopSlots(slots, gains[slots], table[slots, code])
+
+
+def _gathered_terms(model: CountModel, data: Dataset, gathering: Gathering) -> Floats:
+    """By slot. A value or a bin has the terms that it has in the first row that holds it."""
+    features, rows = data.features, data.as_read
+    terms = _present_terms(model)[gathering.input_of[features.of_slot]]
+    others = np.flatnonzero(~features.is_token[features.of_slot])
+    terms[others] = 0
+    by_slot = data.matrix[:, others].tocsc()
+    for place in np.flatnonzero(np.diff(by_slot.indptr)).tolist():
+        row, slot = by_slot.indices[by_slot.indptr[place]], others[place : place + 1]
+        evidence = gathering.gather(model.evidence(rows.slots_of(row), rows.amounts_of(row)))
+        terms[slot] = evidence.terms(features.of_slot[slot])
+    return terms
 
 
 def _present_terms(model: CountModel) -> Floats:

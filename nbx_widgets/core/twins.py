@@ -16,6 +16,7 @@ class Twins(NamedTuple):
 
 def twin_groups(data: Dataset) -> list[Twins]:
     """Groups of rows with the same features: first those whose labels differ, then by size."""
+    data = data.as_read
     alike: defaultdict[bytes, list[int]] = defaultdict(list)
     for row in np.flatnonzero(data.codes >= 0).tolist():
         alike[_fingerprint(data, row)].append(row)
@@ -29,9 +30,10 @@ def twin_groups(data: Dataset) -> list[Twins]:
 
 def twins_of(data: Dataset, row: int) -> Ints:
     """The positions of the other training rows that have the features of the row at `row`."""
+    data = data.as_read
     slots, amounts = data.slots_of(row), data.amounts_of(row)
     starts, weights = data.matrix.indptr, data.weights
-    rows: Ints = np.flatnonzero((np.diff(starts) == len(slots)) & (data.codes >= 0))
+    rows = np.flatnonzero((np.diff(starts) == len(slots)) & (data.codes >= 0))
     rows = rows[rows != row]
     for place, slot in enumerate(slots):
         if not len(rows):
@@ -39,7 +41,7 @@ def twins_of(data: Dataset, row: int) -> Ints:
         rows = rows[weights.indices[starts[rows] + place] == slot]
         if amounts is not None:
             rows = rows[weights.data[starts[rows] + place] == amounts[place]]
-    return rows
+    return np.asarray(rows, dtype=np.intp)
 
 
 def _fingerprint(data: Dataset, row: int) -> bytes:

@@ -22,6 +22,8 @@ def grow(
     data: Dataset, model: CountModel, queries: dict[int, Query], learn_from: Bools
 ) -> tuple[Dataset, CountModel, dict[int, Query]]:
     """Make room for what is new in the queries of training rows, and encode the queries again."""
+    if data.encoder.is_fixed:
+        return data, model, queries
     unseen = _unseen(data, (query for row, query in queries.items() if learn_from[row]))
     if not unseen:
         return data, model, queries
@@ -51,7 +53,8 @@ def shrink(data: Dataset, model: CountModel, names: Sequence[str]) -> tuple[Data
     gone = [old.position(name) for name in names]
     is_kept = np.ones(len(old), dtype=bool)
     is_kept[gone] = False
-    if not is_kept.any():
+    gathering = data.encoder.gathering
+    if not (is_kept[gathering.owners] if gathering else is_kept).any():
         raise NbxError("This edit would drop every feature. Keep at least one.")
     places, flags = np.where(is_kept, np.cumsum(is_kept) - 1, -1), is_kept.tolist()
     features = Features(
@@ -127,13 +130,20 @@ def _moved(
     slots: Mapping[str, Mapping[str, int]],
     moves: Ints,
 ) -> tuple[Dataset, CountModel]:
-    width, is_kept = len(features.of_slot), moves >= 0
+    width, before = len(features.of_slot), data.encoder.gathering
     data = replace(
         data,
         encoder=replace(data.encoder, features=features, slots=slots),
         matrix=with_slots(data.matrix, moves, width),
         amounts=None if data.amounts is None else with_slots(data.amounts, moves, width),
     )
+    if before and (after := data.encoder.gathering):
+        # The model's table is by input, and an input stays as long as its feature does.
+        stays = (moves[before.features.first_slots] >= 0)[before.owners]
+        moves, features = np.where(stays, np.cumsum(stays) - 1, -1), after.inputs
+        width = len(features)
+        data = replace(data, inputs=with_slots(data.inputs, moves, width))
+    is_kept = moves >= 0
     table: Any = np.zeros((width, model.table.shape[1]), dtype=model.table.dtype)
     table[moves[is_kept]] = model.table[is_kept]
     if isinstance(model, Multinomial) and np.ndim(model.alpha):

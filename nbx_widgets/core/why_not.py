@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from .additive import Additive, AllRuledOutError
 from .explanation import Explanation
 from .query import Changes
 from .ranking import largest
@@ -61,17 +62,14 @@ def why_not(
     toggles = _Toggles(explainer, explanation, explanation.code(label), removals_only)
     if explanation.ranking[0] == toggles.target:
         return WhyNot([], [], minimal=True, outcome="found")
-    if not len(toggles.features) or explanation.evidence.prior[toggles.target] == -np.inf:
+    if not len(toggles.features) or explanation.ruled_out.get(toggles.target) == []:
         return WhyNot([], [], minimal=False, outcome="impossible")
 
-    gains = toggles.gains()
-    if toggles_add(explainer) and np.isfinite(gains).all():
-        answer = fewest_toggles(gains, toggles.needed(explanation), toggles.work, deadline)
+    if toggles_add(explainer):
+        needed = toggles.needed(explanation)
+        answer = fewest_toggles(toggles.gains(), needed, toggles.work, deadline)
     else:
-        answer = Answer(
-            _by_trial(toggles, np.nan_to_num(gains, posinf=1e6, neginf=-1e6), deadline),
-            proven=False,
-        )
+        answer = Answer(_by_trial(toggles, toggles.estimates(), deadline), proven=False)
     if answer.toggles is None:
         return WhyNot([], [], minimal=False, outcome="impossible" if answer.proven else "unproven")
     changes = toggles.changes(answer.toggles)
@@ -79,7 +77,9 @@ def why_not(
 
 
 def toggles_add(explainer: "Explainer") -> bool:
-    return bool(getattr(explainer.data.encoder, "toggles_add", True))
+    model = explainer.model
+    can_rule_out = isinstance(model, Additive) and model.can_rule_out
+    return explainer.data.encoder.toggles_add and not can_rule_out
 
 
 class _Toggles:
@@ -93,8 +93,8 @@ class _Toggles:
         is_present[start.present] = True
         self.features = np.flatnonzero(start.features.is_token & (is_present | (not removals_only)))
         self.is_removal = is_present[self.features]
-        can_win = start.evidence.prior > -np.inf
-        self._rivals = np.flatnonzero(can_win & (np.arange(len(can_win)) != target))
+        no_prior = [code for code, blamed in start.ruled_out.items() if not blamed]
+        self._rivals = np.setdiff1d(np.arange(len(start.labels)), [target, *no_prior])
 
     def changes(self, chosen: Ints) -> Changes:
         names, is_removal = self.start.features.names, self.is_removal[chosen]
@@ -105,7 +105,11 @@ class _Toggles:
         return Changes(add, remove)
 
     def tried(self, chosen: Ints) -> Explanation:
-        return self._explainer.what_if(self.start, self.changes(chosen))
+        """Toggles that would rule out every label are no progress."""
+        try:
+            return self._explainer.what_if(self.start, self.changes(chosen))
+        except AllRuledOutError:
+            return self.start
 
     def work(self, chosen: Ints) -> bool:
         return bool(self.tried(chosen).ranking[0] == self.target)
@@ -113,18 +117,29 @@ class _Toggles:
     def gains(self) -> Floats:
         """Toggles x rivals. One what-if gives them all, as each token has a term of its own."""
         switched = self.tried(np.arange(len(self.features))).evidence
-        with np.errstate(invalid="ignore"):  # an unsmoothed model has infinite terms
-            change = switched.terms(self.features) - self.start.evidence.terms(self.features)
-            gains: Floats = change[:, [self.target]] - change[:, self._rivals]
+        return self._gains(switched.terms(self.features) - self.start.evidence.terms(self.features))
+
+    def estimates(self) -> Floats:
+        """Toggles x rivals, roughly: as if each token weighed 1 and moved no other."""
+        model, gathering = self._explainer.model, self._explainer.data.encoder.gathering
+        if isinstance(model, Additive):
+            change = model.switch_on()
+        else:
+            every = np.arange(len(model.features))
+            change = model.evidence(every).listed_terms - model.evidence(every[:0]).terms(every)
+        change = change[gathering.input_of[self.features] if gathering else self.features]
+        return self._gains(np.where(self.is_removal[:, None], -change, change))
+
+    def _gains(self, change: Floats) -> Floats:
+        gains: Floats = change[:, [self.target]] - change[:, self._rivals]
         return gains
 
     def needed(self, explanation: Explanation) -> Floats:
         """Per rival, the gain that is still missing. A tie goes to the earlier label."""
         scores = explanation.evidence.scores
         margins = np.where(self._rivals < self.target, TIE, -TIE)
-        with np.errstate(invalid="ignore"):
-            needed: Floats = scores[self._rivals] - scores[self.target] + margins
-        return np.nan_to_num(needed, posinf=1e6, neginf=-1e6)
+        needed: Floats = scores[self._rivals] - scores[self.target] + margins
+        return needed
 
 
 def _by_trial(toggles: _Toggles, estimates: Floats, deadline: float) -> Ints | None:
