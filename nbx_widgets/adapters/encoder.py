@@ -78,10 +78,10 @@ class PipelineEncoder(Encoder):
         if not (changes.add or changes.remove):
             return query
         present = set(query.slots.tolist())
-        off = self._by_column([self._token_slot(name) for name in changes.remove])
-        on = self._by_column([s for s in map(self._token_slot, changes.add) if s not in present])
+        off = self.cells_of([self._token_slot(name) for name in changes.remove])
+        on = self.cells_of([s for s in map(self._token_slot, changes.add) if s not in present])
         # A BernoulliNB sees a token only when it is there more often than its threshold.
-        times = max(math.floor(self.transformers.threshold or 0), 0) + 1
+        times = math.floor(self.transformers.threshold or 0) + 1
         cells = dict(query.cells)
         for name, column in self.columns.items():
             if isinstance(column, TokenColumn) and (name in off or name in on):
@@ -113,9 +113,6 @@ class PipelineEncoder(Encoder):
             )
         is_read = self._owners >= 0
         return outputs if is_read.all() else outputs[:, np.flatnonzero(is_read)].sorted_indices()
-
-    def _by_column(self, slots: Sequence[int]) -> dict[str, list[str]]:
-        return self.cells_of(slots) if slots else {}
 
     def _typed(self, cells: Mapping[Any, object]) -> dict[str, object]:
         return {name: column.typed(cells.get(name)) for name, column in self.columns.items()}

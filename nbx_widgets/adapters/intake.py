@@ -148,7 +148,7 @@ def intake_of(
     ):
         is_matrix = False
     elif isinstance(classifier, BernoulliNB | MultinomialNB | ComplementNB):
-        is_matrix = (getattr(classifier, "binarize", None) or 0) >= 0
+        is_matrix = True
     else:
         is_wide = rows is None and fitted is None and width > _WIDE
         is_matrix = lineage.weighs_tokens or sparse.issparse(rows) or is_wide

@@ -47,7 +47,7 @@ class Transformers:
         grid = np.empty((len(rows), len(self.columns)), dtype=object)
         for row, cells in enumerate(rows):
             for place, column in enumerate(self.columns):
-                grid[row, place] = cells[column.name] if column.name in cells else column.fill
+                grid[row, place] = cells.get(column.name, column.fill)
         return self.intake.of_cells(grid, [column.kind == "number" for column in self.columns])
 
     def transform(self, raw: Any) -> Sparse:
@@ -56,10 +56,7 @@ class Transformers:
         inputs = tidied(raw)
         if not np.isfinite(inputs.data).all():
             raise ValueError("a value is missing or infinite. Fill it in.")
-        if self.threshold is None:
-            return inputs
-        is_on = (inputs.toarray() if self.threshold < 0 else inputs) > self.threshold
-        return tidied(is_on)
+        return inputs if self.threshold is None else tidied(inputs > self.threshold)
 
     def moved(self, inputs: Sparse) -> Sparse:
         """Where the inputs differ from those of a row without tokens."""
