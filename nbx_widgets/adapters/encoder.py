@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ..core.encoder import Encoder
 from ..core.gathering import Gathering
@@ -63,15 +62,17 @@ class PipelineEncoder(Encoder):
             return self._from_cells(dict.fromkeys(self.columns, query), strict=True)
         if isinstance(query, str) and self._are_counted(query.split()):
             return self._from_list(list(query.split()))
-        if sparse.issparse(query) or isinstance(query, np.ndarray):
-            shape: tuple[int, ...] = np.shape(query)  # type: ignore[arg-type]
-            if len(shape) == 2 and 1 not in shape:
-                raise NbxError(f"A query is one row, but this array has {shape[0]:,}.")
+        shape = getattr(query, "shape", ())
+        if len(shape) == 2 and 1 not in shape:
+            raise NbxError(f"A query is one row, but this one has {shape[0]:,}.")
         return super().encode(query)
 
     def change(self, query: Query, changes: Changes) -> Query:
         if changes.cells:
             given = {self._spelled(name): cell for name, cell in changes.cells.items()}
+            first = self.transformers.columns[0]
+            if isinstance(first, BagColumn) and given.keys() <= first.places.keys():
+                given = {first.name: {**first.amounts(query.cells[first.name]), **given}}
             if stray := [name for name in given if name not in self.columns]:
                 raise not_found("feature column", stray[0], self.columns)
             query = self.encode({**query.cells, **given})
@@ -181,7 +182,11 @@ class PipelineEncoder(Encoder):
             raise NbxError(
                 f"An array row needs {len(names):,} values, but this one has {len(items):,}."
             )
-        return self._from_cells(dict(zip(names, items, strict=True)), strict=True)
+        pairs = zip(names, items, strict=True)
+        if isinstance(first, BagColumn):
+            amounts = {token: amount for token, amount in pairs if amount != 0}
+            return self._from_cells({first.name: amounts}, strict=True)
+        return self._from_cells(dict(pairs), strict=True)
 
     def _are_counted(self, words: Sequence[object]) -> bool:
         """Whether these name the columns of a dense matrix of counts, and so are its tokens."""

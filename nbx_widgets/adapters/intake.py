@@ -14,7 +14,7 @@ from ..core.types import Sparse
 from ..errors import NbxError
 from .lineage import Lineage
 
-# A linear model that comes without rows or column names is taken to read tokens above this width.
+# More columns than this are a sign that they are tokens, and not measurements.
 _WIDE = 100
 
 Form = Literal["documents", "table", "matrix"]
@@ -25,6 +25,7 @@ class Intake:
     form: Form
     names: Sequence[str]  # of the raw columns, as the user sees them
     fitted_names: Sequence[str] | None  # if it was fitted on a DataFrame
+    is_dense: bool = False  # it cannot be given a sparse matrix
 
     def table(self, rows: Any) -> pd.DataFrame:
         """X with its columns under `names`, and any others that it has."""
@@ -69,7 +70,7 @@ class Intake:
 
     def of_matrix(self, matrix: Sparse) -> Any:
         if self.fitted_names is None:
-            return matrix.copy()
+            return matrix.toarray() if self.is_dense else matrix.copy()
         return pd.DataFrame(matrix.toarray(), columns=list(self.fitted_names))
 
     def of_cells(self, grid: Any, is_number: Sequence[bool]) -> Any:
@@ -141,18 +142,27 @@ def intake_of(
     else:
         names = fitted or [f"x{place}" for place in range(width)]
 
-    if (
-        lineage.by_column
-        or lineage.moves_zero
-        or isinstance(classifier, CategoricalNB | GaussianNB)
-    ):
+    if lineage.by_column or lineage.moves_zero or isinstance(classifier, CategoricalNB):
         is_matrix = False
-    elif isinstance(classifier, BernoulliNB | MultinomialNB | ComplementNB):
+    elif lineage.weighs_tokens or isinstance(
+        classifier, BernoulliNB | MultinomialNB | ComplementNB
+    ):
         is_matrix = True
+    elif rows is None:
+        is_matrix = fitted is None and width > _WIDE and not isinstance(classifier, GaussianNB)
     else:
-        is_wide = rows is None and fitted is None and width > _WIDE
-        is_matrix = lineage.weighs_tokens or sparse.issparse(rows) or is_wide
-    return Intake("matrix" if is_matrix else "table", names, fitted)
+        is_matrix = sparse.issparse(rows) or _looks_like_tokens(rows)
+    is_dense = isinstance(classifier, GaussianNB)
+    return Intake("matrix" if is_matrix else "table", names, fitted, is_dense)
+
+
+def _looks_like_tokens(rows: Any) -> bool:
+    """Whether a dense X is all 0 and 1, or wide, never negative and nearly all 0."""
+    grid = np.asarray(rows)
+    if grid.ndim != 2 or grid.dtype.kind not in "biuf" or not grid.size or not grid.min() >= 0:
+        return False
+    entries = grid[grid != 0]
+    return bool((entries == 1).all() or (grid.shape[1] > _WIDE and entries.size < grid.size / 10))
 
 
 def checked_names(feature_names: Iterable[object]) -> list[str]:

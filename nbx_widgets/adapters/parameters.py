@@ -93,7 +93,7 @@ def _gaussian(classifier: Any, inputs: Features) -> Additive:
     )
     is_flat = ~(variances > 0).all(axis=1)
     if is_flat.any():
-        which = "every feature" if is_flat.all() else repr(inputs.names[is_flat.argmax()])
+        which = "every feature" if is_flat.all() else repr(inputs.names[int(is_flat.argmax())])
         raise NbxError(
             f"In this GaussianNB {which} is constant within a label, so it has no variance and "
             "the model gives no probabilities. Fit it on features that vary, with var_smoothing "

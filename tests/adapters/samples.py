@@ -83,6 +83,7 @@ _SIGNED = _DENSE - {"multinomial", "complement"}
 # By name: X, the transformers, and the classifiers that scikit-learn can fit behind them.
 INPUTS = {
     "dense": (counts, list, _ALL),
+    "dense presence": (lambda: counts() > 0, list, _ALL),
     "lists": (lambda: counts().tolist(), list, _ALL),
     "sparse": (lambda: sparse.csc_matrix(counts()), list, _SPARSE),
     "frame": (lambda: pd.DataFrame(counts(), columns=WORDS[:5]), list, _ALL),
@@ -144,4 +145,5 @@ def row_of(X, position):
 
 
 def mail(classifier=None, y=KINDS, **options):
-    return make_pipeline(CountVectorizer(**options), classifier or MultinomialNB()).fit(MAIL, y)
+    classifier = MultinomialNB() if classifier is None else classifier
+    return make_pipeline(CountVectorizer(**options), classifier).fit(MAIL, y)

@@ -1,7 +1,7 @@
 """Held-out rows, influence and edits of a fitted model, against scikit-learn fitted again."""
 
 import io
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mutual_info_score
-from sklearn.naive_bayes import BernoulliNB, MultinomialNB
+from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 
 import nbx_widgets as nbx
 from nbx_widgets.core.evaluation import TestSet
@@ -130,7 +130,10 @@ def test_an_edit_rewrites_the_text_and_keeps_the_vocabulary():
     )
     assert list(edited.features.names) == model[0].get_feature_names_out().tolist()
     assert edited.labels == ("ham", "news", "spam")
-    for download, read in ((to_csv, pd.read_csv), (to_excel, pd.read_excel)):
+    for download, read in (
+        (to_csv, pd.read_csv),
+        (to_excel, partial(pd.read_excel, engine="calamine")),
+    ):
         frame = read(io.BytesIO(download(edited.data)))
         assert frame.body.str.removeprefix("'").tolist() == [
             "cash, now! lunch",
@@ -166,7 +169,7 @@ def test_top_features_follow_the_fitted_probabilities():
     assert top["deck"] == pytest.approx(max(gains[f"onehotencoder__deck_{n}"] for n in (1, 2, 3)))
 
 
-@pytest.mark.parametrize("kind", [MultinomialNB, BernoulliNB, LogisticRegression])
+@pytest.mark.parametrize("kind", [MultinomialNB, BernoulliNB, ComplementNB])
 def test_information_is_the_mutual_information(kind):
     model, X = fitted("mixed", kind(), Y)
     information = nbx.explainer(model, X, Y).information * np.log(2)

@@ -93,6 +93,16 @@ def test_numbers_and_categories_can_be_set(kind):
     assert after.shares == pytest.approx(expected, abs=1e-9)
 
 
+@pytest.mark.parametrize("kind", [GaussianNB, LogisticRegression])
+def test_dense_zeros_and_ones_are_tokens_whose_amounts_can_be_set(kind):
+    model, X = fitted("dense presence", kind(), labels(2))
+    explainer = nbx.explainer(model, X, labels(2))
+    e = explainer.explain(["x0", "x3"])
+    assert explainer.why_not(e, e.contender).minimal
+    after = explainer.what_if(e, Changes(cells={"x0": "2.5"}))
+    assert after.shares == pytest.approx(model.predict_proba([[2.5, 0, 0, 1, 0]])[0], abs=1e-9)
+
+
 def toggled(text, tokens):
     words = text.lower().split()
     return " ".join([w for w in words if w not in tokens] + [t for t in tokens if t not in words])
