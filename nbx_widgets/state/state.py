@@ -1,16 +1,19 @@
-"""The state of one dashboard."""
+"""The state of a dashboard whose model gives each label a score."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 from ..charts.gains import DEFAULT_CUTOFF
+from ..core.evaluation import TestSet
 from ..core.explainer import Explainer
 from ..core.explanation import Explanation
-from ..core.types import Label
+from ..core.types import Label, RowId
+from .base import BaseState, BaseView
+from .edit import Edit, Step
 
-HISTORY = 200
+NEW_ROW = -1
 
+Work = tuple[tuple[Edit, ...], frozenset[RowId]]  # the edits, and the rows reviewed and kept
 RowList = Literal["all", "wrong", "unsure", "unlabelled"]
 Focus = tuple[str | None, ...]  # feature names by colour; None leaves a colour free
 
@@ -19,11 +22,15 @@ Focus = tuple[str | None, ...]  # feature names by colour; None leaves a colour 
 class Choices:
     """What undo and redo bring back."""
 
+    base: Explainer  # before any edit
     model: Explainer
     explanation: Explanation
     focus: Focus
     first: Label | None = None  # the two labels compared; None follows the prediction
     second: Label | None = None
+    steps: tuple[Step, ...] = ()
+    kept: frozenset[RowId] = frozenset()  # suspects whose label the user has confirmed
+    test: TestSet | None = None
 
 
 class Lookup(NamedTuple):
@@ -35,14 +42,8 @@ class Lookup(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
-    """How things are shown. Undo leaves it alone."""
-
+class View(BaseView):
     tab: str = "compare"
-    reveals: int = 0  # goes up when a click changes a tab that may be below the fold
-    opened: frozenset[str] = frozenset()  # the switches that are on
-    searches: Mapping[str, str] = field(default_factory=dict)
-    pages: Mapping[str, int] = field(default_factory=dict)
     row_list: RowList = "all"
     cut: bool | None = None
     feature_order: Literal["gain", "information"] = "gain"
@@ -51,19 +52,20 @@ class View:
     lookup: Lookup | None = None
     lookup_label: Label | None = None
     traced: Explanation | None = None  # another row than the query
+    wanted: Label | None = None  # in "why not"
+    patient_with: Explanation | None = None  # searches may take longer for this one
+    top_label: Label | None = None
+    cell: tuple[Label, Label] | None = None  # of the confusion matrix: given, predicted
+    editing: int | None = None  # the row whose form is open, or NEW_ROW
 
 
 @dataclass(frozen=True)
-class State:
-    choices: Choices
-    view: View = field(default_factory=View)
-    past: tuple[Choices, ...] = ()
-    future: tuple[Choices, ...] = ()
-    message: str | None = None
+class State(BaseState[Choices, View]):
+    saved: Work = ((), frozenset())  # as at the last download
 
     @classmethod
     def opening(cls, model: Explainer, explanation: Explanation) -> "State":
-        return cls(Choices(model, explanation, tuple(explanation.focus)))
+        return cls(Choices(model, model, explanation, tuple(explanation.focus)), View())
 
     @property
     def model(self) -> Explainer:
@@ -72,6 +74,19 @@ class State:
     @property
     def explanation(self) -> Explanation:
         return self.choices.explanation
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the training rows cannot be held out, weighed or edited, if they cannot."""
+        return None
+
+    @property
+    def work(self) -> Work:
+        return tuple(step.edit for step in self.choices.steps), self.choices.kept
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return any(self.work) and self.work != self.saved
 
     @property
     def original(self) -> Explanation:
@@ -88,20 +103,14 @@ class State:
             second = explanation.contender if is_favourite else explanation.favourite
         return first, second
 
-    def search(self, name: str) -> str:
-        return self.view.searches.get(name, "")
-
-    def is_on(self, switch: str) -> bool:
-        return switch in self.view.opened
-
-    def choosing(self, **changes: Any) -> "State":
-        """A step that can be undone."""
-        choices = replace(self.choices, **changes)
-        if choices == self.choices:
-            return self
+    def archived(self) -> Choices:
         # The copy drops the explanation's cached arrays, each as long as the vocabulary.
-        kept = replace(self.choices, explanation=replace(self.explanation))
-        return replace(self, choices=choices, past=(*self.past, kept)[-HISTORY:], future=())
+        return replace(self.choices, explanation=replace(self.explanation))
 
-    def viewing(self, **changes: Any) -> "State":
-        return replace(self, view=replace(self.view, **changes))
+    def restored(self) -> "State":
+        lookup, features = self.view.lookup, self.model.features
+        if lookup:
+            feature = features.positions.get(lookup.feature)
+            if feature is None or lookup.value not in features.values.get(feature, [None]):
+                lookup = None
+        return self.viewing(traced=None, editing=None, patient_with=None, lookup=lookup)

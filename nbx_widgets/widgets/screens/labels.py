@@ -1,0 +1,111 @@
+"""The screen for a model that gives each label a score."""
+
+from collections.abc import Callable, Sequence
+
+from ...state import downloads, uploads, work
+from ...state.state import State
+from ..controls import file_button
+from ..elements import Child, Do, Node, el
+from ..panel import Panel, Plain, box
+from ..panels import (
+    duplicates,
+    edit_list,
+    influence,
+    picker,
+    selector,
+    summary,
+    suspects,
+    top_features,
+    trace,
+    training_rows,
+    verdict,
+    what_if,
+    why_not,
+)
+from ..panels.compare import ComparePanel
+from ..panels.graph import GraphPanel
+from ..screen import Heading, Offer
+from ..surface import Dispatch
+from ..tabs import Tabs
+
+_CORRECTED = "Every row and column, with your edits"
+
+
+class LabelScreen:
+    def __init__(self, do: Dispatch) -> None:
+        query = Plain(do, "picker", picker.render)
+        sentence = Plain(do, "prediction", verdict.render)
+        record = Plain(do, "track-record", verdict.render_record)
+        switches = Plain(do, "switches", what_if.render)
+        graph, features = GraphPanel(do), Plain(do, "selector", selector.render)
+        tabs = Tabs(
+            do,
+            {
+                "compare": ("Compare labels", ComparePanel(do)),
+                "rows": ("Training rows", Plain(do, "context", training_rows.render)),
+                "trace": ("Data trace", Plain(do, "trace", trace.render)),
+                "why-not": ("Why not?", Plain(do, "why-not", why_not.render)),
+                "influence": ("Influential rows", _on_counts(do, "pushers", influence.render)),
+                "suspects": ("Suspect labels", _on_counts(do, "suspects", suspects.render)),
+                "top": ("Top features", _on_counts(do, "top", top_features.render)),
+                "duplicates": ("Duplicates", _on_counts(do, "duplicates", duplicates.render)),
+                "edits": ("Edits", _on_counts(do, "edits", edit_list.render)),
+            },
+            banner=Plain(do, "outcomes", edit_list.render_outcome),
+        )
+        # After an edit, the held-out record takes longest, so what needs it is drawn last.
+        self._panels: list[Panel] = [graph, sentence, switches, features, record, query, tabs]
+        self.widget = box(
+            "screen",
+            query.widget,
+            box("verdict", sentence.widget, record.widget),
+            switches.widget,
+            box("main", graph.widget, features.widget),
+            tabs.widget,
+        )
+
+    def show(self, state: State) -> None:
+        for panel in self._panels:
+            panel.show(state)
+
+    def heading(self, state: State) -> Heading:
+        return summary.heading(state)
+
+    def offers(self, state: State) -> Sequence[Offer]:
+        offers = [
+            Offer(
+                "Report (HTML)",
+                "One page to send or print. It quotes some training rows",
+                Do(downloads.save_report),
+            ),
+            Offer(
+                "Figure (SVG)", "The graph and the gains, for a paper", Do(downloads.save_figure)
+            ),
+            Offer("Numbers (JSON)", "This explanation, for programs", Do(downloads.save_json)),
+        ]
+        if not state.obstacle:
+            offers += [
+                Offer("Corrected data (Excel)", _CORRECTED, Do(downloads.save_excel)),
+                Offer("Corrected data (CSV)", _CORRECTED, Do(downloads.save_csv)),
+            ]
+        return [
+            *offers,
+            Offer(
+                "Work in progress", "Query, focus and edits, to open later", Do(downloads.save_work)
+            ),
+        ]
+
+    def uploads(self, state: State) -> Child:
+        def card(title: str, purpose: str, do: Do) -> Node:
+            return file_button((el("b", title), el("span.muted", purpose)), do, "card")
+
+        test = card(
+            "Add a test set", "Labelled rows that edits never touch", Do(uploads.receive_test_set)
+        )
+        saved = card("Open saved work", "From Export, on this same data", Do(work.open_work))
+        return [saved, None if state.obstacle else test]
+
+
+def _on_counts(do: Dispatch, name: str, render: Callable[[State], Node]) -> Plain:
+    """A panel that needs a model which counts its training rows, and otherwise says so."""
+    return Plain(do, name, lambda s: el("p.empty", s.obstacle) if s.obstacle else render(s))
