@@ -15,7 +15,7 @@ from ..core.gathering import Gathering
 from ..core.query import Changes, Query
 from ..core.types import Bools, Floats, Ints, Sparse
 from ..errors import NbxError, not_found
-from ..readers.cells import MISSING
+from ..readers.cells import MISSING, cell_text
 from .matrix_column import BagColumn, number_text, with_amount
 from .pipeline import Cells, RawColumn, TokenColumn, Transformers, reading
 from .value_columns import Category, Measurement
@@ -62,7 +62,7 @@ class PipelineEncoder(Encoder):
             return self._from_cells(dict.fromkeys(self.columns, query), strict=True)
         if isinstance(query, str) and self._are_counted(query.split()):
             return self._from_list(list(query.split()))
-        shape = getattr(query, "shape", ())
+        shape: Sequence[int] = getattr(query, "shape", ())
         if len(shape) == 2 and 1 not in shape:
             raise NbxError(f"A query is one row, but this one has {shape[0]:,}.")
         return super().encode(query)
@@ -90,6 +90,16 @@ class PipelineEncoder(Encoder):
                 cells[name] = column.toggled(cells[name], *toggles, times)
         return self.encode(cells)
 
+    def arranged(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A column for each token becomes the one column of a matrix."""
+        first, frame = self.transformers.columns[0], frame.rename(columns=str)
+        if not isinstance(first, BagColumn) or not first.places.keys() <= set(frame.columns):
+            return frame
+        tokens = list(first.tokens)
+        with reading("the test set"):
+            bags = first.bags(self.transformers.intake.matrix(frame[tokens]))
+        return frame.drop(columns=tokens).assign(**{first.name: np.array(bags, dtype=object)})
+
     def read_all(self, frame: pd.DataFrame, like: Sparse) -> Sparse:
         rows = [self._typed(cells) for cells in frame[list(self.columns)].to_dict("records")]
         with reading("the test set"):
@@ -116,7 +126,16 @@ class PipelineEncoder(Encoder):
         return outputs if is_read.all() else outputs[:, np.flatnonzero(is_read)].sorted_indices()
 
     def _typed(self, cells: Mapping[Any, object]) -> dict[str, object]:
-        return {name: column.typed(cells.get(name)) for name, column in self.columns.items()}
+        return {
+            name: column.fill
+            if self._is_dropped(column) and not cell_text(cells.get(name))
+            else column.typed(cells.get(name))
+            for name, column in self.columns.items()
+        }
+
+    def _is_dropped(self, column: RawColumn) -> bool:
+        """The pipeline still needs a value for a column that an edit has dropped."""
+        return not self.slots[column.name] and not isinstance(column, TokenColumn)
 
     def _from_cells(self, given: Mapping[Any, object], *, strict: bool) -> Query:
         first, raw_names = self.transformers.columns[0], self.transformers.intake.names
@@ -152,7 +171,7 @@ class PipelineEncoder(Encoder):
                 continue
             piece = column.pieces(cell)[0]
             if (slot := self.slot(name, piece)) is None:
-                ignored.append(f"{name} = {piece}")
+                ignored += [] if self._is_dropped(column) else [f"{name} = {piece}"]
                 continue
             slots.add(slot)
             if isinstance(column, Measurement) and piece != MISSING:

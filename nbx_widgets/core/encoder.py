@@ -68,6 +68,10 @@ class Encoder:
         """The query of a training row."""
         return Query(cells, slots, amounts=amounts)
 
+    def arranged(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A table in the user's layout, with the columns that this encoder reads."""
+        return frame
+
     def read_all(self, frame: pd.DataFrame, like: Sparse) -> Sparse:
         """A table's rows as the model reads them, in a matrix of the same type as `like`."""
         records = frame[list(self.columns)].to_dict("records")

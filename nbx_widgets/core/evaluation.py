@@ -55,7 +55,10 @@ class TestSet:
     def __init__(self, explainer: "Explainer", frame: pd.DataFrame) -> None:
         count_model(explainer)
         self._label_column = explainer.data.label_column
-        frame = _with_columns(frame, [self._label_column, *explainer.data.encoder.columns])
+        if not isinstance(frame, pd.DataFrame):
+            raise NbxError(f"A test set is a DataFrame, not {type(frame).__name__}.")
+        encoder = explainer.data.encoder
+        frame = _with_columns(encoder.arranged(frame), [self._label_column, *encoder.columns])
         book = LabelBook(explainer.labels)
         self.frame = frame.iloc[np.flatnonzero(self._codes(book, frame) >= 0)]
         if self.frame.empty:
@@ -84,8 +87,6 @@ class TestSet:
 
 
 def _with_columns(frame: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
-    if not isinstance(frame, pd.DataFrame):
-        raise NbxError(f"A test set is a DataFrame, not {type(frame).__name__}.")
     frame = frame.rename(columns=str)
     for name in needed:
         alike = [own for own in frame.columns if own == name] or [

@@ -153,6 +153,20 @@ def test_a_matrix_is_downloaded_with_its_counts():
     assert lines == ["tokens,label", "a ×3; b,spam", "b,ham", "a; b ×0.5,ham"]
 
 
+def test_a_dropped_column_need_not_be_given():
+    case = made("mixed", "multinomial")
+    edited, row = case.explainer.edit(drop_features=["sex", "fare"]), case.X.iloc[0]
+    without = edited.explain(row.drop(["sex", "fare"]))
+    assert (without.shares.tolist(), without.ignored) == (edited.explain(row).shares.tolist(), [])
+
+
+def test_a_test_set_may_have_a_column_for_each_token():
+    model, X = fitted("frame", MultinomialNB(), Y)
+    explainer = nbx.explainer(model, X, Y)
+    results = TestSet(explainer, X[::-1].assign(label=Y)).results(explainer)
+    assert results.predicted == model.predict(X[::-1]).tolist()
+
+
 def test_a_multinomial_models_tally_counts_rows_and_not_words():
     X, y = ["win win win", "win cash", "cash", "team", "team win"], ["spam"] * 3 + ["ham"] * 2
     e = nbx.explainer(mail().fit(X, y), X, y).explain_row(1)
