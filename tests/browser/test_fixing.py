@@ -37,7 +37,9 @@ def test_the_whole_story(proteins, proteins_url):
     expect(outcome).to_contain_text(f"→ {lead:.2f} bits")
 
     press(page, "Export")
-    corrected = pd.read_excel(io.BytesIO(download(page, "Corrected data (Excel)")), engine="openpyxl")
+    corrected = pd.read_excel(
+        io.BytesIO(download(page, "Corrected data (Excel)")), engine="openpyxl"
+    )
     assert corrected.locus.tolist() == frame.locus.tolist()
     assert corrected.function.fillna("").tolist() == frame.function.fillna("").tolist()
     work = download(page, "Work in progress")

@@ -58,9 +58,7 @@ def test_probabilities_and_graph(proteins):
     segment(page, 0, 2).hover()
     tooltip = page.locator(".nbx-tooltip", has_text="ATPase complex")
     # log2(2952 * 14 / 234 + 1) = 7.47, of which log2(2952 / 234) = 3.66
-    expect(tooltip).to_contain_text(
-        f"14 of the 234 rows labelled “{TRANSPORT}”"
-    )
+    expect(tooltip).to_contain_text(f"14 of the 234 rows labelled “{TRANSPORT}”")
     expect(tooltip).to_contain_text("7.47 bits: 3.66 feature prior + 3.82")
     press(page, "Split prior and count", "switch")
     expect(graph.locator("rect.bar")).to_have_count(8 * 12)
