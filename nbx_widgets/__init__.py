@@ -2,7 +2,8 @@
 
 from .api import dashboard, explainer
 from .core.dataset import Source
+from .core.networks.network import Network
 from .errors import NbxError
 from .readers.load import load
 
-__all__ = ["NbxError", "Source", "dashboard", "explainer", "load"]
+__all__ = ["NbxError", "Network", "Source", "dashboard", "explainer", "load"]

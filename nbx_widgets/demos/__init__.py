@@ -5,25 +5,40 @@ from pathlib import Path
 from typing import Any
 
 from ..core.dataset import Dataset
-from ..errors import not_found
+from ..core.explainer import Explainer
+from ..core.smoothing import smoothing_from
+from ..core.types import RowId
+from ..errors import NbxError, not_found
 from ..readers.load import load
+from .networks import DIABETES, HOUSING, NetworkDemo
 
 
 @dataclass(frozen=True)
 class Demo:
+    title: str
+    about: str
     file: str
     options: dict[str, Any]
     first_row: str | int
 
     def load(self) -> Dataset:
-        return load(Path(__file__).with_name(self.file), **self.options)
+        return load(Path(__file__).with_name(self.file), name=self.title, **self.options)
+
+    def open(
+        self, smoothing: str | float = "proportional", **others: Any
+    ) -> tuple[Explainer, RowId]:
+        """The explainer, and the row to show first."""
+        if others:
+            raise NbxError(f"{', '.join(others)} cannot be applied to this demo. Leave it out.")
+        return Explainer.trained_on(self.load(), smoothing_from(smoothing)), self.first_row
 
 
-DEMOS = {
+DEMOS: dict[str, Demo | NetworkDemo] = {
     "proteins": Demo(
+        "E. coli proteins",
+        "Naive Bayes gives a protein one of 18 functions, from its name and annotations.",
         "proteins.csv.gz",
         {
-            "name": "E. coli proteins",
             "label": "function",
             "text": "product",
             "tokens": "go_terms",
@@ -33,12 +48,18 @@ DEMOS = {
         first_row="b0697",  # kdpB, the query of Szafron et al.'s paper
     ),
     "reviews": Demo(
-        "reviews.csv.gz", {"name": "Food reviews", "label": "score", "text": "review"}, first_row=2
+        "Food reviews",
+        "Naive Bayes tells great reviews from the others, by their words.",
+        "reviews.csv.gz",
+        {"label": "score", "text": "review"},
+        first_row=2,
     ),
+    "diabetes": DIABETES,
+    "housing": HOUSING,
 }
 
 
-def demo_named(name: str) -> Demo:
+def demo_named(name: str) -> Demo | NetworkDemo:
     if name not in DEMOS:
         raise not_found("demo", name, DEMOS)
     return DEMOS[name]

@@ -1,0 +1,78 @@
+"""Train the two demo networks and write their weights into nbx_widgets/demos.
+
+    uv run python benchmarks/train_demos.py
+
+The seed fixes the split, the starting weights and the batches. The test rows play no part in
+training, and the number of epochs is fixed.
+"""
+
+import json
+
+import numpy as np
+
+from nbx_widgets.core.networks.inputs import Inputs
+from nbx_widgets.core.networks.links import link_from
+from nbx_widgets.core.networks.network import Layer, forward
+from nbx_widgets.demos.networks import DIABETES, HOUSING, WEIGHTS_VERSION, wiring
+
+SEED = 0
+TEST_SHARE = 0.2
+EPOCHS, BATCH, RATE, DECAY = 150, 32, 0.002, 0.001
+
+
+def gradients(layers, inputs, targets):
+    """Of log loss under a sigmoid, or of squared error under a linear output: the same form."""
+    activities = forward(layers, inputs)
+    below = [inputs, *(activity.value for activity in activities)]
+    errors = (activities[-1].value - targets[:, None]) / len(inputs)
+    for depth in reversed(range(len(layers))):
+        weights, biases, _ = layers[depth]
+        yield weights, below[depth].T @ errors + DECAY * weights
+        yield biases, errors.sum(axis=0)
+        if depth:
+            errors = errors @ weights.T * layers[depth - 1].link.slope(activities[depth - 1].z)
+
+
+def trained(shape, inputs, targets, rng):
+    """Adam, from Glorot's starting weights."""
+    layers, width = [], inputs.shape[1]
+    for size, link in shape:
+        weights = rng.normal(0, np.sqrt(2 / (width + size)), (width, size))
+        layers.append(Layer(weights, np.zeros(size), link_from(link)))
+        width = size
+    means, squares, step = [0.0] * 2 * len(layers), [0.0] * 2 * len(layers), 0
+    for _ in range(EPOCHS):
+        for rows in np.array_split(rng.permutation(len(inputs)), len(inputs) // BATCH):
+            step += 1
+            updates = list(gradients(layers, inputs[rows], targets[rows]))
+            for at, (values, gradient) in enumerate(updates):
+                means[at] = 0.9 * means[at] + 0.1 * gradient
+                squares[at] = 0.999 * squares[at] + 0.001 * gradient**2
+                size = np.sqrt(squares[at] / (1 - 0.999**step)) + 1e-8
+                values -= RATE * means[at] / (1 - 0.9**step) / size
+    return layers
+
+
+def train(demo, shape):
+    rng = np.random.default_rng(SEED)
+    X, y = demo.read()
+    tests = rng.permutation(X.index)[: round(TEST_SHARE * len(X))].tolist()
+    X, y = X.drop(index=tests), y.drop(index=tests)
+    columns = Inputs(list(X.columns), *wiring(X))
+    inputs = columns.encode(columns.read(X))
+    if demo.labels:
+        layers = trained(shape, inputs, (y == demo.labels[1]).to_numpy(float), rng)
+    else:
+        layers = trained(shape, inputs, ((y - y.mean()) / y.std()).to_numpy(), rng)
+        weights, biases, link = layers.pop()  # back to the target's own units
+        layers.append(Layer(weights * y.std(), biases * y.std() + y.mean(), link))
+    stored = [[w.round(6).tolist(), b.round(6).tolist(), link.name] for w, b, link in layers]
+    content = {"version": WEIGHTS_VERSION, "test_rows": tests, "layers": stored}
+    demo.weights_path.write_text(json.dumps(content, separators=(",", ":")) + "\n")
+    model, _ = demo.open()
+    print(f"{demo.title}: {model.network.shape}; {model.record.score}")
+
+
+if __name__ == "__main__":
+    train(DIABETES, [(6, "relu"), (4, "sigmoid"), (1, "sigmoid")])
+    train(HOUSING, [(16, "relu"), (4, "sigmoid"), (1, "linear")])

@@ -1,0 +1,1 @@
+"""Feed-forward networks, and how their output is shared out among their inputs."""

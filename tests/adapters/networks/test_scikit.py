@@ -1,0 +1,151 @@
+"""Outputs equal scikit-learn's, and contributions come back in the user's columns."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn import preprocessing as pre
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+
+import nbx_widgets as nbx
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:Found unknown categories"
+)
+
+rng = np.random.default_rng(0)
+X = pd.DataFrame(
+    {
+        "age": rng.normal(40, 10, 60),
+        "town": rng.choice(["Ayr", "Bath", "Cork", "Derby"], 60, p=[0.5, 0.36, 0.07, 0.07]),
+        "dose": rng.exponential(3, 60),
+        "ward": rng.integers(1, 3, 60),
+    }
+)
+NUMBERS = X[["age", "dose"]]
+PRICE = 1000 * X["age"] + 5000 * (X["town"] == "Ayr")
+TWO, THREE = np.where(X["age"] > 40, "old", "young"), pd.qcut(X["dose"], 3, labels=[10, 2, 5])
+
+
+def mlp(kind=MLPClassifier, **options):
+    return kind(hidden_layer_sizes=(5, 3), max_iter=15, random_state=0, **options)
+
+
+def columns(encoder=None, **options):
+    encoder = encoder or pre.OneHotEncoder()
+    return make_column_transformer(
+        (encoder, ["town", "ward"]), (pre.StandardScaler(), ["dose"]), **options
+    )
+
+
+def assert_same_probabilities(fitted, rows, labels, queries=None, **options):
+    queries = rows if queries is None else queries
+    many = nbx.explainer(fitted.fit(rows, labels), rows, labels, **options).explain_many(queries)
+    assert many.explainer.labels == tuple(fitted.classes_)
+    assert many.shares == pytest.approx(fitted.predict_proba(queries), abs=1e-12)
+    assert many.error.abs().max() < 1e-9
+
+
+@pytest.mark.parametrize("activation", ["identity", "logistic", "tanh", "relu"])
+@pytest.mark.parametrize("labels", [TWO, THREE])
+def test_bare_classifiers(activation, labels):
+    assert_same_probabilities(mlp(activation=activation), NUMBERS.to_numpy(), labels)
+
+
+@pytest.mark.parametrize(
+    "scaler",
+    [
+        pre.StandardScaler(),
+        pre.StandardScaler(with_mean=False),
+        pre.StandardScaler(with_std=False),
+        pre.MinMaxScaler((-1, 2)),
+        pre.MaxAbsScaler(),
+        pre.RobustScaler(),
+        pre.RobustScaler(with_centering=False, with_scaling=False),
+        make_pipeline(pre.MinMaxScaler(), "passthrough", pre.StandardScaler()),
+        make_column_transformer((pre.MaxAbsScaler(), slice(1, 2)), ("passthrough", [True, False])),
+    ],
+)
+def test_scalers(scaler):
+    assert_same_probabilities(make_pipeline(scaler, mlp()), NUMBERS, TWO)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"drop": "first"},
+        {"drop": "if_binary"},
+        {"handle_unknown": "ignore", "min_frequency": 10},
+        {"handle_unknown": "infrequent_if_exist", "min_frequency": 10, "drop": "first"},
+        {"min_frequency": 10, "drop": ["Bath", 2]},
+    ],
+)
+def test_one_hot_encoders(options):
+    steps = columns(pre.OneHotEncoder(**options), remainder="passthrough")
+    queries = X.replace("Bath", "Ely") if "handle_unknown" in options else X
+    assert_same_probabilities(make_pipeline(steps, pre.MaxAbsScaler(), mlp()), X, THREE, queries)
+
+
+def test_a_missing_value_that_the_encoder_knows_is_a_category():
+    rows = X[["town"]].replace("Cork", np.nan)
+    assert_same_probabilities(make_pipeline(pre.OneHotEncoder(), mlp()), rows, TWO)
+
+
+def test_sparse_rows_and_a_search():
+    search = GridSearchCV(mlp(), {"alpha": [0.1]}, cv=2)
+    assert_same_probabilities(search, sparse.csr_array(NUMBERS.to_numpy()), TWO)
+
+
+def test_one_hot_columns_are_gathered_and_dropped_ones_left_out():
+    fitted = make_pipeline(columns(), mlp(MLPRegressor, activation="tanh")).fit(X, PRICE)
+    e = nbx.explainer(fitted, X).explain(X.iloc[0])
+    encoded = fitted[0].transform(X)
+    bare = nbx.explainer(fitted[-1], encoded).explain(encoded[0]).values
+    expected = {"town": bare[:4].sum(), "dose": bare[6], "ward": bare[4:6].sum()}
+    assert e.contributions.to_dict() == pytest.approx(expected)
+    assert e.output == pytest.approx(fitted.predict(X)[0])
+
+
+def test_a_scaled_target_comes_back_in_its_own_units():
+    inner = make_pipeline(pre.StandardScaler(), mlp(MLPRegressor))
+    fitted = TransformedTargetRegressor(inner, transformer=pre.StandardScaler()).fit(NUMBERS, PRICE)
+    many = nbx.explainer(fitted, NUMBERS, PRICE).explain_many()
+    assert many.output.to_numpy() == pytest.approx(fitted.predict(NUMBERS))
+    assert many.explainer.record.score.r_squared == pytest.approx(fitted.score(NUMBERS, PRICE))
+
+
+def test_logistic_regression_through_method():
+    assert_same_probabilities(LogisticRegression(), NUMBERS, THREE, method="floor")
+    fitted = make_pipeline(pre.StandardScaler(), LogisticRegression()).fit(NUMBERS, TWO)
+    row = {"age": 45, "dose": 1}
+    e = nbx.explainer(fitted, method="reference", reference={"age": 40, "dose": 1}).explain(row)
+    after, before = fitted.predict_proba(pd.DataFrame({"age": [45, 40], "dose": 1}))[:, 1]
+    assert e.contributions.to_dict() == pytest.approx({"age": after - before, "dose": 0})
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (mlp, "MLPClassifier is not fitted"),
+        (lambda: make_pipeline(PCA(), mlp()).fit(NUMBERS, TWO), "PCA cannot be explained"),
+        (lambda: make_pipeline(pre.MinMaxScaler(clip=True), mlp()).fit(NUMBERS, TWO), "clip=True"),
+        (lambda: mlp(MLPRegressor).fit(NUMBERS, NUMBERS), "2 targets at once"),
+        (lambda: GaussianNB().fit(NUMBERS, TWO), "not for GaussianNB"),
+    ],
+)
+def test_other_models_are_named(make, message):
+    with pytest.raises(nbx.NbxError, match=message):
+        nbx.explainer(make(), NUMBERS, method="reference")
+
+
+def test_an_unknown_category_is_named():
+    model = nbx.explainer(make_pipeline(columns(), mlp()).fit(X, TWO), X)
+    with pytest.raises(nbx.NbxError, match="'town' called 'Bathe'. Did you mean 'Bath'"):
+        model.explain({"town": "Bathe", "dose": 1, "ward": 1})
