@@ -1,6 +1,7 @@
 """The rows that go with a network: those it was trained on, and any held back to test it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,10 @@ class NetworkData:
     @property
     def training(self) -> Floats:
         return self.table[self.tests :]
+
+    @cached_property
+    def searchable_ids(self) -> "np.ndarray[Any, Any]":
+        return np.array([str(row_id).casefold() for row_id in self.frame.index], dtype=str)
 
     def id_of(self, row: int) -> RowId:
         row_id: RowId = self.frame.index[row : row + 1].tolist()[0]

@@ -1,0 +1,1 @@
+"""A network's explanation as bars, colours and sentences."""

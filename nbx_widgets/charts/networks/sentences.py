@@ -1,0 +1,175 @@
+"""What the screen, the terminal and the reports say about a network."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.networks.explainer import NetworkExplainer
+from ...core.networks.explanation import NetworkExplanation
+from ..wording import counted, joined, percent, share, shortened
+from .units import Units, feature_text, number_text, value_text
+
+_MOSTLY = 0.8
+
+
+class Method(NamedTuple):
+    title: str
+    question: str
+
+
+METHODS = {
+    "reference": Method("Reference", "Why does this row differ from a typical one?"),
+    "floor": Method("Floor", "How far is this row from the least favourable input?"),
+    "integrated_gradients": Method(
+        "Integrated gradients", "What moves the output on the way from a typical row to this one?"
+    ),
+}
+ERROR_HINT = "Completeness error: the part of the output that the bars leave unexplained."
+
+
+def size_summary(model: NetworkExplainer) -> str:
+    features = counted(len(model.inputs.names), "feature")
+    return f"{counted(len(model.data), 'training row')} · {features}"
+
+
+def score_summary(model: NetworkExplainer) -> tuple[str, str] | None:
+    """The model's score and a hint on it, if the truth is known for any row."""
+    score = model.record.score
+    if score is None:
+        return None
+    rows = counted(score.rows, "test row" if score.on_test_rows else "training row")
+    hint = (
+        "The network never saw these rows in training."
+        if score.on_test_rows
+        else "The network was trained on these rows, so expect it to do worse on new ones."
+    )
+    if score.accuracy is not None:
+        return f"{share(round(score.accuracy * score.rows), score.rows)} right on {rows}", hint
+    error = score.mean_error or 0.0
+    text = (
+        f"off by {f'{error:,.0f}' if error >= 100 else number_text(error, 3)} on average on {rows}"
+    )
+    if score.r_squared is None:
+        return text, hint
+    hint += " R² is 1 for perfect predictions, and 0 for always guessing the mean."
+    return f"{text} (R² {score.r_squared:.2f})", hint
+
+
+def standing(explanation: NetworkExplanation) -> str:
+    """Which row this is, and what is true of it."""
+    original = explanation.before or explanation
+    row, units = original.row, Units.of(original)
+    if row is None:
+        return "Your own values."
+    text = f"Row {row.id}, a {'test' if row.is_test else 'training'} row."
+    if row.actual is None:
+        return text
+    if not original.labels:
+        gap = original.output - row.actual
+        how = f"{units.distance(gap)} too {'high' if gap > 0 else 'low'}"
+        return f"{text} The actual value is {units.amount(row.actual)}: the network is {how}."
+    outcome = "wrong" if is_wrong(original) else "right"
+    return f"{text} Its label is {row.actual}: the network is {outcome}."
+
+
+def is_wrong(explanation: NetworkExplanation) -> bool:
+    row = explanation.row
+    return bool(row and explanation.labels and row.actual not in (None, explanation.favourite))
+
+
+def verdict(explanation: NetworkExplanation) -> tuple[str, str]:
+    """The prediction, and the reason for it."""
+    units = Units.of(explanation)
+    if explanation.labels:
+        headline = f"{explanation.favourite}, {percent(explanation.chances[explanation.favourite])}"
+    else:
+        headline = f"{units.axis} {units.amount(explanation.output)}"
+    if explanation.threshold is not None:
+        gap = explanation.output - explanation.threshold
+        mark = f"the threshold of {units.amount(explanation.threshold)}"
+    elif explanation.method == "floor":
+        gap, mark = explanation.output - explanation.baseline, "its baseline"
+    else:
+        gap = explanation.output - explanation.baseline
+        mark = f"{_whose(explanation)} {units.amount(explanation.baseline)}"
+    if units.distance(gap) == units.distance(0):
+        return headline, f"{units.subject} is level with {mark}."
+    reason = f"{units.subject} is {units.distance(gap)} {'above' if gap > 0 else 'below'} {mark}"
+    return headline, reason + _causes(explanation, gap)
+
+
+def _whose(explanation: NetworkExplanation) -> str:
+    reference = explanation.settings.reference
+    return "a typical row's" if reference and reference.is_mean else "the reference row's"
+
+
+def _causes(explanation: NetworkExplanation, gap: float) -> str:
+    pushes = explanation.values * np.sign(gap)
+    order = np.argsort(-pushes, kind="stable")
+    strongest = pushes[order[0]]
+
+    def name(feature: int) -> str:
+        return shortened(feature_text(explanation, feature), 50)
+
+    if strongest <= 0:
+        return ", all of it from the baseline."
+    causes = joined([name(at) for at in order[:2] if pushes[at] > strongest / 4])
+    against = -pushes[order[-1]] > strongest / 2
+    return f", led by {causes}" + (f"; {name(order[-1])} pulls back." if against else ".")
+
+
+def warning(explanation: NetworkExplanation) -> str | None:
+    is_floor, cancelled = explanation.method == "floor", explanation.cancellation
+    advice = (
+        "Floor divides by neurons that are nearly off, which inflates them. Try Reference."
+        if is_floor
+        else "Large pushes up and down leave little over, so no one feature explains the result."
+    )
+    if cancelled >= _MOSTLY:
+        return f"The parts mostly cancel ({share(int(1000 * cancelled), 1000)} of them). {advice}"
+    if is_floor and Units.of(explanation).is_probability and np.abs(explanation.values).max() > 1:
+        return f"A part is larger than any probability can be. {advice}"
+    return None
+
+
+def baseline_hint(explanation: NetworkExplanation) -> str:
+    reference = explanation.settings.reference
+    if explanation.method == "floor" or reference is None:
+        return (
+            "Baseline: the biases, the least that each neuron gives, and the shares that a neuron "
+            "which is off cannot pass back to the features."
+        )
+    row = "a row with the training rows' mean values" if reference.is_mean else "the reference row"
+    if explanation.threshold is None:
+        return f"Baseline: the network's output for {row}."
+    return f"Baseline: how far {row} already stands from the threshold, on this row's scale."
+
+
+def typical_value(explanation: NetworkExplanation, feature: int) -> str | None:
+    """What the feature's value is compared with."""
+    reference = explanation.settings.reference
+    if explanation.method == "floor" or reference is None:
+        return None
+    cell = reference.cells[explanation.explainer.inputs.names[feature]]
+    if not reference.is_mean:
+        return f"The reference row has {value_text(cell)}."
+    if isinstance(cell, float):
+        return f"The training rows' mean is {number_text(cell, 4)}."
+    return "It is compared with the training rows' mix of values."
+
+
+def error_text(explanation: NetworkExplanation) -> str:
+    error = explanation.error
+    return f"Completeness error: {f'{error:.1e}' if error else 0}".replace("-", "−")
+
+
+def equation(explanation: NetworkExplanation) -> str:
+    units, threshold = Units.of(explanation), explanation.threshold
+    starts_at_baseline = threshold is None and explanation.method != "floor"
+    baseline = (units.amount if starts_at_baseline else units.change)(explanation.baseline)
+    terms = [
+        *([] if threshold is None else [f"threshold {units.amount(threshold)}"]),
+        f"baseline {baseline}",
+        f"features {units.change(float(explanation.values.sum()))}",
+    ]
+    return f"{', '.join(terms).capitalize()}: together {units.amount(explanation.output)}."

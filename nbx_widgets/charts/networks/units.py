@@ -1,0 +1,64 @@
+"""A network's output and its features' values, spelled for people."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from ...core.networks.explanation import NetworkExplanation
+from ...readers.cells import MISSING, cell_text
+from ..wording import percent, signed
+
+
+@dataclass(frozen=True)
+class Units:
+    subject: str  # what the output is, to stand inside a sentence
+    axis: str
+    is_probability: bool = False
+    digits: int = 2
+
+    @classmethod
+    def of(cls, explanation: NetworkExplanation) -> "Units":
+        model, labels = explanation.explainer, explanation.labels
+        if labels and model.is_softmax:
+            lead = f"{labels[0]} over {labels[1]}"
+            return cls(f"the lead of {lead}", f"Lead of {lead}, in log-odds: 0 is a tie")
+        if labels:
+            return cls(f"the chance of {labels[0]}", f"Chance of {labels[0]}", is_probability=True)
+        size = float(model.record.predicted.std()) if len(model.data) else 0.0
+        size = size or float(np.abs(explanation.values).max()) or 1.0
+        digits = min(max(2 - math.floor(math.log10(size)), 0), 12)
+        return cls("the prediction", model.target[:1].upper() + model.target[1:], digits=digits)
+
+    def amount(self, value: float) -> str:
+        """A value of the output."""
+        return percent(value) if self.is_probability else signed(value, self.digits).lstrip("+")
+
+    def change(self, value: float) -> str:
+        """A part of the output."""
+        return (
+            f"{signed(100 * value, 1)} pts" if self.is_probability else signed(value, self.digits)
+        )
+
+    def distance(self, value: float) -> str:
+        return self.change(abs(value)).lstrip("+").replace("pts", "points")
+
+
+def number_text(number: float, figures: int = 7) -> str:
+    """Without thousands marks, since a year has none, and a field must take the text back."""
+    if number and not 1e-5 <= abs(number) < 1e15:
+        return f"{number:.{figures}g}"
+    decimals = max(figures - 1 - math.floor(math.log10(abs(number) or 1)), 0)
+    return np.format_float_positional(number + 0.0, decimals, trim="-")
+
+
+def value_text(cell: object) -> str:
+    if isinstance(cell, Real) and not isinstance(cell, int) and math.isfinite(cell):
+        return number_text(float(cell))
+    return cell_text(cell) or MISSING
+
+
+def feature_text(explanation: NetworkExplanation, feature: int) -> str:
+    name = explanation.explainer.inputs.names[feature]
+    return f"{name} = {value_text(explanation.cells[name])}"

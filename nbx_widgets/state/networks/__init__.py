@@ -1,0 +1,1 @@
+"""What the user has chosen on a network's screen."""

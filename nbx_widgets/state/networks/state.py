@@ -1,0 +1,70 @@
+"""The state of a dashboard whose model is a network."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ...core.networks.explainer import NetworkExplainer
+from ...core.networks.explanation import NetworkExplanation
+from ...core.types import RowId
+from ...errors import NbxError
+from ..base import BaseState, BaseView
+
+RowList = Literal["test", "training", "worst"]
+
+
+@dataclass(frozen=True)
+class NetworkChoices:
+    """What undo and redo bring back. The method and its options are the explanation's settings."""
+
+    model: NetworkExplainer
+    explanation: NetworkExplanation
+    focus: tuple[str, ...] | None = None  # None follows the largest contributions
+
+
+@dataclass(frozen=True)
+class NetworkView(BaseView):
+    tab: str = "stacks"
+    row_list: RowList = "training"
+    feature: str | None = None  # whose training values are shown; None follows the largest
+
+
+@dataclass(frozen=True)
+class NetworkState(BaseState[NetworkChoices, NetworkView]):
+    @classmethod
+    def opening(cls, model: NetworkExplainer, first_row: RowId | None = None) -> "NetworkState":
+        reference = model.settings.reference
+        if len(model.data.frame):
+            row = 0 if first_row is None else model.data.position(first_row)
+            explanation = model.explain_position(row)
+        elif reference:
+            explanation = model.explain(reference.cells)
+        else:
+            raise NbxError("The dashboard needs rows to show. Pass them: dashboard(model, X, y).")
+        view = NetworkView(row_list="test" if model.data.tests else "training")
+        return cls(NetworkChoices(model, explanation), view)
+
+    @property
+    def model(self) -> NetworkExplainer:
+        return self.choices.model
+
+    @property
+    def explanation(self) -> NetworkExplanation:
+        return self.choices.explanation
+
+    @property
+    def original(self) -> NetworkExplanation:
+        """The explanation without any what-if changes."""
+        return self.explanation.before or self.explanation
+
+    @property
+    def changes(self) -> dict[str, object]:
+        now, was = self.explanation, self.original
+        differs = (now.table_row != was.table_row).tolist()
+        return {
+            name: now.cells[name] for name, at in self.model.inputs.positions.items() if differs[at]
+        }
+
+    @property
+    def focus(self) -> tuple[str, ...]:
+        chosen = self.choices.focus
+        return tuple(self.explanation.focus) if chosen is None else chosen

@@ -1,0 +1,60 @@
+"""The screen for a network."""
+
+from collections.abc import Sequence
+
+from ...charts.networks import sentences
+from ...state.networks import downloads
+from ...state.networks.state import NetworkState
+from ..controls import hinted
+from ..elements import Child, Do
+from ..panel import Panel, Plain, box
+from ..panels.networks import method, nearest, picker, selector, spread, verdict, what_if
+from ..panels.networks.stacks import StacksPanel
+from ..panels.networks.waterfall import WaterfallPanel
+from ..screen import Heading, Offer
+from ..surface import Dispatch
+from ..tabs import Tabs
+
+
+class NetworkScreen:
+    def __init__(self, do: Dispatch) -> None:
+        row = Plain(do, "picker", picker.render)
+        sentence = Plain(do, "prediction", verdict.render)
+        values = Plain(do, "switches", what_if.render)
+        question = Plain(do, "method", method.render)
+        waterfall, features = WaterfallPanel(do), Plain(do, "selector", selector.render)
+        tabs = Tabs(
+            do,
+            {
+                "stacks": ("Twenty rows at a time", StacksPanel(do)),
+                "spread": ("Training values", Plain(do, "spread", spread.render)),
+                "nearest": ("Nearest rows", Plain(do, "nearest", nearest.render)),
+            },
+        )
+        self._panels: list[Panel] = [waterfall, sentence, values, question, features, row, tabs]
+        self.widget = box(
+            "screen",
+            row.widget,
+            box("verdict", sentence.widget),
+            values.widget,
+            question.widget,
+            box("main", waterfall.widget, features.widget),
+            tabs.widget,
+        )
+        self.widget.add_class("nbx-network")
+
+    def show(self, state: NetworkState) -> None:
+        for panel in self._panels:
+            panel.show(state)
+
+    def heading(self, state: NetworkState) -> Heading:
+        model, score = state.model, sentences.score_summary(state.model)
+        size = hinted(sentences.size_summary(model), f"A neural network: {model.network.shape}")
+        summary = [size, score and [" · ", hinted(*score)]]
+        return Heading(model.data.name, summary, model.data.notes)
+
+    def offers(self, state: NetworkState) -> Sequence[Offer]:
+        return [Offer("JSON", "Every number of this explanation", Do(downloads.save_json))]
+
+    def uploads(self, state: NetworkState) -> Child:
+        return None
