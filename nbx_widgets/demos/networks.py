@@ -1,4 +1,4 @@
-"""The two networks of Izzo's paper. benchmarks/train_demos.py trains them and writes the weights."""
+"""The two networks of Izzo's paper. benchmarks/train_demos.py writes their weights."""
 
 import json
 from collections.abc import Callable, Mapping

@@ -24,8 +24,7 @@ _OPTION_OF = {"text": "text", "tokens": "tokens", "category": "categories", "num
 
 def open_demo(state: AnyState, name: str) -> AnyState:
     _check_saved(state)
-    demo = demo_named(name)
-    return opening(Explainer.trained_on(demo.load(), Proportional()), demo.first_row)
+    return opening(*demo_named(name).open())
 
 
 def receive(state: AnyState, file: File) -> AnyState:

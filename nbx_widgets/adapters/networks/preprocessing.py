@@ -92,7 +92,7 @@ def scaling_of(step: Any) -> tuple[Floats, Floats]:
         raise NbxError(
             f"{kind.__name__}{clips} cannot be explained as part of a network. Steps can be "
             f"{', '.join(scaler.__name__ for scaler in _SCALERS)}, OneHotEncoder and "
-            "ColumnTransformer. Or pass the last step alone, with rows that are already transformed."
+            "ColumnTransformer. Or pass the last step alone, with rows already transformed."
         )
     require_fitted(step)
     if kind is preprocessing.MinMaxScaler:

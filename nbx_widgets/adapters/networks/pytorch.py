@@ -20,7 +20,7 @@ _LINKS = {
     nn.LogSoftmax: "softmax",
 }
 _IDLE = (nn.Dropout, nn.Identity, nn.Flatten)
-_KINDS = (nn.Sequential, nn.Linear, nn.BatchNorm1d, *_LINKS, *_IDLE)
+_KINDS: tuple[Any, ...] = (nn.Sequential, nn.Linear, nn.BatchNorm1d, *_LINKS, *_IDLE)
 
 
 def torch_model(module: Any) -> Model:
@@ -94,9 +94,8 @@ class _Stack:
 
 def _parts(module: Any) -> Iterator[tuple[type, Any]]:
     # A subclass that has its own `forward` may compute anything.
-    kind = next(
-        (k for k in _KINDS if isinstance(module, k) and type(module).forward is k.forward), None
-    )
+    own: Any = type(module)
+    kind = next((k for k in _KINDS if isinstance(module, k) and own.forward is k.forward), None)
     if kind is None:
         raise NbxError(
             f"{type(module).__name__} cannot be explained. Give a torch.nn.Sequential of "

@@ -57,4 +57,5 @@ def _sentence(explanation: NetworkExplanation, known: list[Any], units: Units) -
         label = explanation.favourite
         chance = f"The network gives this row {percent(explanation.chances[label])}."
         return f"{known.count(label)} of {rows} are labelled {label}. {chance}"
-    return f"In {rows}, the actual value runs from {units.amount(min(known))} to {units.amount(max(known))}."
+    low, high = units.amount(min(known)), units.amount(max(known))
+    return f"In {rows}, the actual value runs from {low} to {high}."

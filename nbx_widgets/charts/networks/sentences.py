@@ -6,7 +6,8 @@ import numpy as np
 
 from ...core.networks.explainer import NetworkExplainer
 from ...core.networks.explanation import NetworkExplanation
-from ..wording import counted, joined, percent, share, shortened
+from ..verdict import Verdict
+from ..wording import counted, joined, label_name, percent, share, shortened
 from .units import Units, feature_text, number_text, value_text
 
 _MOSTLY = 0.8
@@ -55,6 +56,24 @@ def score_summary(model: NetworkExplainer) -> tuple[str, str] | None:
     return f"{text} (R² {score.r_squared:.2f})", hint
 
 
+def source(model: NetworkExplainer) -> str:
+    score = score_summary(model)
+    return " · ".join([model.data.name, size_summary(model), *(score[:1] if score else ())])
+
+
+def method_text(explanation: NetworkExplanation) -> str:
+    title, question = METHODS[explanation.method]
+    return f"Method: {title}. {question}"
+
+
+def changes(explanation: NetworkExplanation) -> list[str]:
+    was = (explanation.before or explanation).cells
+    return [
+        f"{name} changed from {value_text(was[name])} to {value_text(value)}"
+        for name, value in explanation.changes.items()
+    ]
+
+
 def standing(explanation: NetworkExplanation) -> str:
     """Which row this is, and what is true of it."""
     original = explanation.before or explanation
@@ -77,11 +96,12 @@ def is_wrong(explanation: NetworkExplanation) -> bool:
     return bool(row and explanation.labels and row.actual not in (None, explanation.favourite))
 
 
-def verdict(explanation: NetworkExplanation) -> tuple[str, str]:
+def verdict(explanation: NetworkExplanation) -> Verdict:
     """The prediction, and the reason for it."""
     units = Units.of(explanation)
     if explanation.labels:
-        headline = f"{explanation.favourite}, {percent(explanation.chances[explanation.favourite])}"
+        favourite = explanation.favourite
+        headline = f"{label_name(favourite)}, {percent(explanation.chances[favourite])}"
     else:
         headline = f"{units.axis} {units.amount(explanation.output)}"
     if explanation.threshold is not None:
@@ -93,9 +113,9 @@ def verdict(explanation: NetworkExplanation) -> tuple[str, str]:
         gap = explanation.output - explanation.baseline
         mark = f"{_whose(explanation)} {units.amount(explanation.baseline)}"
     if units.distance(gap) == units.distance(0):
-        return headline, f"{units.subject} is level with {mark}."
+        return Verdict(headline, f"{units.subject} is level with {mark}.")
     reason = f"{units.subject} is {units.distance(gap)} {'above' if gap > 0 else 'below'} {mark}"
-    return headline, reason + _causes(explanation, gap)
+    return Verdict(headline, reason + _causes(explanation, gap))
 
 
 def _whose(explanation: NetworkExplanation) -> str:

@@ -69,4 +69,5 @@ def _sentence(value: str, spread: context.Spread, is_number: bool) -> str:
         side = "above" if spread.below else "below"
         return f"{value} is {side} all of {rows}, so the network is guessing."
     same = f", and equal to {spread.same:,}" if spread.same else ""
-    return f"{value} is higher than in {spread.below:,} of {rows} ({share(spread.below, total)}){same}."
+    below = f"{spread.below:,} of {rows} ({share(spread.below, total)})"
+    return f"{value} is higher than in {below}{same}."

@@ -54,6 +54,17 @@ class Stacks:
         return lines
 
     @property
+    def titles(self) -> tuple[str, str]:
+        """Over the predicted and the actual values, each with the sign that marks it."""
+        actual = "Actual" if self.many.explainer.is_softmax else f"{ACTUAL} Actual"
+        return f"{PREDICTED} Predicted", actual if any(line.actual for line in self.lines) else ""
+
+    @property
+    def how_to_read(self) -> str:
+        origin = self.units.amount(self.origin) if self.origin else "0"
+        return f"Parts right of {origin} raise {self.units.subject}; parts left of it lower it."
+
+    @property
     def actual(self) -> Floats:
         """On the output's axis, where a label is 0 or 1; NaN if it has no place there."""
         model, pairs = self.many.explainer, self.many.pairs
@@ -116,6 +127,16 @@ def stacks(explanation: NetworkExplanation, rows: Ints, *, from_baseline: bool =
         origin = settings.threshold or 0.0
         layers.insert(0, Layer("Baseline (biases)", palette.RESIDUAL, "", many.baseline_array))
     return Stacks(many, rows, Units.of(explanation), layers, origin, is_common)
+
+
+def rows_around(explanation: NetworkExplanation) -> Ints:
+    """The page of test or training rows that holds the explained one; none for typed values."""
+    row, data = explanation.row, explanation.explainer.data
+    if row is None:
+        return np.arange(0)
+    first, stop = (0, data.tests) if row.is_test else (data.tests, len(data.frame))
+    start = row.position - (row.position - first) % ROWS
+    return np.arange(start, min(start + ROWS, stop))
 
 
 def _layers(many: Explanations) -> list[Layer]:

@@ -94,7 +94,7 @@ def _steps(explanation: NetworkExplanation, units: Units, focus: set[str]) -> It
         size = float(explanation.values[at].sum())
         effect = f"{'Raises' if size >= 0 else 'Lowers'} {units.subject} by {units.distance(size)}."
         step = bar(kind, name, size, name, effect, line)
-        was = before and units.change(float(before.values[at].sum()))
+        was = units.change(float(before.values[at].sum())) if before else None
         return step._replace(was=None if was == step.amount else was)
 
     if explanation.threshold is not None:
@@ -120,4 +120,4 @@ def _steps(explanation: NetworkExplanation, units: Units, focus: set[str]) -> It
     if units.change(explanation.error) != units.change(0):
         yield bar("error", "Unexplained", explanation.error, sentences.ERROR_HINT)
     output = point("This row", explanation.output, f"The network's output: {units.subject}.")
-    yield output._replace(was=before and units.amount(before.output))
+    yield output._replace(was=units.amount(before.output) if before else None)

@@ -63,6 +63,7 @@ def explainer_for(
 def _columns(model: Model, X: Any, feature_names: Iterable[object] | None) -> Sequence[object]:
     known = model.network.inputs if model.columns is None else model.columns
     count = known if isinstance(known, int) else len(known)
+    names: Sequence[object]
     if feature_names is not None:
         names, source = list(feature_names), "feature_names"
     elif not isinstance(known, int):

@@ -147,6 +147,13 @@ class NetworkExplanation:
         size = float(np.abs(parts).sum())
         return max(1 - abs(float(parts.sum())) / size, 0.0) if size else 0.0
 
+    @property
+    def changes(self) -> dict[str, object]:
+        """In a what-if, the new values of the features that differ."""
+        differing = np.flatnonzero(self.table_row != (self.before or self).table_row)
+        names = (self.explainer.inputs.names[feature] for feature in differing)
+        return {name: self.cells[name] for name in names}
+
     @cached_property
     def ranking(self) -> Ints:
         """Feature positions, the largest contribution first, whatever its sign."""
@@ -216,6 +223,20 @@ class NetworkExplanation:
             and {"id": _plain(row.id), "actual": _plain(row.actual), "test": row.is_test},
             "training_rows": len(model.data),
         }
+
+    def to_svg(self) -> str:
+        """A figure: the verdict and the waterfall."""
+        from ...export.networks import documents  # the exports are built on this module
+
+        return documents.figure(self)
+
+    def to_html(self) -> str:
+        """A page that needs no script and no network. It quotes the nearest training rows."""
+        from ...export.networks import documents
+
+        return documents.report(self)
+
+    _repr_svg_ = to_svg
 
 
 def _plain(value: Any) -> object:

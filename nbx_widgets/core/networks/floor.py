@@ -1,4 +1,4 @@
-"""The `floor` method: Algorithms 1 and 2 of Izzo, "Explaining a prediction in some nonlinear models".
+"""The `floor` method: Algorithms 1 and 2 of Izzo's deep explanator.
 
 A saturating neuron is rooted at its least favourable input, -c sign(w); any other at 0.
 The layers' matrices are never built: their product is taken from the output backwards.

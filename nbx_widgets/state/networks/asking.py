@@ -19,8 +19,7 @@ def _asked(state: NetworkState, changes: Mapping[str, object], **options: Any) -
     elif changes == state.changes:
         return state
     after = model.what_if(original, changes)
-    is_changed = (after.table_row != original.table_row).any()
-    return state.choosing(explanation=after if is_changed else original)
+    return state.choosing(explanation=after if after.changes else original)
 
 
 def set_method(state: NetworkState, method: str) -> NetworkState:

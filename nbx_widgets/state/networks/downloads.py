@@ -1,15 +1,28 @@
 """The files that the Export drawer offers."""
 
 import json
-from dataclasses import replace
+from collections.abc import Callable
 
-from ..base import File
-from .state import NetworkState
+from ...export.networks import documents
+from ..downloads import offering
+from .rows import drawn_rows
+from .state import FROM_BASELINE, NetworkState
 
 
-def _offering(state: NetworkState, name: str, text: str) -> NetworkState:
-    return replace(state, download=File(name, text.encode()))
+def save_report(state: NetworkState) -> NetworkState:
+    return _as_on_screen(state, "report.html", documents.report)
+
+
+def save_figure(state: NetworkState) -> NetworkState:
+    return _as_on_screen(state, "figure.svg", documents.figure)
 
 
 def save_json(state: NetworkState) -> NetworkState:
-    return _offering(state, "explanation.json", json.dumps(state.explanation.to_dict(), indent=2))
+    content = json.dumps(state.explanation.to_dict(), indent=2)
+    return offering(state, state.model.data.name, "explanation.json", content)
+
+
+def _as_on_screen(state: NetworkState, ending: str, draw: Callable[..., str]) -> NetworkState:
+    rows, from_baseline = drawn_rows(state), state.is_on(FROM_BASELINE)
+    content = draw(state.explanation, state.focus, rows=rows, from_baseline=from_baseline)
+    return offering(state, state.model.data.name, ending, content)

@@ -20,6 +20,11 @@ def listed_rows(state: NetworkState) -> Ints:
     return rows_in(state, state.view.row_list)
 
 
+def drawn_rows(state: NetworkState) -> Ints:
+    """The list's page that the stacked bars show."""
+    return listed_rows(state)[state.view.pages.get("stacks", 0) * ROWS :][:ROWS]
+
+
 def place_in_list(state: NetworkState) -> int | None:
     row = state.explanation.row
     found = np.flatnonzero(listed_rows(state) == (row.position if row else -1))

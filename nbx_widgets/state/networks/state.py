@@ -10,6 +10,7 @@ from ...errors import NbxError
 from ..base import BaseState, BaseView
 
 RowList = Literal["test", "training", "worst"]
+FROM_BASELINE = "from-baseline"  # the switch that leaves the baseline out of the stacked bars
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,7 @@ class NetworkState(BaseState[NetworkChoices, NetworkView]):
 
     @property
     def changes(self) -> dict[str, object]:
-        now, was = self.explanation, self.original
-        differs = (now.table_row != was.table_row).tolist()
-        return {
-            name: now.cells[name] for name, at in self.model.inputs.positions.items() if differs[at]
-        }
+        return self.explanation.changes
 
     @property
     def focus(self) -> tuple[str, ...]:

@@ -51,7 +51,7 @@ def _choices(other_uploads: Child) -> Child:
     )
     demos = (
         button(
-            (el("b", demo.options["name"]), el("span.muted", "A demo")),
+            (el("b", demo.title), el("span.muted", demo.about)),
             Do(uploads.open_demo, name),
             "card",
             data_working="Opening the demo",

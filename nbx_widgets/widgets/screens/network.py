@@ -50,11 +50,19 @@ class NetworkScreen:
     def heading(self, state: NetworkState) -> Heading:
         model, score = state.model, sentences.score_summary(state.model)
         size = hinted(sentences.size_summary(model), f"A neural network: {model.network.shape}")
-        summary = [size, score and [" · ", hinted(*score)]]
+        summary: Child = (size, " · ", hinted(*score)) if score else size
         return Heading(model.data.name, summary, model.data.notes)
 
     def offers(self, state: NetworkState) -> Sequence[Offer]:
-        return [Offer("JSON", "Every number of this explanation", Do(downloads.save_json))]
+        return [
+            Offer(
+                "Report (HTML)",
+                "One page to send or print. It quotes the nearest training rows",
+                Do(downloads.save_report),
+            ),
+            Offer("Figure (SVG)", "The waterfall and the twenty rows", Do(downloads.save_figure)),
+            Offer("Numbers (JSON)", "Every contribution, for programs", Do(downloads.save_json)),
+        ]
 
     def uploads(self, state: NetworkState) -> Child:
         return None

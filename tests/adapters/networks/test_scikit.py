@@ -147,5 +147,5 @@ def test_other_models_are_named(make, message):
 
 def test_an_unknown_category_is_named():
     model = nbx.explainer(make_pipeline(columns(), mlp()).fit(X, TWO), X)
-    with pytest.raises(nbx.NbxError, match="'town' called 'Bathe'. Did you mean 'Bath'"):
+    with pytest.raises(nbx.NbxError, match=r"'town' called 'Bathe'\. Did you mean 'Bath'"):
         model.explain({"town": "Bathe", "dose": 1, "ward": 1})

@@ -1,10 +1,9 @@
 """Twenty rows at a time, as signed stacked bars. A click explains a row."""
 
-from ....charts.networks.drawing import ACTUAL, PREDICTED
 from ....charts.networks.stacks import ROWS, Line, Stacks, stacks
 from ....state import view
 from ....state.networks import rows
-from ....state.networks.state import NetworkState
+from ....state.networks.state import FROM_BASELINE, NetworkState
 from ...controls import button, page, swatch, switch
 from ...elements import Do, Node, el
 from ...figure import row_names
@@ -13,7 +12,6 @@ from ...range_figure import RangeFigure
 from ...surface import Dispatch, Surface
 
 _HEIGHT = 22
-_FROM_BASELINE = "from-baseline"
 _BASELINE_HINT = "All rows have the same baseline. Leave it out, and their differences stand out."
 
 
@@ -35,12 +33,12 @@ class StacksPanel:
         if not len(listed):
             self._legend.show(el("p.empty", "This network came without rows. Pass X to see them."))
             return
-        start, stop, pager = page(state, "stacks", len(listed), ROWS)
+        pager = page(state, "stacks", len(listed), ROWS).pager
         chart = self._chart = stacks(
-            state.original, listed[start:stop], from_baseline=state.is_on(_FROM_BASELINE)
+            state.original, rows.drawn_rows(state), from_baseline=state.is_on(FROM_BASELINE)
         )
         current = state.original.row and state.original.row.position
-        heading = _columns("Row", f"{PREDICTED} Predicted", _actual_title(chart))
+        heading = _columns("Row", *chart.titles)
         lines = (_line(line, line.row == current) for line in chart.lines)
         self._legend.show(_legend(state, chart, pager))
         self._lines.show(row_names(heading, lines, _HEIGHT))
@@ -48,12 +46,6 @@ class StacksPanel:
 
     def _explain(self, place: int) -> None:
         self._dispatch(Do(rows.explain_row, int(self._chart.rows[place])))
-
-
-def _actual_title(chart: Stacks) -> str:
-    if not any(line.actual for line in chart.lines):
-        return ""
-    return "Actual" if chart.many.explainer.is_softmax else f"{ACTUAL} Actual"
 
 
 def _columns(name: str, predicted: str, actual: str) -> list[Node]:
@@ -71,15 +63,14 @@ def _line(line: Line, is_current: bool) -> Node:
 
 
 def _legend(state: NetworkState, chart: Stacks, pager: Node | None) -> Node:
-    is_on = state.is_on(_FROM_BASELINE)
-    start = switch("Start at the baseline", Do(view.flip, _FROM_BASELINE), is_on, _BASELINE_HINT)
-    how = f"Parts right of the line raise {chart.units.subject}; parts left of it lower it."
+    is_on = state.is_on(FROM_BASELINE)
+    start = switch("Start at the baseline", Do(view.flip, FROM_BASELINE), is_on, _BASELINE_HINT)
     keys = (el("span.key", swatch(each.colour, each.number), each.name) for each in chart.layers)
     return el(
         "",
         el(
             ".bar",
-            el("span.muted", f"{how} Click a row to explain it."),
+            el("span.muted", f"{chart.how_to_read} Click a row to explain it."),
             el("span.spacer"),
             start if chart.can_start_at_baseline else None,
             pager,

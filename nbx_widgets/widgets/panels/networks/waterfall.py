@@ -82,6 +82,10 @@ def _legend(chart: Waterfall) -> Node:
     error = hinted(sentences.error_text(explanation), sentences.ERROR_HINT)
     return el(
         "",
-        el(".keys", keys, explanation.before and el("span.key", f"{BEFORE} before the change")),
+        el(
+            ".keys",
+            keys,
+            el("span.key", f"{BEFORE} before the change") if explanation.before else None,
+        ),
         el("p.remark", sentences.equation(explanation), " ", error),
     )

@@ -1,0 +1,1 @@
+"""A network's explanation as a figure, a page, or text for a terminal."""
