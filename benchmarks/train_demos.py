@@ -2,8 +2,8 @@
 
     uv run python benchmarks/train_demos.py
 
-The seed fixes the split, the starting weights and the batches. The test rows play no part in
-training, and the number of epochs is fixed.
+The seed fixes the split, the starting weights and the batches. The weight decay is chosen on a
+quarter of the training rows; the test rows play no part.
 """
 
 import json
@@ -17,23 +17,24 @@ from nbx_widgets.demos.networks import DIABETES, HOUSING, WEIGHTS_VERSION, wirin
 
 SEED = 0
 TEST_SHARE = 0.2
-EPOCHS, BATCH, RATE, DECAY = 150, 32, 0.002, 0.001
+EPOCHS, BATCH, RATE = 150, 32, 0.002
+DECAYS = 0.001, 0.003, 0.01
 
 
-def gradients(layers, inputs, targets):
+def gradients(layers, inputs, targets, decay):
     """Of log loss under a sigmoid, or of squared error under a linear output: the same form."""
     activities = forward(layers, inputs)
     below = [inputs, *(activity.value for activity in activities)]
     errors = (activities[-1].value - targets[:, None]) / len(inputs)
     for depth in reversed(range(len(layers))):
         weights, biases, _ = layers[depth]
-        yield weights, below[depth].T @ errors + DECAY * weights
+        yield weights, below[depth].T @ errors + decay * weights
         yield biases, errors.sum(axis=0)
         if depth:
             errors = errors @ weights.T * layers[depth - 1].link.slope(activities[depth - 1].z)
 
 
-def trained(shape, inputs, targets, rng):
+def trained(shape, inputs, targets, decay, rng):
     """Adam, from Glorot's starting weights."""
     layers, width = [], inputs.shape[1]
     for size, link in shape:
@@ -44,13 +45,23 @@ def trained(shape, inputs, targets, rng):
     for _ in range(EPOCHS):
         for rows in np.array_split(rng.permutation(len(inputs)), len(inputs) // BATCH):
             step += 1
-            updates = list(gradients(layers, inputs[rows], targets[rows]))
+            updates = list(gradients(layers, inputs[rows], targets[rows], decay))
             for at, (values, gradient) in enumerate(updates):
                 means[at] = 0.9 * means[at] + 0.1 * gradient
                 squares[at] = 0.999 * squares[at] + 0.001 * gradient**2
                 size = np.sqrt(squares[at] / (1 - 0.999**step)) + 1e-8
                 values -= RATE * means[at] / (1 - 0.9**step) / size
     return layers
+
+
+def tuned(shape, inputs, targets, rng):
+    checked, fitted = np.split(rng.permutation(len(inputs)), [len(inputs) // 4])
+
+    def squared_error(decay):
+        layers = trained(shape, inputs[fitted], targets[fitted], decay, rng)
+        return np.mean((forward(layers, inputs[checked])[-1].value[:, 0] - targets[checked]) ** 2)
+
+    return trained(shape, inputs, targets, min(DECAYS, key=squared_error), rng)
 
 
 def train(demo, shape):
@@ -61,9 +72,9 @@ def train(demo, shape):
     columns = Inputs(list(X.columns), *wiring(X))
     inputs = columns.encode(columns.read(X))
     if demo.labels:
-        layers = trained(shape, inputs, (y == demo.labels[1]).to_numpy(float), rng)
+        layers = tuned(shape, inputs, (y == demo.labels[1]).to_numpy(float), rng)
     else:
-        layers = trained(shape, inputs, ((y - y.mean()) / y.std()).to_numpy(), rng)
+        layers = tuned(shape, inputs, ((y - y.mean()) / y.std()).to_numpy(), rng)
         weights, biases, link = layers.pop()  # back to the target's own units
         layers.append(Layer(weights * y.std(), biases * y.std() + y.mean(), link))
     stored = [[w.round(6).tolist(), b.round(6).tolist(), link.name] for w, b, link in layers]

@@ -30,7 +30,7 @@ class RangeFigure(BarFigure):
         self._strokes = bqplot.Lines(
             scales={"x": self._lengths, "y": self._rows},
             colors=[INK],
-            stroke_width=1,
+            stroke_width=0,  # the style sheet sets it; here it would push the rows out of line
             enable_hover=False,
         )
         self._marks.default_size = 12

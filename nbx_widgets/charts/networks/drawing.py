@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ...core.types import Floats
 from ..graph import Mark
 
-INK = "currentColor"
-PREDICTED, ACTUAL, BEFORE = "◆", "○", "◇"
+INK = "var(--ink, black)"  # the colour of text, in whichever theme
+PREDICTED, ACTUAL, BEFORE = "◆", "▲", "◇"
 
 
 class Stroke(NamedTuple):

@@ -7,8 +7,8 @@ import numpy as np
 from ...core.networks.explainer import NetworkExplainer
 from ...core.networks.explanation import NetworkExplanation
 from ..verdict import Verdict
-from ..wording import counted, joined, label_name, percent, share, shortened
-from .units import Units, feature_text, number_text, value_text
+from ..wording import counted, joined, percent, share, shortened
+from .units import Units, feature_text, label_text, number_text, value_text
 
 _MOSTLY = 0.8
 
@@ -101,7 +101,7 @@ def verdict(explanation: NetworkExplanation) -> Verdict:
     units = Units.of(explanation)
     if explanation.labels:
         favourite = explanation.favourite
-        headline = f"{label_name(favourite)}, {percent(explanation.chances[favourite])}"
+        headline = f"{label_text(favourite)}, {percent(explanation.chances[favourite])}"
     else:
         headline = f"{units.axis} {units.amount(explanation.output)}"
     if explanation.threshold is not None:
@@ -135,7 +135,9 @@ def _causes(explanation: NetworkExplanation, gap: float) -> str:
         return ", all of it from the baseline."
     causes = joined([name(at) for at in order[:2] if pushes[at] > strongest / 4])
     against = -pushes[order[-1]] > strongest / 2
-    return f", led by {causes}" + (f"; {name(order[-1])} pulls back." if against else ".")
+    is_mostly_baseline = explanation.threshold is not None and pushes.sum() < abs(gap) / 2
+    lead = "mostly from the baseline, then" if is_mostly_baseline else "led by"
+    return f", {lead} {causes}" + (f"; {name(order[-1])} pulls back." if against else ".")
 
 
 def warning(explanation: NetworkExplanation) -> str | None:

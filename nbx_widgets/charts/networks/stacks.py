@@ -62,7 +62,7 @@ class Stacks:
     @property
     def how_to_read(self) -> str:
         origin = self.units.amount(self.origin) if self.origin else "0"
-        return f"Parts right of {origin} raise {self.units.subject}; parts left of it lower it."
+        return f"Parts right of {origin} raise {self.units.subject}, parts left of it lower it."
 
     @property
     def actual(self) -> Floats:

@@ -22,10 +22,11 @@ class Units:
     def of(cls, explanation: NetworkExplanation) -> "Units":
         model, labels = explanation.explainer, explanation.labels
         if labels and model.is_softmax:
-            lead = f"{labels[0]} over {labels[1]}"
+            lead = " over ".join(map(label_text, labels))
             return cls(f"the lead of {lead}", f"Lead of {lead}, in log-odds: 0 is a tie")
         if labels:
-            return cls(f"the chance of {labels[0]}", f"Chance of {labels[0]}", is_probability=True)
+            label = label_text(labels[0])
+            return cls(f"the chance of {label}", f"Chance of {label}", is_probability=True)
         size = float(model.record.predicted.std()) if len(model.data) else 0.0
         size = size or float(np.abs(explanation.values).max()) or 1.0
         digits = min(max(2 - math.floor(math.log10(size)), 0), 12)
@@ -43,6 +44,11 @@ class Units:
 
     def distance(self, value: float) -> str:
         return self.change(abs(value)).lstrip("+").replace("pts", "points")
+
+
+def label_text(label: object) -> str:
+    """In a sentence, a bare number would be taken for a figure."""
+    return str(label) if any(map(str.isalpha, str(label))) else f"label {label}"
 
 
 def number_text(number: float, figures: int = 7) -> str:

@@ -20,7 +20,7 @@ def default_focus(state: NetworkState) -> NetworkState:
 
 
 def listed_features(state: NetworkState) -> list[int]:
-    """What the search finds by name or group. A what-if does not reorder it under the cursor."""
+    """What the search finds by name or group, the largest contribution first."""
     model, words = state.model, state.search("features").replace("_", " ").casefold().split()
     groups = {at: group for group, features in model.groups.items() for at in features}
 
@@ -28,7 +28,7 @@ def listed_features(state: NetworkState) -> list[int]:
         text = f"{model.inputs.names[feature]} {groups.get(feature, '')}".casefold()
         return all(word in text for word in words)
 
-    return list(filter(matches, state.original.ranking.tolist()))
+    return list(filter(matches, state.explanation.ranking.tolist()))
 
 
 def look_up(state: NetworkState, name: str) -> NetworkState:

@@ -59,7 +59,7 @@ def _field(state: NetworkState, name: str, is_changed: bool) -> Node:
 def _outcome(state: NetworkState) -> Node:
     after, before = state.explanation, state.explanation.before
     if before is None:
-        return el("p.outcome.muted", "Change a value to see before and after.")
+        return el("p.outcome.muted", "Change a value to see its effect.")
     if before.labels:
         labels = list(dict.fromkeys([before.labels[0], after.favourite, before.favourite]))[:2]
         lines = [(str(k), percent(before.chances[k]), percent(after.chances[k])) for k in labels]
