@@ -83,12 +83,13 @@ def standing(explanation: NetworkExplanation) -> str:
     text = f"Row {row.id}, a {'test' if row.is_test else 'training'} row."
     if row.actual is None:
         return text
+    network = "unchanged, the network" if explanation.before else "the network"
     if not original.labels:
         gap = original.output - row.actual
         how = f"{units.distance(gap)} too {'high' if gap > 0 else 'low'}"
-        return f"{text} The actual value is {units.amount(row.actual)}: the network is {how}."
+        return f"{text} The actual value is {units.amount(row.actual)}: {network} is {how}."
     outcome = "wrong" if is_wrong(original) else "right"
-    return f"{text} Its label is {row.actual}: the network is {outcome}."
+    return f"{text} Its label is {row.actual}: {network} is {outcome}."
 
 
 def is_wrong(explanation: NetworkExplanation) -> bool:

@@ -54,7 +54,7 @@ def histogram(explanation: NetworkExplanation, feature: int) -> Histogram:
         Bin(name(at), counts[at], counts[at] / max(counts), outcome(outcomes[at]), at == spread.own)
         for at in order
     ]
-    title = f"Share {label_text(explanation.labels[0])}" if explanation.labels else "Mean actual"
+    title = f"Share with {label_text(explanation.labels[0])}" if explanation.labels else "Mean actual"
     sentence = _sentence(feature_text(explanation, feature), spread, is_number=not categories)
     has_truth = any(each.outcome for each in bins)
     return Histogram(sentence, title if has_truth else "", bins, len(counts) - len(bins))
@@ -68,6 +68,6 @@ def _sentence(value: str, spread: context.Spread, is_number: bool) -> str:
     if not spread.same and spread.below in (0, total):
         side = "above" if spread.below else "below"
         return f"{value} is {side} all of {rows}, so the network is guessing."
-    same = f", and equal to {spread.same:,}" if spread.same else ""
+    same = f", and the same as in {spread.same:,}" if spread.same else ""
     below = f"{spread.below:,} of {rows} ({share(spread.below, total)})"
     return f"{value} is higher than in {below}{same}."

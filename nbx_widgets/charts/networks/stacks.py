@@ -56,8 +56,9 @@ class Stacks:
     @property
     def titles(self) -> tuple[str, str]:
         """Over the predicted and the actual values, each with the sign that marks it."""
-        actual = "Actual" if self.many.explainer.is_softmax else f"{ACTUAL} Actual"
-        return f"{PREDICTED} Predicted", actual if any(line.actual for line in self.lines) else ""
+        is_softmax = self.many.explainer.is_softmax
+        predicted, actual = ("Lead", "Label") if is_softmax else ("Predicted", f"{ACTUAL} Actual")
+        return f"{PREDICTED} {predicted}", actual if any(line.actual for line in self.lines) else ""
 
     @property
     def how_to_read(self) -> str:

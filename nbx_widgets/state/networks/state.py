@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ...charts.networks.stacks import ROWS
 from ...core.networks.explainer import NetworkExplainer
 from ...core.networks.explanation import NetworkExplanation
 from ...core.types import RowId
@@ -33,7 +34,7 @@ class NetworkView(BaseView):
 class NetworkState(BaseState[NetworkChoices, NetworkView]):
     @classmethod
     def opening(cls, model: NetworkExplainer, first_row: RowId | None = None) -> "NetworkState":
-        reference = model.settings.reference
+        reference, tests, row = model.settings.reference, model.data.tests, 0
         if len(model.data.frame):
             row = 0 if first_row is None else model.data.position(first_row)
             explanation = model.explain_position(row)
@@ -41,7 +42,8 @@ class NetworkState(BaseState[NetworkChoices, NetworkView]):
             explanation = model.explain(reference.cells)
         else:
             raise NbxError("The dashboard needs rows to show. Pass them: dashboard(model, X, y).")
-        view = NetworkView(row_list="test" if model.data.tests else "training")
+        pages = {"stacks": (row if row < tests else row - tests) // ROWS}
+        view = NetworkView(row_list="test" if row < tests else "training", pages=pages)
         return cls(NetworkChoices(model, explanation), view)
 
     @property

@@ -50,7 +50,8 @@ def _field(state: NetworkState, name: str, is_changed: bool) -> Node:
         options = ((value, value_text(value)) for value in values)
         control = select(name, options, values[code], Do(asking.set_value, name))
     else:
-        control = el("input.input", value=text, change=Do(asking.set_number, name), aria_label=name)
+        do = Do(asking.set_number, name)
+        control = el("input.input", value=text, size=len(text), change=do, aria_label=name)
     hint = f"{name} was {value_text(state.original.cells[name])}" if is_changed else name
     style = "label.value.changed" if is_changed else "label.value"
     return el(style, shortened(name, 30), control, title=hint, key=name)
