@@ -1,69 +1,127 @@
 """`explainer` and `dashboard`: from whatever the user has to a model, and to a screen."""
 
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any, overload
+
+import pandas as pd
 
 from .adapters.networks import is_network, model_of
 from .core.dataset import Dataset
+from .core.evaluation import TestSet
 from .core.explainer import Explainer
 from .core.networks.building import explainer_for
 from .core.networks.explainer import NetworkExplainer
+from .core.networks.network import Network
 from .core.smoothing import smoothing_from
+from .core.types import RowId
 from .demos import demo_named
 from .errors import NbxError
 from .readers.load import load
+from .readers.sources import TableSource
+from .readers.test_rows import read_test_rows
 
 if TYPE_CHECKING:
     from .widgets.dashboard import Dashboard
 
 
+@overload
 def explainer(
-    source: Any,
-    X: Any = None,
-    y: Any = None,
-    *,
-    smoothing: str | float = "proportional",
-    **options: Any,
+    source: Dataset | pd.DataFrame | str | PathLike[str], **options: Any
+) -> Explainer: ...
+@overload
+def explainer(
+    source: Network, X: Any = None, y: Any = None, **options: Any
+) -> NetworkExplainer: ...
+@overload
+def explainer(source: Any, X: Any = None, y: Any = None, **options: Any) -> Any: ...
+def explainer(
+    source: Any, X: Any = None, y: Any = None, **options: Any
 ) -> Explainer | NetworkExplainer:
-    """Train the built-in naive Bayes model.
+    """The object that explains predictions, and answers questions about the training rows.
 
     Args:
-        source: What `load` returns, or what it takes, with its `options`.
-        smoothing: "proportional", or a pseudo-count above 0 (1 is Laplace's).
+        source: Data to train the built-in naive Bayes on: what `load` returns, or what it takes.
+            Or a model to explain as it is: a fitted scikit-learn classifier or pipeline, a
+            `Network`, or a `torch.nn.Sequential`.
+        X: With a model, the rows that it was fitted on.
+        y: Their labels.
+        **options: For data, those of `load`, and `smoothing`: "proportional" or a pseudo-count
+            above 0 (1 is Laplace's). For a model, `feature_names`; for a network also `method`,
+            `reference`, `threshold`, `steps`, `labels`, `groups` and `test`.
     """
-    if is_network(source, has_method="method" in options):
-        _refuse({} if smoothing == "proportional" else {"smoothing": smoothing}, "a network")
+    is_deep = is_network(source, has_method="method" in options)
+    is_fitted = hasattr(source, "fit") and hasattr(source, "get_params")
+    if (is_deep or is_fitted) and "smoothing" in options:
+        raise NbxError("smoothing cannot be applied to a model that is fitted. Leave it out.")
+    if is_deep:
         return explainer_for(model_of(source), X, y, **options)
-    if hasattr(source, "fit") and hasattr(source, "get_params"):
+    if is_fitted:
         from .adapters.fitted import explainer_of  # scikit-learn takes a second to import
 
         return explainer_of(source, X, y, **options)
-    estimator = smoothing_from(smoothing)
+    if X is not None or y is not None:
+        raise NbxError(
+            "X and y go with a fitted model: nbx.explainer(fitted, X, y). "
+            'With data, name the options: nbx.explainer(data, label="...").'
+        )
+    smoothing = smoothing_from(options.pop("smoothing", "proportional"))
     if isinstance(source, Dataset):
         _refuse(options, "data that is already loaded")
-        return Explainer.trained_on(source, estimator)
-    return Explainer.trained_on(load(source, **options), estimator)
+        return Explainer.trained_on(source, smoothing)
+    return Explainer.trained_on(load(source, **options), smoothing)
 
 
 def dashboard(
-    source: Any = None, X: Any = None, y: Any = None, *, demo: str | None = None, **options: Any
+    source: Any = None,
+    X: Any = None,
+    y: Any = None,
+    *,
+    demo: str | None = None,
+    row: RowId | None = None,
+    test: Any = None,
+    **options: Any,
 ) -> "Dashboard":
     """The dashboard, as a widget.
 
     Args:
-        source: What `load` or `explainer` takes, with its `options`, or what they return.
+        source: What `load` or `explainer` takes, with `X`, `y` and `options`, or what they return.
         demo: In place of a source, "proteins" (the default), "reviews", "diabetes" or "housing".
+        row: The id of the row to explain first.
+        test: A file or DataFrame of labelled rows, which shows whether an edit helped.
+            With a network, `(X_test, y_test)`, which gives its test score.
     """
     from .state.opening import opening
     from .widgets.dashboard import Dashboard  # widget libraries take a second to import
 
+    if test is not None and is_network(source, has_method="method" in options):
+        options["test"], test = test, None  # a network keeps its test rows among its own
+    model, first_row = model_for(source, X, y, demo=demo, **options)
+    test_set = None if test is None else read_test_set(model, test, options.get("decimal"))
+    return Dashboard(opening(model, first_row if row is None else row, test_set))
+
+
+def model_for(
+    source: Any = None, X: Any = None, y: Any = None, *, demo: str | None = None, **options: Any
+) -> tuple[Explainer | NetworkExplainer, RowId | None]:
+    """The explainer that `dashboard` shows, and the row to show first if there is a best one."""
+    rows = {name: given for name, given in {"X": X, "y": y}.items() if given is not None}
     if source is None:
-        return Dashboard(opening(*demo_named(demo or "proteins").open(**options)))
+        _refuse(rows, "a demo")
+        return demo_named(demo or "proteins").open(**options)
     if demo is not None:
         raise NbxError("Give either your own data or a demo, not both.")
     if isinstance(source, Explainer | NetworkExplainer):
-        _refuse(options, "an explainer")
-        return Dashboard(opening(source))
-    return Dashboard(opening(explainer(source, X, y, **options)))
+        _refuse({**rows, **options}, "an explainer")
+        return source, None
+    return explainer(source, X, y, **options), None
+
+
+def read_test_set(
+    model: Explainer | NetworkExplainer, source: TableSource, decimal: str | None
+) -> TestSet:
+    if isinstance(model, NetworkExplainer):
+        raise NbxError("This network already has its rows. Leave the test set out.")
+    return TestSet(model, read_test_rows(source, model.data, decimal=decimal))
 
 
 def _refuse(options: dict[str, Any], source: str) -> None:

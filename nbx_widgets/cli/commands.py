@@ -13,15 +13,15 @@ from rich.text import Text
 
 from .. import api
 from ..charts.verdict import verdict
-from ..core.evaluation import TestSet
 from ..core.explainer import Explainer
 from ..core.explanation import Explanation
-from ..demos import demo_named
+from ..core.networks.explainer import NetworkExplainer
+from ..core.networks.explanation import NetworkExplanation
 from ..errors import NbxError
 from ..export import suspects as suspects_export
 from ..export import terminal
+from ..export.networks import terminal as network_terminal
 from ..readers.queries import query_rows
-from ..readers.test_rows import read_test_rows
 from .options import absolute, arguments_from, check_output, data_options, query_cells
 
 _output_option = click.option(
@@ -48,7 +48,7 @@ def serve(file: Path | None, test: str | None, port: int, no_browser: bool, **op
     model = _model(arguments)  # so that bad input is reported here, and not on an empty page
     if test is not None:
         arguments["test"] = absolute(test)
-        TestSet(model, read_test_rows(arguments["test"], model.data, decimal=options["decimal"]))
+        api.read_test_set(model, arguments["test"], options["decimal"])
     server.serve(arguments, port, open_browser=not no_browser)
 
 
@@ -56,7 +56,9 @@ def serve(file: Path | None, test: str | None, port: int, no_browser: bool, **op
 @data_options
 @click.option("--query", multiple=True, metavar="[COLUMN=]VALUE", help="Repeat for each column.")
 @click.option("--row", metavar="ID", help="A row of the data; a training row is held out.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
+@click.option(
+    "--format", "form", type=click.Choice(["text", "json", "html", "svg"]), default="text"
+)
 @_output_option
 def explain(
     file: Path | None,
@@ -71,14 +73,18 @@ def explain(
         raise NbxError("Give a FILE, or try --demo proteins --row b0697.")
     if (query and row is not None) or not (query or row is not None or options["queries"]):
         raise NbxError("Give either --query VALUE or --row ID, or --queries FILE.")
+    if form in ("html", "svg") and not query and row is None:
+        raise NbxError(f"--format {form} shows one explanation. Choose it with --row ID.")
     arguments = arguments_from(file, options)
     check_output(output, arguments)
     model = _model(arguments)
     if row is not None:
-        result = _one(model, model.explain_position(model.data.position(row)), form, output)
+        result = _one(model.explain_position(model.data.position(row)), form, output)
+    elif isinstance(model, NetworkExplainer):
+        result = _one(model.explain(query_cells(query, model.inputs.names)), form, output)
     elif query:
         cells = query_cells(query, list(model.data.encoder.columns))
-        result = _one(model, model.explain(cells), form, output)
+        result = _one(model.explain(cells), form, output)
     else:
         result = _several(map(model.explain_position, query_rows(model.data)), form)
     _write(result, output)
@@ -98,6 +104,8 @@ def suspects(
     arguments = arguments_from(file, options)
     check_output(output, arguments)
     model = _model(arguments)
+    if isinstance(model, NetworkExplainer):
+        raise NbxError("Suspect labels need a model that counts. Try --demo proteins.")
     if form == "text":
         result = _rendered(suspects_export.report(model, top or 20), output)
     else:
@@ -106,20 +114,21 @@ def suspects(
     _write(result, output)
 
 
-def _model(arguments: dict[str, Any]) -> Explainer:
-    options = dict(arguments)
-    if "source" not in options:
-        options["source"] = demo_named(options.pop("demo", "proteins")).load()
-    model = api.explainer(**options)
+def _model(arguments: dict[str, Any]) -> Explainer | NetworkExplainer:
+    model, _ = api.model_for(**arguments)
     for note in model.data.notes:
         click.echo(f"Note: {terminal.plain(note)}", err=True)
     return model
 
 
-def _one(model: Explainer, explanation: Explanation, form: str, output: Path | None) -> str:
+def _one(explanation: Explanation | NetworkExplanation, form: str, output: Path | None) -> str:
     if form == "json":
         return json.dumps(explanation.to_dict(), indent=2) + "\n"
-    return _rendered(terminal.report(model, explanation), output)
+    if form != "text":
+        return explanation.to_html() if form == "html" else explanation.to_svg()
+    if isinstance(explanation, NetworkExplanation):
+        return _rendered(network_terminal.report(explanation), output)
+    return _rendered(terminal.report(explanation), output)
 
 
 def _several(explanations: Iterator[Explanation], form: str) -> str:
@@ -141,6 +150,8 @@ def _rendered(parts: Iterator[RenderableType], output: Path | None) -> str:
 
 def _write(result: str, output: Path | None) -> None:
     if output is None:
+        if result.startswith("<") and isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # a page or a figure says that it is
         sys.stdout.write(result)
         return
     # Without the mark, Excel guesses another encoding.

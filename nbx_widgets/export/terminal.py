@@ -13,7 +13,6 @@ from ..charts import verdict
 from ..charts.gains import gain_graph, gain_sum
 from ..charts.graph import Graph, explanation_graph
 from ..charts.wording import counted, joined, percent, signed
-from ..core.explainer import Explainer
 from ..core.explanation import Explanation
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -25,7 +24,8 @@ def plain(text: object, style: str = "") -> Text:
     return Text(_CONTROL.sub(" ", str(text)), style=style)
 
 
-def report(model: Explainer, explanation: Explanation) -> Iterator[RenderableType]:
+def report(explanation: Explanation) -> Iterator[RenderableType]:
+    model = explanation.explainer
     size = verdict.data_summary(len(model.data), len(model.labels), len(model.features))
     obstacle, row = model.counting_obstacle, explanation.row
     accuracy = "" if obstacle else f" · {verdict.accuracy_summary(model.held_out)}"

@@ -1,5 +1,6 @@
 """The state in which a dashboard opens on a model."""
 
+from ..core.evaluation import TestSet
 from ..core.explainer import Explainer
 from ..core.networks.explainer import NetworkExplainer
 from ..core.types import RowId
@@ -8,8 +9,13 @@ from .networks.state import NetworkState
 from .state import State
 
 
-def opening(model: Explainer | NetworkExplainer, first_row: RowId | None = None) -> AnyState:
+def opening(
+    model: Explainer | NetworkExplainer, first_row: RowId | None = None, test: TestSet | None = None
+) -> AnyState:
     if isinstance(model, NetworkExplainer):
         return NetworkState.opening(model, first_row)
-    row = 0 if first_row is None else model.data.position(first_row)
-    return State.opening(model, model.explain_position(row))
+    if first_row is not None:
+        explanation = model.explain_position(model.data.position(first_row))
+    else:
+        explanation = model.explain_position(0) if len(model.data.frame) else model.blank_query()
+    return State.opening(model, explanation, test)

@@ -64,8 +64,11 @@ class State(BaseState[Choices, View]):
     saved: Work = ((), frozenset())  # as at the last download
 
     @classmethod
-    def opening(cls, model: Explainer, explanation: Explanation) -> "State":
-        return cls(Choices(model, model, explanation, tuple(explanation.focus)), View())
+    def opening(
+        cls, model: Explainer, explanation: Explanation, test: TestSet | None = None
+    ) -> "State":
+        choices = Choices(model, model, explanation, tuple(explanation.focus), test=test)
+        return cls(choices, View(opened=frozenset([] if explanation.row else ["typing"])))
 
     @property
     def model(self) -> Explainer:
@@ -78,7 +81,7 @@ class State(BaseState[Choices, View]):
     @property
     def obstacle(self) -> str | None:
         """Why the training rows cannot be held out, weighed or edited, if they cannot."""
-        return None
+        return self.model.counting_obstacle
 
     @property
     def work(self) -> Work:

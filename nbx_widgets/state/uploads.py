@@ -11,6 +11,7 @@ from ..errors import NbxError
 from ..readers.files import read_table
 from ..readers.inference import guess_label, infer_kinds
 from ..readers.load import load
+from ..readers.test_rows import read_test_rows
 from .base import AnyState, File, StateT
 from .draft import Draft
 from .edits import use_test_set
@@ -37,7 +38,8 @@ def receive(state: AnyState, file: File) -> AnyState:
 
 def receive_test_set(state: State, file: File) -> State:
     table = read_table(file.content, name=file.name)
-    state = use_test_set(state, TestSet(state.choices.base, table.frame))
+    base = state.choices.base
+    state = use_test_set(state, TestSet(base, read_test_rows(table, base.data)))
     return reveal(state.viewing(menu=None), "edits")
 
 

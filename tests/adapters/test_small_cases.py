@@ -40,7 +40,7 @@ def unsmoothed(kind=MultinomialNB):
 
 def printed(explainer, e):
     console = Console(width=160, record=True)
-    for part in terminal.report(explainer, e):
+    for part in terminal.report(e):
         console.print(part)
     return console.export_text()
 

@@ -54,7 +54,9 @@ def histogram(explanation: NetworkExplanation, feature: int) -> Histogram:
         Bin(name(at), counts[at], counts[at] / max(counts), outcome(outcomes[at]), at == spread.own)
         for at in order
     ]
-    title = f"Share with {label_text(explanation.labels[0])}" if explanation.labels else "Mean actual"
+    title = (
+        f"Share with {label_text(explanation.labels[0])}" if explanation.labels else "Mean actual"
+    )
     sentence = _sentence(feature_text(explanation, feature), spread, is_number=not categories)
     has_truth = any(each.outcome for each in bins)
     return Histogram(sentence, title if has_truth else "", bins, len(counts) - len(bins))
