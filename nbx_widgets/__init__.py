@@ -4,6 +4,7 @@ from .api import dashboard, explainer
 from .core.dataset import Source
 from .core.networks.network import Network
 from .errors import NbxError
+from .readers.counts import from_counts
 from .readers.load import load
 
-__all__ = ["NbxError", "Network", "Source", "dashboard", "explainer", "load"]
+__all__ = ["NbxError", "Network", "Source", "dashboard", "explainer", "from_counts", "load"]

@@ -16,7 +16,10 @@ from .core.smoothing import smoothing_from
 from .core.types import RowId
 from .demos import demo_named
 from .errors import NbxError
+from .readers.counts import Counts
 from .readers.load import load
+from .readers.partitioned.data import PartitionedData
+from .readers.partitioned.explainer import PartitionedExplainer
 from .readers.sources import TableSource
 from .readers.test_rows import read_test_rows
 
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 
 @overload
 def explainer(
-    source: Dataset | pd.DataFrame | str | PathLike[str], **options: Any
+    source: Dataset | Explainer | pd.DataFrame | str | PathLike[str], **options: Any
 ) -> Explainer: ...
 @overload
 def explainer(
@@ -40,9 +43,9 @@ def explainer(
     """The object that explains predictions, and answers questions about the training rows.
 
     Args:
-        source: Data to train the built-in naive Bayes on: what `load` returns, or what it takes.
-            Or a model to explain as it is: a fitted scikit-learn classifier or pipeline, a
-            `Network`, or a `torch.nn.Sequential`.
+        source: Data to train the built-in naive Bayes on: what `load` returns, or what it takes,
+            or what `from_counts` returns. Or a model to explain as it is: a fitted scikit-learn
+            classifier or pipeline, a `Network`, or a `torch.nn.Sequential`.
         X: With a model, the rows that it was fitted on.
         y: Their labels.
         **options: For data, those of `load`, and `smoothing`: "proportional" or a pseudo-count
@@ -64,11 +67,19 @@ def explainer(
             "X and y go with a fitted model: nbx.explainer(fitted, X, y). "
             'With data, name the options: nbx.explainer(data, label="...").'
         )
+    if isinstance(source, Explainer):
+        if "smoothing" in options and isinstance(source.data, Counts):
+            return explainer(source.data, **options)
+        _refuse(options, "an explainer")
+        return source
     smoothing = smoothing_from(options.pop("smoothing", "proportional"))
     if isinstance(source, Dataset):
         _refuse(options, "data that is already loaded")
-        return Explainer.trained_on(source, smoothing)
-    return Explainer.trained_on(load(source, **options), smoothing)
+    data = source if isinstance(source, Dataset) else load(source, **options)
+    if isinstance(data, Counts):
+        return data.explainer(smoothing)
+    kind = PartitionedExplainer if isinstance(data, PartitionedData) else Explainer
+    return kind.trained_on(data, smoothing)
 
 
 def dashboard(
@@ -111,7 +122,9 @@ def model_for(
     if demo is not None:
         raise NbxError("Give either your own data or a demo, not both.")
     if isinstance(source, Explainer | NetworkExplainer):
-        _refuse({**rows, **options}, "an explainer")
+        _refuse(rows, "an explainer")
+    if isinstance(source, NetworkExplainer):
+        _refuse(options, "an explainer")
         return source, None
     return explainer(source, X, y, **options), None
 

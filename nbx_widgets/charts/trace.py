@@ -104,7 +104,7 @@ def _column_sources(data: Dataset, cells: Mapping[str, object]) -> Iterator[Trac
 def _own_sources(data: Dataset, explanation: Explanation) -> Iterator[TracedSource]:
     if data.trace is None:
         return
-    cells = {**dict.fromkeys(data.frame.columns, ""), **explanation.query.cells}
+    cells = {**dict.fromkeys(data.column_names, ""), **explanation.query.cells}
     row = pd.Series(cells, dtype=object, name=explanation.row.id if explanation.row else None)
     for source in data.trace(row):
         if not isinstance(source, Source) or isinstance(source.features, str):

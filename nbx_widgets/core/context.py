@@ -47,8 +47,7 @@ class FeatureContext:
 
     def companions(self, label: int, count: int) -> list[Companion]:
         """What most often comes with the feature in one label's rows."""
-        held = self.data.matrix[self.rows_of(label)]
-        together = np.bincount(held.indices, minlength=held.shape[1])
+        together = self.data.count_in(self.rows_of(label))
         together[self.slot] = 0
         slots = largest(together.astype(float), count)
         return [Companion(int(slot), int(together[slot])) for slot in slots if together[slot]]

@@ -66,6 +66,30 @@ class Dataset:
         return self.encoder.features
 
     @property
+    def has_rows(self) -> bool:
+        """Whether there are training rows to look at."""
+        return len(self) > 0
+
+    @property
+    def why_no_rows(self) -> str:
+        return "This needs the training rows. Pass them too: nbx.explainer(fitted, X, y)."
+
+    @property
+    def edit_obstacle(self) -> str | None:
+        """Why the rows cannot be changed or compared with each other, if they cannot."""
+        return None
+
+    @property
+    def column_names(self) -> Sequence[str]:
+        return list(self.frame.columns)
+
+    @property
+    def lengths(self) -> Ints:
+        """By row: how many slots are on."""
+        lengths: Ints = np.diff(self.matrix.indptr)
+        return lengths
+
+    @property
     def weights(self) -> Sparse:
         """Rows x slots, as the model reads them: the amounts if there are any, else the matrix."""
         return self.matrix if self.amounts is None else self.amounts
@@ -129,6 +153,13 @@ class Dataset:
         start, end = self.amounts.indptr[row : row + 2]
         return np.asarray(self.amounts.data[start:end], dtype=float)
 
+    def prefetch(self, rows: Ints) -> None:
+        """Notice that these rows are about to be shown, for data that has to fetch them."""
+
+    def table_of(self, rows: Ints) -> pd.DataFrame:
+        """A copy of some rows, given in rising order."""
+        return self.frame.iloc[rows].copy()
+
     def cells_of(self, row: int) -> dict[str, object]:
         cells: dict[str, object] = {
             str(name): cell for name, cell in self.frame.iloc[row].to_dict().items()
@@ -148,6 +179,15 @@ class Dataset:
         entries = np.flatnonzero(self.matrix.indices == slot).astype(self.matrix.indptr.dtype)
         rows = np.searchsorted(self.matrix.indptr, entries, side="right") - 1
         return rows[self.codes[rows] >= 0]
+
+    def count_in(self, rows: Ints) -> Ints:
+        """By slot: how many of some rows, given in rising order, have it on."""
+        return np.bincount(self.matrix[rows].indices, minlength=self.matrix.shape[1])
+
+    def totals_of(self, rows: Ints, by_slot: Floats) -> Floats:
+        """For each of some rows, given in rising order: the sum of its slots' values."""
+        totals: Floats = self.matrix[rows] @ by_slot
+        return totals
 
     def count(self) -> Ints:
         """Slots x labels: how many training rows of each label have each slot on."""

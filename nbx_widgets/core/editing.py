@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import NbxError
-from .counting import CountModel, count_model
+from .counting import CountModel, editable_model
 from .dataset import REMOVED, UNLABELLED, Dataset
 from .explanation import Explanation
 from .frame_edits import fresh_ids, written
@@ -46,7 +46,7 @@ def edit(
         add: Pairs of a query or an explanation, and its label. Each gets a fresh id.
         drop_features: Names of features to ignore everywhere, from now on.
     """
-    model, old = count_model(explainer), explainer.data
+    model, old = editable_model(explainer), explainer.data
     removed = [_position(old, row_id) for row_id in _listed(remove)]
     labels = _by_position(old, relabel, "relabel")
     contents = _by_position(old, replace, "replace")

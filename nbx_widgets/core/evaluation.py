@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import NbxError
-from .counting import count_model
+from .counting import count_model, editable_model
 from .features import Features
 from .held_out import Record
 from .label_edits import LabelBook
@@ -53,7 +53,7 @@ class TestSet:
     __test__ = False  # or pytest would collect it, for its name
 
     def __init__(self, explainer: "Explainer", frame: pd.DataFrame) -> None:
-        count_model(explainer)
+        editable_model(explainer)
         self._label_column = explainer.data.label_column
         if not isinstance(frame, pd.DataFrame):
             raise NbxError(f"A test set is a DataFrame, not {type(frame).__name__}.")

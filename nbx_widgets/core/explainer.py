@@ -34,7 +34,7 @@ class Explainer:
     model: CountModel | Additive
     name: str = "Naive Bayes"
     scale: Scale = BITS
-    # Why rows cannot be held out, ranked or edited. Set exactly when the model is an Additive.
+    # Why rows cannot be held out, ranked or edited. Always set for an Additive.
     counting_obstacle: str | None = None
 
     @classmethod
@@ -63,7 +63,7 @@ class Explainer:
     @property
     def has_data(self) -> bool:
         """Whether there are labelled rows. A fitted model may come without."""
-        return len(self.data) > 0
+        return self.data.has_rows
 
     def blank_query(self) -> Explanation:
         """An explanation to start from where there is no row: no tokens, and typical values."""
@@ -130,7 +130,7 @@ class Explainer:
     @cached_property
     def information_array(self) -> Floats:
         """Zeros without data."""
-        if not self.has_data:
+        if not len(self.data):
             return np.zeros(len(self.features))
         if isinstance(self.model, NaiveBayes) and self.data.inputs is None:
             return mutual_information(self.features, self.model.table, self.model.sizes)
@@ -138,14 +138,13 @@ class Explainer:
 
     def _need_data(self) -> None:
         if not self.has_data:
-            raise NbxError(
-                "This needs the training rows. Pass them too: nbx.explainer(fitted, X, y)."
-            )
+            raise NbxError(self.data.why_no_rows)
 
     @property
     def information(self) -> "pd.Series[float]":
         """By feature: its mutual information with the label, in bits."""
-        self._need_data()
+        if not len(self.data):
+            self._need_data()
         values = self.information_array
         return pd.Series(values, index=self.features.index, name="information", copy=True)
 
@@ -176,7 +175,7 @@ class Explainer:
 
     @cached_property
     def search(self) -> RowSearch:
-        return RowSearch(self.data)
+        return RowSearch(self.data.frame)
 
     def rows_with(self, feature: str, value: object = None) -> pd.DataFrame:
         """The training rows that hold a token, or have `value` in a category or number column.
@@ -186,7 +185,7 @@ class Explainer:
         self._need_data()
         slots = self._slots_meant(feature, value)
         rows = np.unique(np.concatenate([self.data.rows_holding(slot) for slot in slots]))
-        return self.data.frame.iloc[rows].copy()
+        return self.data.table_of(rows)
 
     def _slots_meant(self, name: str, value: object) -> list[int]:
         encoder = self.data.encoder

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .counting import count_model
+from .counting import editable_model
 from .editing import edit
 from .explanation import Explanation
 from .influence import influence_by_position
@@ -40,7 +40,7 @@ def rows_that_flip(
 
 def find_flip(explainer: "Explainer", subject: object, *, time_limit: float = 5.0) -> Flip:
     """Remove the row that most favours the favourite over the contender, recompute, repeat."""
-    count_model(explainer)
+    editable_model(explainer)
     deadline = deadline_after(time_limit)
     original = restate(explainer, subject)
     edited, explanation = explainer, original

@@ -116,7 +116,7 @@ class _Presence:
         of_slot = self._data.features.of_slot
         by_slot = np.where(self._is_absent, if_unlike - if_alike, 0.0)[of_slot]
         by_slot[self._slots] = (if_alike - if_unlike)[of_slot[self._slots]]
-        gain: Floats = self._data.matrix[rows] @ by_slot + empty_row
+        gain: Floats = self._data.totals_of(rows, by_slot) + empty_row
         return -gain if side else gain
 
 

@@ -26,7 +26,7 @@ def ranked_suspects(explainer: "Explainer") -> Suspects:
     count_model(explainer)
     held_out = explainer.held_out
     # Without the divisor, long rows would crowd the top.
-    lengths = np.diff(explainer.data.matrix.indptr)[held_out.rows]
+    lengths = explainer.data.lengths[held_out.rows]
     scores = held_out.rival_gain / np.sqrt(1 + lengths)
     order = largest(scores)
     return Suspects(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import NbxError
-from .counting import CountModel, count_model
+from .counting import CountModel, table_model
 from .dataset import Dataset
 from .explanation import code_of
 from .gathering import Gathering
@@ -37,7 +37,7 @@ def top_features(
 def top_slots(explainer: "Explainer", label: Label, count: int | None = None) -> TopSlots:
     if count is not None and count < 0:
         raise NbxError(f"count must be 0 or more, not {count!r}.")
-    model, code = count_model(explainer), code_of(explainer.labels, label)
+    model, code = table_model(explainer), code_of(explainer.labels, label)
     data, gathering = explainer.data, explainer.data.encoder.gathering
     terms = _gathered_terms(model, data, gathering) if gathering else _present_terms(model)
     gains = (terms.shape[1] * terms[:, code] - terms.sum(axis=1)) / (terms.shape[1] - 1)

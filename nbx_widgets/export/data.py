@@ -24,6 +24,8 @@ _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 def corrected_frame(data: Dataset) -> pd.DataFrame:
     """Every original column, by row id: edits in, removed rows out, added rows last."""
+    if data.edit_obstacle:
+        raise NbxError(data.edit_obstacle)
     rows = np.flatnonzero(data.codes != REMOVED)
     frame = data.frame.iloc[rows].copy()
     # A matrix has no cells of its own, so its tokens stand in for them.

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..core.encoder import Span
+from ..core.encoder import Column, Span
 from ..core.types import Floats, Kind
 from ..errors import NbxError
 from .cells import LISTS, MISSING, as_list, cell_text, fold
@@ -136,6 +136,13 @@ class NumberColumn(CategoryColumn):
         if np.isnan(number):
             return [MISSING]
         return [self.bins[bisect_left(self.edges, number)] if self.bins else cell_text(number)]
+
+
+def column_of(name: str, kind: Kind, tokenizer: Tokenizer | None, separator: str) -> Column:
+    """Of any kind but numbers, whose bins come from the data."""
+    if kind == "text":
+        return TextColumn(name, tokenizer)
+    return TokenColumn(name, separator) if kind == "tokens" else CategoryColumn(name)
 
 
 def _distinct_spellings(edges: Floats) -> list[str]:

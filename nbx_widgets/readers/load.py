@@ -12,10 +12,11 @@ from ..core.dataset import UNLABELLED, Dataset, Trace
 from ..core.types import Bools, Kind
 from ..errors import NbxError
 from . import limits
-from .columns import CategoryColumn, TextColumn, TokenColumn, Tokenizer
+from .columns import Tokenizer, column_of
 from .ids import check_ids
 from .labels import check_labels, integers_if_lossless, read_labels
 from .matrix import load_matrix
+from .partitioned import is_partitioned, outline
 from .phrases import listed
 from .queries import append_queries, read_queries
 from .roles import ColumnNames, find_column, inferred_kinds, named_kinds
@@ -25,9 +26,11 @@ from .vocabulary import Encoded, combine, encode_numbers, encode_pieces
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from .partitioned.cluster import DaskFrame
+
 
 def load(
-    source: "TableSource | sparse.sparray | sparse.spmatrix",
+    source: "TableSource | DaskFrame | sparse.sparray | sparse.spmatrix",
     label: "str | int | ArrayLike | None" = None,
     *,
     text: ColumnNames = None,
@@ -52,8 +55,8 @@ def load(
     what was decided.
 
     Args:
-        source: A file (CSV, TSV, Excel, Parquet, JSON Lines or ARFF), a DataFrame, or a sparse
-            rows x tokens matrix. It is never changed.
+        source: A file (CSV, TSV, Excel, Parquet, JSON Lines or ARFF), a pandas or Dask
+            DataFrame, or a sparse rows x tokens matrix. It is never changed.
         label: The column to predict; for a matrix, each row's label.
         text: Columns of free text; each word is a feature.
         tokens: Columns of token lists, split at `separator`.
@@ -81,7 +84,8 @@ def load(
         data = load_matrix(source, label, feature_names, queries)
         return replace(data, name=name or data.name, trace=trace)
     heading = label if isinstance(label, str) and not label.strip().isdecimal() else None
-    table = table_of(source, heading=heading, **file_options)
+    is_dask = is_partitioned(source)
+    table = table_of(outline(source) if is_dask else source, heading=heading, **file_options)
     if feature_names is not None:
         raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
     if label is None or pd.api.types.is_list_like(label):
@@ -99,6 +103,13 @@ def load(
         "category": categories,
         "number": numbers,
     }
+    links = {find_column(table, column): _link(url) for column, url in (links or {}).items()}
+    if is_dask:
+        from .partitioned.load import columns_of, load_partitioned  # Dask is optional
+
+        features = columns_of(table, named, label_column, tokenizer, separator, queries)
+        data = load_partitioned(source, list(table.frame), label_column, id_column, features)
+        return replace(data, name=name or data.name, links=links, trace=trace)
     if all(names is None for names in named.values()):
         kinds, note = inferred_kinds(table, taken, separator)
         table = table.noting(note)
@@ -137,7 +148,7 @@ def load(
         encoder,
         name=name or table.name,
         id_column=id_column,
-        links={find_column(table, column): _link(url) for column, url in (links or {}).items()},
+        links=links,
         trace=trace,
         notes=(*notes, *(note for part in parts for note in part.notes)),
     )
@@ -158,10 +169,6 @@ def _encode(
     tokenizer: Tokenizer | None,
     separator: str,
 ) -> Encoded:
-    name = str(cells.name)
     if kind == "number":
         return encode_numbers(cells, training)
-    if kind == "text":
-        return encode_pieces(TextColumn(name, tokenizer), cells, training)
-    column = TokenColumn(name, separator) if kind == "tokens" else CategoryColumn(name)
-    return encode_pieces(column, cells, training)
+    return encode_pieces(column_of(str(cells.name), kind, tokenizer, separator), cells, training)

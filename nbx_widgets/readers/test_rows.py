@@ -16,7 +16,7 @@ def read_test_rows(
 ) -> pd.DataFrame:
     """The rows under the data's names for the columns, as `TestSet` takes them."""
     features, label = data.encoder.columns, data.label_column
-    columns = list(dict.fromkeys([*data.frame.columns, *features]))
+    columns = list(dict.fromkeys([*data.column_names, *features]))
     needed = [name for name in columns if name == label or name in features]
     numbers = {name for name, column in features.items() if column.kind == "number"}
     table = read_companion(source, [columns, needed], decimal).as_written(set(columns) - numbers)

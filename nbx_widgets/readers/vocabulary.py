@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,15 +52,21 @@ def encode_pieces(column: Column, cells: "pd.Series[Any]", training: Bools) -> E
     learnt = pieces if training.all() else pieces[np.repeat(training, np.diff(offsets))]
     counts = np.bincount(learnt, minlength=len(seen)).tolist()
     uses = {piece: count for piece, count in zip(seen, counts, strict=True) if count}
+    spelling_of, notes = learn_spellings(column, uses)
+    slot_of = {key: slot for slot, key in enumerate(spelling_of)}
+    slots = np.array([slot_of.get(column.key(piece), -1) for piece in seen], dtype=np.int32)
+    matrix = _matrix(slots[pieces], offsets, len(slot_of))
+    return Encoded(column, list(spelling_of.values()), matrix, notes)
+
+
+def learn_spellings(column: Column, uses: Mapping[str, int]) -> tuple[dict[str, str], list[str]]:
+    """By key, in slot order, its spelling; and notes. Of equal `uses`, the first one wins."""
     if column.kind == "text":
         spelling_of, merges = {column.key(piece): piece for piece in uses}, list[str]()
     else:
         spelling_of, merges = commonest_spellings(uses)
     keys = sorted(spelling_of, key=lambda key: (key == MISSING, key))
-    slot_of = {key: slot for slot, key in enumerate(keys)}
-    slots = np.array([slot_of.get(column.key(piece), -1) for piece in seen], dtype=np.int32)
-    matrix = _matrix(slots[pieces], offsets, len(keys))
-    return Encoded(column, [spelling_of[k] for k in keys], matrix, merge_notes(column.name, merges))
+    return {key: spelling_of[key] for key in keys}, merge_notes(column.name, merges)
 
 
 def _matrix(slots: Ints, offsets: Ints, width: int) -> Sparse:

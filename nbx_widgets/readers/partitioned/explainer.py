@@ -1,0 +1,33 @@
+"""An Explainer that leaves the work on every row to the partitions."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from ...core.explainer import Explainer
+from ...core.held_out import HeldOut
+from ...core.naive_bayes import NaiveBayes
+from ...core.search import RowSearch
+from ...core.types import Ints
+from .data import PartitionedData
+
+
+class PartitionedExplainer(Explainer):
+    data: PartitionedData
+    model: NaiveBayes
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return self.data.parts.held_out(replace(self.model))  # a copy, without its caches
+
+    @cached_property
+    def search(self) -> RowSearch:
+        return _Search(self.data)
+
+
+class _Search(RowSearch):
+    def __init__(self, data: PartitionedData) -> None:
+        super().__init__(data.frame)
+        self._parts = data.parts
+
+    def matches(self, text: str) -> tuple[Ints, Ints]:
+        return self._parts.matches(text)
