@@ -1,5 +1,6 @@
 """A classifier's fitted parameters as an additive model. Nothing is refitted."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,14 +22,14 @@ def scale_of(classifier: Any) -> Scale:
         return Scale("bits", probabilities, has_prior=False)
     if not hasattr(classifier, "coef_"):
         return BITS
-    has_prior = bool(classifier.fit_intercept)
+    linear = partial(Scale, has_prior=bool(classifier.fit_intercept), prior_is_intercept=True)
     if not hasattr(classifier, "predict_proba"):
-        return Scale("score", None, has_prior)
+        return linear("score", None)
     if getattr(classifier, "loss", None) == "modified_huber":
-        return Scale("score", clipped_one_vs_rest, has_prior)
+        return linear("score", clipped_one_vs_rest)
     if len(classifier.classes_) > 2 and _is_one_vs_rest(classifier):
-        return Scale("score", logistic_one_vs_rest, has_prior)
-    return Scale("bits", probabilities, has_prior)
+        return linear("score", logistic_one_vs_rest)
+    return linear("bits", probabilities)
 
 
 def _is_one_vs_rest(classifier: Any) -> bool:

@@ -9,7 +9,9 @@ import numpy as np
 from ..core.explanation import Explanation
 from ..core.ranking import largest
 from ..core.types import TIE, Floats, Label
-from .wording import feature_name, presence, signed, times
+from .units import advantage, true_gains, units_of
+from .verdict import ruling
+from .wording import presence, signed
 
 DEFAULT_CUTOFF = 0.2
 
@@ -26,6 +28,10 @@ class GainGraph:
     rows: Sequence[GainRow]  # ordered by gain
     terms: Floats  # the two labels x rows
     beyond_cutoff: int  # how many features there are, drawn or not
+
+    @property
+    def extent(self) -> float:
+        return max(float(self.terms.max()), 0.1) * 1.01
 
 
 def gain_graph(
@@ -45,8 +51,9 @@ def gain_graph(
     beyond = np.flatnonzero((gains if only_for else np.abs(gains)) > cutoff + TIE)
     shown = np.sort(beyond[largest(np.abs(gains[beyond]), most)])
     shown = shown[largest(gains[shown])]
+    quoted = true_gains(explanation, a, b)
     rows = [
-        GainRow(f, feature_name(explanation, f), presence(explanation, f), float(gains[f]))
+        GainRow(f, explanation.describe(f), presence(explanation, f), float(quoted[f]))
         for f in shown.tolist()
     ]
     terms = explanation.evidence.terms(shown)[:, [explanation.code(a), explanation.code(b)]]
@@ -55,17 +62,21 @@ def gain_graph(
 
 def gain_sum(explanation: Explanation, a: Label, b: Label) -> str:
     """The line that adds up, in the rounded figures too."""
+    if out := [label for label in (a, b) if explanation.code(label) in explanation.ruled_out]:
+        return f"{'; '.join(ruling(explanation, label) for label in out)}, whatever the rest says."
     parts, total = np.array(explanation.gain_parts(a, b)), explanation.total_gain(a, b)
     rounded = parts.round(2)
     shortfall = round(total, 2) - rounded.sum()
     rounded[np.argmax((parts - rounded) * np.sign(shortfall))] += shortfall
     present, absent, prior = (signed(part) for part in rounded)
     if abs(total) <= TIE:
-        meaning = "the two labels are equally likely"
+        meaning = "the two labels are level"
     else:
         ahead, behind = (a, b) if total > 0 else (b, a)
-        meaning = f"{ahead} is {times(total)} likelier than {behind}"
+        meaning = f"{ahead} is {advantage(explanation, total)} {behind}"
+    units = units_of(explanation)
+    start = f" + {units.prior} ({prior})" if explanation.has_prior else ""
     return (
-        f"present features ({present}) + absent features ({absent}) + prior ({prior}) "
-        f"= total gain {signed(total)} bits = {meaning}"
+        f"present features ({present}) + absent features ({absent}){start} "
+        f"= total gain {signed(total)} {units.name} = {meaning}"
     )

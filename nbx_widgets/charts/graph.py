@@ -6,17 +6,26 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..core.explanation import Explanation
+from ..core.explanation import Bars, Explanation
 from ..core.types import Floats, Ints, Label
 from . import palette
-from .wording import counted, feature_name, presence, rows_fact, signed
+from .units import Units, units_of
+from .verdict import ruling
+from .wording import counted, presence, rows_fact, signed
 
 TOP_LABELS = 8
 _DOMINANT = 0.6  # a residual beyond this share of the longest bar leaves the rest as slivers
 _READABLE = 0.022  # of the axis; a narrower segment has no room for its number
 
-PRIOR_HINT = "Prior: the head start of a label that has more training rows."
 RESIDUAL_HINT = "Residual: all features that are not in focus, added up."
+
+
+class Grey(NamedTuple):
+    """A legend's entry for what is not a focus feature."""
+
+    colour: str
+    name: str
+    hint: str
 
 
 class Key(NamedTuple):
@@ -62,6 +71,16 @@ class Graph:
         return [self.explanation.labels[label] for label in self.drawn]
 
     @property
+    def units(self) -> Units:
+        return units_of(self.explanation)
+
+    @property
+    def greys(self) -> list[Grey]:
+        prior = Grey(palette.PRIOR, self.units.prior_legend, self.units.prior_hint)
+        residual = Grey(palette.RESIDUAL, "residual (all other features)", RESIDUAL_HINT)
+        return [prior, residual] if self.explanation.has_prior else [residual]
+
+    @property
     def lengths(self) -> Floats:
         return np.array([segment.lengths for segment in self.segments])
 
@@ -80,7 +99,8 @@ class Graph:
                     colour = palette.ink(self.segments[at].colour)
                     yield Mark(row, centres[at, row], str(key.number), colour)
             if self.is_cut and lengths[-2, row] > 0:
-                yield Mark(row, centres[-3, row], f"{self.residual[row]:,.1f} bits", "#000000")
+                length = f"{self.residual[row]:,.1f} {self.units.name}"
+                yield Mark(row, centres[-3, row], length, "#000000")
                 yield Mark(row, centres[-2, row], "//", palette.PRIOR)
 
     def caption(self, segment: int, row: int) -> list[str]:
@@ -88,30 +108,41 @@ class Graph:
         kind, _, lengths, key = self.segments[segment]
         explanation, code = self.explanation, int(self.drawn[row])
         label, tally = explanation.labels[code], explanation.evidence.tally
+        unit = self.units.name
+        if code in explanation.evidence.ruled_out:
+            return [f"{ruling(explanation, label)}."]
         if key:
             return [f"{key.name} {key.presence}", *feature_caption(explanation, key.feature, code)]
         if kind != "prior":
             others = counted(len(explanation.features) - len(self.keys), "other feature")
-            more = f"{self.residual[row]:,.2f} bits more than the lowest label drawn."
+            more = f"{self.residual[row]:,.2f} {unit} more than the lowest label drawn."
             return [RESIDUAL_HINT, f"The {others} give {label} {more}"]
-        lines = [PRIOR_HINT, f"{lengths[row]:.2f} bits more than the rarest label drawn."]
+        lines = [self.units.prior_hint, f"{lengths[row]:.2f} {unit} more than the lowest drawn."]
         if tally:
             rows = f"{tally.sizes[code]:,} of the {tally.sizes.sum():,} training rows"
             lines.insert(1, f"{rows} are labelled {label}.")
         return lines
 
+    def remarks(self) -> list[str]:
+        remarks = [self.focus_share()] if self.keys and np.isfinite(self.explanation.lead) else []
+        if self.explanation.evidence.ruled_out:
+            remarks.append("A label that is ruled out has no bar.")
+        if self.is_cut:
+            remarks.append("Residuals marked // are cut short: read their numbers.")
+        return remarks
+
     def focus_share(self) -> str:
         """How much of the lead the focus features account for."""
-        explanation = self.explanation
+        explanation, unit = self.explanation, self.units.name
         gains = explanation.gain_array(explanation.favourite, explanation.contender)
         gain, lead = float(gains[[key.feature for key in self.keys]].sum()), explanation.lead
         if 0 < gain <= lead:
             return (
-                f"The focus features account for {gain:,.1f} of the {lead:,.1f} bits "
+                f"The focus features account for {gain:,.1f} of the {lead:,.1f} {unit} "
                 f"({gain / lead:.0%}) between the top two labels."
             )
         return (
-            f"Of the {lead:,.1f} bits between the top two labels, the focus features give "
+            f"Of the {lead:,.1f} {unit} between the top two labels, the focus features give "
             f"{signed(gain, 1)} and everything else {signed(lead - gain, 1)}."
         )
 
@@ -119,8 +150,10 @@ class Graph:
 def feature_caption(explanation: Explanation, feature: int, code: int) -> list[str]:
     chosen, tally = np.array([feature]), explanation.evidence.tally
     term = explanation.evidence.terms(chosen)[0, code]
+    if feature in explanation.evidence.ruled_out.get(code, ()):
+        return [f"It rules out {explanation.labels[code]}."]
     if tally is None:
-        return [f"{term:.2f} bits for {explanation.labels[code]}."]
+        return [f"{term:.2f} {units_of(explanation).name} for {explanation.labels[code]}."]
     count, size = int(tally.counts(chosen)[0, code]), int(tally.sizes[code])
     if explanation.features.is_token[feature]:
         fact = "lack this token" if explanation.slot_of(feature) is None else "have this token"
@@ -153,7 +186,7 @@ def explanation_graph(
     drawn = explanation.ranking if all_labels else _top_labels(explanation, pinned)
     keys = focus_keys(explanation, explanation.focus if focus is None else focus)
     features = np.array([key.feature for key in keys], dtype=np.intp)
-    bars, tally = explanation.bars(features, drawn), explanation.evidence.tally
+    bars, tally = _bars(explanation, features, drawn), explanation.evidence.tally
 
     segments = []
     if split and tally:
@@ -167,7 +200,8 @@ def explanation_graph(
             Segment("feature", key.colour, whole, key)
             for key, whole in zip(keys, bars.focus, strict=True)
         ]
-    segments.append(Segment("prior", palette.PRIOR, bars.prior))
+    if explanation.has_prior:
+        segments.append(Segment("prior", palette.PRIOR, bars.prior))
 
     rest = bars.focus.sum(axis=0) + bars.prior
     limit = max(0.4 * float(rest.max()), 1.0)
@@ -181,12 +215,22 @@ def explanation_graph(
     return Graph(explanation, drawn, keys, segments, bars.residual, cut and can_cut, can_cut)
 
 
+def _bars(explanation: Explanation, features: Ints, drawn: Ints) -> Bars:
+    """Labels that are ruled out get no bar, and the others are measured among themselves."""
+    is_in = ~np.isin(drawn, list(explanation.evidence.ruled_out))
+    bars = explanation.bars(features, drawn[is_in])
+    if is_in.all():
+        return bars
+    placing = np.eye(len(drawn))[is_in]
+    return Bars(*(lengths @ placing for lengths in bars))
+
+
 def focus_keys(explanation: Explanation, focus: Sequence[str | None]) -> list[Key]:
     keys = []
     for place, name in enumerate(focus):
         if name is not None:
             feature = explanation.features.position(name)
-            shown = feature_name(explanation, feature), presence(explanation, feature)
+            shown = explanation.describe(feature), presence(explanation, feature)
             keys.append(Key(feature, place + 1, palette.FOCUS[place], *shown))
     return keys
 

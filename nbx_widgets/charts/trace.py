@@ -1,7 +1,9 @@
 """The data trace: from raw sources to features, with text coloured by its gain."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -13,6 +15,9 @@ from ..core.explanation import Explanation
 from ..core.types import Label
 from ..errors import NbxError
 from ..readers.cells import cell_text
+from . import palette
+from .units import true_gains, units_of
+from .wording import signed
 
 SHOWN_CHARACTERS = 20_000
 _EXCERPT_COLUMNS = 12
@@ -42,12 +47,43 @@ class TracedSource:
     url: str | None = None
 
 
+class Shade(NamedTuple):
+    """How a stretch of text is marked."""
+
+    style: str  # "for", "against", "faint", "ignored" or "off"; empty between features
+    colour: str = ""
+    hint: str = ""
+
+
 @dataclass(frozen=True)
 class DataTrace:
     sources: Sequence[TracedSource]
     union: Sequence[Taken]
     gains: Mapping[int, float]  # by slot, for those that the query holds
+    unit: str
     problem: str | None = None
+
+    @cached_property
+    def _strongest(self) -> float:
+        return max([1.0, *(abs(gain) for gain in self.gains.values() if math.isfinite(gain))])
+
+    def shade(self, stretch: Stretch) -> Shade:
+        if stretch.is_unknown:
+            return Shade("ignored", hint="Unknown to the model, so ignored.")
+        if stretch.slot is None:
+            return Shade("")
+        if stretch.slot not in self.gains:
+            return Shade("off", hint="Switched off in the what-if.")
+        gain = self.gains[stretch.slot]
+        strength = min(max(gain / self._strongest, -1), 1)
+        style = "faint" if abs(strength) < 0.1 else "for" if gain > 0 else "against"
+        return Shade(style, tint(strength), f"{signed(gain)} {self.unit}")
+
+
+def tint(strength: float) -> str:
+    """From -1, wholly against, to 1."""
+    opacity = round(115 * abs(strength) ** 0.75)
+    return f"{palette.FOR if strength > 0 else palette.AGAINST}{opacity:02x}"
 
 
 def stretches(
@@ -79,8 +115,9 @@ def data_trace(data: Dataset, explanation: Explanation, a: Label, b: Label) -> D
         problem = f"The trace function failed on this row: {type(error).__name__}: {error}"
     union = list(dict.fromkeys(taken for source in sources for taken in source.taken or ()))
     slots = explanation.query.slots.tolist()
-    gains = explanation.gain_array(a, b)[explanation.present].tolist()
-    return DataTrace(sources, union, dict(zip(slots, gains, strict=True)), problem)
+    gains = true_gains(explanation, a, b)[explanation.present].tolist()
+    by_slot = dict(zip(slots, gains, strict=True))
+    return DataTrace(sources, union, by_slot, units_of(explanation).name, problem)
 
 
 def _column_sources(data: Dataset, cells: Mapping[str, object]) -> Iterator[TracedSource]:

@@ -1,15 +1,18 @@
 """A prediction in plain sentences."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.dataset import REMOVED
+from ..core.explainer import Explainer
 from ..core.explanation import Explanation
 from ..core.held_out import LEAD_BANDS, NEAR_CERTAIN, HeldOut, band_of
 from ..core.ranking import largest
 from ..core.types import TIE, Label
-from .wording import counted, feature_name, joined, label_name, percent, share, times
+from .units import advantage, outcome, units_of
+from .wording import counted, joined, label_name, share
 
 HELD_OUT_HINT = (
     "Held out: each training row is predicted by the model as it would be without that row, "
@@ -32,17 +35,30 @@ class Verdict(NamedTuple):
 
 def verdict(explanation: Explanation) -> Verdict:
     favourite, contender = explanation.favourite, explanation.contender
-    chance = percent(explanation.shares[explanation.ranking[0]])
+    chance = outcome(explanation, favourite)
+    if not explanation.has_probabilities:
+        chance = f"score {chance}"
     if explanation.is_tie:
         return Verdict(
             f"A tie between {favourite} and {contender}",
             f"{chance} each, and {favourite} is named first only because it sorts first.",
         )
-    lead = f"{times(explanation.lead)} likelier than {label_name(explanation, contender)}"
-    return Verdict(
-        f"{label_name(explanation, favourite)}, {chance}",
-        f"{lead}{because(explanation, favourite, contender)}.",
-    )
+    if math.isinf(explanation.lead):
+        reason = ruling(explanation, contender)
+        reason += ", and every other label is out too" if len(explanation.labels) > 2 else ""
+    else:
+        lead = f"{advantage(explanation, explanation.lead)} {label_name(explanation, contender)}"
+        reason = lead + because(explanation, favourite, contender)
+    return Verdict(f"{label_name(explanation, favourite)}, {chance}", f"{reason}.")
+
+
+def ruling(explanation: Explanation, label: Label) -> str:
+    """Why a label that is ruled out has no chance."""
+    blamed = explanation.evidence.ruled_out[explanation.code(label)].tolist()
+    reasons = [_reason(explanation, feature) for feature in blamed[:3]]
+    reasons += [f"{len(blamed) - 3:,} more"] if blamed[3:] else []
+    reason = joined(reasons) or "its prior of zero"
+    return f"{label_name(explanation, label)} is ruled out by {reason}"
 
 
 def because(explanation: Explanation, *pair: Label) -> str:
@@ -62,13 +78,20 @@ def because(explanation: Explanation, *pair: Label) -> str:
 
 def _reason(explanation: Explanation, feature: int) -> str:
     if feature == len(explanation.features):
-        return "how common the label is"
-    name = f"“{feature_name(explanation, feature)}”"
+        is_prior = units_of(explanation).prior == "prior"
+        return "how common the label is" if is_prior else "the label's head start"
+    name = f"“{explanation.describe(feature)}”"
     return f"the absence of {name}" if explanation.slot_of(feature) is None else name
 
 
-def track_record(explanation: Explanation, held_out: HeldOut) -> str:
+def track_record(explanation: Explanation) -> str:
     """How far a lead like this one could be trusted. Naive Bayes is overconfident."""
+    model = explanation.explainer
+    if not explanation.has_probabilities:
+        return f"This {model.name} gives scores, not probabilities, and has no held-out record."
+    if model.counting_obstacle:
+        return "This model has no held-out record, so nothing here shows how far to trust it."
+    held_out = model.held_out
     right, total = held_out.by_lead[int(band_of(explanation.lead))]
     if not total:
         return "No held-out row had a lead about this large, so there is no record to go by."
@@ -85,11 +108,14 @@ def track_record(explanation: Explanation, held_out: HeldOut) -> str:
     return record
 
 
-def lead_hint(explanation: Explanation) -> str:
+def record_hint(explanation: Explanation) -> str:
+    if obstacle := explanation.explainer.counting_obstacle:
+        return obstacle
     band = int(band_of(explanation.lead))
     low, high = LEAD_BANDS[band : band + 2]
     leads = f"{low} to {high} bits" if np.isfinite(high) else f"{low} bits or more"
-    return f"This lead is {explanation.lead:,.1f} bits; the record counts leads of {leads}."
+    lead = f"This lead is {explanation.lead:,.1f} bits; the record counts leads of {leads}."
+    return f"{lead} {HELD_OUT_HINT}"
 
 
 def standing(explanation: Explanation) -> str:
@@ -104,12 +130,21 @@ def standing(explanation: Explanation) -> str:
     fact = f"Row {row.id} is labelled {row.label}: the model {agreement}."
     if row.held_out:
         return f"{fact} It is held out."
+    if explanation.explainer.counting_obstacle:
+        return f"{fact} It is not held out."
     return f"{fact} As that label's only row it cannot be held out, so it votes for itself."
 
 
-def data_summary(rows: int, labels: int, features: int) -> str:
-    sizes = counted(rows, "training row"), counted(labels, "label"), counted(features, "feature")
+def data_summary(model: Explainer) -> str:
+    rows = counted(len(model.data), "training row") if model.has_data else "no training rows given"
+    sizes = rows, counted(len(model.labels), "label"), counted(len(model.features), "feature")
     return " · ".join(sizes)
+
+
+def source(model: Explainer) -> str:
+    """The data's name and size and, if the model has one, its accuracy."""
+    accuracy = [] if model.counting_obstacle else [accuracy_summary(model.held_out)]
+    return " · ".join([model.data.name, data_summary(model), *accuracy])
 
 
 def accuracy_summary(held_out: HeldOut) -> str:

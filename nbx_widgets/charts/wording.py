@@ -36,8 +36,14 @@ def rows_fact(count: int, size: int, label: Label, fact: str) -> str:
 
 
 def signed(bits: float, digits: int = 2) -> str:
+    if math.isinf(bits):
+        return "+∞" if bits > 0 else "−∞"
     rounded = round(bits, digits) + 0.0
     return f"{rounded:+,.{digits}f}".replace("-", "−") if rounded else f"{0:.{digits}f}"
+
+
+def amount(bits: float, digits: int = 2) -> str:
+    return signed(bits, digits).removeprefix("+")
 
 
 def times(bits: float) -> str:
@@ -66,14 +72,6 @@ def joined(items: Sequence[str]) -> str:
 def shortened(text: str, length: int) -> str:
     text = " ".join(text[: 4 * length].split())
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
-
-
-def feature_name(explanation: Explanation, feature: int) -> str:
-    """A token's name, or a column's name with the query's value."""
-    features, slot = explanation.features, explanation.slot_of(feature)
-    if slot is not None:
-        return features.describe(slot)
-    return features.names[feature] + ("" if features.is_token[feature] else " = (unknown)")
 
 
 def label_name(explanation: Explanation, label: Label) -> str:

@@ -77,7 +77,7 @@ def edit(
     model = _recounted(model, old, new, touched, len(book.labels))
     new, model = _with_labels(new, model, book, survivors)
     new, model = shrink(new, model, _listed(drop_features))
-    return dataclasses.replace(explainer, data=new, model=model)
+    return dataclasses.replace(explainer, data=new, model=model, is_edited=True)
 
 
 def _listed(items: Any) -> list[Any]:

@@ -25,6 +25,8 @@ from .search import RowSearch
 from .smoothing import Smoothing
 from .types import Floats, Ints, Label, RowId
 
+NO_ROWS = "This needs the training rows. Pass them too: nbx.explainer(fitted, X, y)."
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explainer:
@@ -36,6 +38,7 @@ class Explainer:
     scale: Scale = BITS
     # Why rows cannot be held out, ranked or edited. Set exactly when the model is an Additive.
     counting_obstacle: str | None = None
+    is_edited: bool = False
 
     @classmethod
     def trained_on(cls, data: Dataset, smoothing: Smoothing) -> "Explainer":
@@ -138,9 +141,7 @@ class Explainer:
 
     def _need_data(self) -> None:
         if not self.has_data:
-            raise NbxError(
-                "This needs the training rows. Pass them too: nbx.explainer(fitted, X, y)."
-            )
+            raise NbxError(NO_ROWS)
 
     @property
     def information(self) -> "pd.Series[float]":

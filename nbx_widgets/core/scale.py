@@ -16,6 +16,7 @@ class Scale:
     unit: Literal["bits", "score"]  # bits are log probabilities, less a constant
     link: Callable[[Floats], Floats] | None
     has_prior: bool = True
+    prior_is_intercept: bool = False
 
 
 BITS = Scale("bits", probabilities)

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..charts import verdict
-from ..core.dataset import REMOVED
 from ..core.explanation import Explanation
-from ..core.held_out import HeldOut
 from ..readers.cells import cell_text
 
 
@@ -22,31 +20,18 @@ class Circumstances(NamedTuple):
 
 
 def circumstances(explanation: Explanation, edits: Sequence[str]) -> Circumstances:
-    data, held_out = explanation.explainer.data, _held_out(explanation)
-    source, record, hint = [data.name], None, None
-    if len(data):
-        source.append(verdict.data_summary(len(data), len(data.labels), len(data.features)))
-    if held_out is not None:
-        source.append(verdict.accuracy_summary(held_out))
-        record = verdict.track_record(explanation, held_out)
-        hint = f"{verdict.lead_hint(explanation)} {verdict.HELD_OUT_HINT}"
+    model = explanation.explainer
     changes = _changes(explanation)
     return Circumstances(
-        " · ".join(source),
+        verdict.source(model),
         verdict.standing(explanation.before or explanation),
-        record,
-        hint,
+        verdict.track_record(explanation),
+        None if model.counting_obstacle else verdict.record_hint(explanation),
         explanation.before if changes else None,
         changes,
-        is_edited=bool(edits or data.dropped or (data.codes == REMOVED).any()),
+        is_edited=bool(edits) or model.is_edited,
         edits=edits,
     )
-
-
-def _held_out(explanation: Explanation) -> HeldOut | None:
-    """The one place that asks whether the model has a held-out record."""
-    held_out = explanation.explainer.held_out
-    return held_out if held_out.overall.total else None
 
 
 def _changes(explanation: Explanation) -> list[str]:

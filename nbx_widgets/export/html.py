@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from ..charts import palette
 from ..charts.gains import gain_sum
-from ..charts.graph import PRIOR_HINT, RESIDUAL_HINT
 from ..charts.trace import data_trace
 from ..charts.verdict import verdict
 from ..core.explanation import Explanation
@@ -37,11 +36,13 @@ def report(
         verdict_before=about.before and verdict(about.before),
         pair=charts.pair,
         graph=[inline_svg(part) for part in charts.stacked()],
-        hints=[PRIOR_HINT, RESIDUAL_HINT],
+        hints=[grey.hint for grey in charts.graph.greys],
         gains=[inline_svg(part) for part in charts.paired()],
         gain_sum=gain_sum(explanation, *charts.pair),
         sources=sources,
-        styles={part.style for source in sources for part in (*source.text, *source.features)},
+        styles={
+            part.shade.style for source in sources for part in (*source.text, *source.features)
+        },
         problem=trace.problem,
         ignored=explanation.ignored,
         behind=list(rows_behind(charts.graph, charts.pair)),

@@ -8,7 +8,8 @@ import numpy as np
 from ..charts import palette
 from ..charts.gains import DEFAULT_CUTOFF, gain_graph
 from ..charts.graph import Graph, Key, explanation_graph, feature_caption
-from ..charts.wording import counted, percent, signed
+from ..charts.units import outcome, outcome_heading
+from ..charts.wording import counted, signed
 from ..core.explanation import Explanation
 from ..core.types import Label
 from .bar_chart import Bar, BarChart, Row
@@ -16,7 +17,6 @@ from .drawing import Block
 from .lettering import Swatch, legend, remark
 
 _PRESENCE = "(P): present in the query. (A): absent from it."
-_GREYS = {"prior": "prior (label size)", "residual": "residual (all other features)"}
 
 
 @dataclass(frozen=True)
@@ -45,17 +45,14 @@ class LabelCharts:
         is_what_if = bool(graph.explanation.changes)
         parts = BarChart(
             self._label_rows(),
-            ("Label", "Before → after" if is_what_if else "Probability"),
-            "Evidence in bits: one more bit is twice as likely",
+            ("Label", "Before → after" if is_what_if else outcome_heading(graph.explanation)),
+            graph.units.graph_axis,
             graph.extent,
             thickness=26 if len(graph.drawn) <= 4 else 20 if len(graph.drawn) <= 20 else 15,
         ).blocks()
         entries = [(_swatch(key), f"{key.name} {key.presence}") for key in graph.keys]
-        kinds = {segment.kind: segment.colour for segment in graph.segments}
-        entries += [(Swatch(kinds[kind]), name) for kind, name in _GREYS.items() if kind in kinds]
-        remarks = [_PRESENCE, graph.focus_share()] if graph.keys else []
-        if graph.is_cut:
-            remarks.append("Residuals marked // are cut short: read their numbers.")
+        entries += [(Swatch(grey.colour), grey.name) for grey in graph.greys]
+        remarks = [_PRESENCE, *graph.remarks()] if graph.keys else graph.remarks()
         if hidden := len(graph.explanation.labels) - len(graph.drawn):
             remarks.append(f"Not shown: {counted(hidden, 'other label')}.")
         parts[0].insert(0, legend(entries))
@@ -69,13 +66,13 @@ class LabelCharts:
         lengths, marks, rows = graph.lengths, list(graph.marks()), []
         ends = np.cumsum(lengths, axis=0)
         starts = ends - lengths
-        for row, (label, code) in enumerate(zip(graph.labels, graph.drawn, strict=True)):
+        for row, label in enumerate(graph.labels):
             bars = [
                 Bar(starts[at, row], ends[at, row], part.colour, "\n".join(graph.caption(at, row)))
                 for at, part in enumerate(graph.segments)
                 if part.kind != "break"
             ]
-            chances = (percent(e.shares[code]) for e in (before, explanation) if e)
+            chances = (outcome(e, label) for e in (before, explanation) if e)
             rows.append(
                 Row(
                     f"{label} (given)" if label == given else str(label),
@@ -104,15 +101,15 @@ class LabelCharts:
         parts = BarChart(
             rows,
             ("Feature", "Gain"),
-            "Evidence in bits: the gap between the two bars is the gain",
-            max(float(gains.terms.max()), 0.1) * 1.01,
+            self.graph.units.gain_axis,
+            gains.extent,
             thickness=15,
             lanes=2,
         ).blocks()
         names = f"{self.pair[0]} (upper bar)", f"{self.pair[1]} (lower bar)"
         parts[0].insert(0, legend(zip(map(Swatch, colours), names, strict=True)))
         if len(rows) < gains.beyond_cutoff:
-            beyond = f"{gains.beyond_cutoff:,} features with a gain beyond ±{DEFAULT_CUTOFF} bits"
+            beyond = f"{gains.beyond_cutoff:,} features with a gain beyond ±{DEFAULT_CUTOFF}"
             parts[-1].append(remark(f"The {len(rows)} strongest of {beyond}."))
         return parts
 

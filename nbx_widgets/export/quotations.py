@@ -1,12 +1,10 @@
 """Users' own text in a report: the query shaded by gain, and training rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..charts import palette
 from ..charts.graph import Graph, Key, feature_caption
-from ..charts.trace import DataTrace, Stretch, excerpt
-from ..charts.wording import signed
+from ..charts.trace import DataTrace, Shade, Stretch, excerpt
 from ..core.context import FeatureContext
 from ..core.explanation import Explanation
 from ..core.types import Label
@@ -17,9 +15,7 @@ _MOST_CELLS = 6
 
 class Shaded(NamedTuple):
     text: str
-    style: str = ""  # "for", "against", "faint", "ignored" or "off"; empty between features
-    colour: str = ""
-    gain: str = ""
+    shade: Shade
 
 
 class ShadedSource(NamedTuple):
@@ -45,30 +41,17 @@ class Group(NamedTuple):
 
 def shaded_sources(trace: DataTrace) -> list[ShadedSource]:
     """Columns that the model does not read stay out, as a report is passed on to others."""
-    strongest, sources = max([1.0, *map(abs, trace.gains.values())]), []
+    sources = []
     for title, stretches, taken in ((s.title, s.stretches, s.taken) for s in trace.sources):
         if taken is not None:
             in_text = {None, *(stretch.slot for stretch in stretches)}
             rest = [Stretch(name, slot) for name, slot in taken if slot not in in_text]
             text, features = (
-                [_shaded(part, trace.gains, strongest) for part in parts]
+                [Shaded(part.text, trace.shade(part)) for part in parts]
                 for parts in (stretches, rest)
             )
             sources.append(ShadedSource(title, text, features))
     return sources
-
-
-def _shaded(stretch: Stretch, gains: Mapping[int, float], strongest: float) -> Shaded:
-    if stretch.slot is None or stretch.slot not in gains:
-        style = "ignored" if stretch.is_unknown else "" if stretch.slot is None else "off"
-        return Shaded(stretch.text, style)
-    gain = gains[stretch.slot]
-    strength = abs(gain) / strongest
-    side, colour = ("for", palette.FOR) if gain > 0 else ("against", palette.AGAINST)
-    opacity = round(115 * strength**0.75)
-    return Shaded(
-        stretch.text, "faint" if strength < 0.1 else side, f"{colour}{opacity:02x}", signed(gain)
-    )
 
 
 def rows_behind(graph: Graph, pair: Sequence[Label]) -> Iterator[tuple[Key, list[Group]]]:

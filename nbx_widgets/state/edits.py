@@ -36,7 +36,11 @@ def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> St
     data, book = state.model.data, LabelBook(state.model.labels)
     code = book.code(fields[NEW_LABEL_FIELD].strip() or fields[LABEL_FIELD])
     label = book.labels[code] if code >= 0 else None
-    cells = {name: fields[CELL_PREFIX + name] for name in data.encoder.columns}
+    cells = {
+        name: fields[CELL_PREFIX + name]
+        for name in data.encoder.columns
+        if CELL_PREFIX + name in fields  # a column that an edit dropped has no field
+    }
     if row is None:
         if label is None:
             raise NbxError("Choose a label for the new row.")

@@ -68,7 +68,7 @@ class State(BaseState[Choices, View]):
         cls, model: Explainer, explanation: Explanation, test: TestSet | None = None
     ) -> "State":
         choices = Choices(model, model, explanation, tuple(explanation.focus), test=test)
-        return cls(choices, View(opened=frozenset([] if explanation.row else ["typing"])))
+        return cls(choices, View())
 
     @property
     def model(self) -> Explainer:

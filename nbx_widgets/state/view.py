@@ -44,7 +44,7 @@ def set_cutoff(state: StateT, text: str) -> StateT:
     except ValueError:
         cutoff = math.nan
     if not 0 <= cutoff < math.inf:
-        raise NbxError(f"The cut-off is a number of bits, 0 or more, such as 0.2; not {text!r}.")
+        raise NbxError(f"The cut-off is a number, 0 or more, such as 0.2; not {text!r}.")
     return state.viewing(cutoff=cutoff)
 
 

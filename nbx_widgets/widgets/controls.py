@@ -12,7 +12,6 @@ from ..state.base import AnyState
 from ..state.state import State
 from .elements import Child, Do, Node, el
 
-GAIN_HINT = "Gain: how far a feature moves the odds, in bits. Each bit doubles them."
 PRESENCE_HINT = "(P): present in the query. (A): absent from it, which is evidence too."
 
 

@@ -12,6 +12,8 @@ def cell_fields(state: State, cells: Mapping[str, object], prefix: str = "") -> 
     features = state.model.features
     for at, (name, column) in enumerate(state.model.data.encoder.columns.items()):
         value = cell_text(cells.get(name))
+        if column.kind in ("category", "number") and name not in features.positions:
+            continue  # an edit has dropped it
         if column.kind == "category":
             values = dict.fromkeys([value, "", *features.values[features.position(name)]])
             options = (el("option", text, value=text) for text in values)

@@ -64,6 +64,9 @@ class BarFigure:
         self.bars.on_hover(self._hovered)
         self.bars.on_element_click(self._clicked)
 
+    def retitle(self, title: str) -> None:
+        self._axis.label = title
+
     def show(
         self,
         lengths: Floats,

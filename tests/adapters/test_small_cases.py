@@ -38,7 +38,7 @@ def unsmoothed(kind=MultinomialNB):
         return mail(kind(alpha=0))
 
 
-def printed(explainer, e):
+def printed(e):
     console = Console(width=160, record=True)
     for part in terminal.report(e):
         console.print(part)
@@ -52,7 +52,7 @@ def test_an_empty_query(kind, chance, rows):
     explainer = nbx.explainer(mail(kind()), *rows)
     for e in (explainer.explain(""), explainer.explain([]), explainer.blank_query()):
         assert e.probabilities["spam"] == pytest.approx(chance, abs=1e-12)
-    assert e.has_prior == (kind is not ComplementNB) == ("Prior" in printed(explainer, e))
+    assert e.has_prior == (kind is not ComplementNB) == ("Prior" in printed(e))
     assert e.bars(e.positions([]), e.ranking).prior.any() == e.has_prior
 
 
@@ -80,7 +80,7 @@ def test_alpha_0_rules_a_label_out(rows):
     assert np.isfinite(gain_graph(e, "spam", "ham").terms).all()
     assert np.isfinite([*e.gain_array("spam", "ham"), *e.gain_parts("spam", "ham")]).all()
     assert json.loads(json.dumps(e.to_dict(), allow_nan=False))["ruled_out"] == {"ham": ["cash"]}
-    assert "ham is ruled out by “cash”" in printed(explainer, e)
+    assert "ham is ruled out by “cash”" in printed(e)
 
 
 def test_alpha_0_can_rule_out_every_label():
@@ -163,7 +163,7 @@ def test_odd_tokens_stay_as_typed():
     explainer = nbx.explainer(MultinomialNB().fit(X, KINDS), X, KINDS, feature_names=names)
     e = explainer.explain(names)
     assert sorted(e.focus) == sorted(names)
-    assert all(name in printed(explainer, e) for name in names)
+    assert all(name in printed(e) for name in names)
     assert explainer.explain("a<b&c; $5 and $6 ×2; =1+1").query.amounts.tolist() == [1, 2, 1]
 
 
@@ -172,7 +172,7 @@ def test_a_model_without_probabilities_shows_scores_and_says_so(rows):
     e = explainer.explain("cash")
     assert (e.unit, e.has_probabilities, e.gains_are_odds) == ("score", False, False)
     assert e.to_dict()["probabilities"] is None
-    assert "gives no probabilities" in printed(explainer, e)
+    assert "gives scores, not probabilities" in printed(e)
     with pytest.raises(nbx.NbxError, match="LinearSVC gives no probabilities"):
         _ = e.probabilities
 

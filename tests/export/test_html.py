@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -7,8 +6,10 @@ import pytest
 import nbx_widgets as nbx
 from nbx_widgets.core.query import Changes
 from nbx_widgets.export.html import report
+from tests.adapters.samples import mail
 from tests.core.refit import mail
 from tests.export.reading import Page, text_of
+from tests.widgets.screen import messages
 
 
 def quoted_rows(page):
@@ -93,10 +94,14 @@ def test_the_page_has_no_script_no_address_and_no_unread_column():
 @pytest.mark.parametrize(
     ("export", "read"), [("to_html", lambda html: Page(html).text), ("to_svg", text_of)]
 )
-def test_a_model_without_counts_or_a_record_leaves_them_out(export, read):
-    frame = pd.DataFrame({"text": ["win", "lunch"], "y": ["spam", "ham"]})  # none can be held out
-    explanation = nbx.explainer(frame, label="y", text="text").explain("lunch")
-    bare = replace(explanation, evidence=replace(explanation.evidence, tally=None))
-    text = read(getattr(bare, export)())
-    assert "ham, 90.0%" in text
-    assert not re.search("held.out|this token", text)
+def test_a_model_without_rows_claims_no_counts_and_no_record(export, read):
+    text = read(getattr(nbx.explainer(mail()).explain("cash"), export)())
+    assert f"spam, {4 / 7:.1%}" in text
+    assert "has no held-out record" in text
+    assert not re.search("right when held out|this token", text)
+
+
+def test_a_report_says_that_the_data_was_edited():
+    model = nbx.explainer(messages(), label="label", text="text")
+    assert "was edited" not in model.explain("win").to_html()
+    assert "was edited" in model.edit(relabel={7: "spam"}).explain("win").to_html()

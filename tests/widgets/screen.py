@@ -1,5 +1,6 @@
 """A dashboard without a browser: its trees read as text, and events sent as a browser would."""
 
+import bqplot
 import pandas as pd
 
 import nbx_widgets as nbx
@@ -46,21 +47,26 @@ def shown_value(field):
     return options[0] if options and value not in options else value
 
 
+def visible(widget, kind):
+    if widget.layout.display == "none":
+        return
+    if isinstance(widget, kind):
+        yield widget
+    for child in getattr(widget, "children", ()):
+        yield from visible(child, kind)
+
+
 class Screen:
     def __init__(self, dashboard):
         self.dashboard = dashboard
 
+    def bars(self):
+        marks = (mark for figure in visible(self.dashboard, bqplot.Figure) for mark in figure.marks)
+        return [mark for mark in marks if isinstance(mark, bqplot.Bars)]
+
     def nodes(self, scope=None):
         """Pairs of a surface and an element on it, leaving out hidden tabs."""
-
-        def surfaces(widget):
-            if isinstance(widget, Surface) and widget.layout.display != "none":
-                yield widget
-            elif widget.layout.display != "none":
-                for child in getattr(widget, "children", ()):
-                    yield from surfaces(child)
-
-        for surface in surfaces(self.dashboard):
+        for surface in visible(self.dashboard, Surface):
             roots = [n for n in within(surface.tree) if has_class(n, scope)]
             if scope is None or f"nbx-{scope}" in surface._dom_classes:
                 roots = [surface.tree]

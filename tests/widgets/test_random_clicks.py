@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
+from tests.widgets.fitted import FITTED
 from tests.widgets.screen import Screen, messages, shown_value, text_of, within
 
 TYPED = ["", "win", "cash", "a<b&c", "3", "2,5", "-1", "nan", "red", "new label", "x; y"]
@@ -31,6 +32,7 @@ def mixed():
 DASHBOARDS = {
     "text": lambda: nbx.dashboard(messages(), label="label", text="text", smoothing=1),
     "mixed": mixed,
+    **FITTED,
 }
 
 
@@ -60,13 +62,15 @@ def act(screen, chance):
     return action
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("name", DASHBOARDS)
+@pytest.mark.parametrize(
+    ("name", "seed"),
+    [(name, seed) for name in DASHBOARDS for seed in range(1 if name in FITTED else 3)],
+)
 def test_random_clicks(name, seed, caplog):
     screen, chance = Screen(DASHBOARDS[name]()), random.Random(seed)
-    for _ in range(250):
+    for _ in range(100 if name in FITTED else 250):
         action = act(screen, chance)
         assert "That did not work" not in screen.message, f"{action}\n{caplog.text}"
-        assert np.isfinite(screen.dashboard.explanation.evidence.scores.max())
+        assert all(np.isfinite(bars.y).all() for bars in screen.bars())
         shown = " ".join(text_of(n) for _, n in screen.nodes() if n[0] in ("p", "td", "h3"))
         assert not re.search(r"[+−-](nan|inf)|(nan|inf)(%| bits| times)", shown), action

@@ -3,10 +3,11 @@
 from ...charts import palette
 from ...charts.gains import GainGraph, gain_graph, gain_sum
 from ...charts.graph import feature_caption, focus_keys
+from ...charts.units import BITS, units_of
 from ...charts.wording import counted, signed
 from ...state import focus, view
 from ...state.state import State
-from ..controls import GAIN_HINT, PRESENCE_HINT, button, focus_tick, hinted, label_select, swatch
+from ..controls import PRESENCE_HINT, button, focus_tick, hinted, label_select, swatch
 from ..elements import Do, Node, el
 from ..figure import BarFigure, row_names
 from ..panel import box
@@ -25,8 +26,7 @@ class ComparePanel:
         self._controls, self._names, self._sum = (
             Surface(dispatch, name) for name in ("toolbar", "names", "sum")
         )
-        title = "Evidence in bits: the gap between the two bars is the gain"
-        self.figure = BarFigure(dispatch, "grouped", title, self._caption, self._toggle)
+        self.figure = BarFigure(dispatch, "grouped", BITS.gain_axis, self._caption, self._toggle)
         self._chart = box("chart", self._names, self.figure.widget)
         self.widget = box("compare", self._controls, self._chart, self._sum)
 
@@ -37,8 +37,8 @@ class ComparePanel:
         self._chart.layout.display = None if graph.rows else "none"
         if graph.rows:
             self._names.show(_names(state, graph))
-            extent = max(float(graph.terms.max()), 0.1) * 1.01
-            self.figure.show(graph.terms, [palette.FOR, palette.AGAINST], extent, _ROW_HEIGHT)
+            self.figure.retitle(units_of(state.explanation).gain_axis)
+            self.figure.show(graph.terms, [palette.FOR, palette.AGAINST], graph.extent, _ROW_HEIGHT)
         self._sum.show(_sum(state, graph))
 
     def _caption(self, _segment: int, place: int) -> list[str]:
@@ -47,7 +47,7 @@ class ComparePanel:
             line
             for row in rows
             for line in (
-                f"{row.name} {row.presence}: gain {signed(row.gain)} bits",
+                f"{row.name} {row.presence}: gain {signed(row.gain)} {units_of(explanation).name}",
                 *(
                     feature_caption(explanation, row.feature, explanation.code(label))[0]
                     for label in self._state.pair
@@ -83,7 +83,7 @@ def _controls(state: State) -> Node:
             "label.value",
             hinted("Cut-off", "Features with a smaller gain, either way, are not drawn."),
             cutoff,
-            "bits",
+            units_of(state.explanation).name,
         ),
     )
 
@@ -106,7 +106,8 @@ def _names(state: State, graph: GainGraph) -> Node:
                 content, do, "label-row", role="checkbox", aria_checked=is_ticked, title=row.name
             )
         )
-    heading = hinted("Feature, (P)resent or (A)bsent", PRESENCE_HINT), hinted("Gain", GAIN_HINT)
+    gain = hinted("Gain", units_of(state.explanation).gain_hint)
+    heading = hinted("Feature, (P)resent or (A)bsent", PRESENCE_HINT), gain
     return row_names(heading, rows, _ROW_HEIGHT)
 
 

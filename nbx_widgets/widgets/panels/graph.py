@@ -1,8 +1,7 @@
 """Each label's probability, and the explanation graph beside it."""
 
-from ...charts import palette
-from ...charts.graph import PRIOR_HINT, RESIDUAL_HINT, TOP_LABELS, Graph, Key, explanation_graph
-from ...charts.wording import percent
+from ...charts.graph import TOP_LABELS, Graph, Key, explanation_graph
+from ...charts.units import BITS, outcome, outcome_heading
 from ...core.explanation import Explanation
 from ...core.types import Label
 from ...state import edits, focus, lookup, view
@@ -13,14 +12,6 @@ from ..figure import BarFigure, row_names
 from ..panel import box
 from ..surface import Dispatch, Surface
 
-_HOW_TO_READ = (
-    "Each label has a bar, and the longest bar wins. Only differences count: a bar that is one "
-    "bit longer is twice as likely, and one that is ten bits longer a thousand times.",
-    "A numbered segment is one focus feature. It is longer where more of that label's training "
-    "rows are like the query. Hover for the counts; click to see those rows.",
-    f"{PRIOR_HINT} {RESIDUAL_HINT} Both are drawn less their smallest value.",
-    PRESENCE_HINT,
-)
 _SPLIT_HINT = (
     "Split each feature in two. Light: its prior, which is larger for a rare label. "
     "Dark: its count, which grows with the rows that have it."
@@ -39,7 +30,7 @@ class GraphPanel:
         self.figure = BarFigure(
             dispatch,
             "stacked",
-            "Evidence in bits: one more bit is twice as likely",
+            BITS.graph_axis,
             lambda segment, row: self._graph.caption(segment, row),
             self._open,
         )
@@ -60,6 +51,7 @@ class GraphPanel:
         self._toolbar.show(_toolbar(state, graph))
         self._names.show(_names(state, graph, height))
         colours = [segment.colour for segment in graph.segments]
+        self.figure.retitle(graph.units.graph_axis)
         self.figure.show(graph.lengths, colours, graph.extent, height, graph.marks())
         self._legend.show(_legend(state, graph))
 
@@ -95,8 +87,29 @@ def _toolbar(state: State, graph: Graph) -> Node:
             split if state.explanation.evidence.tally else None,
             every if count > TOP_LABELS else None,
         ),
-        el("ul.notes", (el("li", line) for line in _HOW_TO_READ)) if is_helping else None,
+        el("ul.notes", (el("li", line) for line in _how_to_read(graph))) if is_helping else None,
     )
+
+
+def _how_to_read(graph: Graph) -> list[str]:
+    explanation = graph.explanation
+    if explanation.gains_are_odds:
+        scale = "a bar that is one bit longer is twice as likely, and ten bits a thousand times"
+    else:
+        scale = "they are differences between the model's own scores"
+    if explanation.evidence.tally:
+        segment = (
+            "more of that label's training rows are like the query. Hover for the counts; "
+            "click to see those rows"
+        )
+    else:
+        segment = "the model takes it as more evidence for that label"
+    return [
+        f"Each label has a bar, and the longest bar wins. Only differences count: {scale}.",
+        f"A numbered segment is one focus feature. It is longer where {segment}.",
+        f"{' '.join(grey.hint for grey in graph.greys)} Grey is drawn less its smallest value.",
+        PRESENCE_HINT,
+    ]
 
 
 def _names(state: State, graph: Graph, height: int) -> Node:
@@ -105,23 +118,24 @@ def _names(state: State, graph: Graph, height: int) -> Node:
     given = explanation.row.label if explanation.row else None
     rows = []
     for label, code in zip(graph.labels, graph.drawn, strict=True):
+        gauge = meter(explanation.shares[code]) if explanation.has_probabilities else None
         content = (
             el("span.wrapped", str(label)),
             el("span.badge", "given") if label == given else None,
-            el("span.was", _chance(before, label)) if before else meter(explanation.shares[code]),
-            el("span.probability", percent(explanation.shares[code])),
+            el("span.was", _chance(before, label)) if before else gauge,
+            el("span.probability", outcome(explanation, label)),
         )
         is_favourite = label == explanation.favourite
         hint = f"{label}{', the label in the data' if label == given else ''}. Click to compare."
         style = "label-row.favourite" if is_favourite else "label-row"
         rows.append(button(content, Do(focus.compare_with, label), style, title=hint))
-    heading = el("span", "Label"), el("span", "Before → after" if before else "Probability")
+    figures = "Before → after" if before else outcome_heading(explanation)
+    heading = el("span", "Label"), el("span", figures)
     return row_names(heading, rows, height)
 
 
 def _chance(explanation: Explanation, label: Label) -> str:
-    is_known = label in explanation.labels
-    return percent(explanation.shares[explanation.code(label)]) if is_known else "new"
+    return outcome(explanation, label) if label in explanation.labels else "new"
 
 
 def _legend(state: State, graph: Graph) -> Node:
@@ -141,9 +155,7 @@ def _legend(state: State, graph: Graph) -> Node:
             key=name,
         )
 
-    remarks = [graph.focus_share()]
-    if graph.is_cut:
-        remarks.append("Residuals marked // are cut short: read their numbers.")
+    remarks = graph.remarks()
     if state.is_on("split"):
         remarks.append("Light: feature prior. Dark: count.")
     return el(
@@ -151,13 +163,7 @@ def _legend(state: State, graph: Graph) -> Node:
         el(
             ".keys",
             map(entry, graph.keys),
-            el("span.key", swatch(palette.PRIOR), "prior (label size)", title=PRIOR_HINT),
-            el(
-                "span.key",
-                swatch(palette.RESIDUAL),
-                "residual (all other features)",
-                title=RESIDUAL_HINT,
-            ),
+            (el("span.key", swatch(g.colour), g.name, title=g.hint) for g in graph.greys),
         ),
         el("p.remark", " ".join(remarks)),
     )

@@ -18,6 +18,8 @@ _NO_LABEL = {UNLABELLED: "no label", REMOVED: "removed"}
 
 
 def render(state: State) -> Node:
+    if not len(state.model.data.frame):
+        return el(".bar.nowrap.only-typing", el("h2.lead-in", "Query"), _form(state))
     sizes = {name: len(queries.rows_in(state, name)) for name in _LISTS}
     current, place = state.view.row_list, queries.place_in_list(state)
     lists = [(n, f"{_LISTS[n]} ({size:,})") for n, size in sizes.items() if size or n == current]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from ...charts.graph import Key, focus_keys
-from ...charts.wording import feature_name, presence, signed
+from ...charts.units import true_gains, units_of
+from ...charts.wording import presence, signed
 from ...core.information import PERCENTILES
 from ...state import focus, lookup, view
 from ...state.state import State
 from ..controls import (
-    GAIN_HINT,
     PRESENCE_HINT,
     button,
     focus_tick,
@@ -32,8 +32,11 @@ def render(state: State) -> Node:
     listed, total = focus.listed_features(state, (number + 1) * _PAGE)
     start, stop, pager = page(state, "features", total, _PAGE)
     orders = [("gain", "Sort by gain"), ("information", "Sort by information")]
+    sort, has_data = Do(view.reorder, "features", "feature_order"), state.model.has_data
     first, second = state.pair
-    gain_hint = f"{GAIN_HINT} Plus speaks for {first}, minus for {second}."
+    gain_hint = (
+        f"{units_of(state.explanation).gain_hint} Plus speaks for {first}, minus for {second}."
+    )
     return el(
         "",
         el(
@@ -51,9 +54,7 @@ def render(state: State) -> Node:
         el(
             ".bar.nowrap",
             search_box(state, "features", "Search all features"),
-            select(
-                "Sort the features", orders, order, Do(view.reorder, "features", "feature_order")
-            ),
+            select("Sort the features", orders, order, sort) if has_data else None,
         ),
         el(
             ".features",
@@ -77,7 +78,9 @@ def render(state: State) -> Node:
             ".bar.small.tiers",
             hinted("Information percentile", _INFORMATION_HINT),
             (el(f"span.tier-{tier}", f"{_dots(tier)} {tier}") for tier in PERCENTILES),
-        ),
+        )
+        if has_data
+        else None,
         data_arrows=True,
     )
 
@@ -88,9 +91,9 @@ def _dots(tier: int) -> str:
 
 def _row(state: State, keys: Sequence[Key], feature: int) -> Node:
     model, explanation = state.model, state.explanation
-    name, shown = model.features.names[feature], feature_name(explanation, feature)
+    name, shown = model.features.names[feature], explanation.describe(feature)
     tier, information = int(model.information_tiers[feature]), model.information_array[feature]
-    gain = explanation.gain_array(*state.pair)[feature]
+    gain = true_gains(explanation, *state.pair)[feature]
     content = (
         focus_tick(keys, feature),
         el("span.wrapped", shown),
@@ -102,10 +105,9 @@ def _row(state: State, keys: Sequence[Key], feature: int) -> Node:
         ),
     )
     percentile = f"at or above the {tier}th percentile" if tier else "below the 50th percentile"
-    hint = (
-        f"{shown}\nGain {signed(gain)} bits for {state.pair[0]} over {state.pair[1]}\n"
-        f"Information {information:.3f} bits, {percentile}"
-    )
+    (first, second), unit = state.pair, units_of(explanation).name
+    hint = f"{shown}\nGain {signed(gain)} {unit} for {first} over {second}"
+    hint += f"\nInformation {information:.3f} bits, {percentile}" if model.has_data else ""
     is_ticked = name in state.choices.focus
     return el(
         f".feature.tier-{tier}",

@@ -8,7 +8,9 @@ from ..screen import Heading
 
 def heading(state: State) -> Heading:
     model = state.model
+    size = data_summary(model)
+    if state.obstacle:
+        return Heading(model.data.name, [size], model.data.notes)
     right, total = model.held_out.overall
-    size = data_summary(len(model.data), len(model.labels), len(model.features))
     accuracy = hinted(accuracy_summary(model.held_out), f"{right:,} of {total:,}. {HELD_OUT_HINT}")
     return Heading(model.data.name, [size, " · ", accuracy], model.data.notes)

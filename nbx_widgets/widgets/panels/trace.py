@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from ...charts import palette
-from ...charts.trace import DataTrace, Stretch, Taken, TracedSource, data_trace
+from ...charts.trace import DataTrace, Stretch, Taken, TracedSource, data_trace, tint
+from ...charts.units import units_of
 from ...charts.wording import counted, signed
 from ...core.dataset import REMOVED
 from ...state import lookup, queries
 from ...state.state import State
-from ..controls import GAIN_HINT, button
+from ..controls import button
 from ..elements import Child, Do, Node, el
 from ..rows import edit_buttons, row_form, twin_notice
 
 _MOST_CHIPS = 300
+_OTHER_ROWS = "To trace training rows too, pass them: nbx.dashboard(fitted, X, y)."
 
 
 def render(state: State) -> Node:
@@ -26,6 +27,7 @@ def render(state: State) -> Node:
     is_kept = row and state.model.data.codes[row.position] != REMOVED
     known = [taken for taken in trace.union if taken.slot is not None]
     added = explanation.changes.add if explanation.changes else ()
+    hint = units_of(explanation).gain_hint
     union = el(
         ".source.union",
         el("h3", "Union"),
@@ -50,25 +52,20 @@ def render(state: State) -> Node:
             else None,
             button("Back to the query", Do(lookup.trace_row, None)) if other else None,
             el("span.spacer"),
-            el("span.for", f"speaks for {first}", style=_shade(1), title=GAIN_HINT),
-            el("span.against", f"speaks for {second}", style=_shade(-1), title=GAIN_HINT),
+            el("span.for", f"speaks for {first}", style=f"background:{tint(1)}", title=hint),
+            el("span.against", f"speaks for {second}", style=f"background:{tint(-1)}", title=hint),
             el("span.unknown", "ignored", title="Unknown to the model, or switched off."),
         ),
         row_form(state, row.position) if row else None,
         el("p.problem", trace.problem, role="alert") if trace.problem else None,
         (_source(trace, source) for source in trace.sources),
         union,
+        None if state.model.has_data else el("p.muted", _OTHER_ROWS),
     )
 
 
-def _shade(strength: float) -> str:
-    alpha = round(255 * 0.45 * abs(strength) ** 0.75)
-    return f"background:{palette.FOR if strength > 0 else palette.AGAINST}{alpha:02x}"
-
-
 def _source(trace: DataTrace, source: TracedSource) -> Node:
-    strongest = max([1.0, *map(abs, trace.gains.values())])
-    text: Child = [_stretch(trace, stretch, strongest) for stretch in source.stretches]
+    text: Child = [_stretch(trace, stretch) for stretch in source.stretches]
     title: Child = source.title
     if source.url:
         title = el(
@@ -84,17 +81,11 @@ def _source(trace: DataTrace, source: TracedSource) -> Node:
     )
 
 
-def _stretch(trace: DataTrace, stretch: Stretch, strongest: float) -> Child:
-    if stretch.is_unknown:
-        return el("span.unknown", stretch.text, title="Unknown to the model, so ignored.")
-    if stretch.slot is None:
-        return stretch.text
-    if stretch.slot not in trace.gains:
-        return el("span.unknown", stretch.text, title="Switched off in the what-if.")
-    gain = trace.gains[stretch.slot]
-    strength = gain / strongest
-    side = "faint" if abs(strength) < 0.1 else "for" if gain > 0 else "against"
-    return el(f"span.{side}", stretch.text, style=_shade(strength), title=f"{signed(gain)} bits")
+def _stretch(trace: DataTrace, stretch: Stretch) -> Child:
+    style, colour, hint = trace.shade(stretch)
+    if colour:
+        return el(f"span.{style}", stretch.text, style=f"background:{colour}", title=hint)
+    return el("span.unknown", stretch.text, title=hint) if style else stretch.text
 
 
 def _chips(trace: DataTrace, features: Sequence[Taken], with_gains: bool) -> Node:

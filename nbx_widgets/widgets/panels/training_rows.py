@@ -2,6 +2,7 @@
 
 from ...charts.wording import counted, rows_fact
 from ...core.context import FeatureContext
+from ...core.explainer import NO_ROWS
 from ...core.ranking import largest
 from ...state import edits, focus, lookup, view
 from ...state.state import Lookup, State
@@ -14,6 +15,8 @@ _LABELS_A_PAGE = 10
 
 
 def render(state: State) -> Node:
+    if not state.model.has_data:
+        return el("p.empty", NO_ROWS)
     wanted, context = lookup.current_lookup(state), lookup.context(state)
     label = state.view.lookup_label
     if label not in state.model.labels:

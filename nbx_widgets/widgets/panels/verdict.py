@@ -25,8 +25,7 @@ def render(state: State) -> Node:
 
 def render_record(state: State) -> Node:
     explanation = state.explanation
-    record = verdict.track_record(explanation, state.model.held_out)
-    return el("p.record", record, title=f"{verdict.lead_hint(explanation)} {verdict.HELD_OUT_HINT}")
+    return el("p.record", verdict.track_record(explanation), title=verdict.record_hint(explanation))
 
 
 def _subject(state: State) -> Node:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...charts.wording import percent, shortened
+from ...charts.units import outcome, units_of
+from ...charts.wording import amount, shortened
 from ...core.explanation import Explanation
 from ...core.types import Label
 from ...readers.cells import cell_text
@@ -110,23 +111,23 @@ def _suggestions(state: State) -> Child:
 def _outcome(state: State) -> Node:
     after, before = state.explanation, state.explanation.before
     if before is None:
-        return el("p.outcome.muted", "Click a token to see before and after.")
+        action = "Click a token" if len(what_if.own_tokens(state)) else "Make a change"
+        return el("p.outcome.muted", f"{action} to see before and after.")
 
     def line(label: Label) -> Node:
-        was, now = (percent(e.shares[e.code(label)]) for e in (before, after))
+        was, now = (outcome(e, label) for e in (before, after))
         name = el("td.name", str(label), title=str(label))
         return el("tr", name, el("td.before", was), el("td.after", now))
 
     labels = dict.fromkeys([before.favourite, after.favourite])
     rival = before.contender if len(labels) == 1 else after.favourite
-    leads = (
-        f"{e.total_gain(before.favourite, rival):,.1f}".replace("-", "−") for e in (before, after)
-    )
+    leads = (amount(e.total_gain(before.favourite, rival), 1) for e in (before, after))
+    units = units_of(after)
     lead = el(
         "tr",
-        el("td.name.muted", "its lead, in bits"),
+        el("td.name.muted", f"its lead, in {units.name}"),
         (el("td.muted", text) for text in leads),
-        title=f"The lead of {before.favourite} over {rival}. Each bit doubles the odds.",
+        title=f"The lead of {before.favourite} over {rival}: {units.meaning}.",
     )
     reset = button("Reset", Do(what_if.reset), "link")
     heading = el("tr", el("th.name", reset), el("th", "Before"), el("th", "After"))

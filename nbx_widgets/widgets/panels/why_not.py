@@ -1,12 +1,16 @@
 """Why not another label: what stands in its way, and the fewest changes that would make it win."""
 
+import math
+
 from ...charts.gains import gain_graph
-from ...charts.wording import counted, signed, times
+from ...charts.units import advantage, units_of
+from ...charts.verdict import ruling
+from ...charts.wording import counted, signed
 from ...core.types import Label
 from ...core.why_not import WhyNot
 from ...state import lookup, questions, view, what_if
 from ...state.state import State
-from ..controls import GAIN_HINT, PRESENCE_HINT, button, hinted, label_select, meter, switch
+from ..controls import PRESENCE_HINT, button, hinted, label_select, meter, switch
 from ..elements import Child, Do, Node, el
 
 _OBSTACLES = 8
@@ -34,16 +38,13 @@ def render(state: State) -> Node:
 def _obstacles(state: State, label: Label) -> Node:
     explanation, favourite = state.explanation, state.explanation.favourite
     rows = gain_graph(explanation, favourite, label, 0, _OBSTACLES, only_for=True).rows
-    gap, prior = (
-        explanation.total_gain(favourite, label),
-        explanation.gain_parts(favourite, label).prior,
-    )
+    strongest = max([row.gain for row in rows if math.isfinite(row.gain)], default=1)
     lines = (
         button(
             (
                 el("span.name", row.name),
                 el("span.muted", row.presence, title=PRESENCE_HINT),
-                meter(row.gain / rows[0].gain),
+                meter(min(row.gain / strongest, 1)),
                 el("span.number", signed(row.gain)),
             ),
             Do(lookup.open_rows, state.model.features.names[row.feature], favourite),
@@ -52,17 +53,20 @@ def _obstacles(state: State, label: Label) -> Node:
         )
         for row in rows
     )
+    title, units = el("h3", "What stands in its way"), units_of(explanation)
+    gap = explanation.total_gain(favourite, label)
+    if math.isinf(gap):
+        return el(".stack", title, el("p", f"{ruling(explanation, label)}."), el("", lines))
+    prior = signed(explanation.gain_parts(favourite, label).prior)
+    start = el("p.muted", f"The {units.prior_legend} gives {favourite} {prior} {units.name}.")
+    lead = f"{favourite} is {advantage(explanation, gap)} {label}"
+    in_bits: Child = [": ", hinted(f"{gap:,.2f} bits", units.gain_hint)]
     return el(
         ".stack",
-        el("h3", "What stands in its way"),
-        el(
-            "p",
-            f"{favourite} is {times(gap)} likelier: ",
-            hinted(f"{gap:,.2f} bits", GAIN_HINT),
-            ".",
-        ),
+        title,
+        el("p", lead, in_bits if explanation.gains_are_odds else None, "."),
         el("", lines),
-        el("p.muted", f"The labels' sizes (the prior) give {favourite} {signed(prior)} bits."),
+        start if explanation.has_prior else None,
     )
 
 
