@@ -11,7 +11,7 @@ from ..core.ranking import largest
 from ..core.types import TIE, Floats, Label
 from .units import advantage, true_gains, units_of
 from .verdict import ruling
-from .wording import presence, signed
+from .wording import label_name, presence, signed
 
 DEFAULT_CUTOFF = 0.2
 
@@ -72,7 +72,7 @@ def gain_sum(explanation: Explanation, a: Label, b: Label) -> str:
     if abs(total) <= TIE:
         meaning = "the two labels are level"
     else:
-        ahead, behind = (a, b) if total > 0 else (b, a)
+        ahead, behind = (label_name(explanation, x) for x in ((a, b) if total > 0 else (b, a)))
         meaning = f"{ahead} is {advantage(explanation, total)} {behind}"
     units = units_of(explanation)
     start = f" + {units.prior} ({prior})" if explanation.has_prior else ""

@@ -12,6 +12,7 @@ import pandas as pd
 from ..errors import NbxError, not_found
 from .evidence import Evidence, find
 from .features import Features
+from .naive_bayes import NaiveBayes
 from .query import Changes, Query
 from .ranking import largest, winner
 from .types import TIE, Floats, Ints, Label, RowId
@@ -168,7 +169,16 @@ class Explanation:
 
     @cached_property
     def _focus(self) -> Ints:
-        return self.evidence.strongest(int(self.ranking[0]), DEFAULT_FOCUS)
+        label = int(self.ranking[0])
+        if isinstance(self.explainer.model, NaiveBayes):
+            return self.evidence.strongest(label, DEFAULT_FOCUS)
+        # Here an absent token may have no term, and would fill the focus with empty segments.
+        candidates = np.union1d(self.present, self.evidence.strongest(label, DEFAULT_FOCUS))
+        terms = self.evidence.terms(candidates)
+        matters = terms.any(axis=1) | np.isin(candidates, self.present)
+        gains = terms.shape[1] * terms[:, label] - terms.sum(axis=1)
+        focus: Ints = candidates[matters][largest(gains[matters], DEFAULT_FOCUS)]
+        return focus
 
     @property
     def ignored(self) -> list[str]:

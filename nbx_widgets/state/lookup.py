@@ -20,9 +20,8 @@ def as_in_query(state: State, name: str) -> Lookup:
 
 
 def current_lookup(state: State) -> Lookup:
-    return state.view.lookup or as_in_query(
-        state, [*focus_names(state), *state.explanation.focus][0]
-    )
+    names = [*focus_names(state), *state.explanation.focus, state.model.features.names[0]]
+    return state.view.lookup or as_in_query(state, names[0])
 
 
 def context(state: State) -> FeatureContext:

@@ -6,7 +6,7 @@ import pytest
 import nbx_widgets as nbx
 from nbx_widgets.core.query import Changes
 from nbx_widgets.export.html import report
-from tests.adapters.samples import mail
+from tests.adapters import samples
 from tests.core.refit import mail
 from tests.export.reading import Page, text_of
 from tests.widgets.screen import messages
@@ -95,7 +95,7 @@ def test_the_page_has_no_script_no_address_and_no_unread_column():
     ("export", "read"), [("to_html", lambda html: Page(html).text), ("to_svg", text_of)]
 )
 def test_a_model_without_rows_claims_no_counts_and_no_record(export, read):
-    text = read(getattr(nbx.explainer(mail()).explain("cash"), export)())
+    text = read(getattr(nbx.explainer(samples.mail()).explain("cash"), export)())
     assert f"spam, {4 / 7:.1%}" in text
     assert "has no held-out record" in text
     assert not re.search("right when held out|this token", text)

@@ -56,6 +56,12 @@ def test_complement_has_no_prior_bar():
     assert not any("prior" in shown.lower() for shown in everything(screen))
 
 
+def test_tokens_without_a_term_do_not_fill_the_focus():
+    explainer = nbx.explainer(mail())
+    assert explainer.explain("cash team").focus == ["team", "cash"]
+    assert explainer.explain("").focus == []
+
+
 def test_an_unknown_word_is_shown_as_ignored():
     screen = asked(nbx.dashboard(mail()), "cash zzz")
     assert screen.texts("probability")[0] == f"{4 / 7:.1%}"
