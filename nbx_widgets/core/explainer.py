@@ -36,6 +36,7 @@ class Explainer:
     scale: Scale = BITS
     # Why rows cannot be held out, ranked or edited. Always set for an Additive.
     counting_obstacle: str | None = None
+    is_edited: bool = False
 
     @classmethod
     def trained_on(cls, data: Dataset, smoothing: Smoothing) -> "Explainer":
