@@ -136,7 +136,7 @@ def standing(explanation: Explanation) -> str:
 
 
 def data_summary(model: Explainer) -> str:
-    rows = counted(len(model.data), "training row") if model.has_data else "no training rows given"
+    rows = counted(len(model.data), "training row") if len(model.data) else "no training rows given"
     sizes = rows, counted(len(model.labels), "label"), counted(len(model.features), "feature")
     return " · ".join(sizes)
 

@@ -66,6 +66,11 @@ class Explainer:
         """Whether there are labelled rows. A fitted model may come without."""
         return self.data.has_rows
 
+    @property
+    def has_counts(self) -> bool:
+        """Whether the model is a table of counts, with or without the rows behind them."""
+        return not isinstance(self.model, Additive)
+
     def blank_query(self) -> Explanation:
         """An explanation to start from where there is no row: no tokens, and typical values."""
         query = self.data.encoder.blank()

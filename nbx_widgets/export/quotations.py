@@ -57,7 +57,7 @@ def shaded_sources(trace: DataTrace) -> list[ShadedSource]:
 def rows_behind(graph: Graph, pair: Sequence[Label]) -> Iterator[tuple[Key, list[Group]]]:
     """For each focus feature that training rows can share with the query, a group a label."""
     explanation = graph.explanation
-    for key in graph.keys if explanation.training_rows else ():
+    for key in graph.keys if explanation.explainer.has_data else ():
         if context := _context(explanation, key.feature):
             yield key, [_group(explanation, context, key.feature, label) for label in pair]
 
@@ -77,6 +77,7 @@ def _context(explanation: Explanation, feature: int) -> FeatureContext | None:
 def _group(explanation: Explanation, context: FeatureContext, feature: int, label: Label) -> Group:
     code = explanation.code(label)
     rows, quoted = context.rows_of(code), []
+    context.data.prefetch(rows[:ROWS_QUOTED])
     for row in rows[:ROWS_QUOTED].tolist():
         cells = list(excerpt(context.data, row, context.slot))
         cells.sort(key=lambda cell: all(part.slot is None for part in cell[1]))  # marked first

@@ -84,6 +84,11 @@ class State(BaseState[Choices, View]):
         return self.model.counting_obstacle
 
     @property
+    def edit_obstacle(self) -> str | None:
+        """Why they cannot be edited or matched with their twins, though they may be held out."""
+        return self.obstacle or self.model.data.edit_obstacle
+
+    @property
     def work(self) -> Work:
         return tuple(step.edit for step in self.choices.steps), self.choices.kept
 

@@ -105,6 +105,9 @@ def _identity(data: Dataset) -> dict[str, Any]:
 
 def _digest(data: Dataset) -> str:
     """Of the training rows as written, not of their features, which a later release may refine."""
+    if data.edit_obstacle:  # the rows are elsewhere, so their counts stand for them
+        named = json.dumps([data.labels, data.features.names], default=str).encode()
+        return hashlib.sha256(named + data.count().astype("<i8").tobytes()).hexdigest()
     rows = np.flatnonzero(data.codes >= 0)
     frame, digest = data.frame.iloc[rows], hashlib.sha256()
     columns = [frame.index.tolist(), [data.labels[code] for code in data.codes[rows].tolist()]]

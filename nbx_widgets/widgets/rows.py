@@ -47,7 +47,7 @@ def row_card(
 
 def twin_notice(state: State, row: int) -> Node | None:
     data = state.model.data
-    if state.obstacle or data.codes[row] < 0 or not len(twins := questions.twins(state, row)):
+    if state.edit_obstacle or data.codes[row] < 0 or not len(twins := questions.twins(state, row)):
         return None
     others = int((data.codes[twins] != data.codes[row]).sum())
     text = f"It has {counted(len(twins), 'twin')}"
@@ -56,7 +56,7 @@ def twin_notice(state: State, row: int) -> Node | None:
 
 
 def edit_buttons(state: State, row: int) -> Child:
-    if state.obstacle:
+    if state.edit_obstacle:
         return None
     remove = Do(edits.remove_rows, state.model.data.id_of(row))
     return [

@@ -32,6 +32,8 @@ def render(state: State) -> Node:
 
 
 def _flip(state: State) -> Child:
+    if state.edit_obstacle:
+        return el("span.muted", state.edit_obstacle)
     flip = questions.flip(state)
     if flip.timed_out:
         longer = button("Search longer", Do(questions.search_longer), data_working="Searching")
@@ -54,6 +56,7 @@ def _side(state: State, name: str, choice: Node, sign: int) -> Node:
     data, (label, other) = state.model.data, state.pair[::sign]
     pushers = questions.pushers(state, sign, (state.view.pages.get(name, 0) + 1) * _PAGE)
     start, stop, pager = page(state, name, pushers.total, _PAGE)
+    data.prefetch(pushers.rows[start:stop])
 
     def card(row: int, bits: float) -> Node:
         relabel = button(
@@ -62,9 +65,8 @@ def _side(state: State, name: str, choice: Node, sign: int) -> Node:
             title=f"Relabel as {other}",
         )
         note = el("b.influence", hinted(f"{signed(bits)} bits", _HINT))
-        return row_card(
-            state, row, note=note, actions=relabel if data.label_of(row) == label else None
-        )
+        can_relabel = data.label_of(row) == label and not state.edit_obstacle
+        return row_card(state, row, note=note, actions=relabel if can_relabel else None)
 
     shown = zip(pushers.rows[start:stop].tolist(), pushers.bits[start:stop].tolist(), strict=True)
     return el(

@@ -45,6 +45,7 @@ def _results(state: State) -> Child:
     if not len(rows):
         return el("p.empty", "No row matches.")
     start, stop, pager = page(state, "rows", len(rows), 8)
+    data.prefetch(rows[start:stop])
     results = []
     for row in rows[start:stop].tolist():
         label = data.label_of(row)

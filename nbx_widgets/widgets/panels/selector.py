@@ -32,7 +32,7 @@ def render(state: State) -> Node:
     listed, total = focus.listed_features(state, (number + 1) * _PAGE)
     start, stop, pager = page(state, "features", total, _PAGE)
     orders = [("gain", "Sort by gain"), ("information", "Sort by information")]
-    sort, has_data = Do(view.reorder, "features", "feature_order"), state.model.has_data
+    sort, is_rated = Do(view.reorder, "features", "feature_order"), len(state.model.data) > 0
     first, second = state.pair
     gain_hint = (
         f"{units_of(state.explanation).gain_hint} Plus speaks for {first}, minus for {second}."
@@ -54,7 +54,7 @@ def render(state: State) -> Node:
         el(
             ".bar.nowrap",
             search_box(state, "features", "Search all features"),
-            select("Sort the features", orders, order, sort) if has_data else None,
+            select("Sort the features", orders, order, sort) if is_rated else None,
         ),
         el(
             ".features",
@@ -79,7 +79,7 @@ def render(state: State) -> Node:
             hinted("Information percentile", _INFORMATION_HINT),
             (el(f"span.tier-{tier}", f"{_dots(tier)} {tier}") for tier in PERCENTILES),
         )
-        if has_data
+        if is_rated
         else None,
         data_arrows=True,
     )
@@ -107,7 +107,7 @@ def _row(state: State, keys: Sequence[Key], feature: int) -> Node:
     percentile = f"at or above the {tier}th percentile" if tier else "below the 50th percentile"
     (first, second), unit = state.pair, units_of(explanation).name
     hint = f"{shown}\nGain {signed(gain)} {unit} for {first} over {second}"
-    hint += f"\nInformation {information:.3f} bits, {percentile}" if model.has_data else ""
+    hint += f"\nInformation {information:.3f} bits, {percentile}" if len(model.data) else ""
     is_ticked = name in state.choices.focus
     return el(
         f".feature.tier-{tier}",

@@ -33,6 +33,7 @@ def _list(state: State) -> Node:
         other = switch(
             f"Show {done:,} reviewed", Do(view.flip, "reviewed"), state.is_on("reviewed"), hint
         )
+    state.model.data.prefetch(ranked.rows[start:stop])
     cards = [
         _card(state, int(ranked.rows[at]), int(ranked.suggested[at]), float(ranked.scores[at]))
         for at in range(start, stop)
@@ -65,7 +66,7 @@ def _card(state: State, row: int, code: int, score: float) -> Node:
             disabled=row_id in state.choices.kept,
         ),
     ]
-    return row_card(state, row, note=note, actions=actions)
+    return row_card(state, row, note=note, actions=None if state.edit_obstacle else actions)
 
 
 def _matrix(state: State) -> Node:

@@ -12,6 +12,8 @@ _HINT = "When present, how many bits it gives this label over the average other 
 
 def render(state: State) -> Node:
     model, label = state.model, state.view.top_label
+    if not model.has_counts:
+        return el("p.empty", state.obstacle)
     label = label if label in model.labels else state.explanation.favourite
     start, stop, pager = page(state, "labels", len(model.labels), _PAGE)
     labels = (
@@ -41,10 +43,13 @@ def render(state: State) -> Node:
             meter(max(top.gains[at], 0) / max(top.gains[0], 1e-9)),
             el("span.number", signed(top.gains[at])),
         )
+        ignore = button(
+            "Ignore", Do(edits.ignore_feature, name), "link", title="Ignore it everywhere"
+        )
         return el(
             ".bar.nowrap",
             button(content, Do(lookup.open_slot, slot, label), "group", title="See its rows"),
-            button("Ignore", Do(edits.ignore_feature, name), "link", title="Ignore it everywhere"),
+            None if state.edit_obstacle else ignore,
             key=name,
         )
 

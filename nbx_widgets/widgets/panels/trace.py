@@ -60,7 +60,7 @@ def render(state: State) -> Node:
         el("p.problem", trace.problem, role="alert") if trace.problem else None,
         (_source(trace, source) for source in trace.sources),
         union,
-        None if state.model.has_data else el("p.muted", _OTHER_ROWS),
+        None if len(state.model.data) else el("p.muted", _OTHER_ROWS),
     )
 
 

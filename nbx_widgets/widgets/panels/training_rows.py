@@ -56,7 +56,7 @@ def _controls(state: State, wanted: Lookup, context: FeatureContext) -> Node:
         [choice, name] if wanted.value is None else ["with", name, "=", choice],
         el("span.muted", left_out),
         el("span.spacer"),
-        None if state.obstacle else ignore,
+        None if state.edit_obstacle else ignore,
         combo(state, "lookup", "Another feature", _suggestions(state), Do(lookup.open_found)),
     )
 
@@ -105,6 +105,7 @@ def _group(state: State, wanted: Lookup, context: FeatureContext, code: int) -> 
     ]
     intro = "Most often with it:" if wanted.holding else "Most often in them:"
     start, stop, pager = page(state, "context", len(rows), _PAGE)
+    context.data.prefetch(rows[start:stop])
     return el(
         ".group-rows",
         el(".bar", el("h3", fact), el("span.spacer"), pager),

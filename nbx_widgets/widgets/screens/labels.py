@@ -47,9 +47,9 @@ class LabelScreen:
                 "why-not": ("Why not?", Plain(do, "why-not", why_not.render)),
                 "influence": ("Influential rows", _on_counts(do, "pushers", influence.render)),
                 "suspects": ("Suspect labels", _on_counts(do, "suspects", suspects.render)),
-                "top": ("Top features", _on_counts(do, "top", top_features.render)),
-                "duplicates": ("Duplicates", _on_counts(do, "duplicates", duplicates.render)),
-                "edits": ("Edits", _on_counts(do, "edits", edit_list.render)),
+                "top": ("Top features", Plain(do, "top", top_features.render)),
+                "duplicates": ("Duplicates", _on_edits(do, "duplicates", duplicates.render)),
+                "edits": ("Edits", _on_edits(do, "edits", edit_list.render)),
             },
             banner=Plain(do, "outcomes", edit_list.render_outcome),
         )
@@ -83,7 +83,7 @@ class LabelScreen:
             ),
             Offer("Numbers (JSON)", "This explanation, for programs", Do(downloads.save_json)),
         ]
-        if not state.obstacle:
+        if not state.edit_obstacle:
             offers += [
                 Offer("Corrected data (Excel)", _CORRECTED, Do(downloads.save_excel)),
                 Offer("Corrected data (CSV)", _CORRECTED, Do(downloads.save_csv)),
@@ -103,9 +103,16 @@ class LabelScreen:
             "Add a test set", "Labelled rows that edits never touch", Do(uploads.receive_test_set)
         )
         saved = card("Open saved work", "From Export, on this same data", Do(work.open_work))
-        return [saved, None if state.obstacle else test]
+        return [saved, None if state.edit_obstacle else test]
 
 
 def _on_counts(do: Dispatch, name: str, render: Callable[[State], Node]) -> Plain:
     """A panel that needs a model which counts its training rows, and otherwise says so."""
     return Plain(do, name, lambda s: el("p.empty", s.obstacle) if s.obstacle else render(s))
+
+
+def _on_edits(do: Dispatch, name: str, render: Callable[[State], Node]) -> Plain:
+    """A panel that needs the training rows in memory too."""
+    return Plain(
+        do, name, lambda s: el("p.empty", s.edit_obstacle) if s.edit_obstacle else render(s)
+    )
