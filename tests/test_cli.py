@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+import nbx_widgets as nbx
 from nbx_widgets.app import server
 from nbx_widgets.cli import main
+from tests.widgets.screen import Screen
 
 MAIL = "text,label\nwin cash,spam\nteam lunch,ham\nteam win,ham\n"
 DOUBTFUL = """id,text,label
@@ -159,3 +161,30 @@ def test_the_installed_command_runs_a_demo():
     command = [Path(sys.executable).with_name("nbx"), "explain", "--demo", "proteins"]
     done = subprocess.run([*command, "--row", "b0697", "--format", "json"], capture_output=True)
     assert json.loads(done.stdout)["favourite"] == "Inorganic ion transport and metabolism"
+
+
+@pytest.mark.parametrize(("form", "start"), [("html", "<!DOCTYPE html>"), ("svg", "<svg ")])
+def test_a_page_or_a_figure_holds_the_hand_worked_probability(run, form, start):
+    command = f"explain mail.csv --label label --smoothing 1 --format {form} --output out --query"
+    assert run(command, "")[:2] == (0, "")
+    written = Path("out").read_text("utf-8")
+    assert written.lstrip().startswith(start)
+    assert f"ham, {1 - 128 / 371:.1%}" in written
+    status, _, err = run(f"explain mail.csv --label label --queries queries.txt --format {form}")
+    assert (status, "--row" in err) == (2, True)
+
+
+def test_a_network_demo_is_explained_but_has_no_suspects(run):
+    result = json.loads(run("explain --demo diabetes --row 5 --format json")[1])
+    assert result["baseline"] + sum(result["contributions"].values()) == pytest.approx(
+        result["output"]
+    )
+    assert run("suspects --demo diabetes")[0] == 2
+
+
+def test_what_serve_passes_on_opens_a_dashboard_with_its_test_set(run, served):
+    Path("test.csv").write_text("Label;Text\nspam;cash\nspam;lunch\n")
+    assert run("serve mail.csv --label label --test test.csv")[0] == 0
+    screen = Screen(nbx.dashboard(**json.loads(json.dumps(served[0]))))
+    screen.press("Edits")
+    assert "right on 1 of 2 rows" in screen.text("edits")

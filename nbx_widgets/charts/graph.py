@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core.explanation import Bars, Explanation
 from ..core.types import Floats, Ints, Label
+from ..errors import NbxError
 from . import palette
 from .units import Units, units_of
 from .verdict import ruling
@@ -226,6 +227,8 @@ def _bars(explanation: Explanation, features: Ints, drawn: Ints) -> Bars:
 
 
 def focus_keys(explanation: Explanation, focus: Sequence[str | None]) -> list[Key]:
+    if isinstance(focus, str) or len(focus) > len(palette.FOCUS) or _repeats(focus):
+        raise NbxError(f"The focus is a list of up to {len(palette.FOCUS)} different features.")
     keys = []
     for place, name in enumerate(focus):
         if name is not None:
@@ -233,6 +236,10 @@ def focus_keys(explanation: Explanation, focus: Sequence[str | None]) -> list[Ke
             shown = explanation.describe(feature), presence(explanation, feature)
             keys.append(Key(feature, place + 1, palette.FOCUS[place], *shown))
     return keys
+
+
+def _repeats(focus: Sequence[str | None]) -> bool:
+    return any(focus.count(name) > 1 for name in focus if name is not None)
 
 
 def _top_labels(explanation: Explanation, pinned: Iterable[Label | None]) -> Ints:

@@ -95,6 +95,19 @@ class Dataset:
         """Training rows per label."""
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
 
+    def to_frame(self) -> pd.DataFrame:
+        """Every original column, by row id: edits in, removed rows out, added rows last."""
+        rows = np.flatnonzero(self.codes != REMOVED)
+        frame = self.frame.iloc[rows].copy()
+        # A matrix has no cells of its own, so its tokens stand in for them.
+        for name in self.encoder.columns:
+            if name not in frame.columns:
+                cells = (
+                    self.encoder.cells_of(self.slots_of(r)).get(name, []) for r in rows.tolist()
+                )
+                frame[name] = np.fromiter(cells, dtype=object, count=len(rows))
+        return frame
+
     def id_of(self, row: int) -> RowId:
         row_id: RowId = self.frame.index[row : row + 1].tolist()[0]
         return row_id

@@ -124,6 +124,8 @@ class Encoder:
         """The query as it would be after what-if changes."""
         if not changes:
             return query
+        if unknown := [name for name in changes.cells if name not in self.columns]:
+            raise not_found("feature column", unknown[0], self.columns)
         changed = self._from_cells({**query.cells, **changes.cells}, strict=False)
         slots = set(query.slots.tolist())
         for column in changes.cells:

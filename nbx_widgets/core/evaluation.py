@@ -86,6 +86,16 @@ class TestSet:
         return self._encoded[data.features]
 
 
+def evaluate(explainer: "Explainer", rows: pd.DataFrame) -> pd.DataFrame:
+    """For each labelled row of a test table: its `label`, the `predicted` one, and if `right`."""
+    test = TestSet(explainer, rows)
+    results = test.results(explainer)
+    given = test.frame[[explainer.data.label_column]].set_axis(["label"], axis=1)
+    return given.assign(
+        predicted=pd.Index(results.predicted, tupleize_cols=False), right=results.is_right
+    )
+
+
 def _with_columns(frame: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
     frame = frame.rename(columns=str)
     for name in needed:

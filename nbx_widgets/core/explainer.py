@@ -1,14 +1,15 @@
 """A model together with its training data: the object that answers users' questions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from ..errors import NbxError, not_found
-from . import editing, flipping, influence, suspects, top_features, why_not
+from . import editing, evaluation, flipping, influence, suspects, top_features, twins, why_not
 from .additive import Additive, AllRuledOutError
 from .counting import CountModel, count_model
 from .dataset import Dataset
@@ -19,6 +20,7 @@ from .information import mutual_information, tiers
 from .multinomial import Multinomial
 from .naive_bayes import NaiveBayes
 from .query import Changes, Query
+from .restating import restate
 from .row_tally import RowTally
 from .scale import BITS, Scale
 from .search import RowSearch
@@ -45,7 +47,9 @@ class Explainer:
         return cls(data, NaiveBayes(data.features, data.count(), data.sizes, smoothing))
 
     # Each question has a module of its own, whose function takes the explainer first.
+    duplicates = twins.duplicates
     edit = editing.edit
+    evaluate = evaluation.evaluate
     influence = influence.influence
     rows_that_flip = flipping.rows_that_flip
     suspects = suspects.suspects
@@ -109,8 +113,26 @@ class Explainer:
         """Explain a row, held out if it can be; the explanation's `row` says which."""
         return self.explain_row(self.data.id_of(row), held_out=self.can_hold_out(row))
 
-    def what_if(self, before: Explanation, changes: Changes) -> Explanation:
-        """The explanation after changes to the query. A held-out row stays held out."""
+    def what_if(
+        self,
+        query: object,
+        changes: Mapping[str, object] | Changes | None = None,
+        *,
+        add: str | Iterable[str] = (),
+        remove: str | Iterable[str] = (),
+    ) -> Explanation:
+        """The explanation after changes to a query or an explanation. A held-out row stays so.
+
+        Args:
+            changes: By column, its new cell.
+            add: Tokens to switch on, by feature name.
+            remove: Tokens to switch off.
+        """
+        is_own = isinstance(query, Explanation) and query.explainer is self
+        before = cast(Explanation, query) if is_own else restate(self, query)
+        if not isinstance(changes, Changes):
+            on, off = (tuple([each] if isinstance(each, str) else each) for each in (add, remove))
+            changes = Changes(on, off, dict(changes or {}))
         after = self._explain(self.data.encoder.change(before.query, changes), before.row)
         return replace(after, before=before, changes=changes)
 

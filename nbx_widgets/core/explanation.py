@@ -320,17 +320,20 @@ class Explanation:
             "ignored": self.ignored,
         }
 
-    def to_svg(self) -> str:
-        """A figure: the verdict, the explanation graph and the gains."""
+    def to_svg(self, *, focus: Sequence[str] | None = None) -> str:
+        """A figure: the verdict, the explanation graph and the gains.
+
+        `focus` names up to 10 features to draw in place of the default ones.
+        """
         from ..export.svg import figure  # the exports are built on this module
 
-        return figure(self)
+        return figure(self, focus)
 
-    def to_html(self) -> str:
+    def to_html(self, *, focus: Sequence[str] | None = None) -> str:
         """A page that needs no script and no network. It quotes some training rows."""
         from ..export.html import report
 
-        return report(self)
+        return report(self, focus)
 
     def _repr_svg_(self) -> str:
         """In a notebook, a picture that is still there when no kernel is."""

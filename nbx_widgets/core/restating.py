@@ -25,7 +25,7 @@ def restate(explainer: "Explainer", subject: object) -> Explanation:
     query = subject.query
     if subject.features is not explainer.features:
         query = explainer.data.encoder.encode(query.cells)
-    asked = replace(subject, query=query, row=_row_now(explainer, subject.row))
+    asked = replace(subject, explainer=explainer, query=query, row=_row_now(explainer, subject.row))
     return replace(explainer.what_if(asked, Changes()), query=query, before=None, changes=None)
 
 

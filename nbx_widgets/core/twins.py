@@ -1,12 +1,16 @@
 """Training rows that the model cannot tell apart. A twin defeats holding out."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .dataset import Dataset
 from .types import Ints
+
+if TYPE_CHECKING:
+    from .explainer import Explainer
 
 
 class Twins(NamedTuple):
@@ -26,6 +30,18 @@ def twin_groups(data: Dataset) -> list[Twins]:
         if len(rows) > 1
     ]
     return sorted(groups, key=lambda group: (not group.disagree, -len(group.rows)))
+
+
+def duplicates(explainer: "Explainer") -> pd.DataFrame:
+    """By row id, the training rows that have a twin: `group`, `label`, and if labels `disagree`."""
+    data = explainer.data
+    records = [
+        (row, number, data.label_of(row), group.disagree)
+        for number, group in enumerate(twin_groups(data), 1)
+        for row in group.rows.tolist()
+    ]
+    table = pd.DataFrame(records, columns=["row", "group", "label", "disagree"])
+    return table.set_index(data.frame.index[table.pop("row").tolist()].rename("id"))
 
 
 def twins_of(data: Dataset, row: int) -> Ints:

@@ -8,10 +8,7 @@ from collections.abc import Iterator
 from numbers import Real
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from ..core.dataset import REMOVED, Dataset
+from ..core.dataset import Dataset
 from ..core.formula_escape import escape_formula
 from ..core.row_edits import joint_of
 from ..errors import NbxError
@@ -20,20 +17,6 @@ from ..readers.cells import LISTS, cell_text
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXCEL_DIGITS = 15
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-
-
-def corrected_frame(data: Dataset) -> pd.DataFrame:
-    """Every original column, by row id: edits in, removed rows out, added rows last."""
-    rows = np.flatnonzero(data.codes != REMOVED)
-    frame = data.frame.iloc[rows].copy()
-    # A matrix has no cells of its own, so its tokens stand in for them.
-    for name in data.encoder.columns:
-        if name not in frame.columns:
-            cells = (
-                data.encoder.cells_of(data.slots_of(row)).get(name, []) for row in rows.tolist()
-            )
-            frame[name] = np.fromiter(cells, dtype=object, count=len(rows))
-    return frame
 
 
 def to_csv(data: Dataset) -> bytes:
@@ -66,7 +49,7 @@ def to_excel(data: Dataset) -> bytes:
 
 def _rows(data: Dataset) -> Iterator[list[object]]:
     """The header, then the rows, with lists joined as their column will split them again."""
-    frame, columns = corrected_frame(data), data.encoder.columns
+    frame, columns = data.to_frame(), data.encoder.columns
     if frame.index.name is not None and frame.index.name not in frame.columns:
         frame = frame.reset_index()
     joints = [joint_of(columns[name]) if name in columns else "; " for name in frame.columns]

@@ -16,7 +16,7 @@ import nbx_widgets as nbx
 from nbx_widgets.core.evaluation import TestSet
 from nbx_widgets.core.query import Changes
 from nbx_widgets.core.twins import twin_groups
-from nbx_widgets.export.data import corrected_frame, to_csv, to_excel
+from nbx_widgets.export.data import to_csv, to_excel
 from tests.adapters.samples import KINDS, MAIL, ROWS, fitted, labels, mail, row_of
 
 Y = labels(3)
@@ -116,7 +116,7 @@ def test_every_kind_of_edit(case):
     assert dropped not in edited.top_features("ham").index
     assert len(edited.information) == len(explainer.features) - 1
 
-    test = TestSet(explainer, corrected_frame(explainer.data))
+    test = TestSet(explainer, explainer.data.to_frame())
     assert test.results(edited).predicted == case.refit([1], Z, y).predict(asked).tolist()
     assert len(pd.read_csv(io.BytesIO(to_csv(edited.data)))) == ROWS
 
@@ -140,7 +140,7 @@ def test_an_edit_rewrites_the_text_and_keeps_the_vocabulary():
             *X[1:],
             "=1+1 zzz team",
         ]
-    Z = model[0].transform(corrected_frame(edited.data).body)
+    Z = model[0].transform(edited.data.to_frame().body)
     expected = MultinomialNB().fit(Z, frame.kind).predict_proba(Z)[0]
     assert edited.explain("cash now lunch").shares == pytest.approx(expected)
 

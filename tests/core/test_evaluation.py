@@ -43,3 +43,11 @@ def test_an_edit_that_brings_a_token_and_a_label_fixes_one_row_and_breaks_anothe
 def test_a_table_that_cannot_serve_is_refused(columns, message):
     with pytest.raises(nbx.NbxError, match=message):
         TestSet(mail(), pd.DataFrame(columns))
+
+
+def test_evaluate_gives_an_answer_for_each_labelled_row():
+    rows = pd.DataFrame({"text": ["win lunch"] * 3, "label": ["ham", None, "spam"]}, list("abc"))
+    assert mail().evaluate(rows).to_dict("index") == {
+        "a": {"label": "ham", "predicted": "ham", "right": True},
+        "c": {"label": "spam", "predicted": "ham", "right": False},
+    }

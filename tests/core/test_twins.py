@@ -36,3 +36,11 @@ def test_other_amounts_make_another_row():
     data = replace(data, amounts=amounts)
     assert twins_of(data, 0).tolist() == [7]
     assert [group.rows.tolist() for group in twin_groups(data)] == [[0, 7]]
+
+
+def test_duplicates_are_listed_by_row_id():
+    assert mail().duplicates().empty
+    assert mail().edit(add=[("Cash! Win!", "ham")]).duplicates().to_dict("index") == {
+        1: {"group": 1, "label": "spam", "disagree": True},
+        8: {"group": 1, "label": "ham", "disagree": True},
+    }

@@ -81,3 +81,11 @@ def test_bad_arguments_are_refused():
         why_not(mail(), "win", "spma")
     with pytest.raises(nbx.NbxError, match="seconds"):
         why_not(mail(), "win", "spam", time_limit=-1)
+
+
+def test_an_answer_can_be_tried_as_a_what_if():
+    after = mail().what_if("win lunch", add="prize")
+    assert after.before.total_gain("ham", "spam") == pytest.approx(3.2597, abs=1e-4)
+    assert after.total_gain("ham", "spam") == pytest.approx(-0.506, abs=1e-3)
+    with pytest.raises(nbx.NbxError, match="'text'"):
+        mail().what_if("win", {"txet": "cash"})

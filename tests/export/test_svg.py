@@ -85,3 +85,11 @@ def test_a_notebook_shows_the_figure():
     explanation = mail().explain("win lunch")
     bundle, _ = DisplayFormatter().format(explanation)
     assert bundle == {"image/svg+xml": explanation.to_svg(), "text/plain": repr(explanation)}
+
+
+def test_the_focus_can_be_chosen():
+    explanation = mail().explain("win lunch")
+    assert "account for 2.2 of the 3.3 bits" in text_of(explanation.to_svg(focus=["lunch"]))
+    for focus in ("win", ["win", "win"], ["wni"]):
+        with pytest.raises(nbx.NbxError):
+            explanation.to_svg(focus=focus)
