@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, overload
 import pandas as pd
 
 from .adapters.networks import is_network, model_of
+from .core.counting import editable_model
 from .core.dataset import Dataset
 from .core.evaluation import TestSet
 from .core.explainer import Explainer
@@ -134,6 +135,7 @@ def read_test_set(
 ) -> TestSet:
     if isinstance(model, NetworkExplainer):
         raise NbxError("This network already has its rows. Leave the test set out.")
+    editable_model(model)  # on screen, a test set only judges edits
     return TestSet(model, read_test_rows(source, model.data, decimal=decimal))
 
 

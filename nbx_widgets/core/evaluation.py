@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import NbxError
-from .counting import count_model, editable_model
+from .counting import table_model
 from .features import Features
 from .held_out import Record
 from .label_edits import LabelBook
@@ -53,7 +53,7 @@ class TestSet:
     __test__ = False  # or pytest would collect it, for its name
 
     def __init__(self, explainer: "Explainer", frame: pd.DataFrame) -> None:
-        editable_model(explainer)
+        table_model(explainer)
         self._label_column = explainer.data.label_column
         if not isinstance(frame, pd.DataFrame):
             raise NbxError(f"A test set is a DataFrame, not {type(frame).__name__}.")
@@ -71,7 +71,7 @@ class TestSet:
 
     def results(self, explainer: "Explainer") -> Results:
         """The answers of the explainer that this set was made with, or of any edit of it."""
-        predicted = winner(count_model(explainer).scores(self._rows(explainer)))
+        predicted = winner(table_model(explainer).scores(self._rows(explainer)))
         given = self._codes(LabelBook(explainer.labels), self.frame)
         return Results([explainer.labels[code] for code in predicted.tolist()], predicted == given)
 

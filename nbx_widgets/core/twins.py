@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..errors import NbxError
 from .dataset import Dataset
 from .types import Ints
 
@@ -35,6 +36,8 @@ def twin_groups(data: Dataset) -> list[Twins]:
 def duplicates(explainer: "Explainer") -> pd.DataFrame:
     """By row id, the training rows that have a twin: `group`, `label`, and if labels `disagree`."""
     data = explainer.data
+    if not data.has_rows:
+        raise NbxError(data.why_no_rows)
     records = [
         (row, number, data.label_of(row), group.disagree)
         for number, group in enumerate(twin_groups(data), 1)

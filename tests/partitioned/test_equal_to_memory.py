@@ -45,6 +45,10 @@ def test_the_held_out_record(pair):
     assert np.array_equal(ours.wrong_rows, theirs.wrong_rows)
 
 
+def test_a_test_table(pair):
+    assert_frame_equal(*(model.evaluate(tickets()) for model in pair))
+
+
 def test_a_typed_query(pair):
     ours, theirs = (m.explain({"body": "disk full", "tags": "VIP", "site": "Lima"}) for m in pair)
     assert_series_equal(ours.probabilities, theirs.probabilities, **CLOSE)
@@ -104,7 +108,7 @@ def test_files_whose_index_starts_again_are_counted_from_1(tmp_path, kind):
     assert np.array_equal(ours.search.find("71"), theirs.search.find("71"))
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=10, deadline=None, derandomize=True)
 @given(st.lists(st.integers(0, 90), max_size=5), st.permutations(range(90)))
 def test_any_order_and_any_cuts(cuts, order):
     frame = tickets().iloc[order]

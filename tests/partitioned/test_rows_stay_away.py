@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.export.data import to_csv
 from tests.partitioned.tables import CUTS, ROLES, Tag, cut, tagged, tickets
 
 
@@ -94,7 +93,8 @@ def test_rows_that_changed_since_loading_are_noticed(cluster, tmp_path):
     [
         lambda model: model.edit(remove=["t7"]),
         lambda model: model.rows_that_flip({"body": "disk"}),
-        lambda model: to_csv(model.data),
+        lambda model: model.data.to_frame(),
+        lambda model: model.duplicates(),
         lambda model: nbx.dashboard(model, test=tickets()),
     ],
 )

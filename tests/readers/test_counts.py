@@ -26,6 +26,8 @@ def assert_same(ours, smoothing="proportional"):
     asked = [model.explain("Win CASH, unseen!") for model in (ours, theirs)]
     assert asked[0].to_dict() == asked[1].to_dict()
     assert_frame_equal(asked[0].terms, asked[1].terms)
+    test = messages().assign(team=messages()["label"])
+    assert_frame_equal(ours.evaluate(test), theirs.evaluate(test))
     assert_series_equal(ours.information, theirs.information)
     assert_series_equal(ours.top_features("ham"), theirs.top_features("ham"))
     assert ours.why_not(asked[0], "ham").remove == theirs.why_not(asked[1], "ham").remove
@@ -153,6 +155,8 @@ def test_bad_options(options, message):
     [
         lambda model: model.accuracy,
         lambda model: model.suspects(),
+        lambda model: model.duplicates(),
+        lambda model: model.data.to_frame(),
         lambda model: model.rows_with("win"),
         lambda model: model.explain_row(1),
         lambda model: model.influence("win", "spam", "ham"),

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ...core.dataset import Dataset
-from ...core.types import Floats, Ints
+from ...core.types import Floats, Ints, Sparse
 from ...errors import NbxError
 
 if TYPE_CHECKING:
@@ -24,11 +25,17 @@ NEEDS_MEMORY = (
 _ROWS_KEPT, _ANSWERS_KEPT = 500, 8
 
 
+@dataclass(frozen=True)
 class Elsewhere:
     """Stands for the matrix, so that whatever would read all of it says why it cannot."""
 
-    def __getitem__(self, _: object) -> NoReturn:
-        raise NbxError(NEEDS_MEMORY)
+    width: int
+
+    def __getitem__(self, rows: object) -> Sparse:
+        """Only `[:0]`, the pattern for a matrix of other rows."""
+        if not (isinstance(rows, slice) and rows.stop == 0):
+            raise NbxError(NEEDS_MEMORY)
+        return sparse.csr_array((0, self.width), dtype=bool)
 
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(name) if name.startswith("_") else NbxError(NEEDS_MEMORY)
@@ -62,7 +69,7 @@ class PartitionedData(Dataset):
         if lacking := sorted(set(rows.tolist()) - self._cells.keys()):
             table = self.parts.fetch(np.array(lacking))
             for place, row in enumerate(lacking):
-                self._cells[row] = dict(zip(self.names, table.iloc[place].tolist(), strict=True))
+                self._cells[row] = {str(n): cell for n, cell in table.iloc[place].to_dict().items()}
 
     def table_of(self, rows: Ints) -> pd.DataFrame:
         return self.parts.fetch(rows).set_axis(self.frame.index[rows])

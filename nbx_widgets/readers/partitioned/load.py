@@ -90,7 +90,7 @@ def load_partitioned(
         label,
         labels.labels,
         labels.codes,
-        Elsewhere(),
+        Elsewhere(len(encoder.features.of_slot)),
         encoder,
         id_column=id_column,
         notes=(*notes, *more_notes),
