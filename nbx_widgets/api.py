@@ -33,9 +33,9 @@ def explainer(
     source: Network, X: Any = None, y: Any = None, **options: Any
 ) -> NetworkExplainer: ...
 @overload
-def explainer(source: Any, X: Any = None, y: Any = None, **options: Any) -> Any: ...
+def explainer(source: Any = None, X: Any = None, y: Any = None, **options: Any) -> Any: ...
 def explainer(
-    source: Any, X: Any = None, y: Any = None, **options: Any
+    source: Any = None, X: Any = None, y: Any = None, *, demo: str | None = None, **options: Any
 ) -> Explainer | NetworkExplainer:
     """The object that explains predictions, and answers questions about the training rows.
 
@@ -45,10 +45,15 @@ def explainer(
             `Network`, or a `torch.nn.Sequential`.
         X: With a model, the rows that it was fitted on.
         y: Their labels.
+        demo: In place of a source, "proteins", "reviews", "diabetes" or "housing".
         **options: For data, those of `load`, and `smoothing`: "proportional" or a pseudo-count
             above 0 (1 is Laplace's). For a model, `feature_names`; for a network also `method`,
             `reference`, `threshold`, `steps`, `labels`, `groups` and `test`.
     """
+    if demo is not None:
+        return model_for(source, X, y, demo=demo, **options)[0]
+    if source is None:
+        raise NbxError('Give data or a fitted model, or try nbx.explainer(demo="proteins").')
     is_deep = is_network(source, has_method="method" in options)
     is_fitted = hasattr(source, "fit") and hasattr(source, "get_params")
     if (is_deep or is_fitted) and "smoothing" in options:

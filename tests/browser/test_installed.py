@@ -1,0 +1,83 @@
+"""The project as users get it: installed in a fresh environment, away from the checkout."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from nbx_widgets.demos import DEMOS
+from tests.browser.driving import STARTUP_MS, jupyter, open_dashboard, press, serving, upload
+
+pytestmark = pytest.mark.installed
+
+ROOT = Path(__file__).parents[2]
+
+
+def uv(*arguments):
+    program = [shutil.which("uv")] if shutil.which("uv") else ["python3", "-m", "uv"]
+    subprocess.run([*program, "--quiet", *arguments], cwd=ROOT, check=True)
+
+
+def environment(folder, *requirements):
+    """The folder of its programs."""
+    uv("venv", "--python", sys.executable, folder / "venv")
+    uv("pip", "install", "--python", folder / "venv", *requirements)
+    return folder / "venv" / "bin"
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    uv("build", "--out-dir", folder)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def installed(wheel):
+    return environment(wheel.parent, wheel)
+
+
+def test_the_wheel_ships_its_types_and_licences(wheel):
+    names = {Path(name).name for name in zipfile.ZipFile(wheel).namelist()}
+    assert {"py.typed", "LICENSE", "LICENSES.md"} <= names
+
+
+@pytest.mark.parametrize("demo", DEMOS)
+def test_the_wheel_serves_a_demo(installed, page, tmp_path, demo):
+    with serving("--demo", demo, nbx=installed / "nbx", cwd=tmp_path) as (_, url):
+        open_dashboard(page, url)
+        expect(page.locator(".nbx-title")).to_have_text(DEMOS[demo].title)
+
+
+def test_an_install_from_git_serves_the_demo(page, tmp_path):
+    programs = environment(tmp_path, f"git+{ROOT.as_uri()}")
+    with serving(nbx=programs / "nbx", cwd=tmp_path) as (_, url):
+        open_dashboard(page, url)
+        expect(page.locator(".nbx-title")).to_have_text("E. coli proteins")
+
+
+def test_what_binder_installs_gives_the_dashboard_and_the_tour(page, tmp_path):
+    programs = environment(
+        tmp_path, "--reinstall-package=nbx_widgets", "-r", "binder/requirements.txt"
+    )
+    shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
+    with jupyter(tmp_path, python=programs / "python") as url:
+        elsewhere = []
+        page.on("request", lambda r: r.url.startswith((url, "blob:")) or elsewhere.append(r.url))
+        open_dashboard(page, f"{url}voila/render/notebooks/dashboard.ipynb")
+        press(page, "Data", exact=True)
+        rows = f"{'win cash ' * 20},spam\n{'team lunch ' * 20},ham\n" * 30_000
+        assert len(rows) > 11_000_000  # more than this server takes in one message
+        upload(page, "Open your own file", "mail.csv", f"text,label\n{rows}".encode())
+        press(page, "Explain this data")
+        expect(page.locator(".nbx-summary")).to_contain_text("60,000 training rows")
+        assert elsewhere == []
+
+        page.goto(f"{url}lab/tree/notebooks/tour.ipynb")
+        expect(page.get_by_text("| Idle")).to_be_visible(timeout=STARTUP_MS)
+        expect(page.get_by_role("heading", name="A tour: five questions")).to_be_visible()
+        page.goto("about:blank")
