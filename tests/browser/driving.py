@@ -102,4 +102,11 @@ def jupyter(folder, *arguments, python=sys.executable):
     with running(command, cwd=folder, env=environment, stderr=subprocess.PIPE) as process:
         assert any("is running at" in line for line in process.stderr), "Jupyter did not start"
         threading.Thread(target=process.stderr.read, daemon=True).start()  # or the pipe fills up
+        while not _is_listening(port):  # it announces itself just before it listens
+            assert process.poll() is None, "Jupyter stopped"
         yield f"http://127.0.0.1:{port}/"
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
