@@ -2,8 +2,8 @@
 
     uv run python benchmarks/train_demos.py
 
-The seed fixes the split, the starting weights and the batches. The weight decay is chosen on a
-quarter of the training rows; the test rows play no part.
+The seed fixes the split, the starting weights and the batches. The weight decay is chosen by
+cross-validation on the training rows; the test rows play no part.
 """
 
 import json
@@ -18,7 +18,7 @@ from nbx_widgets.demos.networks import DIABETES, HOUSING, WEIGHTS_VERSION, wirin
 SEED = 0
 TEST_SHARE = 0.2
 EPOCHS, BATCH, RATE = 150, 32, 0.002
-DECAYS = 0.001, 0.003, 0.01
+DECAYS, FOLDS = (0.001, 0.003, 0.01, 0.03), 4
 
 
 def gradients(layers, inputs, targets, decay):
@@ -55,13 +55,14 @@ def trained(shape, inputs, targets, decay, rng):
 
 
 def tuned(shape, inputs, targets, rng):
-    checked, fitted = np.split(rng.permutation(len(inputs)), [len(inputs) // 4])
+    folds = rng.permutation(len(inputs)) % FOLDS
 
-    def squared_error(decay):
-        layers = trained(shape, inputs[fitted], targets[fitted], decay, rng)
-        return np.mean((forward(layers, inputs[checked])[-1].value[:, 0] - targets[checked]) ** 2)
+    def squared_error(decay, held):
+        layers = trained(shape, inputs[~held], targets[~held], decay, rng)
+        return np.sum((forward(layers, inputs[held])[-1].value[:, 0] - targets[held]) ** 2)
 
-    return trained(shape, inputs, targets, min(DECAYS, key=squared_error), rng)
+    best = min(DECAYS, key=lambda d: sum(squared_error(d, folds == k) for k in range(FOLDS)))
+    return trained(shape, inputs, targets, best, rng)
 
 
 def train(demo, shape):
