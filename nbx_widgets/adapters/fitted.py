@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 
 from ..core.dataset import Dataset
 from ..core.explainer import Explainer
@@ -17,6 +19,7 @@ from .encoder import PipelineEncoder
 from .intake import checked_names, intake_of
 from .layout import encoder_of
 from .lineage import Lineage, Origin
+from .networks.scikit import logistic_explainer
 from .parameters import additive_of, scale_of
 from .pipeline import reading
 from .rows import Rows
@@ -47,6 +50,9 @@ def explainer_of(
         tolerance = agreement.tolerance_for(steps, classifier, rows, deepcopy(raw))
     explainer = _explainer(classifier, data, encoder, tolerance)
     agreement.check(explainer, fitted, cells, raw, tolerance)
+    if isinstance(classifier, LogisticRegression):
+        build = partial(logistic_explainer, steps, deepcopy(classifier), rows, labels, names)
+        return replace(explainer, build_network=build)
     return explainer
 
 

@@ -1,8 +1,9 @@
 """A model together with its training data: the object that answers users' questions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ from .held_out import HeldOut
 from .information import mutual_information, tiers
 from .multinomial import Multinomial
 from .naive_bayes import NaiveBayes
+from .networks.explainer import NetworkExplainer
+from .networks.explanation import NetworkExplanation
 from .query import Changes, Query
 from .row_tally import RowTally
 from .scale import BITS, Scale
@@ -36,6 +39,7 @@ class Explainer:
     scale: Scale = BITS
     # Why rows cannot be held out, ranked or edited. Set exactly when the model is an Additive.
     counting_obstacle: str | None = None
+    build_network: Callable[[], NetworkExplainer] | None = None  # for a logistic regression
 
     @classmethod
     def trained_on(cls, data: Dataset, smoothing: Smoothing) -> "Explainer":
@@ -74,11 +78,38 @@ class Explainer:
             needed = min(filter(None, error.names), key=len)
             return self._explain(self.data.encoder.change(query, Changes(tuple(needed))), None)
 
-    def explain(self, query: object) -> Explanation:
-        """Explain a string, a list of tokens, a mapping or Series by column, or an array row."""
+    @overload
+    def explain(self, query: object) -> Explanation: ...
+    @overload
+    def explain(self, query: object, *, method: str, **options: Any) -> NetworkExplanation: ...
+    def explain(self, query: object, **options: Any) -> Explanation | NetworkExplanation:
+        """Explain a string, a list of tokens, a mapping or Series by column, or an array row.
+
+        With `method=` and a network's other options, a logistic regression is explained as one.
+        """
+        if options:
+            return self._as_network(options).explain(query, **options)
         return self._explain(self.data.encoder.encode(query), None)
 
-    def explain_row(self, row_id: RowId, *, held_out: bool | None = None) -> Explanation:
+    def _as_network(self, options: dict[str, Any]) -> NetworkExplainer:
+        if "method" not in options or self._network is None:
+            raise NbxError(
+                f"{', '.join(options)} cannot be applied here. Such options are for networks, "
+                "and for a LogisticRegression together with method=."
+            )
+        return self._network
+
+    @cached_property
+    def _network(self) -> NetworkExplainer | None:
+        return self.build_network() if self.build_network else None
+
+    @overload
+    def explain_row(self, row_id: RowId, *, held_out: bool | None = None) -> Explanation: ...
+    @overload
+    def explain_row(self, row_id: RowId, *, method: str, **options: Any) -> NetworkExplanation: ...
+    def explain_row(
+        self, row_id: RowId, *, held_out: bool | None = None, **options: Any
+    ) -> Explanation | NetworkExplanation:
         """Explain a row of the data. A training row is held out, or it would vote for itself.
 
         With a `counting_obstacle` it cannot be: the explanation's `row.held_out` is then False.
@@ -87,6 +118,8 @@ class Explainer:
             count_model(self)
         elif held_out is None:
             held_out = self.counting_obstacle is None
+        if options:
+            return self._as_network(options).explain_row(row_id, **options)
         position = self.data.position(row_id)
         label = self.data.label_of(position)
         held_out = held_out and label is not None

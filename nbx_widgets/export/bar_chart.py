@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ..charts.ticks import round_ticks
 from .drawing import INK, MUTED, PAPER, RULE, WIDTH, Block, Box, Shape, Text
 from .fitting import width_of, wrapped
 from .lettering import SWATCH, Swatch
@@ -74,10 +75,7 @@ class BarChart:
 
     @cached_property
     def _ticks(self) -> list[float]:
-        rough = (self.high - self.low) / 8
-        unit = 10.0 ** math.floor(math.log10(rough))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-        return [n * step for n in range(math.ceil(self.low / step), int(self.high // step) + 1)]
+        return round_ticks(self.low, self.high)
 
     def _headings(self) -> Block:
         names, values = self.headings
@@ -117,9 +115,10 @@ class BarChart:
         shapes: list[Shape] = [Box(self._left - 0.5, 0, WIDTH - self._left, 1, MUTED)]
         for tick in self._ticks:
             x, number = self._x(tick), f"{tick:,g}".replace("-", "−")
+            inside = min(x, WIDTH - width_of(number, 11) / 2)
             shapes += [
                 Box(x - 0.5, 0, 1, 4, MUTED),
-                Text(x, 13, number, 11, MUTED, anchor="middle"),
+                Text(inside, 13, number, 11, MUTED, anchor="middle"),
             ]
         middle = (self._left + WIDTH) / 2
         return Block(42, [*shapes, Text(middle, 29, self.axis_title, 11, MUTED, anchor="middle")])

@@ -1,6 +1,6 @@
 """Controls that several panels use."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..charts import palette
@@ -76,6 +76,16 @@ def combo(state: AnyState, name: str, placeholder: str, results: Child, enter: D
 
 def result(content: Child, do: Do, **properties: object) -> Node:
     return button(content, do, "result", data_closes=True, **properties)
+
+
+def stepper(step: Callable[..., AnyState], place: int | None, total: int) -> Node:
+    """Previous and Next, which stay on one line. `step` takes -1 or 1."""
+    return el(
+        ".bar.nowrap",
+        button("‹ Previous", Do(step, -1)),
+        el("span.place", f"{'–' if place is None else f'{place + 1:,}'} of {total:,}"),
+        button("Next ›", Do(step, 1)),
+    )
 
 
 class Page(NamedTuple):

@@ -34,12 +34,15 @@ class RangeFigure(BarFigure):
             enable_hover=False,
         )
         self._marks.default_size = 12
+        # A number at either end of the axis needs half its width beside it.
+        self.widget.fig_margin = {**self.widget.fig_margin, "left": 24, "right": 28}
         self.widget.marks = [self._strokes, self.bars, self._marks]
         self.widget.add_class("nbx-range")
 
     def draw(self, drawing: Drawing, row_height: int) -> None:
         low, strokes = drawing.low, drawing.strokes
         self._axis.label = drawing.axis
+        self._axis.tick_values = np.array(drawing.ticks)
         self._axis.tick_format = ",~%" if drawing.is_percent else ",~r"
         # bqplot takes each segment's length as its distance from `base`.
         lengths = low + np.vstack([drawing.starts - low, drawing.lengths])

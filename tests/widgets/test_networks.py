@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from tests.export.reading import Page, lines_of
+from tests.export.reading import Page, lines_of, text_of
 from tests.widgets.screen import Screen
 
 # The mean row is (3, 2), for which the line gives 500.
@@ -115,6 +115,34 @@ def test_downloads_show_the_screen_and_keep_text_as_text():
 def test_without_rows_or_a_reference_it_asks_for_rows():
     with pytest.raises(nbx.NbxError, match="needs rows"):
         nbx.dashboard(LINE)
+
+
+def test_floor_needs_neither():
+    screen = Screen(nbx.dashboard(CHANCE, method="floor"))
+    screen.set("x0", "1")
+    screen.set("x1", "0.5")
+    assert screen.dashboard.explanation.values == pytest.approx([0.685310, 0.194487], abs=1e-6)
+    screen.press("Reference")
+    assert "compares with a typical row" in screen.message
+
+
+def test_the_rows_figure_names_its_baseline_and_warns_of_inflated_rows():
+    net = nbx.Network([([1, -1], 0, "relu"), ([1], 0, "sigmoid")])
+    model = nbx.explainer(net, [[1.001, 1], [2, 0], [3, 0]], [0, 1, 1])
+    plain, floor = (
+        text_of(model.explain_row(1, method=name).to_svg("rows")) for name in ("reference", "floor")
+    )
+    assert "88.1% / 1" in plain  # sigmoid(2)
+    assert "Baseline: a typical row" in plain
+    assert "cancel" not in plain
+    assert "Baseline: the biases" in floor
+    assert "In 1 of these rows the parts mostly cancel" in floor
+
+
+def test_a_computed_value_is_shortened_and_a_typed_one_is_not():
+    screen = Screen(nbx.dashboard(LINE, [[1 / 3, 12345.67], [1, 1]]))
+    assert "x0 = 0.3333+" in steps(screen).replace("−", "+")
+    assert "x1 = 12345.67" in steps(screen)
 
 
 @pytest.mark.parametrize(

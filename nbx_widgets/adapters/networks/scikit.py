@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline
 
-from ...core.networks.building import Model
+from ...core.networks.building import Model, explainer_for
+from ...core.networks.explainer import NetworkExplainer
 from ...core.networks.network import Network
 from ...errors import NbxError
 from .preprocessing import Wiring, require_fitted, scaling_of
@@ -38,6 +39,14 @@ def scikit_model(fitted: Any) -> Model:
     return Model(network, names, wires, wiring.categories, labels)
 
 
+def logistic_explainer(
+    steps: list[Any], classifier: Any, X: Any, y: Any, names: list[str] | None
+) -> NetworkExplainer:
+    """A classifier that was first explained by its terms, as a network of one layer."""
+    pipeline = Pipeline([(str(at), step) for at, step in enumerate([*steps, classifier])])
+    return explainer_for(scikit_model(pipeline), X, y, feature_names=names)
+
+
 def _unwrapped(fitted: Any) -> tuple[list[Any], Any, list[Any]]:
     """The steps before the model, the model, and the scalers of its target."""
     if hasattr(fitted, "best_estimator_"):
@@ -63,6 +72,11 @@ def _layers(final: Any) -> list[tuple[Any, Any, str]]:
     if isinstance(final, LogisticRegression):
         weights = final.coef_.toarray() if sparse.issparse(final.coef_) else final.coef_
         return [(weights.T, final.intercept_, _logistic_link(final))]
+    if final.out_activation_ == "exp":
+        raise NbxError(
+            f'{name}(loss="poisson") ends in an exponential, which cannot be explained. Build an '
+            'nbx.Network from its coefs_, ending in "linear", to explain the log of its output.'
+        )
     if final.out_activation_ != "softmax" and final.n_outputs_ > 1:
         raise NbxError(
             f"This {name} predicts {final.n_outputs_} targets at once, and one is explained at a "

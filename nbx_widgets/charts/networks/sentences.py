@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.networks.explainer import NetworkExplainer
-from ...core.networks.explanation import NetworkExplanation
+from ...core.networks.explanation import Explanations, NetworkExplanation
 from ..verdict import Verdict
 from ..wording import counted, joined, percent, share, shortened
-from .units import Units, feature_text, label_text, number_text, value_text
+from .units import Units, capitalised, feature_text, label_text, number_text, value_text
 
 _MOSTLY = 0.8
+_INFLATED = "Floor divides by neurons that are nearly off, which inflates parts. Try Reference."
 
 
 class Method(NamedTuple):
@@ -30,7 +31,8 @@ ERROR_HINT = "Completeness error: the part of the output that the bars leave une
 
 def size_summary(model: NetworkExplainer) -> str:
     features = counted(len(model.inputs.names), "feature")
-    return f"{counted(len(model.data), 'training row')} · {features}"
+    rows = counted(len(model.data), "training row") if len(model.data) else "no training rows"
+    return f"{rows} · {features}"
 
 
 def score_summary(model: NetworkExplainer) -> tuple[str, str] | None:
@@ -102,7 +104,9 @@ def verdict(explanation: NetworkExplanation) -> Verdict:
     units = Units.of(explanation)
     if explanation.labels:
         favourite = explanation.favourite
-        headline = f"{label_text(favourite)}, {percent(explanation.chances[favourite])}"
+        name = label_text(favourite)
+        name = name if name == str(favourite) else capitalised(name)
+        headline = f"{name}, {percent(explanation.chances[favourite])}"
     else:
         headline = f"{units.axis} {units.amount(explanation.output)}"
     if explanation.threshold is not None:
@@ -144,7 +148,7 @@ def _causes(explanation: NetworkExplanation, gap: float) -> str:
 def warning(explanation: NetworkExplanation) -> str | None:
     is_floor, cancelled = explanation.method == "floor", explanation.cancellation
     advice = (
-        "Floor divides by neurons that are nearly off, which inflates them. Try Reference."
+        _INFLATED
         if is_floor
         else "Large pushes up and down leave little over, so no one feature explains the result."
     )
@@ -153,6 +157,21 @@ def warning(explanation: NetworkExplanation) -> str | None:
     if is_floor and Units.of(explanation).is_probability and np.abs(explanation.values).max() > 1:
         return f"A part is larger than any probability can be. {advice}"
     return None
+
+
+def rows_warning(many: Explanations) -> str | None:
+    """For the stacked bars, where one inflated row shrinks all the others."""
+    count = int((many.cancellation_array >= _MOSTLY).sum())
+    if many.settings.method != "floor" or not count:
+        return None
+    return f"In {count} of these rows the parts mostly cancel. {_INFLATED}"
+
+
+def baseline_name(explanation: NetworkExplanation) -> str:
+    reference = explanation.settings.reference
+    if explanation.method == "floor" or reference is None:
+        return "Baseline: the biases"
+    return f"Baseline: {'a typical row' if reference.is_mean else 'the reference row'}"
 
 
 def baseline_hint(explanation: NetworkExplanation) -> str:

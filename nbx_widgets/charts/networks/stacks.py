@@ -11,6 +11,7 @@ from ...core.types import Floats, Ints
 from .. import palette
 from ..graph import Mark
 from ..wording import counted
+from . import sentences
 from .drawing import ACTUAL, INK, PREDICTED, Drawing, Stroke, padded
 from .units import Units, value_text
 
@@ -66,6 +67,10 @@ class Stacks:
         return f"Parts right of {origin} raise {self.units.subject}, parts left of it lower it."
 
     @property
+    def warning(self) -> str | None:
+        return sentences.rows_warning(self.many)
+
+    @property
     def actual(self) -> Floats:
         """On the output's axis, where a label is 0 or 1; NaN if it has no place there."""
         model, pairs = self.many.explainer, self.many.pairs
@@ -115,10 +120,8 @@ def stacks(explanation: NetworkExplanation, rows: Ints, *, from_baseline: bool =
     Args:
         from_baseline: Start the bars at the baseline, if all rows have the same one.
     """
-    model, settings = (
-        explanation.explainer,
-        replace(explanation.settings, labels=explanation.labels),
-    )
+    model = explanation.explainer
+    settings = replace(explanation.settings, labels=explanation.labels)
     many = model.explain_table(model.data.table[rows], None, settings)
     is_common = settings.method != "floor" and settings.threshold is None
     layers = _layers(many)
@@ -126,7 +129,8 @@ def stacks(explanation: NetworkExplanation, rows: Ints, *, from_baseline: bool =
         origin = explanation.baseline
     else:
         origin = settings.threshold or 0.0
-        layers.insert(0, Layer("Baseline (biases)", palette.RESIDUAL, "", many.baseline_array))
+        name = sentences.baseline_name(explanation)
+        layers.insert(0, Layer(name, palette.RESIDUAL, "", many.baseline_array))
     return Stacks(many, rows, Units.of(explanation), layers, origin, is_common)
 
 

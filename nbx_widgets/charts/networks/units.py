@@ -30,7 +30,7 @@ class Units:
         size = float(model.record.predicted.std()) if len(model.data) else 0.0
         size = size or float(np.abs(explanation.values).max()) or 1.0
         digits = min(max(2 - math.floor(math.log10(size)), 0), 12)
-        return cls("the prediction", model.target[:1].upper() + model.target[1:], digits=digits)
+        return cls("the prediction", capitalised(model.target), digits=digits)
 
     def amount(self, value: float) -> str:
         """A value of the output."""
@@ -44,6 +44,10 @@ class Units:
 
     def distance(self, value: float) -> str:
         return self.change(abs(value)).lstrip("+").replace("pts", "points")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def label_text(label: object) -> str:
@@ -67,4 +71,8 @@ def value_text(cell: object) -> str:
 
 def feature_text(explanation: NetworkExplanation, feature: int) -> str:
     name = explanation.explainer.inputs.names[feature]
-    return f"{name} = {value_text(explanation.cells[name])}"
+    cell = explanation.cells[name]
+    # A number too long to spell in full was computed, not typed, and its tail is noise.
+    if isinstance(cell, float) and math.isfinite(cell) and float(number_text(cell)) != cell:
+        return f"{name} = {number_text(cell, 4)}"
+    return f"{name} = {value_text(cell)}"

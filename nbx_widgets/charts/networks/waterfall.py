@@ -100,9 +100,8 @@ def _steps(explanation: NetworkExplanation, units: Units, focus: set[str]) -> It
     if explanation.threshold is not None:
         yield point("Threshold", level, "The parts add up to the distance from this threshold.")
     if explanation.threshold is None and explanation.method != "floor":
-        level, reference = explanation.baseline, explanation.settings.reference
-        whose = "a typical row" if reference and reference.is_mean else "the reference row"
-        yield point(f"Baseline: {whose}", level, hint)
+        level = explanation.baseline
+        yield point(sentences.baseline_name(explanation), level, hint)
     else:
         yield bar("baseline", "Baseline", explanation.baseline, hint)
 

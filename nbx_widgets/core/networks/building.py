@@ -44,7 +44,7 @@ def explainer_for(
     **options: Any,
 ) -> NetworkExplainer:
     network, link = model.network, model.network.layers[-1].link
-    if network.outputs > 1 and link is not SOFTMAX:
+    if network.outputs > 1 and link != SOFTMAX:
         raise NbxError(
             f"The network has {network.outputs} {link.name} outputs, and one is explained at a "
             'time. End it with "softmax" if they are labels, or keep one column of its last layer.'
@@ -79,7 +79,7 @@ def _columns(model: Model, X: Any, feature_names: Iterable[object] | None) -> Se
 
 def _labels(network: Network, data: NetworkData) -> tuple[Label, ...]:
     """Output k belongs to label k, or to the k-th of y's sorted values."""
-    is_softmax = network.layers[-1].link is SOFTMAX
+    is_softmax = network.layers[-1].link == SOFTMAX
     if not is_softmax and network.layers[-1].link.name not in ("sigmoid", "probit"):
         return ()
     numbered, seen = range(max(network.outputs, 2)), set(data.actual) - {None}
@@ -110,7 +110,10 @@ def _as_numbers(data: NetworkData) -> "np.ndarray[Any, Any]":
     except (TypeError, ValueError):
         numbers = [math.inf]
     if any(number is not None and not math.isfinite(number) for number in numbers):
-        raise NbxError("This network predicts a number, so y must hold finite numbers.")
+        raise NbxError(
+            "This network predicts a number, so y must hold finite numbers. "
+            "If that number is the logit of a label, end the network with a sigmoid."
+        )
     return as_array(numbers)
 
 
@@ -126,15 +129,15 @@ def _mean_row(inputs: Inputs, data: NetworkData) -> Reference | None:
 
 
 def _groups(groups: Mapping[str, Any] | None, inputs: Inputs) -> dict[str, list[int]]:
+    if not isinstance(groups, Mapping | None):
+        raise NbxError('groups names each group\'s features, as in {"size": ["area", "rooms"]}.')
     if not groups:
         return {}
-    if not isinstance(groups, Mapping):
-        raise NbxError('groups names each group\'s features, as in {"size": ["area", "rooms"]}.')
     gathered: dict[str, list[int]] = {}
     free = set(range(len(inputs.names)))
     for group, members in groups.items():
         names = members if pd.api.types.is_list_like(members) else [members]
-        for name in map(str, names):
+        for name in map(inputs.column_named, names):
             if name in inputs.columns and name not in inputs.positions:
                 continue  # a column that the pipeline drops
             if (feature := inputs.position(name)) not in free:

@@ -87,6 +87,8 @@ def nearest(explanation: NetworkExplanation, count: int) -> tuple[Ints, Floats]:
 
 def nearest_rows(model: "NetworkExplainer", query: object, count: int = 5) -> pd.DataFrame:
     """The training rows most like a query or an explanation, by id, with their `distance`."""
+    if not isinstance(count, int | np.integer) or count < 1:
+        raise NbxError(f"count must be a whole number from 1 up, not {count!r}.")
     is_explained = isinstance(query, NetworkExplanation)
     explanation = query if is_explained else model.explain(query, method="floor")
     rows, distances = nearest(explanation, count)  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 """The rows that go with a network: those it was trained on, and any held back to test it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -45,7 +46,8 @@ class NetworkData:
         ids = self.frame.index
         if not len(ids):
             raise NbxError("This network came without rows. Pass X to explainer().")
-        if row_id in ids and isinstance(place := ids.get_loc(row_id), int | np.integer):
+        is_known = isinstance(row_id, Hashable) and row_id in ids
+        if is_known and isinstance(place := ids.get_loc(row_id), int | np.integer):
             return int(place)
         found = np.flatnonzero(ids.map(str) == str(row_id).strip())
         if not len(found):
@@ -64,6 +66,8 @@ def data_of(
         raise NbxError("y is given without X. Pass the rows that it belongs to.")
     frame = inputs.frame_of(np.empty((0, len(inputs.columns))) if X is None else X).copy()
     actual, tests = _actual(y, len(frame), "y"), 0
+    if isinstance(y, pd.Series) and not isinstance(X, pd.DataFrame):
+        frame = frame.set_axis(y.index)
     if frame.index.has_duplicates:
         frame = frame.reset_index(drop=True)
         notes += ("The index of X repeats, so rows are named by their position, from 0.",)

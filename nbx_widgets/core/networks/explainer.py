@@ -44,7 +44,7 @@ class NetworkExplainer:
 
     @property
     def is_softmax(self) -> bool:
-        return self.network.layers[-1].link is SOFTMAX
+        return self.network.layers[-1].link == SOFTMAX
 
     def explain(self, query: object, **options: Any) -> NetworkExplanation:
         """Explain one row: a mapping or Series by column, or an array.

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ...errors import NbxError
+from ...errors import NbxError, not_found
 from ..types import Floats, Ints, Label, RowId
 from .settings import Settings
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 DEFAULT_FOCUS = 8
 JSON_VERSION = 1
+_CHARTS = "waterfall", "rows"
 
 
 class Row(NamedTuple):
@@ -69,6 +70,15 @@ class Explanations:
     @property
     def error(self) -> "pd.Series[float]":
         return pd.Series(self.error_array, index=self.ids, name="error")
+
+    @property
+    def cancellation_array(self) -> Floats:
+        # The baseline of `floor` is no starting point, but a sum of parts like the others.
+        baselines = self.baseline_array * (self.settings.method == "floor")
+        sums = np.abs(self.values.sum(axis=1) + baselines)
+        sizes = np.abs(self.values).sum(axis=1) + np.abs(baselines)
+        kept: Floats = np.divide(sums, sizes, out=np.ones_like(sums), where=sizes > 0)
+        return np.maximum(1 - kept, 0.0)
 
     @property
     def labels(self) -> pd.DataFrame | None:
@@ -142,10 +152,7 @@ class NetworkExplanation:
     @property
     def cancellation(self) -> float:
         """The share of the parts that cancel out, from 0 to 1."""
-        # The baseline of `floor` is no starting point, but a sum of parts like the others.
-        parts = np.append(self.values, self.baseline if self.method == "floor" else 0.0)
-        size = float(np.abs(parts).sum())
-        return max(1 - abs(float(parts.sum())) / size, 0.0) if size else 0.0
+        return float(self.batch.cancellation_array[0])
 
     @property
     def changes(self) -> dict[str, object]:
@@ -224,11 +231,13 @@ class NetworkExplanation:
             "training_rows": len(model.data),
         }
 
-    def to_svg(self) -> str:
-        """A figure: the verdict and the waterfall."""
+    def to_svg(self, chart: Literal["waterfall", "rows"] = "waterfall") -> str:
+        """The verdict and the waterfall, or stacked bars for the twenty rows around this one."""
         from ...export.networks import documents  # the exports are built on this module
 
-        return documents.figure(self)
+        if chart not in _CHARTS:
+            raise not_found("chart", chart, _CHARTS)
+        return documents.rows_figure(self) if chart == "rows" else documents.figure(self)
 
     def to_html(self) -> str:
         """A page that needs no script and no network. It quotes the nearest training rows."""

@@ -92,6 +92,19 @@ class Inputs:
             raise not_found("feature", name, self.names)
         return self.positions[name]
 
+    def blank(self) -> dict[str, object]:
+        """A row to start from where there is none: zeros, and each category's first value."""
+        return {
+            name: self.categories[at].values[0] if at in self.categories else 0
+            for name, at in self.positions.items()
+        }
+
+    def column_named(self, given: object) -> str:
+        """A name as it is. A number that is no column's name is a position."""
+        if isinstance(given, int | np.integer) and str(given) not in self.columns:
+            return self.columns[given] if 0 <= given < len(self.columns) else str(given)
+        return str(given)
+
     def cells_of(self, row: Any, what: str = "the query") -> dict[str, object]:
         """One row by feature, from a mapping, a Series, an array or a frame with one row."""
         if isinstance(row, pd.DataFrame) and len(row) == 1:
@@ -105,7 +118,8 @@ class Inputs:
             return {name: given[name] for name in self.names}
         cells = np.array(as_array(row), dtype=object, ndmin=1)
         if cells.shape not in ((len(self.columns),), (1, len(self.columns))):
-            advice = " For several rows, use explain_many." if cells.ndim > 1 else ""
+            is_batch = what == "the query" and cells.ndim > 1
+            advice = " For several rows, use explain_many." if is_batch else ""
             raise NbxError(
                 f"The model takes one row of {len(self.columns)} values, but {what} has the shape "
                 f"{cells.shape}.{advice}"

@@ -8,6 +8,7 @@ from scipy import special
 
 from ...errors import NbxError
 from ..types import Floats
+from .inputs import as_array
 from .links import SOFTMAX, Activity, Link, link_from
 
 _FORM = 'Give a list such as [(W1, b1, "relu"), (W2, b2, "sigmoid")].'
@@ -33,14 +34,14 @@ class Network:
         self.layers = tuple(_layer(layer, number) for number, layer in enumerate(given, 1))
         for number, layer in enumerate(self.layers[:-1], 1):
             gives, takes = len(layer.biases), len(self.layers[number].weights)
-            if layer.link is SOFTMAX:
+            if layer.link == SOFTMAX:
                 raise NbxError(f"Layer {number} has a softmax, which only the last layer can have.")
             if gives != takes:
                 raise NbxError(
                     f"Layer {number} gives {gives} values, but layer {number + 1} takes {takes}. "
                     "Each W is inputs x outputs: transpose one that is the other way round."
                 )
-        if self.layers[-1].link is SOFTMAX and self.outputs < 2:
+        if self.layers[-1].link == SOFTMAX and self.outputs < 2:
             raise NbxError('A softmax needs two outputs or more. For one output, use "sigmoid".')
 
     def __repr__(self) -> str:
@@ -65,7 +66,7 @@ class Network:
         if rows.ndim != 2 or rows.shape[1] != self.inputs:
             raise NbxError(f"The network takes rows of {self.inputs} numbers, not {rows.shape}.")
         values = forward(self.layers, rows)[-1].value
-        return special.softmax(values, axis=1) if self.layers[-1].link is SOFTMAX else values
+        return special.softmax(values, axis=1) if self.layers[-1].link == SOFTMAX else values
 
 
 def forward(layers: Sequence[Layer], inputs: Floats) -> list[Activity]:
@@ -96,7 +97,7 @@ def _layer(given: object, number: int) -> Layer:
 
 def _numbers(given: Any, name: str) -> Floats:
     try:
-        numbers = np.array(given, dtype=float)
+        numbers = np.array(as_array(given), dtype=float)
     except (TypeError, ValueError, RuntimeError):
         raise NbxError(f"{name} must be an array of numbers.") from None
     if not np.isfinite(numbers).all():

@@ -6,9 +6,12 @@ from itertools import chain
 from ...charts.networks import sentences
 from ...charts.networks.neighbours import neighbours
 from ...charts.networks.stacks import rows_around, stacks
+from ...charts.networks.units import capitalised
 from ...charts.networks.waterfall import waterfall
+from ...charts.verdict import Verdict
 from ...core.networks.explanation import NetworkExplanation
 from ...core.types import Ints
+from ...errors import NbxError
 from ..circumstances import Circumstances
 from ..drawing import MUTED, Block, inline_svg, svg_file
 from ..lettering import heading, notice, paragraph, remark
@@ -40,7 +43,7 @@ def figure(
         blocks.append(notice(f"What if: {'; '.join(changes)}. Before: {was.headline}."))
     blocks += [
         paragraph(verdict.headline, 18, bold=True),
-        paragraph(verdict.reason, 13),
+        paragraph(capitalised(verdict.reason), 13),
         paragraph(sentences.method_text(explanation), colour=MUTED),
         *([notice(warning)] if warning else []),
         heading("Why this prediction"),
@@ -49,6 +52,16 @@ def figure(
     if parts := _stacked(explanation, rows, from_baseline):
         blocks += [heading("Row by row"), *chain.from_iterable(parts)]
     return svg_file(blocks, f"What if: {verdict}" if explanation.before else str(verdict))
+
+
+def rows_figure(explanation: NetworkExplanation) -> str:
+    """The figure of Izzo's paper: the twenty rows around this one, as signed stacked bars."""
+    parts = _stacked(explanation, rows_around(explanation), from_baseline=False)
+    if not parts:
+        raise NbxError('chart="rows" draws the rows around a known one. Use explain_row.')
+    source = sentences.source(explanation.explainer)
+    method = paragraph(sentences.method_text(explanation), colour=MUTED)
+    return svg_file([remark(source), method, Block(8), *chain.from_iterable(parts)], source)
 
 
 def report(
@@ -73,10 +86,11 @@ def report(
     )
     names = [step.feature for step in chart.steps if step.feature][:_COLUMNS]
     rows = rows_around(explanation) if rows is None else rows
+    headline, reason = sentences.verdict(explanation)
     page = render(
         "network.html.j2",
         about=about,
-        verdict=sentences.verdict(explanation),
+        verdict=Verdict(headline, capitalised(reason)),
         verdict_before=before and sentences.verdict(before),
         warning=sentences.warning(explanation),
         waterfall=[inline_svg(part) for part in waterfall_blocks(chart)],

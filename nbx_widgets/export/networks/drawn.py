@@ -8,7 +8,7 @@ from ...charts.networks.stacks import Stacks
 from ...charts.networks.waterfall import Waterfall
 from ..bar_chart import Bar, BarChart, Row
 from ..drawing import INK, Block
-from ..lettering import Swatch, legend, remark
+from ..lettering import Swatch, legend, notice, remark
 
 _POWERS = {6: "in millions", 9: "in billions"}
 
@@ -27,6 +27,8 @@ def waterfall_blocks(chart: Waterfall) -> list[list[Block]]:
     *parts, last = _chart(chart.drawing, rows, ("Feature and value", "Contribution"), 18).blocks()
     keys = legend((Swatch(colour), meaning) for colour, meaning in chart.keys)
     sums = f"{sentences.equation(chart.explanation)} {sentences.error_text(chart.explanation)}."
+    if chart.explanation.before:
+        sums += f" {drawing.BEFORE} marks the output before the change."
     return [*parts, [*last, keys, remark(sums)]]
 
 
@@ -43,7 +45,8 @@ def stack_blocks(chart: Stacks, own_row: int) -> list[list[Block]]:
     headings = "Row", " / ".join(filter(None, chart.titles))
     *parts, last = _chart(chart.drawing, rows, headings, 16).blocks()
     keys = legend((Swatch(layer.colour, layer.number), layer.name) for layer in chart.layers)
-    return [*parts, [*last, keys, remark(chart.how_to_read)]]
+    warning = [notice(chart.warning)] if chart.warning else []
+    return [*parts, [*last, keys, remark(chart.how_to_read), *warning]]
 
 
 def _chart(

@@ -40,8 +40,13 @@ class NetworkState(BaseState[NetworkChoices, NetworkView]):
             explanation = model.explain_position(row)
         elif reference:
             explanation = model.explain(reference.cells)
+        elif model.settings.method == "floor":
+            explanation = model.explain(model.inputs.blank())
         else:
-            raise NbxError("The dashboard needs rows to show. Pass them: dashboard(model, X, y).")
+            raise NbxError(
+                "The dashboard needs rows, or a row to compare with: dashboard(model, X, y) or "
+                'dashboard(model, reference=row). Only method="floor" needs neither.'
+            )
         pages = {"stacks": (row if row < tests else row - tests) // ROWS}
         view = NetworkView(row_list="test" if row < tests else "training", pages=pages)
         return cls(NetworkChoices(model, explanation), view)

@@ -105,3 +105,9 @@ class Skipping(nn.Sequential):
 def test_other_layers_are_named(module, message):
     with pytest.raises(nbx.NbxError, match=message):
         nbx.explainer(module, ROWS)
+
+
+def test_a_network_takes_weights_that_track_gradients():
+    layer = built([L(4, 1)])[0]
+    net = nbx.Network([(layer.weight.T, layer.bias, "linear")])
+    assert net.predict(ROWS) == pytest.approx(layer(ROWS).detach().numpy())

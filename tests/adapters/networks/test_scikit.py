@@ -137,6 +137,7 @@ def test_logistic_regression_through_method():
         (lambda: make_pipeline(PCA(), mlp()).fit(NUMBERS, TWO), "PCA cannot be explained"),
         (lambda: make_pipeline(pre.MinMaxScaler(clip=True), mlp()).fit(NUMBERS, TWO), "clip=True"),
         (lambda: mlp(MLPRegressor).fit(NUMBERS, NUMBERS), "2 targets at once"),
+        (lambda: mlp(MLPRegressor, loss="poisson").fit(NUMBERS, X["dose"]), "an exponential"),
         (lambda: GaussianNB().fit(NUMBERS, TWO), "not for GaussianNB"),
     ],
 )
@@ -149,3 +150,20 @@ def test_an_unknown_category_is_named():
     model = nbx.explainer(make_pipeline(columns(), mlp()).fit(X, TWO), X)
     with pytest.raises(nbx.NbxError, match=r"'town' called 'Bathe'\. Did you mean 'Bath'"):
         model.explain({"town": "Bathe", "dose": 1, "ward": 1})
+
+
+def test_method_can_wait_until_a_logistic_regression_is_asked():
+    fitted = make_pipeline(columns(), LogisticRegression()).fit(X, TWO)
+    model, expected = nbx.explainer(fitted, X, TWO), fitted.predict_proba(X)[4, 1]
+    fitted.fit(X, TWO[::-1])
+    for e in model.explain(X.iloc[4], method="floor"), model.explain_row(4, method="floor"):
+        assert e.baseline + e.contributions.sum() == pytest.approx(expected)
+        assert e.baseline <= 0.001 + 1e-12
+        assert e.contributions.min() >= 0  # nothing is less favourable than the floor
+    with pytest.raises(nbx.NbxError, match="together with method="):
+        model.explain(X.iloc[4], threshold=0.5)
+
+
+def test_naive_bayes_takes_no_method():
+    with pytest.raises(nbx.NbxError, match="method cannot be applied"):
+        nbx.explainer(GaussianNB().fit(NUMBERS, TWO)).explain([40, 1], method="floor")

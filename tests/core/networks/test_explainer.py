@@ -1,5 +1,6 @@
 """Rows in the forms that users have them, the training context, and what is refused."""
 
+import copy
 import json
 import subprocess
 import sys
@@ -48,6 +49,21 @@ def test_test_rows_are_scored_but_never_shape_the_reference():
     model = nbx.explainer(LINE, X, [3, 1, 3, 13], test=(test, [200, 4]))
     assert model.explain_row("test 0").baseline == 5
     assert model.record.score == (2, True, None, 2, pytest.approx(1 - 5 / 98**2))
+
+
+def test_an_array_takes_its_ids_from_y_and_its_groups_by_position():
+    y = pd.Series([1, 2, 3, 4], index=list("pqrs"))
+    model = nbx.explainer(nbx.Network([([2, -1], 0, "linear")]), np.eye(4, 2), y, groups={"g": [1]})
+    assert model.explain_row("q").group_contributions.to_dict() == {
+        "g": -0.75,
+        "other features": -0.5,
+    }
+
+
+def test_a_copy_of_a_softmax_is_still_one():
+    net = copy.deepcopy(nbx.Network([([[0, np.log(3)]], None, "softmax")]))
+    assert net.predict([1])[0] == pytest.approx([0.25, 0.75])
+    assert nbx.explainer(net).explain([1], method="floor").output == pytest.approx(np.log(3))
 
 
 def test_groups_gather_their_features_and_the_rest():
@@ -104,6 +120,11 @@ def test_the_record_is_plain_json():
         (lambda: nbx.explainer(CHANCE, X, list("abca")), "2 labels, but y has 3"),
         (lambda: nbx.explainer(LINE, X, groups={"a": ["agee"]}), "Did you mean 'age'"),
         (lambda: nbx.explainer(LINE, X, groups={"a": "age", "b": "age"}), "'age' twice"),
+        (lambda: nbx.explainer(LINE, X, groups=X.iloc[0]), "each group's features"),
+        (lambda: nbx.explainer(LINE, X).explain_row([7]), "no row with the id"),
+        (lambda: nbx.explainer(LINE, X).nearest_rows([1, 2], -1), "count must be"),
+        (lambda: nbx.explainer(LINE, X).explain([1, 2]).to_svg("rows"), "Use explain_row"),
+        (lambda: nbx.explainer(LINE, X).explain_row(7).to_svg("row"), "Did you mean 'rows'"),
         (lambda: nbx.explainer(LINE, X, smoothing=1), "smoothing cannot be applied"),
         (lambda: nbx.explainer(LINE, X).explain([1, 2, 3]), "one row of 2 values"),
         (lambda: nbx.explainer(LINE, X).explain(X), "explain_many"),

@@ -3,7 +3,7 @@
 from ....charts.networks.units import value_text
 from ....state.networks import rows
 from ....state.networks.state import NetworkState, RowList
-from ...controls import button, combo, page, result, select
+from ...controls import combo, page, result, select, stepper
 from ...elements import Child, Do, Node, el
 
 _LISTS: dict[RowList, str] = {
@@ -24,9 +24,7 @@ def render(state: NetworkState) -> Node:
         el("h2.lead-in", "Row"),
         combo(state, "rows", "Find a row by its id", _results(state), Do(rows.explain_found)),
         select("Rows to step through", lists, current, Do(rows.choose_list)),
-        button("‹ Previous", Do(rows.step, -1)),
-        el("span.place", f"{'–' if place is None else f'{place + 1:,}'} of {sizes[current]:,}"),
-        button("Next ›", Do(rows.step, 1)),
+        stepper(rows.step, place, sizes[current]),
     )
 
 

@@ -75,5 +75,6 @@ def _legend(state: NetworkState, chart: Stacks, pager: Node | None) -> Node:
             start if chart.can_start_at_baseline else None,
             pager,
         ),
+        chart.warning and el("p.caution", f"⚠ {chart.warning}"),
         el(".keys", keys),
     )
