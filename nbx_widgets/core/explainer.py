@@ -1,15 +1,15 @@
 """A model together with its training data: the object that answers users' questions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import numpy as np
 import pandas as pd
 
 from ..errors import NbxError, not_found
-from . import editing, flipping, influence, suspects, top_features, why_not
+from . import editing, evaluation, flipping, influence, suspects, top_features, twins, why_not
 from .additive import Additive, AllRuledOutError
 from .counting import CountModel, count_model
 from .dataset import Dataset
@@ -22,11 +22,14 @@ from .naive_bayes import NaiveBayes
 from .networks.explainer import NetworkExplainer
 from .networks.explanation import NetworkExplanation
 from .query import Changes, Query
+from .restating import restate
 from .row_tally import RowTally
 from .scale import BITS, Scale
 from .search import RowSearch
 from .smoothing import Smoothing
 from .types import Floats, Ints, Label, RowId
+
+NO_ROWS = "This needs the training rows. Pass them too: nbx.explainer(fitted, X, y)."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +42,7 @@ class Explainer:
     scale: Scale = BITS
     # Why rows cannot be held out, ranked or edited. Set exactly when the model is an Additive.
     counting_obstacle: str | None = None
+    is_edited: bool = False
     build_network: Callable[[], NetworkExplainer] | None = None  # for a logistic regression
 
     @classmethod
@@ -46,7 +50,9 @@ class Explainer:
         return cls(data, NaiveBayes(data.features, data.count(), data.sizes, smoothing))
 
     # Each question has a module of its own, whose function takes the explainer first.
+    duplicates = twins.duplicates
     edit = editing.edit
+    evaluate = evaluation.evaluate
     influence = influence.influence
     rows_that_flip = flipping.rows_that_flip
     suspects = suspects.suspects
@@ -139,8 +145,26 @@ class Explainer:
         """Explain a row, held out if it can be; the explanation's `row` says which."""
         return self.explain_row(self.data.id_of(row), held_out=self.can_hold_out(row))
 
-    def what_if(self, before: Explanation, changes: Changes) -> Explanation:
-        """The explanation after changes to the query. A held-out row stays held out."""
+    def what_if(
+        self,
+        query: object,
+        changes: Mapping[str, object] | Changes | None = None,
+        *,
+        add: str | Iterable[str] = (),
+        remove: str | Iterable[str] = (),
+    ) -> Explanation:
+        """The explanation after changes to a query or an explanation. A held-out row stays so.
+
+        Args:
+            changes: By column, its new cell.
+            add: Tokens to switch on, by feature name.
+            remove: Tokens to switch off.
+        """
+        is_own = isinstance(query, Explanation) and query.explainer is self
+        before = cast(Explanation, query) if is_own else restate(self, query)
+        if not isinstance(changes, Changes):
+            on, off = (tuple([each] if isinstance(each, str) else each) for each in (add, remove))
+            changes = Changes(on, off, dict(changes or {}))
         after = self._explain(self.data.encoder.change(before.query, changes), before.row)
         return replace(after, before=before, changes=changes)
 
@@ -171,9 +195,7 @@ class Explainer:
 
     def _need_data(self) -> None:
         if not self.has_data:
-            raise NbxError(
-                "This needs the training rows. Pass them too: nbx.explainer(fitted, X, y)."
-            )
+            raise NbxError(NO_ROWS)
 
     @property
     def information(self) -> "pd.Series[float]":

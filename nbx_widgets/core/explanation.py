@@ -12,6 +12,7 @@ import pandas as pd
 from ..errors import NbxError, not_found
 from .evidence import Evidence, find
 from .features import Features
+from .naive_bayes import NaiveBayes
 from .query import Changes, Query
 from .ranking import largest, winner
 from .types import TIE, Floats, Ints, Label, RowId
@@ -168,7 +169,16 @@ class Explanation:
 
     @cached_property
     def _focus(self) -> Ints:
-        return self.evidence.strongest(int(self.ranking[0]), DEFAULT_FOCUS)
+        label = int(self.ranking[0])
+        if isinstance(self.explainer.model, NaiveBayes):
+            return self.evidence.strongest(label, DEFAULT_FOCUS)
+        # Here an absent token may have no term, and would fill the focus with empty segments.
+        candidates = np.union1d(self.present, self.evidence.strongest(label, DEFAULT_FOCUS))
+        terms = self.evidence.terms(candidates)
+        matters = terms.any(axis=1) | np.isin(candidates, self.present)
+        gains = terms.shape[1] * terms[:, label] - terms.sum(axis=1)
+        focus: Ints = candidates[matters][largest(gains[matters], DEFAULT_FOCUS)]
+        return focus
 
     @property
     def ignored(self) -> list[str]:
@@ -310,17 +320,20 @@ class Explanation:
             "ignored": self.ignored,
         }
 
-    def to_svg(self) -> str:
-        """A figure: the verdict, the explanation graph and the gains."""
+    def to_svg(self, *, focus: Sequence[str] | None = None) -> str:
+        """A figure: the verdict, the explanation graph and the gains.
+
+        `focus` names up to 10 features to draw in place of the default ones.
+        """
         from ..export.svg import figure  # the exports are built on this module
 
-        return figure(self)
+        return figure(self, focus)
 
-    def to_html(self) -> str:
+    def to_html(self, *, focus: Sequence[str] | None = None) -> str:
         """A page that needs no script and no network. It quotes some training rows."""
         from ..export.html import report
 
-        return report(self)
+        return report(self, focus)
 
     def _repr_svg_(self) -> str:
         """In a notebook, a picture that is still there when no kernel is."""
