@@ -35,7 +35,7 @@ class RangeFigure(BarFigure):
         )
         self._marks.default_size = 12
         # A number at either end of the axis needs half its width beside it.
-        self.widget.fig_margin = {**self.widget.fig_margin, "left": 24, "right": 28}
+        self.widget.fig_margin = {**self.widget.fig_margin, "left": 30, "right": 30}
         self.widget.marks = [self._strokes, self.bars, self._marks]
         self.widget.add_class("nbx-range")
 

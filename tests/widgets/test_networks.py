@@ -139,9 +139,17 @@ def test_the_rows_figure_names_its_baseline_and_warns_of_inflated_rows():
     assert "In 1 of these rows the parts mostly cancel" in floor
 
 
+def test_floor_owns_up_where_it_loses_signs():
+    falling = nbx.Network([([1], 0, "relu"), ([-1], 0, "sigmoid")])
+    screen = Screen(nbx.dashboard(falling, [[1], [0], [3]], method="floor"))
+    assert screen.dashboard.explanation.values[0] > 0
+    assert "can still get a bar that raises it" in screen.text("legend")
+    assert "can still" not in Screen(nbx.dashboard(CHANCE, X, method="floor")).text("legend")
+
+
 def test_a_computed_value_is_shortened_and_a_typed_one_is_not():
     screen = Screen(nbx.dashboard(LINE, [[1 / 3, 12345.67], [1, 1]]))
-    assert "x0 = 0.3333+" in steps(screen).replace("−", "+")
+    assert "x0 = 0.3333−" in steps(screen)
     assert "x1 = 12345.67" in steps(screen)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.networks.explainer import NetworkExplainer
 from ...core.networks.explanation import Explanations, NetworkExplanation
+from ...core.networks.links import Saturating
 from ..verdict import Verdict
 from ..wording import counted, joined, percent, share, shortened
 from .units import Units, capitalised, feature_text, label_text, number_text, value_text
@@ -65,7 +66,7 @@ def source(model: NetworkExplainer) -> str:
 
 def method_text(explanation: NetworkExplanation) -> str:
     title, question = METHODS[explanation.method]
-    return f"Method: {title}. {question}"
+    return " ".join(filter(None, (f"Method: {title}.", question, sign_caveat(explanation))))
 
 
 def changes(explanation: NetworkExplanation) -> list[str]:
@@ -157,6 +158,15 @@ def warning(explanation: NetworkExplanation) -> str | None:
     if is_floor and Units.of(explanation).is_probability and np.abs(explanation.values).max() > 1:
         return f"A part is larger than any probability can be. {advice}"
     return None
+
+
+def sign_caveat(explanation: NetworkExplanation) -> str | None:
+    """A saturating neuron's parts are all positive, so behind one the signs of weights are lost."""
+    layers = explanation.explainer.network.layers
+    is_lost = any(isinstance(layer.link, Saturating) for layer in layers[1:])
+    if explanation.method != "floor" or not is_lost:
+        return None
+    return "With Floor, a feature that lowers the output can still get a bar that raises it."
 
 
 def rows_warning(many: Explanations) -> str | None:

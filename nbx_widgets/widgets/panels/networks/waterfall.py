@@ -79,6 +79,7 @@ def _name(step: Step) -> Node:
 def _legend(chart: Waterfall) -> Node:
     explanation = chart.explanation
     keys = (el("span.key", swatch(colour), meaning) for colour, meaning in chart.keys)
+    caveat = sentences.sign_caveat(explanation)
     error = hinted(sentences.error_text(explanation), sentences.ERROR_HINT)
     return el(
         "",
@@ -88,4 +89,5 @@ def _legend(chart: Waterfall) -> Node:
             el("span.key", f"{BEFORE} before the change") if explanation.before else None,
         ),
         el("p.remark", sentences.equation(explanation), " ", error),
+        caveat and el("p.remark", caveat),
     )
