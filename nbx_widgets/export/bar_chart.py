@@ -32,6 +32,7 @@ class Row(NamedTuple):
     marks: Sequence[tuple[float, str, str]] = ()  # on the bars: where, text and colour
     bold: bool = False
     swatch: Swatch | None = None
+    points: Sequence[tuple[float, str]] = ()  # signs that must show on any colour
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,11 @@ class BarChart:
         shapes += [
             Text(self._x(x), middle, text, 10, colour, bold=True, anchor="middle")
             for x, text, colour in row.marks
+        ]
+        shapes += [
+            Text(self._x(x), middle, sign, size, colour, anchor="middle")
+            for x, sign in row.points
+            for size, colour in ((18, PAPER), (13, INK))
         ]
         return Block(height, shapes)
 

@@ -7,7 +7,7 @@ from ...charts.networks import drawing, sentences
 from ...charts.networks.stacks import Stacks
 from ...charts.networks.waterfall import Waterfall
 from ..bar_chart import Bar, BarChart, Row
-from ..drawing import INK, Block
+from ..drawing import Block
 from ..lettering import Swatch, legend, notice, remark
 
 _POWERS = {6: "in millions", 9: "in billions"}
@@ -66,7 +66,8 @@ def _chart(
         marks = [mark for mark in bars.marks if mark.row == at]
         return rows[at]._replace(
             bars=[Bar(scale * (end - size), scale * end, colour) for end, size, colour in pieces],
-            marks=[(scale * x, text, ink.replace(drawing.INK, INK)) for _, x, text, ink in marks],
+            marks=[(scale * x, text, ink) for _, x, text, ink in marks if ink != drawing.INK],
+            points=[(scale * x, text) for _, x, text, ink in marks if ink == drawing.INK],
         )
 
     full = list(map(filled, range(len(rows))))

@@ -1,6 +1,6 @@
 """What-if: change any value, and see the output before and after."""
 
-from ....charts.networks.units import Units, value_text
+from ....charts.networks.units import Units, label_text, value_text
 from ....charts.wording import percent, shortened
 from ....state import view
 from ....state.networks import asking
@@ -63,7 +63,9 @@ def _outcome(state: NetworkState) -> Node:
         return el("p.outcome.muted", "Change a value to see its effect.")
     if before.labels:
         labels = list(dict.fromkeys([before.labels[0], after.favourite, before.favourite]))[:2]
-        lines = [(str(k), percent(before.chances[k]), percent(after.chances[k])) for k in labels]
+        lines = [
+            (label_text(k), percent(before.chances[k]), percent(after.chances[k])) for k in labels
+        ]
     else:
         units = Units.of(before)
         lines = [(units.axis, units.amount(before.output), units.amount(after.output))]
