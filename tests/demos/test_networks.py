@@ -1,13 +1,16 @@
-"""The figures that docs/networks.md gives for the demo networks."""
+"""The figures that docs/networks.md and the notebook give for the demo networks."""
 
 import math
+from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
 from nbx_widgets.demos import DEMOS
 from tests.demos import by_hand
+from tests.export.reading import lines_of
 
 
 def test_diabetes_score():
@@ -56,3 +59,15 @@ def test_where_floor_misleads(method, above_one, largest, same_sign, correlation
     assert round(np.mean(np.sign(ours) == np.sign(exact)), 3) == same_sign
     ranks = [spearmanr(*pair).statistic for pair in zip(ours, exact, strict=True)]
     assert round(np.mean(ranks), 3) == correlation
+
+
+def test_the_notebooks_figures_are_those_of_todays_code():
+    notebook = nbformat.read(Path(__file__).parents[2] / "notebooks/networks.ipynb", 4)
+    setup, *figures, _waterfall = (cell for cell in notebook.cells if cell.cell_type == "code")
+    names = {}
+    exec(setup.source, names)
+    assert len(figures) == 3
+    for cell in figures:
+        *statements, last = cell.source.splitlines()
+        exec("\n".join(statements), names)
+        assert lines_of(eval(last, names).data) == lines_of(cell.outputs[0].data["image/svg+xml"])
