@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ..charts.ticks import round_ticks
 from .drawing import INK, MUTED, PAPER, RULE, WIDTH, Block, Box, Shape, Text
 from .fitting import width_of, wrapped
 from .lettering import SWATCH, Swatch
@@ -31,6 +32,7 @@ class Row(NamedTuple):
     marks: Sequence[tuple[float, str, str]] = ()  # on the bars: where, text and colour
     bold: bool = False
     swatch: Swatch | None = None
+    points: Sequence[tuple[float, str]] = ()  # signs that must show on any colour
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,7 @@ class BarChart:
 
     @cached_property
     def _ticks(self) -> list[float]:
-        rough = (self.high - self.low) / 8
-        unit = 10.0 ** math.floor(math.log10(rough))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-        return [n * step for n in range(math.ceil(self.low / step), int(self.high // step) + 1)]
+        return round_ticks(self.low, self.high)
 
     def _headings(self) -> Block:
         names, values = self.headings
@@ -101,6 +100,11 @@ class BarChart:
             Text(self._x(x), middle, text, 10, colour, bold=True, anchor="middle")
             for x, text, colour in row.marks
         ]
+        shapes += [
+            Text(self._x(x), middle, sign, size, colour, anchor="middle")
+            for x, sign in row.points
+            for size, colour in ((18, PAPER), (13, INK))
+        ]
         return Block(height, shapes)
 
     def _bars(self, bars: Sequence[Bar], top: float) -> Iterator[Box]:
@@ -117,9 +121,10 @@ class BarChart:
         shapes: list[Shape] = [Box(self._left - 0.5, 0, WIDTH - self._left, 1, MUTED)]
         for tick in self._ticks:
             x, number = self._x(tick), f"{tick:,g}".replace("-", "−")
+            inside = min(x, WIDTH - width_of(number, 11) / 2)
             shapes += [
                 Box(x - 0.5, 0, 1, 4, MUTED),
-                Text(x, 13, number, 11, MUTED, anchor="middle"),
+                Text(inside, 13, number, 11, MUTED, anchor="middle"),
             ]
         middle = (self._left + WIDTH) / 2
         return Block(42, [*shapes, Text(middle, 29, self.axis_title, 11, MUTED, anchor="middle")])

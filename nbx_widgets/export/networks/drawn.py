@@ -7,8 +7,8 @@ from ...charts.networks import drawing, sentences
 from ...charts.networks.stacks import Stacks
 from ...charts.networks.waterfall import Waterfall
 from ..bar_chart import Bar, BarChart, Row
-from ..drawing import INK, Block
-from ..lettering import Swatch, legend, remark
+from ..drawing import Block
+from ..lettering import Swatch, legend, notice, remark
 
 _POWERS = {6: "in millions", 9: "in billions"}
 
@@ -27,6 +27,8 @@ def waterfall_blocks(chart: Waterfall) -> list[list[Block]]:
     *parts, last = _chart(chart.drawing, rows, ("Feature and value", "Contribution"), 18).blocks()
     keys = legend((Swatch(colour), meaning) for colour, meaning in chart.keys)
     sums = f"{sentences.equation(chart.explanation)} {sentences.error_text(chart.explanation)}."
+    if chart.explanation.before:
+        sums += f" {drawing.BEFORE} marks the output before the change."
     return [*parts, [*last, keys, remark(sums)]]
 
 
@@ -43,7 +45,8 @@ def stack_blocks(chart: Stacks, own_row: int) -> list[list[Block]]:
     headings = "Row", " / ".join(filter(None, chart.titles))
     *parts, last = _chart(chart.drawing, rows, headings, 16).blocks()
     keys = legend((Swatch(layer.colour, layer.number), layer.name) for layer in chart.layers)
-    return [*parts, [*last, keys, remark(chart.how_to_read)]]
+    warning = [notice(chart.warning)] if chart.warning else []
+    return [*parts, [*last, keys, remark(chart.how_to_read), *warning]]
 
 
 def _chart(
@@ -63,7 +66,8 @@ def _chart(
         marks = [mark for mark in bars.marks if mark.row == at]
         return rows[at]._replace(
             bars=[Bar(scale * (end - size), scale * end, colour) for end, size, colour in pieces],
-            marks=[(scale * x, text, ink.replace(drawing.INK, INK)) for _, x, text, ink in marks],
+            marks=[(scale * x, text, ink) for _, x, text, ink in marks if ink != drawing.INK],
+            points=[(scale * x, text) for _, x, text, ink in marks if ink == drawing.INK],
         )
 
     full = list(map(filled, range(len(rows))))
