@@ -42,7 +42,7 @@ def assert_adds_up(e):
     bars = e.bars(e.positions(e.focus), np.arange(len(e.labels)))
     lengths = bars.focus.sum(axis=0) + bars.prior + bars.residual
     assert np.isfinite(lengths).all()
-    assert min(part.min() for part in bars) >= 0
+    assert all((part >= 0).all() for part in bars)
     assert lengths.argmax() == a or e.is_tie
     json.dumps(e.to_dict(), allow_nan=False)
     if not e.ruled_out:

@@ -4,7 +4,7 @@ from ...charts.wording import row_summary, shortened
 from ...core.dataset import REMOVED, UNLABELLED
 from ...state import queries, view
 from ...state.state import RowList, State
-from ..controls import button, combo, page, result, select
+from ..controls import button, combo, page, result, select, stepper
 from ..elements import Child, Do, Node, el
 from ..fields import cell_fields
 
@@ -31,9 +31,7 @@ def render(state: State) -> Node:
             el("h2.lead-in", "Query"),
             combo(state, "rows", "Search the rows", _results(state), Do(queries.explain_found)),
             select("Rows to step through", lists, current, Do(queries.choose_list)),
-            button("‹ Previous", Do(queries.step, -1)),
-            el("span.place", f"{'–' if place is None else f'{place + 1:,}'} of {sizes[current]:,}"),
-            button("Next ›", Do(queries.step, 1)),
+            stepper(queries.step, place, sizes[current]),
             button("Type a query", Do(view.flip, "typing"), aria_expanded=is_typing),
         ),
         _form(state) if is_typing else None,
