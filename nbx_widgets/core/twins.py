@@ -21,6 +21,8 @@ class Twins(NamedTuple):
 
 def twin_groups(data: Dataset) -> list[Twins]:
     """Groups of rows with the same features: first those whose labels differ, then by size."""
+    if data.edit_obstacle:
+        raise NbxError(data.edit_obstacle)
     data = data.as_read
     alike: defaultdict[bytes, list[int]] = defaultdict(list)
     for row in np.flatnonzero(data.codes >= 0).tolist():
