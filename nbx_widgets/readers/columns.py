@@ -125,8 +125,11 @@ class NumberColumn(CategoryColumn):
         edges = np.unique(np.minimum(quantiles, distinct[-2]))
         ends = _distinct_spellings(edges)
         ranges = [f"over {low} to {high}" for low, high in pairwise(ends)]
-        bins = (f"up to {ends[0]}", *ranges, f"over {ends[-1]}")
-        return cls(name, tuple(edges.tolist()), bins)
+        bins = [f"up to {ends[0]}", *ranges, f"over {ends[-1]}"]
+        if (distinct % 1 == 0).all():  # of a count, "over 0 to 1" is just 1
+            for at in np.flatnonzero(np.diff(edges, prepend=distinct[0] - 1) == 1).tolist():
+                bins[at] = ends[at]
+        return cls(name, tuple(edges.tolist()), tuple(bins))
 
     def pieces(self, cell: object) -> Sequence[str]:
         # A bin's name stands for the bin, so that a feature as it is shown can be asked for.

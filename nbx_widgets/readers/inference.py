@@ -43,7 +43,8 @@ def guess_label(frame: pd.DataFrame) -> str | None:
         is_listed = any(isinstance(cell, LISTS) for cell in cells)
         if not is_listed and 2 <= len(set(values)) <= max(len(values) / 2, min(len(values) - 1, 5)):
             is_measured = mostly_numeric(values) and len(set(values)) > 20
-            candidates += [] if is_measured else [str(name)]
+            is_stray = len(values) < 0.05 * len(cells)  # a few cells that spilled over
+            candidates += [] if is_measured or is_stray else [str(name)]
     for usual in _LABEL_NAMES:
         for name in candidates:
             if usual in re.split(r"[\W_]+", fold(name)):

@@ -62,4 +62,6 @@ def test_the_label_is_guessed_by_name_then_by_place():
     assert guess_label(FRAME[["city", "y", "paid"]]) == "y"
     assert guess_label(FRAME[["city", "price", "paid"]]) == "paid"
     assert guess_label(FRAME[["city", "price"]]) == "city"
+    spilled = FRAME[["city", "price"]].assign(more=["a", "b", "a"] + [""] * 117)
+    assert guess_label(spilled) == "city"
     assert guess_label(FRAME[["ticket", "price"]]) is None

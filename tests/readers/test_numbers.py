@@ -94,3 +94,9 @@ def test_among_a_few_values_a_new_number_goes_with_the_nearest():
     data = binned(np.float32([0.1, 0.7, 5, 5]))
     assert data.features.values[0] == ["0.1", "0.7", "5"]
     assert [data.encoder.encode({"x": x}).slots[0] for x in (0, 0.2, 0.7, 2, 4)] == [0, 0, 1, 1, 2]
+
+
+def test_a_bin_that_holds_one_whole_number_is_named_by_it():
+    children = [0] * 10 + [1] * 7 + [2, 3, 4, 5, 8]
+    data = nbx.load(pd.DataFrame({"children": children, "y": [0, 1] * 11}), "y", numbers="children")
+    assert list(data.features.values[0]) == ["0", "1", "over 1"]
