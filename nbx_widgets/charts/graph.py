@@ -15,7 +15,7 @@ from .verdict import ruling
 from .wording import counted, presence, rows_fact, signed
 
 TOP_LABELS = 8
-_DOMINANT = 0.6  # a residual beyond this share of the longest bar leaves the rest as slivers
+_SLIVERS = 0.4  # of the longest bar; with less, the focus and the prior are hard to read
 _READABLE = 0.022  # of the axis; a narrower segment has no room for its number
 
 RESIDUAL_HINT = "Residual: all features that are not in focus, added up."
@@ -208,7 +208,7 @@ def explanation_graph(
     limit = max(0.4 * float(rest.max()), 1.0)
     can_cut = bool(bars.residual.max() > limit)
     if cut is None:
-        cut = bool(bars.residual.max() > _DOMINANT * (rest + bars.residual).max())
+        cut = bool(rest.max() < _SLIVERS * (rest + bars.residual).max())
     if cut and can_cut:
         segments += _broken(bars.residual, limit)
     else:
