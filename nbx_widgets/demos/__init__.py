@@ -52,7 +52,7 @@ DEMOS: dict[str, Demo | NetworkDemo] = {
         "Naive Bayes tells great reviews from the others, by their words.",
         "reviews.csv.gz",
         {"label": "score", "text": "review"},
-        first_row=2,
+        first_row=243,  # 229 words, so the graph opens zoomed
     ),
     "diabetes": DIABETES,
     "housing": HOUSING,

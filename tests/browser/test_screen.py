@@ -151,7 +151,6 @@ def test_a_long_text_zooms_and_nothing_overflows(page, proteins_url, width):
     press(page, "Data", exact=True)
     press(page, "Food reviews")
     expect(page.locator(".nbx-title")).to_have_text("Food reviews")
-    enter(page, "Search the rows", "204")
     expect(page.get_by_role("switch", name="Zoom")).to_be_checked()
     expect(page.locator(".nbx-graph .nbx-figure")).to_contain_text("bits//")
     for tab in page.get_by_role("tab").all():

@@ -16,19 +16,15 @@ COLOURS = ["red", "green", "blue"]
 quick = settings(max_examples=120, derandomize=True, deadline=None, database=None)
 
 
+def messages():
+    """The worked example of docs/method.md."""
+    spam = ["win cash", "win prize", "cash prize now"]
+    ham = ["team lunch", "team win", "lunch now", "win cash now"]
+    return pd.DataFrame({"text": spam + ham, "label": ["spam"] * 3 + ["ham"] * 4}, range(1, 8))
+
+
 def mail(**options):
-    """The worked example of the documentation."""
-    rows = [
-        ("win cash", "spam"),
-        ("win prize", "spam"),
-        ("cash prize now", "spam"),
-        ("team lunch", "ham"),
-        ("team win", "ham"),
-        ("lunch now", "ham"),
-        ("win cash now", "ham"),
-    ]
-    frame = pd.DataFrame(rows, columns=["text", "label"], index=range(1, 8))
-    return nbx.explainer(frame, label="label", text="text", **options)
+    return nbx.explainer(messages(), label="label", text="text", **options)
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,12 @@
 """A dashboard without a browser: its trees read as text, and events sent as a browser would."""
 
 import bqplot
-import pandas as pd
 
 import nbx_widgets as nbx
 from nbx_widgets.widgets.surface import Surface
+from tests.core.refit import messages
 
-# The worked example of docs/method.md.
-MESSAGES = [
-    ("win cash", "spam"),
-    ("win prize", "spam"),
-    ("cash prize now", "spam"),
-    ("team lunch", "ham"),
-    ("team win", "ham"),
-    ("lunch now", "ham"),
-    ("win cash now", "ham"),
-]
-
-
-def messages():
-    return pd.DataFrame(MESSAGES, columns=["text", "label"], index=range(1, 8))
+MESSAGES = list(messages().itertuples(index=False, name=None))
 
 
 def on_messages(**options):
