@@ -94,7 +94,7 @@ def test_gains_and_the_prior_add_up_to_the_log_odds(world, data):
 @given(worlds(), st.data())
 def test_the_default_focus_has_the_largest_cumulative_gains(world, data):
     explanation, _, _ = subject(data.draw, world, world.explainer())
-    assert_focus_is_strongest(explanation)
+    assert_focus_is_strongest(explanation, only_present=world.multinomial)
 
 
 def test_absent_features_compete_for_the_focus_in_a_large_vocabulary():
@@ -108,8 +108,8 @@ def test_absent_features_compete_for_the_focus_in_a_large_vocabulary():
         assert_focus_is_strongest(explanation)
 
 
-def assert_focus_is_strongest(explanation):
-    terms = explanation.terms
+def assert_focus_is_strongest(explanation, only_present=False):
+    terms = explanation.terms.iloc[explanation.present] if only_present else explanation.terms
     cumulative = terms.shape[1] * terms[explanation.favourite] - terms.sum(axis=1)
     assert len(set(explanation.focus)) == min(5, len(terms))
     assert cumulative[explanation.focus].tolist() == pytest.approx(
