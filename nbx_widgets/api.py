@@ -1,5 +1,6 @@
 """`explainer` and `dashboard`: from whatever the user has to a model, and to a screen."""
 
+from inspect import signature
 from os import PathLike
 from typing import TYPE_CHECKING, Any, overload
 
@@ -16,7 +17,7 @@ from .core.networks.network import Network
 from .core.smoothing import smoothing_from
 from .core.types import RowId
 from .demos import demo_named
-from .errors import NbxError
+from .errors import NbxError, not_found
 from .readers.counts import Counts
 from .readers.load import load
 from .readers.partitioned.data import PartitionedData
@@ -57,7 +58,9 @@ def explainer(
     if demo is not None:
         return model_for(source, X, y, demo=demo, **options)[0]
     if source is None:
-        raise NbxError('Give data or a fitted model, or try nbx.explainer(demo="proteins").')
+        raise NbxError(
+            'Give data or a model as the first argument, or try nbx.explainer(demo="proteins").'
+        )
     is_deep = is_network(source, has_method="method" in options)
     is_fitted = hasattr(source, "fit") and hasattr(source, "get_params")
     if (is_deep or is_fitted) and "smoothing" in options:
@@ -81,6 +84,9 @@ def explainer(
     smoothing = smoothing_from(options.pop("smoothing", "proportional"))
     if isinstance(source, Dataset):
         _refuse(options, "data that is already loaded")
+    known = list(signature(load).parameters)[1:]
+    if unknown := [name for name in options if name not in known]:
+        raise not_found("option", unknown[0], [*known, "smoothing"])
     data = source if isinstance(source, Dataset) else load(source, **options)
     if isinstance(data, Counts):
         return data.explainer(smoothing)

@@ -188,3 +188,9 @@ def test_what_serve_passes_on_opens_a_dashboard_with_its_test_set(run, served):
     screen = Screen(nbx.dashboard(**json.loads(json.dumps(served[0]))))
     screen.press("Edits")
     assert "right on 1 of 2 rows" in screen.text("edits")
+
+
+def test_a_column_left_out_of_a_query_gets_a_note_and_an_error_gets_none(run):
+    assert "leaves out colour" in run("explain mixed.csv --label y --query size=1")[2]
+    status, _, err = run("explain mixed.csv --label y --query red")
+    assert (status, err.count("\n")) == (2, 1)

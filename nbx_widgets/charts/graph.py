@@ -227,7 +227,7 @@ def _bars(explanation: Explanation, features: Ints, drawn: Ints) -> Bars:
 
 
 def focus_keys(explanation: Explanation, focus: Sequence[str | None]) -> list[Key]:
-    if isinstance(focus, str) or len(focus) > len(palette.FOCUS) or _repeats(focus):
+    if len(focus) > len(palette.FOCUS) or _repeats(focus):
         raise NbxError(f"The focus is a list of up to {len(palette.FOCUS)} different features.")
     keys = []
     for place, name in enumerate(focus):

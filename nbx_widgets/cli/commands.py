@@ -21,6 +21,7 @@ from ..errors import NbxError
 from ..export import suspects as suspects_export
 from ..export import terminal
 from ..export.networks import terminal as network_terminal
+from ..readers.phrases import listed
 from ..readers.queries import query_rows
 from .options import absolute, arguments_from, check_output, data_options, query_cells
 
@@ -49,6 +50,7 @@ def serve(file: Path | None, test: str | None, port: int, no_browser: bool, **op
     if test is not None:
         arguments["test"] = absolute(test)
         api.read_test_set(model, arguments["test"], options["decimal"])
+    _note(*model.data.notes)
     server.serve(arguments, port, open_browser=not no_browser)
 
 
@@ -78,6 +80,7 @@ def explain(
     arguments = arguments_from(file, options)
     check_output(output, arguments)
     model = _model(arguments)
+    notes = list(model.data.notes)
     if row is not None:
         result = _one(model.explain_position(model.data.position(row)), form, output)
     elif isinstance(model, NetworkExplainer):
@@ -85,9 +88,12 @@ def explain(
     elif query:
         cells = query_cells(query, list(model.data.encoder.columns))
         result = _one(model.explain(cells), form, output)
+        if lacking := [name for name in model.data.encoder.columns if name not in cells]:
+            notes.append(f"--query leaves out {listed(lacking)}, which count as empty or missing.")
     else:
         result = _several(map(model.explain_position, query_rows(model.data)), form)
     _write(result, output)
+    _note(*notes)
 
 
 @nbx.command()
@@ -112,13 +118,17 @@ def suspects(
         to_text = suspects_export.to_csv if form == "csv" else suspects_export.to_json
         result = to_text(model.suspects().iloc[:top])
     _write(result, output)
+    _note(*model.data.notes)
 
 
 def _model(arguments: dict[str, Any]) -> Explainer | NetworkExplainer:
-    model, _ = api.model_for(**arguments)
-    for note in model.data.notes:
+    return api.model_for(**arguments)[0]
+
+
+def _note(*notes: str) -> None:
+    """Only once all has gone well, so that an error is the only line."""
+    for note in notes:
         click.echo(f"Note: {terminal.plain(note)}", err=True)
-    return model
 
 
 def _one(explanation: Explanation | NetworkExplanation, form: str, output: Path | None) -> str:

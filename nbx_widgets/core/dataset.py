@@ -1,6 +1,6 @@
 """Rows, their labels and their features."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -138,6 +138,9 @@ class Dataset:
         row_id: RowId = self.frame.index[row : row + 1].tolist()[0]
         return row_id
 
+    def ids_of(self, rows: Ints) -> "pd.Index[Any]":
+        return self.frame.index[rows].to_flat_index().rename("id")
+
     def label_of(self, row: int) -> Label | None:
         code = self.codes[row]
         return self.labels[code] if code >= 0 else None
@@ -150,7 +153,11 @@ class Dataset:
         text = str(row_id).strip()
         spellings = [row_id, text, *([int(text)] if text.removeprefix("-").isdecimal() else [])]
         for spelling in spellings:
-            found = ids.get_loc(spelling) if spelling in ids else None
+            found = (
+                ids.get_loc(spelling)
+                if isinstance(spelling, Hashable) and spelling in ids
+                else None
+            )
             if isinstance(found, int | np.integer):
                 return int(found)
         raise NbxError(

@@ -42,7 +42,8 @@ def edit(
         remove: Row ids.
         relabel: By row id, its label, which may be new. An empty one makes the row a query.
         replace: By row id, what it holds from now on: a query, an explanation (for its query,
-            what-if changes included), or the `Changes` to make to the row.
+            what-if changes included), or the `Changes` to make to the row. A mapping changes only
+            the columns that it names.
         add: Pairs of a query or an explanation, and its label. Each gets a fresh id.
         drop_features: Names of features to ignore everywhere, from now on.
     """
@@ -76,7 +77,7 @@ def edit(
     touched = np.array(sorted({*removed, *labels, *queries}), dtype=np.intp)
     model = _recounted(model, old, new, touched, len(book.labels))
     new, model = _with_labels(new, model, book, survivors)
-    new, model = shrink(new, model, _listed(drop_features))
+    new, model = shrink(new, model, _features_named(new, drop_features))
     return dataclasses.replace(explainer, data=new, model=model, is_edited=True)
 
 
@@ -85,6 +86,18 @@ def _listed(items: Any) -> list[Any]:
     if items is None:
         return []
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def _features_named(data: Dataset, names: object) -> list[str]:
+    """A column of text or tokens stands for all its tokens."""
+    features, found = data.features, []
+    for name in map(str, _listed(names)):
+        if name in data.encoder.columns and name not in features.positions:
+            pairs = zip(features.names, features.columns, strict=True)
+            found += [feature for feature, column in pairs if column == name] or [name]
+        else:
+            found.append(name)
+    return found
 
 
 def _position(data: Dataset, row_id: RowId) -> int:
@@ -112,7 +125,16 @@ def _pairs(add: object) -> list[Any]:
 def _read(explainer: "Explainer", given: object, row: int) -> Query:
     if isinstance(given, Explanation):
         given = restate(explainer, given).query
-    return read_row(explainer.data, given, row if row < len(explainer.data.codes) else None)
+    data = explainer.data
+    if row >= len(data.codes):
+        return read_row(data, given)
+    if isinstance(given, Mapping):
+        columns = {name.casefold(): name for name in data.encoder.columns}
+        named = {columns.get(str(name).casefold(), name): cell for name, cell in given.items()}
+        if named.keys() <= data.encoder.columns.keys():  # the other cells stay as they are
+            cells = data.cells_of(row)
+            given = {name: cells.get(name) for name in data.encoder.columns} | named
+    return read_row(data, given, row)
 
 
 def _own_cells(data: Dataset, query: Query) -> dict[str, object]:

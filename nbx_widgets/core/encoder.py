@@ -97,7 +97,11 @@ class Encoder:
             return self.encode(query.iloc[0])
         if isinstance(query, np.ndarray) or sparse.issparse(query):
             row = query if isinstance(query, np.ndarray) else sparse.csr_array(query).toarray()
-            return self._from_list(np.ravel(row).tolist())
+            items = np.ravel(row).tolist()
+            is_text = bool(items) and all(isinstance(item, str) for item in items)
+            if is_text and len(items) == len(self.columns) > 1 and not self._are_tokens(items):
+                return self._from_cells(dict(zip(self.columns, items, strict=True)), strict=True)
+            return self._from_list(items)
         if isinstance(query, Iterable):
             return self._from_list(list(query))
         raise NbxError(
@@ -180,6 +184,9 @@ class Encoder:
     def _from_list(self, items: list[object]) -> Query:
         has_tokens = any(holds_tokens(column.kind) for column in self.columns.values())
         if has_tokens and all(isinstance(item, str) for item in items):
+            # ["win lunch"] is no token, but the row of a table with one column.
+            if len(items) == len(self.columns) == 1 and not self._are_tokens(items):
+                return self.encode(items[0])
             return self._from_tokens([str(item) for item in items])
         if not self.features.values and len(items) == len(self.features):
             slots = np.flatnonzero(np.asarray(items, dtype=float) > 0)
@@ -188,6 +195,9 @@ class Encoder:
             return self._from_cells(dict(zip(self.columns, items, strict=True)), strict=True)
         expected = len(self.columns) if self.features.values else len(self.features)
         raise NbxError(f"An array row needs {expected:,} values, but this one has {len(items):,}.")
+
+    def _are_tokens(self, items: list[object]) -> bool:
+        return all(self.slots_named(str(item)) for item in items)
 
     def _from_tokens(self, tokens: Sequence[str]) -> Query:
         found = {token: self.slots_named(token) for token in tokens}

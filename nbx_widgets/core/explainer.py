@@ -165,9 +165,11 @@ class Explainer:
         """
         is_own = isinstance(query, Explanation) and query.explainer is self
         before = cast(Explanation, query) if is_own else restate(self, query)
+        if not isinstance(changes, Mapping | Changes | pd.Series | None):
+            raise NbxError("changes maps columns to new cells. For tokens, use add= or remove=.")
         if not isinstance(changes, Changes):
             on, off = (tuple([each] if isinstance(each, str) else each) for each in (add, remove))
-            changes = Changes(on, off, dict(changes or {}))
+            changes = Changes(on, off, {} if changes is None else dict(changes))
         after = self._explain(self.data.encoder.change(before.query, changes), before.row)
         return replace(after, before=before, changes=changes)
 
@@ -243,7 +245,7 @@ class Explainer:
         A column without a value gives the rows in which it is not missing.
         """
         self._need_data()
-        slots = self._slots_meant(feature, value)
+        slots = self._slots_meant(str(feature), value)
         rows = np.unique(np.concatenate([self.data.rows_holding(slot) for slot in slots]))
         return self.data.table_of(rows)
 
@@ -252,6 +254,8 @@ class Explainer:
         feature = self.features.positions.get(name, -1)
         if feature not in self.features.values:
             if slots := encoder.slots_named(name):
+                if value is not None:
+                    raise NbxError(f"{name!r} is a token, so it has no values. Leave value out.")
                 return slots
             raise not_found("feature", name, self.features.names)
         column = encoder.columns[name]

@@ -1,7 +1,7 @@
 """Why one query got its prediction: an immutable record of label scores."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,7 +15,7 @@ from .features import Features
 from .naive_bayes import NaiveBayes
 from .query import Changes, Query
 from .ranking import largest, winner
-from .types import TIE, Floats, Ints, Label, RowId
+from .types import TIE, Floats, Ints, Label, RowId, plain_id
 
 if TYPE_CHECKING:
     from .explainer import Explainer
@@ -310,7 +310,7 @@ class Explanation:
             },
             "ruled_out": {self.labels[code]: names for code, names in self.ruled_out.items()},
             "training_rows": self.training_rows,
-            "row": row and {"id": row.id, "label": row.label, "held_out": row.held_out},
+            "row": row and {"id": plain_id(row.id), "label": row.label, "held_out": row.held_out},
             "total_gain": self.lead if is_finite else None,
             "gain_parts": parts._asdict() if is_finite else None,
             "focus": focus,
@@ -320,24 +320,28 @@ class Explanation:
             "ignored": self.ignored,
         }
 
-    def to_svg(self, *, focus: Sequence[str] | None = None) -> str:
+    def to_svg(self, focus: Iterable[str] | None = None) -> str:
         """A figure: the verdict, the explanation graph and the gains.
 
         `focus` names up to 10 features to draw in place of the default ones.
         """
         from ..export.svg import figure  # the exports are built on this module
 
-        return figure(self, focus)
+        return figure(self, _names(focus))
 
-    def to_html(self, *, focus: Sequence[str] | None = None) -> str:
+    def to_html(self, focus: Iterable[str] | None = None) -> str:
         """A page that needs no script and no network. It quotes some training rows."""
         from ..export.html import report
 
-        return report(self, focus)
+        return report(self, _names(focus))
 
     def _repr_svg_(self) -> str:
         """In a notebook, a picture that is still there when no kernel is."""
         return self.to_svg()
+
+
+def _names(focus: Iterable[str] | None) -> list[str] | None:
+    return None if focus is None else [focus] if isinstance(focus, str) else list(focus)
 
 
 def code_of(labels: Sequence[Label], label: Label) -> int:

@@ -32,17 +32,17 @@ class Flip:
 
 
 def rows_that_flip(
-    explainer: "Explainer", subject: object, *, time_limit: float = 5.0
+    explainer: "Explainer", query: object, *, time_limit: float = 5.0
 ) -> list[RowId]:
     """The ids of rows whose removal changes the favourite; empty if none were found."""
-    return find_flip(explainer, subject, time_limit=time_limit).rows
+    return find_flip(explainer, query, time_limit=time_limit).rows
 
 
-def find_flip(explainer: "Explainer", subject: object, *, time_limit: float = 5.0) -> Flip:
+def find_flip(explainer: "Explainer", query: object, *, time_limit: float = 5.0) -> Flip:
     """Remove the row that most favours the favourite over the contender, recompute, repeat."""
     editable_model(explainer)
     deadline = deadline_after(time_limit)
-    original = restate(explainer, subject)
+    original = restate(explainer, query)
     edited, explanation = explainer, original
     removed: list[RowId] = []
     while explanation.favourite == original.favourite:

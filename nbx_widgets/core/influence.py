@@ -19,19 +19,19 @@ if TYPE_CHECKING:
     from .explainer import Explainer
 
 
-def influence(explainer: "Explainer", subject: object, a: Label, b: Label) -> "pd.Series[float]":
+def influence(explainer: "Explainer", query: object, a: Label, b: Label) -> "pd.Series[float]":
     """By row id, in row order: the total gain of `a` over `b`, less that gain without the row.
 
-    `subject` is a query or an explanation. A row that the explanation holds out is not listed.
+    `query` may be an explanation. A row that the explanation holds out is not listed.
     Nor is the only row of `a` or of `b`: without it the label is gone, and the gain with it.
     """
     count_model(explainer)
-    explanation = restate(explainer, subject)
+    explanation = restate(explainer, query)
     first, second = explanation.code(a), explanation.code(b)
     if first == second:
         raise NbxError(f"Influence compares two labels, but both are {a!r}. Choose another one.")
     rows, bits = influence_by_position(explainer, explanation, first, second)
-    return pd.Series(bits, index=explainer.data.frame.index[rows].rename("id"), name="influence")
+    return pd.Series(bits, index=explainer.data.ids_of(rows), name="influence")
 
 
 def influence_by_position(

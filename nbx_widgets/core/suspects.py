@@ -47,4 +47,4 @@ def suspects(explainer: "Explainer") -> pd.DataFrame:
         "suggested": labels[ranked.suggested],
         "score": ranked.scores,
     }
-    return pd.DataFrame(columns, index=explainer.data.frame.index[ranked.rows].rename("id"))
+    return pd.DataFrame(columns, index=explainer.data.ids_of(ranked.rows))

@@ -35,8 +35,8 @@ def top_features(
 
 
 def top_slots(explainer: "Explainer", label: Label, count: int | None = None) -> TopSlots:
-    if count is not None and count < 0:
-        raise NbxError(f"count must be 0 or more, not {count!r}.")
+    if count is not None and not (isinstance(count, int | np.integer) and count >= 0):
+        raise NbxError(f"count must be a whole number, 0 or more, not {count!r}.")
     model, code = table_model(explainer), code_of(explainer.labels, label)
     data, gathering = explainer.data, explainer.data.encoder.gathering
     terms = _gathered_terms(model, data, gathering) if gathering else _present_terms(model)

@@ -46,7 +46,7 @@ def duplicates(explainer: "Explainer") -> pd.DataFrame:
         for row in group.rows.tolist()
     ]
     table = pd.DataFrame(records, columns=["row", "group", "label", "disagree"])
-    return table.set_index(data.frame.index[table.pop("row").tolist()].rename("id"))
+    return table.set_index(data.ids_of(table.pop("row").to_numpy(dtype=int)))
 
 
 def twins_of(data: Dataset, row: int) -> Ints:

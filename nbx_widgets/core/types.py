@@ -16,3 +16,8 @@ Kind: TypeAlias = Literal["text", "tokens", "category", "number"]
 
 # Sums that are equal on paper differ in their last digits; closer than this, in bits, is a tie.
 TIE = 1e-9
+
+
+def plain_id(row_id: RowId) -> str | int | float:
+    """For JSON, which has no dates or tuples."""
+    return row_id if isinstance(row_id, str | int | float) else str(row_id)

@@ -47,7 +47,7 @@ class WhyNot:
 
 def why_not(
     explainer: "Explainer",
-    subject: object,
+    query: object,
     label: Label,
     *,
     removals_only: bool = False,
@@ -58,7 +58,7 @@ def why_not(
     The model itself confirms every answer. A held-out row stays held out.
     """
     deadline = deadline_after(time_limit)
-    explanation = restate(explainer, subject)
+    explanation = restate(explainer, query)
     toggles = _Toggles(explainer, explanation, explanation.code(label), removals_only)
     if explanation.ranking[0] == toggles.target:
         return WhyNot([], [], minimal=True, outcome="found")

@@ -5,7 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 
+import pandas as pd
+
 from ..errors import NbxError
+from .phrases import listed
 from .roles import match_column
 from .sources import TableSource, table_of
 from .table import Table
@@ -22,6 +25,11 @@ def read_companion(
         decimal: A file's decimal mark, if the user gave it.
     """
     is_file = isinstance(source, str | PathLike)
+    if not is_file and not isinstance(source, pd.DataFrame | Table):
+        raise NbxError(
+            f"queries and test take a file or a DataFrame with the columns {listed(layouts[-1])}, "
+            f"not {type(source).__name__}."
+        )
     table = _read_file(source, layouts[0], decimal) if is_file else table_of(source)
     return _renamed(table, _by_name(table, layouts[0]) or _by_place(table, layouts))
 

@@ -26,6 +26,8 @@ def header_score(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
 
 def _numbers_the_columns(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """As pandas writes columns without names, and as our downloads do. A short run may be data."""
+    if len(row) > 4 and not row[0]:  # above the index
+        return _numbers_the_columns(row[1:], [other[1:] for other in below])
     if list(row) not in ([str(start + at) for at in range(len(row))] for start in (0, 1)):
         return False
     columns = ({other[at] for other in below} for at in range(len(row)))

@@ -15,5 +15,5 @@ def check_ids(ids: pd.Index, column: str | None) -> None:
                 raise NbxError(f"Row {place} has no id in {column!r}. Fill it in, or leave id out.")
     if ids.has_duplicates:
         twice = ids[ids.duplicated()].tolist()[0]
-        advice = "Choose another id column" if column else "Call reset_index(), or pass id"
+        advice = "Choose another id column" if column else "Call reset_index(drop=True) first"
         raise NbxError(f"Two rows have the id {twice!r}, but ids must be unique. {advice}.")

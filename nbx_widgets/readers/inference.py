@@ -32,7 +32,20 @@ _LABEL_NAMES = ("label", "class", "target", "category", "y", "outcome", "intent"
 def infer_kinds(frame: pd.DataFrame, *, separator: str = ";") -> dict[str, InferredKind]:
     """Each column's kind. "identifier" stands for any column that is better left out."""
     sample = _sample(frame)
-    return {str(name): _kind(cells, len(frame), separator) for name, cells in sample.items()}
+    kinds = {str(name): _kind(cells, len(frame), separator) for name, cells in sample.items()}
+    if _starts_with_an_index(sample):
+        kinds[str(sample.columns[0])] = "identifier"
+    return kinds
+
+
+def _starts_with_an_index(frame: pd.DataFrame) -> bool:
+    """pandas and R write row numbers under an empty heading. Shuffled, they can leak the label."""
+    names = list(map(str, frame.columns))
+    has_header = not all(name.isdecimal() for name in names)
+    if not has_header or names[0] not in ("1", "1 (1)"):
+        return False
+    values = _values(frame.iloc[:, 0])
+    return all(map(str.isdecimal, values)) and len(set(values)) > len(frame) / 2
 
 
 def guess_label(frame: pd.DataFrame) -> str | None:

@@ -84,6 +84,10 @@ def check_labels(read: Labels, column: str) -> list[str]:
         notes.append(f"{column!r} may be continuous: each of its {spread} is taken as a label.")
     elif rows >= 10 and count > rows / 2:
         notes.append(f"{column!r} has {spread}, so most labels have too few rows to learn from.")
+    sizes = np.bincount(read.codes[read.codes >= 0], minlength=count)
+    lone = [repr(texts[code]) for code in np.flatnonzero(sizes == 1)]
+    if 0 < len(lone) <= 3 and rows >= 20 * count:
+        notes.append(f"Labels with only one row, which may be slips: {listed(lone)}.")
     return notes
 
 

@@ -1,6 +1,5 @@
 """Find the table in a sheet or a delimited file, among titles, blank rows and totals."""
 
-import math
 import re
 from typing import TypeAlias
 
@@ -10,6 +9,7 @@ import pandas as pd
 from ..core.types import Bools, Ints
 from ..errors import NbxError
 from .cells import fold
+from .footer import ends_in_footer, is_remark
 from .formats.grid import Grid
 from .header import header_score
 from .notation import looks_numeric, mostly_numeric
@@ -22,10 +22,6 @@ Header: TypeAlias = bool | str | None
 _SAMPLE_ROWS = 300
 _MOST_TITLE_ROWS = 50
 _RULE = re.compile(r":?[-=]{3,}:?")
-_TOTAL = (
-    r"(?:grand |sub-? ?)?total(?:s|e|t| général| general)?|sum|summe|gesamt|totaal|итого|合计|合計"
-)
-_SUMMARY = re.compile(rf"(?:(?P<total>{_TOTAL})|average|mean)(?: ?:(?: ?\d+(?: \w+)?)?)?")
 
 
 def find_table(grid: Grid, name: str, header: Header) -> Table:
@@ -64,7 +60,7 @@ def find_table(grid: Grid, name: str, header: Header) -> Table:
     elif header is None:
         notes.append(f"{name} seems to have no header, so its columns are named 1, 2, …")
 
-    while len(rows) > 1 and _ends_in_footer(cells, rows):
+    while len(rows) > 1 and ends_in_footer(cells, rows):
         notes.append(f"Skipped a row below the table: {excerpt(cells.iloc[rows[-1]])}.")
         rows = rows[:-1]
     notes += _check_widths(grid, rows, filled[rows, width:], width, name)
@@ -86,11 +82,11 @@ def _count_titles(sample: list[list[str]]) -> int:
     counts = [sum(bool(cell.strip()) for cell in row) for row in sample]
     usual = sorted(counts)[len(counts) * 3 // 4]
     for place, (row, count) in enumerate(zip(sample[:_MOST_TITLE_ROWS], counts, strict=False)):
-        if _is_remark(row) and count != usual:
+        if is_remark(row) and count != usual:
             continue
         # The heading of a column of row numbers is often empty.
         if count + (not row[0].strip()) >= usual:
-            are_lone = all(n == 1 or _is_remark(sample[at]) for at, n in enumerate(counts[:place]))
+            are_lone = all(n == 1 or is_remark(sample[at]) for at, n in enumerate(counts[:place]))
             return place if are_lone or header_score(row, sample[place + 1 :]) > 0 else 0
     return 0
 
@@ -104,10 +100,6 @@ def _names_column(heading: str, sample: list[list[str]], place: int) -> bool:
     return all(fold(other[row.index(wanted)]) != wanted for other in below)
 
 
-def _is_remark(row: list[str]) -> bool:
-    return row[0].startswith(("# ", "```"))
-
-
 def _is_subheading(row: list[str], below: list[list[str]]) -> bool:
     """A ruled line, or units: nothing but words, and only above numbers."""
     cells = {place: cell.strip() for place, cell in enumerate(row) if cell.strip()}
@@ -117,36 +109,6 @@ def _is_subheading(row: list[str], below: list[list[str]]) -> bool:
         not looks_numeric(cell) and mostly_numeric(other[place] for other in below)
         for place, cell in cells.items()
     )
-
-
-def _ends_in_footer(cells: pd.DataFrame, rows: Ints) -> bool:
-    last: list[str] = cells.iloc[rows[-1]].tolist()
-    (place, first), *rest = [(at, cell) for at, cell in enumerate(last) if cell.strip()]
-    if len(last) == 1:
-        return False
-    stands_apart = rows[-1] - rows[-2] > 1 and len(last) > 2
-    if not rest and (stands_apart or _is_remark(last)):
-        return True
-    summary = _SUMMARY.fullmatch(fold(first))
-    if not summary or not all(looks_numeric(cell) for _, cell in rest):
-        return False
-    # It may be a row of data all the same, whose text or label is that word.
-    above = cells.iloc[rows[:-1]]
-    if (above.iloc[:, place].str.strip().str.lower() == first.strip().lower()).any():
-        return False
-    if len(rest) + 1 < len(last):
-        return True
-    if summary["total"]:
-        return any(not (above.iloc[:, at] == cell).any() for at, cell in rest)
-    if _SUMMARY.fullmatch(fold(above.iloc[:, place].iloc[-1])):
-        return True
-    return len(rest) > 1 and all(_is_mean(cell, above.iloc[:, at]) for at, cell in rest)
-
-
-def _is_mean(cell: str, column: "pd.Series[str]") -> bool:
-    texts = pd.Series([*column, cell]).str.replace(",", ".")
-    numbers = pd.to_numeric(texts, errors="coerce")
-    return math.isclose(numbers.iloc[:-1].mean(), numbers.iloc[-1], rel_tol=0.01)
 
 
 def _check_widths(grid: Grid, rows: Ints, overflow: Bools, width: int, name: str) -> list[str]:

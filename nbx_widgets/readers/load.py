@@ -90,9 +90,16 @@ def load(
         raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
     if label is None or pd.api.types.is_list_like(label):
         columns = listed(table.frame.columns)
-        raise NbxError(f"Name the column to predict with label. Choose from: {columns}.")
-    if not separator:
-        raise NbxError("separator cannot be empty. Give the text between two tokens, such as ';'.")
+        raise NbxError(
+            f"Name the column to predict with label= or --label. Choose from: {columns}."
+        )
+    if not separator or not isinstance(separator, str):
+        raise NbxError(f"separator is the text between two tokens, such as ';', not {separator!r}.")
+    if links is not None and not isinstance(links, Mapping):
+        raise NbxError('links maps a column to an address: {"id": "https://example.org/{}"}.')
+    for option, function in {"tokenizer": tokenizer, "trace": trace}.items():
+        if function is not None and not callable(function):
+            raise NbxError(f"{option} is a function, not {function!r}.")
 
     label_column = find_column(table, label)
     id_column = None if id is None else find_column(table, id)

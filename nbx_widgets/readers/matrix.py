@@ -1,7 +1,7 @@
 """A sparse rows x tokens matrix as a Dataset."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from typing import Any
 
@@ -86,6 +86,12 @@ def _label_frame(label: Any, rows: int) -> pd.DataFrame:
 def _token_names(feature_names: Iterable[object] | None, width: int) -> list[str]:
     if feature_names is None:
         return [f"x{place}" for place in range(width)]
+    if isinstance(feature_names, Set | str):
+        raise NbxError("feature_names is a list in the order of the matrix's columns.")
+    if isinstance(feature_names, Mapping):  # a vectoriser's vocabulary_
+        if set(feature_names.values()) != set(range(len(feature_names))):
+            raise NbxError("As a mapping, feature_names gives each token's column, from 0.")
+        feature_names = sorted(feature_names, key=feature_names.__getitem__)
     names = list(map(str, feature_names))
     if len(names) != width:
         raise NbxError(f"The matrix has {width:,} columns, but feature_names has {len(names):,}.")

@@ -14,7 +14,7 @@ from ..errors import NbxError
 from .cells import cell_text
 
 _SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
-_NO_NUMBER = {"", "na", "n/a", "nan", "null", "none", "?", "-", ".", *_SPREADSHEET_ERRORS}
+_NO_NUMBER = {"", "na", "n/a", "nan", "null", "none", "?", "-", ".", "\\n", *_SPREADSHEET_ERRORS}
 _AMBIGUOUS = re.compile(r"\D{0,2}[1-9][0-9]{0,2},[0-9]{3}\D{0,2}")
 
 

@@ -89,7 +89,9 @@ def test_a_notebook_shows_the_figure():
 
 def test_the_focus_can_be_chosen():
     explanation = mail().explain("win lunch")
-    assert "account for 2.2 of the 3.3 bits" in text_of(explanation.to_svg(focus=["lunch"]))
-    for focus in ("win", ["win", "win"], ["wni"]):
+    assert "account for 2.2 of the 3.3 bits" in text_of(
+        explanation.to_svg(focus=pd.Index(["lunch"]))
+    )
+    for focus in (["win", "win"], ["wni"]):
         with pytest.raises(nbx.NbxError):
             explanation.to_svg(focus=focus)

@@ -69,8 +69,8 @@ def data_of(
     if isinstance(y, pd.Series) and not isinstance(X, pd.DataFrame):
         frame = frame.set_axis(y.index)
     if frame.index.has_duplicates:
-        frame = frame.reset_index(drop=True)
-        notes += ("The index of X repeats, so rows are named by their position, from 0.",)
+        frame = frame.set_axis([f"row {at}" for at in range(len(frame))])
+        notes += ("The index of X repeats, so rows are named “row 0”, “row 1” and so on.",)
     if test is not None:
         test_rows, test_y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
         held = inputs.frame_of(test_rows, "test")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,15 @@ class NetworkExplainer:
     settings: Settings
 
     nearest_rows = context.nearest_rows
+
+    def _needs_counts(self, *_: object, **__: object) -> NoReturn:
+        raise NbxError(
+            "That question needs a model that counts its rows, such as the built-in naive Bayes. "
+            "For a network, try what_if or nearest_rows."
+        )
+
+    duplicates = edit = influence = rows_that_flip = rows_with = _needs_counts
+    suspects = top_features = why_not = _needs_counts
 
     def __repr__(self) -> str:
         return f"<Explainer: network {self.network.shape} on {self.data!r}>"

@@ -16,6 +16,7 @@ from ...core.formula_escape import unescape_formula
 from ...core.types import Ints
 from ...errors import NbxError
 from .. import limits
+from ..header import header_score
 from ..layout import Header, find_table
 from ..phrases import counted
 from ..table import Table
@@ -46,7 +47,19 @@ def read_delimited(text: Text, header: Header, *, one_column: bool = False) -> T
     grid, notes = _split(text, separator)
     if b"'" in text.raw:
         _unescape_formulas(grid.cells)
+    if header is not False and _has_unheaded_row_names(grid):
+        grid.cells.iloc[0], grid.widths[0] = ["", *grid.cells.iloc[0, :-1]], grid.widths[1]
     return find_table(grid, text.name, header).noting(*notes)
+
+
+def _has_unheaded_row_names(grid: Grid) -> bool:
+    """R's write.table starts each row with its name, for which the header has no cell."""
+    widths, cells = grid.widths, grid.cells
+    if len(widths) < 5 or widths[0] < 2 or (widths[1:] != widths[0] + 1).any():
+        return False
+    second, *below = cells.iloc[1:_SAMPLE_ROWS].to_numpy().tolist()
+    is_full = bool((cells.iloc[:, -1] != "").any())  # else the rows just end in a separator
+    return is_full and cells.iloc[1:, 0].is_unique and header_score(second, below) < 0
 
 
 def _check_size(text: Text, separator: str) -> None:
@@ -87,7 +100,9 @@ def _separator(text: Text) -> str:
     if best:
         return best[0]
     aligned = _opening_widths(text, " ")
-    return " " if len(aligned) > 3 and aligned.min() == aligned.max() > 2 else _NO_SEPARATOR
+    # Two words a line may be one column, unless quotes set the cells apart.
+    fewest = 2 if re.search(r'" \S|\S "', text.opening) else 3
+    return " " if len(aligned) > 3 and aligned.min() == aligned.max() >= fewest else _NO_SEPARATOR
 
 
 def _opening_widths(text: Text, separator: str) -> Ints:

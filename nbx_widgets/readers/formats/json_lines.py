@@ -30,6 +30,8 @@ def read_json_lines(text: Text) -> Table:
             column.append(cell)
         rows += 1
         limits.check_shape(rows, len(columns), text.name)
+    if rows == 1 and all(isinstance(value, dict) for value in record.values()):
+        raise NbxError(f'{text.name} is one object, not one a row. Save it with orient="records".')
     padded = {key: column + [""] * (rows - len(column)) for key, column in columns.items()}
     return Table(pd.DataFrame(padded), text.name)
 
