@@ -19,6 +19,7 @@ from .page import ARGUMENTS_VARIABLE
 
 LOOPBACK = "127.0.0.1"
 _HERE = Path(__file__).parent
+NOTEBOOK = _HERE / "dashboard.ipynb"
 
 
 class _Server(Voila):  # type: ignore[misc]
@@ -53,7 +54,9 @@ class _Server(Voila):  # type: ignore[misc]
         self.ioloop.asyncio_loop.call_soon_threadsafe(self.ioloop.stop)  # type: ignore[attr-defined]
 
 
-def serve(arguments: Mapping[str, object], port: int, open_browser: bool) -> None:
+def serve(
+    arguments: Mapping[str, object], port: int, open_browser: bool, notebook: Path = NOTEBOOK
+) -> None:
     """Serve `dashboard(**arguments)` until interrupted. Port 0 takes a free one."""
     os.environ[ARGUMENTS_VARIABLE] = json.dumps(arguments)
     jupyter_path = [str(_HERE / "jupyter"), os.environ.get("JUPYTER_PATH", "")]
@@ -74,4 +77,4 @@ def serve(arguments: Mapping[str, object], port: int, open_browser: bool) -> Non
     # A tab that crashes never says goodbye.
     config.MappingKernelManager.update(cull_idle_timeout=600, cull_interval=60)
     config.KernelManager.transport_encryption = "auto"
-    _Server.launch_instance(argv=[str(_HERE / "dashboard.ipynb")], config=config)
+    _Server.launch_instance(argv=[str(notebook)], config=config)

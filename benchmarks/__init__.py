@@ -1,0 +1,1 @@
+"""Speed and memory, beside peers. docs/performance.md holds the figures."""

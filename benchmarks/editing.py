@@ -1,0 +1,40 @@
+"""An edit to the training data and the next explanation, beside fitting again."""
+
+from collections.abc import Iterator
+
+from sklearn.naive_bayes import BernoulliNB
+
+from .corpora import Corpus, corpus
+from .explaining import explained
+from .figures import Figure, faster
+from .timing import race
+
+EDITS = {
+    "Remove a row": lambda data, n: {"remove": [n]},
+    "Relabel a row": lambda data, n: {"relabel": {n: int(data.labels[n] == 0)}},
+    "Replace a row": lambda data, n: {"replace": {n: _words(data, -n - 1)}},
+    "Add a row": lambda data, n: {"add": [(_words(data, -n - 1), 1)]},
+    "Add a row with a new token": lambda data, n: {"add": [([*_words(data, -n - 1), "new"], 1)]},
+    "Drop a feature": lambda data, n: {"drop_features": _words(data, n)[:1]},
+}
+
+
+def run() -> Iterator[Figure]:
+    yield from _edits("M", rounds=15)
+    yield from _edits("L", rounds=5)
+
+
+def _words(data: Corpus, query: int) -> list[str]:
+    return data.words(data.queries[query])
+
+
+def _edits(size: str, rounds: int) -> Iterator[Figure]:
+    data = corpus(size)
+    model, matrix = data.explainer(), data.matrix()
+    for name, edit in EDITS.items():
+        times = race(
+            lambda n, edit=edit: explained(model.edit(**edit(data, n)), _words(data, n)),
+            lambda _: BernoulliNB().fit(matrix, data.labels),
+            rounds,
+        )
+        yield faster(f"{name}, then explain, {size}", "`BernoulliNB.fit`", times, 10)

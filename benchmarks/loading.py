@@ -1,0 +1,58 @@
+"""From a matrix or a file to a model."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import BernoulliNB
+
+import nbx_widgets as nbx
+
+from .corpora import corpus
+from .explaining import explained
+from .figures import Figure, faster
+from .timing import race
+
+
+def run() -> Iterator[Figure]:
+    yield from _from_matrix("M", rounds=15)
+    yield from _from_matrix("L", rounds=7)
+    yield _from_file("M")
+
+
+def _from_matrix(size: str, rounds: int) -> Iterator[Figure]:
+    data = corpus(size)
+
+    def fit(_: int) -> BernoulliNB:
+        return BernoulliNB().fit(data.matrix(), data.labels)
+
+    times = race(lambda _: data.explainer(), fit, rounds)
+    yield faster(f"Count a sparse matrix into a model, {size}", "`BernoulliNB.fit`", times, 2)
+    # Both sides leave some work to the first query.
+    times = race(
+        lambda n: explained(data.explainer(), data.words(data.queries[n])),
+        lambda n: fit(n).predict_proba(data.matrix(data.queries[[n]])),
+        rounds,
+    )
+    yield faster(f"The same, and the first explanation, {size}", "`fit`, `predict_proba`", times)
+
+
+def _from_file(size: str) -> Figure:
+    data = corpus(size)
+    query = " ".join(data.words(data.queries[0]))
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "corpus.csv")
+        data.table().to_csv(path, index=False)
+
+        def own(_: int) -> object:
+            return explained(nbx.explainer(path, label="label", text="text"), query)
+
+        def peer(_: int) -> BernoulliNB:
+            table = pd.read_csv(path)
+            return BernoulliNB().fit(CountVectorizer().fit_transform(table["text"]), table["label"])
+
+        times = race(own, peer, 5)
+    work = f"From a CSV of text to the first explanation, {size}"
+    return faster(work, "`read_csv`, `CountVectorizer`, `fit`", times, 1)

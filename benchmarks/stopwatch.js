@@ -1,0 +1,53 @@
+// Times are taken in the page, so that driving the browser adds nothing to them.
+
+const QUIET_MS = 300;
+
+// The time at which the frame that is now being prepared has been painted.
+function painted() {
+  return new Promise((resolve) => {
+    const afterFrame = new ResizeObserver(() => {
+      afterFrame.disconnect();
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => resolve(performance.now());
+      port2.postMessage(null);
+    });
+    // Unlike requestAnimationFrame, this is still called in the frame whose callbacks are running.
+    afterFrame.observe(document.documentElement);
+  });
+}
+
+// The paint of the page's last change, once `isReady` holds and nothing has changed for a while.
+function lastPaint(isReady) {
+  return new Promise((resolve) => {
+    let paint, timer;
+    const observer = new MutationObserver(() => {
+      paint = painted();
+      clearTimeout(timer);
+      timer = setTimeout(() => isReady() && (observer.disconnect(), resolve(paint)), QUIET_MS);
+    });
+    observer.observe(document, {
+      subtree: true, childList: true, attributes: true, characterData: true,
+    });
+  });
+}
+
+const hasBars = () => document.querySelector("rect.bar");
+const isIdle = () => !document.querySelector(".nbx [aria-busy=true]");
+const drawing = () => document.querySelector(".bqplot").innerHTML + document.body.textContent;
+
+window.firstPaint = lastPaint(hasBars);
+
+// Seconds from a click, or from typing `text`, to the paint of the last thing that it changes.
+window.timeAction = async (element, text) => {
+  const before = drawing();
+  await new Promise((resolve) => setTimeout(resolve, 17 * Math.random())); // anywhere in a frame
+  const end = lastPaint(() => isIdle() && drawing() !== before);
+  const start = performance.now();
+  if (text === null) {
+    element.click();
+  } else {
+    element.value = text;
+    element.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+  return ((await end) - start) / 1000;
+};
