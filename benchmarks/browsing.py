@@ -32,7 +32,7 @@ class Site:
     def tab(self, name: str) -> Iterator[Page]:
         """One of the pages of pages.py, once it is drawn, in a browser profile of its own."""
         with self.browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-            context.set_default_timeout(600_000)
+            context.set_default_timeout(120_000)
             context.add_init_script(path=_STOPWATCH)
             page = context.new_page()
             page.goto(f"{self.url}?{name}")

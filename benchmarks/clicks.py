@@ -41,8 +41,8 @@ def _clicks(dashboard: Page, bare: Page, size: str) -> Iterator[Figure]:
 
 
 def _typing(dashboard: Page, bare: Page) -> Figure:
-    names = ["w01234", "w56789", "w24680", "w13579"]
-    typed = [name[:length] for name in names for length in range(1, len(name) + 1)]
+    names = ["w01234", "w56789", "w24680", "w13579", "w99999"]
+    typed = [name[:length] for name in names for length in range(2, len(name) + 1)]
     times = in_turns(
         lambda n: _timed(dashboard, "[placeholder='Search all features']", typed[n]),
         lambda _: _timed(bare, ".jupyter-button"),

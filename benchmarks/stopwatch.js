@@ -1,6 +1,7 @@
 // Times are taken in the page, so that driving the browser adds nothing to them.
 
-const QUIET_MS = 300;
+const QUIET_MS = 250;
+const PATIENCE_MS = 120_000;
 
 // The time at which the frame that is now being prepared has been painted.
 function painted() {
@@ -18,7 +19,8 @@ function painted() {
 
 // The paint of the page's last change, once `isReady` holds and nothing has changed for a while.
 function lastPaint(isReady) {
-  return new Promise((resolve) => {
+  return new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error("The page did not change as expected.")), PATIENCE_MS);
     let paint, timer;
     const observer = new MutationObserver(() => {
       paint = painted();
