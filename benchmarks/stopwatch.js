@@ -3,21 +3,26 @@
 const QUIET_MS = 250;
 const PATIENCE_MS = 120_000;
 
-// The time at which the frame that is now being prepared has been painted.
+let nextPaint = null;
+
+// The time at which the frame that is now being prepared has been painted. Unlike
+// requestAnimationFrame, a ResizeObserver is still called in the frame whose callbacks are running.
 function painted() {
-  return new Promise((resolve) => {
-    const afterFrame = new ResizeObserver(() => {
-      afterFrame.disconnect();
+  nextPaint ??= new Promise((resolve) => {
+    const beforePaint = new ResizeObserver(() => {
+      beforePaint.disconnect();
+      nextPaint = null;
       const { port1, port2 } = new MessageChannel();
       port1.onmessage = () => resolve(performance.now());
       port2.postMessage(null);
     });
-    // Unlike requestAnimationFrame, this is still called in the frame whose callbacks are running.
-    afterFrame.observe(document.documentElement);
+    beforePaint.observe(document.documentElement);
   });
+  return nextPaint;
 }
 
 // The paint of the page's last change, once `isReady` holds and nothing has changed for a while.
+// It fails if nothing changes at all.
 function lastPaint(isReady) {
   return new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error("The page did not change as expected.")), PATIENCE_MS);
@@ -35,15 +40,13 @@ function lastPaint(isReady) {
 
 const hasBars = () => document.querySelector("rect.bar");
 const isIdle = () => !document.querySelector(".nbx [aria-busy=true]");
-const drawing = () => document.querySelector(".bqplot").innerHTML + document.body.textContent;
 
 window.firstPaint = lastPaint(hasBars);
 
 // Seconds from a click, or from typing `text`, to the paint of the last thing that it changes.
 window.timeAction = async (element, text) => {
-  const before = drawing();
   await new Promise((resolve) => setTimeout(resolve, 17 * Math.random())); // anywhere in a frame
-  const end = lastPaint(() => isIdle() && drawing() !== before);
+  const end = lastPaint(isIdle);
   const start = performance.now();
   if (text === null) {
     element.click();

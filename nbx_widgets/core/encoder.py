@@ -135,13 +135,12 @@ class Encoder:
         slots |= {self._token_slot(name) for name in changes.add}
         return Query(changed.cells, _sorted(slots), changed.ignored)
 
-    def cells_of(self, slots: Iterable[int]) -> dict[str, list[str]]:
+    def cells_of(self, slots: Ints) -> dict[str, list[str]]:
         """Token lists that stand for the slots, for input that came without raw cells."""
         cells: dict[str, list[str]] = {}
-        for feature in self.features.of_slot[list(slots)]:
-            cells.setdefault(self.features.columns[feature], []).append(
-                self.features.tokens[feature]
-            )
+        columns, tokens = self.features.columns, self.features.tokens
+        for feature in self.features.of_slot[slots].tolist():
+            cells.setdefault(columns[feature], []).append(tokens[feature])
         return cells
 
     def _token_slot(self, name: str) -> int:
@@ -192,12 +191,15 @@ class Encoder:
     def _from_tokens(self, tokens: Sequence[str]) -> Query:
         found = {token: self.slots_named(token) for token in tokens}
         slots = {slot for matches in found.values() for slot in matches}
+        unknown = tuple(token for token, matches in found.items() if not matches)
+        if not self.features.values:  # no column is left to count as missing
+            in_order = _sorted(slots)
+            return Query(self.cells_of(in_order), in_order, unknown)
         words = [slot for slot in slots if self.features.value_of(slot) is None]
-        cells: dict[object, object] = dict(self.cells_of(sorted(words)).items())
+        cells: dict[object, object] = dict(self.cells_of(_sorted(words)).items())
         for slot in slots.difference(words):
             cells[self.features.columns[self.features.of_slot[slot]]] = self.features.value_of(slot)
         query = self._from_cells(cells, strict=True)
-        unknown = tuple(token for token, matches in found.items() if not matches)
         return Query(query.cells, query.slots, unknown + query.ignored)
 
 

@@ -65,9 +65,11 @@ class Evidence:
         return scores
 
     def terms(self, features: Ints) -> Floats:
-        terms = self.background.terms(features)
         is_listed, where = find(self.listed, features)
-        terms[is_listed] = self.listed_terms[where]
+        if len(where) == len(features):
+            return self.listed_terms.take(where, axis=0)
+        terms = self.background.terms(features)
+        terms[is_listed] = self.listed_terms.take(where, axis=0)
         return terms
 
     def terms_for(self, label: int) -> Floats:
@@ -78,7 +80,7 @@ class Evidence:
     def strongest(self, label: int, count: int) -> Ints:
         """The features with the largest cumulative gain for a label, absent ones included."""
         unlisted = self.background.strongest(label, count + len(self.listed))
-        candidates = np.union1d(self.listed, unlisted)
+        candidates = np.array(sorted({*self.listed.tolist(), *unlisted.tolist()}), dtype=np.intp)
         terms = self.terms(candidates)
         return candidates[largest(terms.shape[1] * terms[:, label] - terms.sum(axis=1), count)]
 
@@ -91,7 +93,6 @@ def lifted(terms: Floats) -> Floats:
 
 def find(listed: Ints, wanted: Ints) -> tuple[Bools, Ints]:
     """Which of `wanted` are in the sorted `listed`, and where those stand in it."""
-    where = np.searchsorted(listed, wanted)
-    found = where < len(listed)
-    found[found] = listed[where[found]] == wanted[found]
+    where = listed.searchsorted(wanted)
+    found = listed.searchsorted(wanted, "right") > where
     return found, where[found]

@@ -63,6 +63,10 @@ class Explainer:
     def labels(self) -> tuple[Label, ...]:
         return self.data.labels
 
+    @cached_property
+    def label_index(self) -> pd.Index:
+        return pd.Index(self.labels, name="label", tupleize_cols=False)
+
     @property
     def features(self) -> Features:
         return self.data.features

@@ -106,7 +106,7 @@ class Explanation:
         scores = self.evidence.scores
         first = winner(scores)
         order = largest(scores - scores[first])
-        return np.concatenate([[first], order[order != first]])
+        return order if order[0] == first else np.concatenate([[first], order[order != first]])
 
     @property
     def favourite(self) -> Label:
@@ -154,8 +154,8 @@ class Explanation:
         return self._ranked(scores, "score")
 
     def _ranked(self, values: Floats, name: str) -> "pd.Series[float]":
-        index = pd.Index([self.labels[label] for label in self.ranking], name="label")
-        return pd.Series(values[self.ranking], index=index, name=name)
+        index = self.explainer.label_index[self.ranking]
+        return pd.Series(values[self.ranking], index=index, name=name, copy=False)
 
     @property
     def probabilities(self) -> "pd.Series[float]":
@@ -165,7 +165,7 @@ class Explanation:
     @property
     def focus(self) -> list[str]:
         """The five features that speak most for the favourite, against all labels together."""
-        return [self.features.names[feature] for feature in self._focus]
+        return [self.features.names[feature] for feature in self._focus.tolist()]
 
     @cached_property
     def _focus(self) -> Ints:
@@ -244,7 +244,7 @@ class Explanation:
 
     def bars(self, focus: Ints, drawn: Ints) -> Bars:
         """Stacked bars whose lengths differ by exactly the total gains, whatever the focus."""
-        terms = self.evidence.terms(focus)[:, drawn]
+        terms = self.evidence.terms(focus).take(drawn, axis=1)
         prior = self.evidence.prior[drawn]
         residual = self.evidence.scores[drawn] - prior - terms.sum(axis=0)
         return Bars(terms, prior - prior.min(), residual - residual.min())

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .ranking import probabilities, winner
-from .types import Bools, Floats, Ints
+from .types import TIE, Bools, Floats, Ints
 
 # Leads, in bits, that count as "about as large". Each band is about twice the one before.
 LEAD_BANDS = (0, 1, 2, 5, 10, 20, 40, np.inf)
@@ -38,16 +37,9 @@ class HeldOut:
         whole, real = np.empty(0, dtype=np.intp), np.empty(0)
         parts: list[tuple[Ints | Floats, ...]] = [(whole, whole, whole, real, real, whole, real)]
         for rows, label, scores in blocks:
-            second, first = np.partition(scores, -2, axis=1)[:, -2:].T
-            probability = probabilities(scores).max(axis=1)
-            given = np.full(len(rows), label)
-            others = np.delete(scores, label, axis=1)
-            rival = winner(others)
-            rival = rival + (rival >= label)
-            gain = others.max(axis=1) - scores[:, label]
-            parts.append((rows, given, winner(scores), probability, first - second, rival, gain))
+            parts.append((rows, np.full(len(rows), label), *_outcomes(scores, label)))
         columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-        order = np.argsort(columns[0])
+        order = np.argsort(columns[0], kind="stable")  # quick on runs that are in order
         return cls(*(column[order] for column in columns))
 
     @cached_property
@@ -92,6 +84,27 @@ class HeldOut:
 
     def _record(self, chosen: Bools) -> Record:
         return Record(int(self.is_right[chosen].sum()), int(chosen.sum()))
+
+
+def _outcomes(scores: Floats, label: int) -> tuple[Ints, Floats, Floats, Ints, Floats]:
+    """From rows x labels: the fields of HeldOut from `predicted` on."""
+    by_label = scores.T.copy()  # numpy reduces long rows many times quicker than short ones
+    first = by_label.max(axis=0)
+    predicted = _first_tying(by_label, first)
+    # A term below 2 ** -60 is lost in the sum, and exp2 is slow where it underflows.
+    probability = 1 / np.exp2(np.maximum(by_label - first, -60)).sum(axis=0)
+    is_first = by_label == first
+    second = np.where(is_first, -np.inf, by_label).max(axis=0)
+    lead = np.where(is_first.sum(axis=0) > 1, 0, first - second)
+    by_label[label] = -np.inf
+    best_other = by_label.max(axis=0)
+    rival = _first_tying(by_label, best_other)
+    return predicted, probability, lead, rival, best_other - scores[:, label]
+
+
+def _first_tying(by_label: Floats, best: Floats) -> Ints:
+    first: Ints = np.argmax(by_label >= best - TIE, axis=0)
+    return first
 
 
 def band_of(lead: Floats | float) -> Ints:

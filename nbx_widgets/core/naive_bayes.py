@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,14 +28,26 @@ class AbsentTerms:
     def counts(self, features: Ints) -> Ints:
         # With a row held out, a token that its whole label holds would count -1. That row then
         # holds the token too, so its explanation lists the token and never uses this entry.
-        lacking = np.maximum(self.sizes - self.table[self.features.first_slots[features]], 0)
-        counts: Ints = lacking * self.features.is_token[features, None]
-        return counts
+        holders = self.table.take(self.features.first_slots[features], axis=0)
+        lacking: Ints = np.maximum(self.sizes - holders, 0)
+        if self.features.values:
+            lacking[~self.features.is_token[features]] = 0
+        return lacking
 
     def terms(self, features: Ints) -> Floats:
+        if self.table.size <= _CELLS_AT_ONCE:
+            return self._all_terms.take(features, axis=0)
+        return self._terms(features)
+
+    @cached_property
+    def _all_terms(self) -> Floats:
+        return self._terms(np.arange(len(self.features)))
+
+    def _terms(self, features: Ints) -> Floats:
         domains = self.features.domain_sizes[features]
         terms = self.smoothing.terms(self.counts(features), self.sizes, domains)
-        terms[~self.features.is_token[features]] = 0
+        if self.features.values:
+            terms[~self.features.is_token[features]] = 0
         return terms
 
     def _lookup(self) -> tuple[Floats, Ints]:
@@ -119,6 +132,13 @@ class _Tally:
         return parts
 
 
+class _Weights(NamedTuple):
+    """A naive Bayes model as a linear one."""
+
+    switch_on: Floats  # slots x labels
+    empty: Floats  # the scores of a row with no slot on
+
+
 @dataclass(frozen=True, eq=False)
 class NaiveBayes:
     """Naive Bayes over present and absent tokens, and over categories.
@@ -149,7 +169,8 @@ class NaiveBayes:
         return np.log2(sizes) if self.fixed_prior is None else self.fixed_prior
 
     def evidence(self, slots: Ints, amounts: Floats | None = None) -> Evidence:
-        return self._evidence(self.absent, self.features.of_slot[slots], self.table[slots])
+        counts = self.table.take(slots, axis=0)
+        return self._evidence(self.absent, self.features.of_slot[slots], counts)
 
     def evidence_without(
         self,
@@ -178,21 +199,45 @@ class NaiveBayes:
 
     def scores(self, rows: Sparse) -> Floats:
         """Rows x labels: the scores of rows of slots, taken as queries."""
-        return self._scores(rows, self.absent, None)
+        weights = self._weights(self.sizes, left_out=0)
+        scores: Floats = rows @ weights.switch_on + weights.empty
+        return scores
 
     def held_out_scores(self, rows: Sparse, label: int) -> Floats:
         """Rows x labels: the scores of one label's training rows, each left out of the counts."""
-        return self._scores(rows, self.absent_one_short(label), label)
-
-    def _scores(self, rows: Sparse, absent: AbsentTerms, own_label: int | None) -> Floats:
-        slots = np.flatnonzero(np.bincount(rows.indices, minlength=rows.shape[1]))
-        features = self.features.of_slot[slots]
-        counts = self.table[slots]
-        if own_label is not None:
-            counts[:, own_label] -= 1
-        switch_on = np.zeros(self.table.shape)
-        switch_on[slots] = self.smoothing.terms(
-            counts, absent.sizes, self.features.domain_sizes[features]
-        ) - absent.terms(features)
-        scores: Floats = rows @ switch_on + (absent.total + self.prior(absent.sizes))
+        others, own = self._held_out_weights
+        rows = rows.astype(float)
+        scores: Floats = rows @ others.switch_on
+        scores += others.empty
+        scores[:, label] = rows @ own.switch_on[:, label] + own.empty[label]
         return scores
+
+    @cached_property
+    def _held_out_weights(self) -> tuple[_Weights, _Weights]:
+        """Each label's weights when the row left out is another label's, and when it is its own.
+
+        Which other label makes no difference, so two tables serve all the rows.
+        """
+        whole = self.sizes.copy()
+        whole[whole.argmax()] -= 1
+        return self._weights(whole, left_out=0), self._weights(whole, left_out=1)
+
+    def _weights(self, whole: Ints, left_out: int) -> _Weights:
+        """With `left_out` rows of every label taken from its size, and from a slot that is on."""
+        features, terms = self.features, self.smoothing.terms
+        sizes = np.maximum(self.sizes - left_out, 1)  # a label's only row is never left out
+        # The same for all labels. Less this, a sum over a large vocabulary keeps its digits.
+        centre = terms(whole[None], whole, np.array([2])).mean()
+        switch_on, empty = np.empty(self.table.shape), self.prior(sizes).copy()
+        step = max(1, _CELLS_AT_ONCE // len(sizes))
+        for start in range(0, len(self.table), step):
+            counts, own = self.table[start : start + step], features.of_slot[start : start + step]
+            domains = features.domain_sizes[own]
+            on = terms(np.maximum(counts - left_out, 0), sizes, domains, whole)
+            absent = terms(np.maximum(sizes - counts, 0), sizes, domains, whole)
+            is_token = features.is_token[own]
+            absent[~is_token] = 0
+            np.subtract(on, absent, out=switch_on[start : start + step])
+            absent -= centre
+            empty += is_token.astype(float) @ absent
+        return _Weights(switch_on, empty)

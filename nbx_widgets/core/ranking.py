@@ -7,16 +7,16 @@ from .types import TIE, Floats, Ints
 
 def largest(values: Floats, count: int | None = None) -> Ints:
     """Positions of the `count` largest values, largest first; ties keep their order."""
-    keys = -np.rint(values / TIE)
+    keys = np.rint(values / -TIE)
     if count is None or len(keys) <= max(count, 256):
-        return np.argsort(keys, kind="stable")[:count]
+        return keys.argsort(kind="stable")[:count]
     candidates = np.flatnonzero(keys <= np.partition(keys, count)[count])
     return candidates[np.argsort(keys[candidates], kind="stable")[:count]]
 
 
 def winner(scores: Floats) -> Ints:
     """Along the last axis, the first position that ties with the maximum."""
-    first: Ints = np.argmax(scores >= scores.max(axis=-1, keepdims=True) - TIE, axis=-1)
+    first: Ints = (scores >= scores.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1)
     return first
 
 

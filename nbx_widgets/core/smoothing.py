@@ -15,7 +15,8 @@ from .types import Floats, Ints
 
 
 class Smoothing(Protocol):
-    def terms(self, counts: Ints, sizes: Ints, domains: Ints) -> Floats: ...
+    def terms(self, counts: Ints, sizes: Ints, domains: Ints, whole: Ints | None = None) -> Floats:
+        """`whole` stands in for `sizes` wherever a term depends on all the labels together."""
 
     def prior_parts(self, counts: Ints, sizes: Ints, domains: Ints) -> Floats:
         """The part of each term that the label's size alone sets; the count sets the rest."""
@@ -25,9 +26,10 @@ class Smoothing(Protocol):
 class Proportional:
     """Szafron et al.'s estimator: each label's pseudo-count is its share of the rows."""
 
-    def terms(self, counts: Ints, sizes: Ints, domains: Ints) -> Floats:
-        terms: Floats = np.log2(counts * (sizes.sum() / sizes) + 1)
-        return terms
+    def terms(self, counts: Ints, sizes: Ints, domains: Ints, whole: Ints | None = None) -> Floats:
+        terms: Floats = counts * ((sizes if whole is None else whole).sum() / sizes)
+        terms += 1
+        return np.log2(terms, out=terms)
 
     def prior_parts(self, counts: Ints, sizes: Ints, domains: Ints) -> Floats:
         return np.where(counts > 0, np.log2(sizes.sum() / sizes), 0.0)
@@ -39,13 +41,17 @@ class Lidstone:
 
     alpha: float
 
-    def terms(self, counts: Ints, sizes: Ints, domains: Ints) -> Floats:
-        terms: Floats = np.log2(1 + counts / self.alpha) + self.prior_parts(counts, sizes, domains)
+    def terms(self, counts: Ints, sizes: Ints, domains: Ints, whole: Ints | None = None) -> Floats:
+        prior_parts = self._prior_parts(sizes, domains, sizes if whole is None else whole)
+        terms: Floats = np.log2(1 + counts / self.alpha) + prior_parts
         return terms
 
     def prior_parts(self, counts: Ints, sizes: Ints, domains: Ints) -> Floats:
+        return self._prior_parts(sizes, domains, sizes)
+
+    def _prior_parts(self, sizes: Ints, domains: Ints, whole: Ints) -> Floats:
         added = domains[:, None] * self.alpha
-        parts: Floats = np.log2((sizes.max() + added) / (sizes + added))
+        parts: Floats = np.log2((whole.max() + added) / (sizes + added))
         return parts
 
 

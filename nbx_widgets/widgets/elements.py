@@ -5,6 +5,7 @@ The browser builds the tree with `createElement` and text nodes, so users' text 
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 from ..state.base import AnyState
@@ -28,7 +29,7 @@ class Do:
         return self.action(state, *self.arguments, *chosen)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Node:
     tag: str
     attributes: Mapping[str, str]
@@ -37,8 +38,9 @@ class Node:
 
     def to_json(self, actions: dict[str, Do]) -> list[Any]:
         """The tree for the browser. Its actions are gathered in `actions`."""
-        actions.update({do.key: do for do in self.events.values()})
-        events = {event: do.key for event, do in self.events.items()}
+        events = {}
+        for event, do in self.events.items():
+            actions[do.key], events[event] = do, do.key
         children = [c if isinstance(c, str) else c.to_json(actions) for c in self.children]
         return [self.tag, self.attributes, events, children]
 
@@ -48,8 +50,8 @@ def el(selector: str, *children: Child, **properties: object) -> Node:
 
     Classes get the prefix `nbx-`. A `key` keeps an element, and its keyboard focus, as it moves.
     """
-    tag, *classes = selector.split(".")
-    attributes = {"class": " ".join(f"nbx-{name}" for name in classes if name)} if classes else {}
+    tag, classes = _parsed(selector)
+    attributes = {} if classes is None else {"class": classes}
     events = {}
     for name, value in properties.items():
         if isinstance(value, Do) and name in _EVENTS:
@@ -58,13 +60,19 @@ def el(selector: str, *children: Child, **properties: object) -> Node:
             attributes[name.replace("_", "-")] = str(value).lower()
         elif value is not None and value is not False:
             attributes[name.replace("_", "-")] = "" if value is True else str(value)
-    return Node(tag or "div", attributes, events, _flattened(children))
+    return Node(tag, attributes, events, _flattened(children))
+
+
+@cache
+def _parsed(selector: str) -> tuple[str, str | None]:
+    tag, *classes = selector.split(".")
+    return tag or "div", " ".join(f"nbx-{name}" for name in classes if name) if classes else None
 
 
 def _flattened(children: Iterable[Child]) -> list["Node | str"]:
     flat: list[Node | str] = []
     for child in children:
-        if isinstance(child, Node | str):
+        if isinstance(child, (Node, str)):
             flat.append(child)
         elif child is not None:
             flat += _flattened(child)

@@ -12,9 +12,11 @@ import numpy as np
 from ..charts.graph import Mark
 from ..core.types import Floats
 from .elements import Child, Node, el
+from .panel import box
 from .surface import Dispatch, Surface
 
 AXIS_HEIGHT = 40
+_LEFT, _RIGHT = 8, 14  # margins, in pixels
 
 
 class BarFigure:
@@ -43,24 +45,19 @@ class BarFigure:
             tooltip=self._tooltip,
             tooltip_style={"opacity": 1},
         )
-        self._marks = bqplot.Label(
-            scales={"x": self._lengths, "y": self._rows},
-            align="middle",
-            default_size=11,
-            font_weight="normal",
-            enable_hover=False,
-        )
+        # Not a bqplot.Label, which makes the browser restyle the page once for each text.
+        self._marks = Surface(dispatch, "marks")
         self._axis = bqplot.Axis(
             scale=self._lengths, side="top", label=title, label_offset="24px", tick_format=",~g"
         )
-        self.widget = bqplot.Figure(
-            marks=[self.bars, self._marks],
+        self._figure = bqplot.Figure(
+            marks=[self.bars],
             axes=[self._axis],
-            fig_margin={"top": AXIS_HEIGHT, "bottom": 0, "left": 8, "right": 14},
+            fig_margin={"top": AXIS_HEIGHT, "bottom": 0, "left": _LEFT, "right": _RIGHT},
             padding_y=0,
             display_toolbar=False,
         )
-        self.widget.add_class("nbx-figure")
+        self.widget = box("figure", self._figure, self._marks)
         self.bars.on_hover(self._hovered)
         self.bars.on_element_click(self._clicked)
 
@@ -77,17 +74,28 @@ class BarFigure:
     ) -> None:
         """Draw `lengths`, which is segments x rows."""
         rows = lengths.shape[1]
-        self.widget.layout.height = f"{AXIS_HEIGHT + rows * row_height}px"
+        self._figure.layout.height = f"{AXIS_HEIGHT + rows * row_height}px"
         # Bottom up. The scale's own `reverse` would flip the rows again at each new domain.
         self._rows.domain = list(range(rows))[::-1]
         self._lengths.max = extent
+        # To traitlets every array is new, and bqplot draws again for each.
         with self.bars.hold_sync():
-            self.bars.x, self.bars.y, self.bars.colors = np.arange(rows), lengths, list(colours)
-        # The mark cannot be empty, so it always holds one blank.
-        y, x, text, inks = zip(Mark(0, 0.0, " ", "#000000"), *marks, strict=True)
-        with self._marks.hold_sync():
-            self._marks.x, self._marks.y = np.array(x), np.array(y)
-            self._marks.text, self._marks.colors = np.array(text), list(inks)
+            if len(self.bars.x) != rows:
+                self.bars.x = np.arange(rows)
+            if not np.array_equal(np.atleast_2d(self.bars.y), lengths):
+                self.bars.y = lengths
+            self.bars.colors = list(colours)
+        self._marks.show(self._placed(marks, row_height))
+
+    def _placed(self, marks: Iterable[Mark], row_height: int) -> Node:
+        low, high = self._lengths.min, self._lengths.max
+
+        def style(mark: Mark) -> str:
+            left, top = (mark.x - low) / (high - low), (mark.row + 0.5) * row_height
+            return f"left:{left:.2%};top:{top:g}px;color:{mark.colour}"
+
+        texts = (el("span", mark.text, style=style(mark)) for mark in marks)
+        return el("", texts, style=f"inset:{AXIS_HEIGHT}px {_RIGHT}px 0 {_LEFT}px")
 
     def _place(self, event: dict[str, Any]) -> tuple[int, int] | None:
         """The segment and row of an event, unless the bars have shrunk since it was sent."""
@@ -100,7 +108,9 @@ class BarFigure:
 
     def _clicked(self, _mark: object, event: dict[str, Any]) -> None:
         if place := self._place(event):
+            self._marks.is_busy = True  # bqplot sent the click, so no surface is waiting for it
             self._click(*place)
+            self._marks.is_busy = False
 
 
 def row_names(heading: Child, rows: Child, row_height: int) -> Node:

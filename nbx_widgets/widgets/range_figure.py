@@ -33,8 +33,7 @@ class RangeFigure(BarFigure):
             stroke_width=0,  # the style sheet sets it; here it would push the rows out of line
             enable_hover=False,
         )
-        self._marks.default_size = 12
-        self.widget.marks = [self._strokes, self.bars, self._marks]
+        self._figure.marks = [self._strokes, self.bars]
         self.widget.add_class("nbx-range")
 
     def draw(self, drawing: Drawing, row_height: int) -> None:

@@ -1,5 +1,6 @@
 """The one widget that draws a tree of elements and reports what the user does with it."""
 
+import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,11 @@ def _joined(paths: Iterable[Path]) -> str:
 class Surface(anywidget.AnyWidget):
     _esm = _joined([STATIC / "transfer.js", STATIC / "surface.js"])
 
-    tree = traitlets.List[Any](["div", {}, {}, []]).tag(sync=True)
+    # As one string: ipywidgets would walk through every node, in the kernel and in the browser.
+    tree = traitlets.List[Any](["div", {}, {}, []]).tag(
+        sync=True, to_json=lambda tree, _widget: json.dumps(tree, separators=(",", ":"))
+    )
+    is_busy = traitlets.Bool().tag(sync=True)  # for work that the surface did not ask for itself
     handled = traitlets.Unicode().tag(sync=True)  # the id of the last event dealt with
 
     def __init__(self, dispatch: Dispatch, name: str) -> None:

@@ -4,6 +4,8 @@
 const described = new WeakMap(); // element -> its [tag, attributes, events, children]
 const edited = new WeakSet(); // fields whose text is newer than the tree's
 
+const MOST_DELAY_MS = 100; // a slow action shows what it has so far
+
 function patchAttributes(element, before, after) {
   for (const name in before) if (!(name in after)) element.removeAttribute(name);
   for (const [name, value] of Object.entries(after)) {
@@ -78,6 +80,7 @@ function render({ model, el }) {
   let sent = 0;
   let awaited = null;
   let heldBack = null; // typing waits for the kernel, and only the latest text is sent
+  let due = null; // the timer of a tree that is not drawn yet
 
   const replies = new Map(); // by event id, who waits for the kernel's reply
 
@@ -95,7 +98,7 @@ function render({ model, el }) {
   }
 
   function report(work) {
-    el.closest(".nbx")?.style.setProperty("--working", JSON.stringify(`${work}…`));
+    el.setAttribute("data-progress", work);
   }
 
   // For what the kernel cannot say. The next update takes it away.
@@ -125,9 +128,24 @@ function render({ model, el }) {
     heldBack = null;
   }
 
+  // An action's updates come one at a time. Drawn as they come, each would cost a frame.
+  function drawWithTheRest() {
+    const dashboard = el.closest(".nbx");
+    const isAboutToOpen = el.closest('[style*="display: none"]');
+    if (isAboutToOpen || !dashboard?.querySelector("[aria-busy=true]")) return draw();
+    dashboard.addEventListener("nbx-handled", drawIfDue, { once: true, signal: guard.signal });
+    due ??= setTimeout(draw, MOST_DELAY_MS);
+  }
+
+  function drawIfDue() {
+    if (due) draw();
+  }
+
   function draw() {
+    clearTimeout(due);
+    due = null;
     const focused = el.contains(document.activeElement) && document.activeElement;
-    patchChildren(el, [model.get("tree")]);
+    patchChildren(el, [JSON.parse(model.get("tree"))]);
     if (focused && (!el.contains(document.activeElement) || focused.disabled)) {
       (focused.isConnected && !focused.disabled ? focused : el).focus({ preventScroll: true });
     }
@@ -138,8 +156,19 @@ function render({ model, el }) {
     awaited = null;
     el.removeAttribute("aria-busy");
     // Drawing again puts back a control whose change was refused.
-    if (heldBack) sendHeldBack();
-    else if (!el.hasAttribute("data-uploading")) draw();
+    if (!heldBack && !el.hasAttribute("data-uploading")) draw();
+    announceHandled();
+    sendHeldBack();
+  }
+
+  function announceHandled() {
+    el.dispatchEvent(new Event("nbx-handled", { bubbles: true }));
+  }
+
+  function showBusy() {
+    report("Working");
+    el.setAttribute("aria-busy", model.get("is_busy"));
+    if (!model.get("is_busy")) announceHandled();
   }
 
   function listen(event) {
@@ -177,15 +206,17 @@ function render({ model, el }) {
   el.addEventListener("mousedown", (event) => {
     if (event.target.closest(".nbx-popover")) event.preventDefault();
   });
-  model.on("change:tree", draw);
+  model.on("change:tree", drawWithTheRest);
   model.on("change:handled", acknowledge);
+  model.on("change:is_busy", showBusy);
   model.on("msg:custom", receive);
   const guard = guardUnsaved(el);
   draw();
   return () => {
     guard.abort();
     model.off("msg:custom", receive);
-    model.off("change:tree", draw);
+    model.off("change:is_busy", showBusy);
+    model.off("change:tree", drawWithTheRest);
     model.off("change:handled", acknowledge);
   };
 }
