@@ -108,6 +108,18 @@ class Dataset:
                 frame[name] = np.fromiter(cells, dtype=object, count=len(rows))
         return frame
 
+    @cached_property
+    def training_rows(self) -> Ints:
+        return np.flatnonzero(self.codes >= 0)
+
+    @cached_property
+    def checksums(self) -> Ints:
+        """By row, a number that is the same for rows with the same slots."""
+        slots, starts = self.matrix.indices, self.matrix.indptr
+        sums, is_filled = np.zeros(len(self.codes), dtype=slots.dtype), np.diff(starts) > 0
+        sums[is_filled] = np.add.reduceat(slots, starts[:-1][is_filled], dtype=slots.dtype)
+        return sums
+
     def id_of(self, row: int) -> RowId:
         row_id: RowId = self.frame.index[row : row + 1].tolist()[0]
         return row_id

@@ -5,9 +5,10 @@ one slot a value, of which one is on. A row is its set of slots, so every table 
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,20 @@ class Features:
                 uses[name] = 1
         return cls(names, tokens, columns, values)
 
+    def extended(
+        self, fresh: Mapping[str, tuple[str, str]], values: Mapping[int, Sequence[str]]
+    ) -> "Features":
+        """With more tokens at the end. `fresh` gives each one's token and column, by its name."""
+        extended = Features(
+            [*self.names, *fresh],
+            [*self.tokens, *(token for token, _ in fresh.values())],
+            [*self.columns, *(column for _, column in fresh.values())],
+            values,
+        )
+        # Copying a dictionary is many times quicker than filling one.
+        vars(extended)["positions"] = self.positions | dict(zip(fresh, count(len(self))))
+        return extended
+
     def __len__(self) -> int:
         return len(self.names)
 
@@ -68,7 +83,7 @@ class Features:
         return np.repeat(np.arange(len(self)), self.slot_counts)
 
     @cached_property
-    def positions(self) -> Mapping[str, int]:
+    def positions(self) -> dict[str, int]:
         return dict(zip(self.names, range(len(self)), strict=True))
 
     @cached_property
@@ -76,8 +91,14 @@ class Features:
         return pd.Index(self.names, name="feature")
 
     @cached_property
-    def _folded_names(self) -> list[str]:
-        return [name.casefold() for name in self.names]
+    def _containing(self) -> Callable[[str], Ints]:
+        names = [name.casefold() for name in self.names]
+
+        @lru_cache(maxsize=4)  # each search box asks again at every click
+        def containing(text: str) -> Ints:
+            return np.array([at for at, name in enumerate(names) if text in name], dtype=np.intp)
+
+        return containing
 
     def position(self, name: str) -> int:
         if name not in self.positions:
@@ -99,5 +120,4 @@ class Features:
         wanted = text.strip().casefold()
         if not wanted:
             return np.arange(len(self))
-        found = [feature for feature, name in enumerate(self._folded_names) if wanted in name]
-        return np.array(found, dtype=np.intp)
+        return self._containing(wanted)

@@ -28,7 +28,7 @@ def written(
         return frame
     old_rows = {row: own for row, own in cells.items() if row < len(frame)}
     result = frame.copy(deep=False)
-    for name in frame.columns.intersection(list({n for own in old_rows.values() for n in own})):
+    for name in {name for own in old_rows.values() for name in own if name in frame.columns}:
         rows = [row for row, own in old_rows.items() if name in own]
         column, values = _of_one_type(frame[name], [old_rows[row][name] for row in rows])
         column = column.copy()
@@ -65,6 +65,7 @@ def _of_one_type(
         kind = narrow.infer_objects().dtype.kind
         if kind == column.dtype.kind or (kind, column.dtype.kind) == ("i", "f"):
             typed = narrow.astype(column.dtype)
-            if ((typed.astype(object) == values) | values.isna()).all():
+            pairs = zip(typed.tolist(), values.tolist(), strict=True)
+            if all(pd.isna(given) or kept == given for kept, given in pairs):
                 return column, typed
     return column.astype(object), values

@@ -50,23 +50,26 @@ class AbsentTerms:
             terms[~self.features.is_token[features]] = 0
         return terms
 
-    def _lookup(self) -> tuple[Floats, Ints]:
+    @cached_property
+    def _most(self) -> int:
+        return int(self.table.max(initial=0))
+
+    def _lookup(self, labels: slice = slice(None)) -> tuple[Floats, Ints]:
         """A small table of terms, and for each token and label its row in that table.
 
         Tokens that equally many rows hold have the same term. Looking terms up, and not taking a
         logarithm for each, is what makes the first query after an edit quick.
         """
-        features, holders = self.features, self.table
+        features, holders, sizes = self.features, self.table[:, labels], self.sizes[labels]
         if features.values:
             holders = holders[features.first_slots[features.is_token]]
-        most = int(holders.max(initial=0))
         counts: Ints
-        if most < len(holders):
-            counts, places = np.arange(most + 1)[:, None], holders
+        if self._most < len(holders):
+            counts, places = np.arange(self._most + 1)[:, None], holders
         else:
             counts, places = holders, np.indices(holders.shape)[0]
-        lacking = np.maximum(self.sizes - counts, 0)
-        return self.smoothing.terms(lacking, self.sizes, np.full(len(counts), 2)), places
+        lacking = np.maximum(sizes - counts, 0)
+        return self.smoothing.terms(lacking, sizes, np.full(len(counts), 2), self.sizes), places
 
     @cached_property
     def _sums(self) -> tuple[Floats, Floats]:
@@ -86,6 +89,8 @@ class AbsentTerms:
         return self._by_feature(sums / label_count + centre), total
 
     def _by_feature(self, by_token: Floats) -> Floats:
+        if not self.features.values:
+            return by_token
         values = np.zeros(len(self.features))
         values[self.features.is_token] = by_token
         return values
@@ -95,8 +100,8 @@ class AbsentTerms:
         return self._sums[1]
 
     def terms_for(self, label: int) -> Floats:
-        terms, places = self._lookup()
-        return self._by_feature(terms[:, label].take(places[:, label]))
+        terms, places = self._lookup(slice(label, label + 1))
+        return self._by_feature(terms.take(places[:, 0]))
 
     def strongest(self, label: int, count: int) -> Ints:
         count = min(count, len(self.features))
@@ -151,7 +156,10 @@ class NaiveBayes:
     sizes: Ints
     smoothing: Smoothing
     fixed_prior: Floats | None = None  # log2, for a prior that does not follow the sizes
-    _one_short: dict[int, AbsentTerms] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def _one_short(self) -> dict[int, AbsentTerms]:
+        return {}
 
     @cached_property
     def absent(self) -> AbsentTerms:
@@ -206,7 +214,6 @@ class NaiveBayes:
     def held_out_scores(self, rows: Sparse, label: int) -> Floats:
         """Rows x labels: the scores of one label's training rows, each left out of the counts."""
         others, own = self._held_out_weights
-        rows = rows.astype(float)
         scores: Floats = rows @ others.switch_on
         scores += others.empty
         scores[:, label] = rows @ own.switch_on[:, label] + own.empty[label]

@@ -49,8 +49,9 @@ def twins_of(data: Dataset, row: int) -> Ints:
     data = data.as_read
     slots, amounts = data.slots_of(row), data.amounts_of(row)
     starts, weights = data.matrix.indptr, data.weights
-    rows = np.flatnonzero((np.diff(starts) == len(slots)) & (data.codes >= 0))
-    rows = rows[rows != row]
+    rows = np.flatnonzero(data.checksums == data.checksums[row])
+    is_as_long = starts[rows + 1] - starts[rows] == len(slots)
+    rows = rows[is_as_long & (data.codes[rows] >= 0) & (rows != row)]
     for place, slot in enumerate(slots):
         if not len(rows):
             break

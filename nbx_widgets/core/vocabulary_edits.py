@@ -98,12 +98,7 @@ def _with_pieces(old: Features, data: Dataset, unseen: Mapping[str, Mapping[str,
             while name in old.positions or name in fresh:
                 name = f"{name} ({column})"
             fresh[name] = token, column
-    return Features(
-        [*old.names, *fresh],
-        [*old.tokens, *(token for token, _ in fresh.values())],
-        [*old.columns, *(column for _, column in fresh.values())],
-        values,
-    )
+    return old.extended(fresh, values)
 
 
 def _moves(old: Features, new: Features, places: Ints) -> Ints:
@@ -143,9 +138,10 @@ def _moved(
         moves, features = np.where(stays, np.cumsum(stays) - 1, -1), after.inputs
         width = len(features)
         data = replace(data, inputs=with_slots(data.inputs, moves, width))
-    is_kept = moves >= 0
-    table: Any = np.zeros((width, model.table.shape[1]), dtype=model.table.dtype)
-    table[moves[is_kept]] = model.table[is_kept]
+    is_kept, origins = moves >= 0, np.full(width, -1)
+    origins[moves[is_kept]] = np.flatnonzero(is_kept)
+    table: Any = model.table.take(origins, axis=0)
+    table[origins < 0] = 0
     if isinstance(model, Multinomial) and np.ndim(model.alpha):
         model = replace(model, alpha=model.alphas[is_kept])
     return data, replace(model, features=features, table=table)

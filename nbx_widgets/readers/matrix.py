@@ -1,8 +1,7 @@
 """A sparse rows x tokens matrix as a Dataset."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -21,26 +20,6 @@ from .labels import check_labels, read_labels
 from .queries import append_queries
 
 _TOKENS = "tokens"
-
-
-class _Slots(Mapping[str, int]):
-    """Each token's slot, worked out on first use: that takes longer than counting the matrix."""
-
-    def __init__(self, column: MatrixColumn) -> None:
-        self._column = column
-
-    @cached_property
-    def _by_key(self) -> dict[str, int]:
-        return {self._column.key(token): at for at, token in enumerate(self._column.tokens)}
-
-    def __getitem__(self, key: str) -> int:
-        return self._by_key[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._by_key)
-
-    def __len__(self) -> int:
-        return len(self._column.tokens)
 
 
 def load_matrix(
@@ -67,7 +46,10 @@ def load_matrix(
     names = _token_names(feature_names, width)
     column = MatrixColumn(_TOKENS, tokens=names)
     features = Features(names, names, [_TOKENS] * width)
-    encoder = Encoder({_TOKENS: column}, features, {_TOKENS: _Slots(column)})
+    if len(features.positions) < width:
+        twice = Counter(names).most_common(1)[0][0]
+        raise NbxError(f"feature_names has {twice!r} twice. Give each column its own name.")
+    encoder = Encoder({_TOKENS: column}, features, {_TOKENS: column.slots()})
     return Dataset(frame, label_column, labels.labels, codes, matrix, encoder, notes=notes)
 
 
@@ -89,9 +71,6 @@ def _token_names(feature_names: Iterable[object] | None, width: int) -> list[str
     names = list(map(str, feature_names))
     if len(names) != width:
         raise NbxError(f"The matrix has {width:,} columns, but feature_names has {len(names):,}.")
-    if len(set(names)) < width:
-        twice = Counter(names).most_common(1)[0][0]
-        raise NbxError(f"feature_names has {twice!r} twice. Give each column its own name.")
     return names
 
 

@@ -35,12 +35,12 @@ def explain_typed(state: State, cells: Mapping[str, str]) -> State:
 
 
 def rows_in(state: State, name: RowList) -> Ints:
-    codes = state.model.data.codes
+    data = state.model.data
     if name == "wrong":
         return state.model.held_out.wrong_rows
     if name == "unsure":
         return state.model.held_out.unsure_rows
-    return np.flatnonzero(codes == UNLABELLED if name == "unlabelled" else codes >= 0)
+    return np.flatnonzero(data.codes == UNLABELLED) if name == "unlabelled" else data.training_rows
 
 
 def offered_rows(state: State) -> Ints:

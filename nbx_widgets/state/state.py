@@ -10,6 +10,7 @@ from ..core.explanation import Explanation
 from ..core.types import Label, RowId
 from .base import BaseState, BaseView
 from .edit import Edit, Step
+from .undo_memory import drop_caches, steps_within_budget
 
 NEW_ROW = -1
 
@@ -108,7 +109,9 @@ class State(BaseState[Choices, View]):
 
     def archived(self) -> Choices:
         # The copy drops the explanation's cached arrays, each as long as the vocabulary.
-        return replace(self.choices, explanation=replace(self.explanation))
+        before = self.explanation.before
+        explanation = replace(self.explanation, before=before and replace(before))
+        return replace(self.choices, explanation=explanation)
 
     def restored(self) -> "State":
         lookup, features = self.view.lookup, self.model.features
@@ -116,4 +119,11 @@ class State(BaseState[Choices, View]):
             feature = features.positions.get(lookup.feature)
             if feature is None or lookup.value not in features.values.get(feature, [None]):
                 lookup = None
-        return self.viewing(traced=None, editing=None, patient_with=None, lookup=lookup)
+        state = self._within_memory()
+        return state.viewing(traced=None, editing=None, patient_with=None, lookup=lookup)
+
+    def _within_memory(self) -> "State":
+        models = [choices.model for choices in (*self.past, *self.future)]
+        drop_caches(set(models) - {self.model, self.choices.base})
+        kept = steps_within_budget(self.model, models[: len(self.past)])
+        return replace(self, past=self.past[len(self.past) - kept :])
