@@ -63,7 +63,5 @@ def _beside_explainers() -> Iterator[Figure]:
         return peer.predict_proba(vectoriser.transform(variants))
 
     lime = LimeTextExplainer(random_state=0)
-    times = race(
-        own, lambda n: lime.explain_instance(texts[n], predict, top_labels=1), 30, turn=10
-    )
+    times = race(own, lambda n: lime.explain_instance(texts[n], predict, top_labels=1), 30, turn=10)
     yield faster("Explain a new text, S", "lime", times, 800)

@@ -59,6 +59,9 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
         self._drawer.show(_drawer(state, screen))
         self._messages.show(header.render_message(state))
         self.children = self._style, self._messages, self._header, self._drawer, screen.widget
+        for other in self._screens.values():
+            if other is not screen:
+                other.hide()
 
 
 def _drawer(state: AnyState, screen: Screen) -> Node:

@@ -16,7 +16,6 @@ from .panel import box
 from .surface import Dispatch, Surface
 
 AXIS_HEIGHT = 40
-_LEFT, _RIGHT = 8, 14  # margins, in pixels
 
 
 class BarFigure:
@@ -32,6 +31,7 @@ class BarFigure:
     ) -> None:
         """`caption` and `click` take a segment and a row."""
         self._caption, self._click = caption, click
+        self.is_shown = False
         self._tooltip = Surface(dispatch, "tooltip")
         self._rows = bqplot.OrdinalScale()
         self._lengths = bqplot.LinearScale(min=0, max=1)
@@ -53,7 +53,7 @@ class BarFigure:
         self._figure = bqplot.Figure(
             marks=[self.bars],
             axes=[self._axis],
-            fig_margin={"top": AXIS_HEIGHT, "bottom": 0, "left": _LEFT, "right": _RIGHT},
+            fig_margin={"top": AXIS_HEIGHT, "bottom": 0, "left": 8, "right": 14},
             padding_y=0,
             display_toolbar=False,
         )
@@ -73,7 +73,7 @@ class BarFigure:
         marks: Iterable[Mark] = (),
     ) -> None:
         """Draw `lengths`, which is segments x rows."""
-        rows = lengths.shape[1]
+        rows, self.is_shown = lengths.shape[1], True
         self._figure.layout.height = f"{AXIS_HEIGHT + rows * row_height}px"
         # Bottom up. The scale's own `reverse` would flip the rows again at each new domain.
         self._rows.domain = list(range(rows))[::-1]
@@ -95,12 +95,14 @@ class BarFigure:
             return f"left:{left:.2%};top:{top:g}px;color:{mark.colour}"
 
         texts = (el("span", mark.text, style=style(mark)) for mark in marks)
-        return el("", texts, style=f"inset:{AXIS_HEIGHT}px {_RIGHT}px 0 {_LEFT}px")
+        inset = "inset:{top}px {right}px {bottom}px {left}px".format(**self._figure.fig_margin)
+        return el("", texts, style=inset)
 
     def _place(self, event: dict[str, Any]) -> tuple[int, int] | None:
-        """The segment and row of an event, unless the bars have shrunk since it was sent."""
+        """The segment and row of an event, unless those have gone since it was sent."""
         place = event["data"]["subIndex"], event["data"]["index"]
-        return place if np.less(place, np.atleast_2d(self.bars.y).shape).all() else None
+        is_drawn = self.is_shown and np.less(place, np.atleast_2d(self.bars.y).shape).all()
+        return place if is_drawn else None
 
     def _hovered(self, _mark: object, event: dict[str, Any]) -> None:
         if place := self._place(event):
@@ -109,8 +111,10 @@ class BarFigure:
     def _clicked(self, _mark: object, event: dict[str, Any]) -> None:
         if place := self._place(event):
             self._marks.is_busy = True  # bqplot sent the click, so no surface is waiting for it
-            self._click(*place)
-            self._marks.is_busy = False
+            try:
+                self._click(*place)
+            finally:
+                self._marks.is_busy = False
 
 
 def row_names(heading: Child, rows: Child, row_height: int) -> Node:

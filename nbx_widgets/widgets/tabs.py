@@ -30,8 +30,14 @@ class Tabs:
             panel.show(state)
         for name, (_, panel) in self._tabs.items():
             panel.widget.layout.display = None if name == current else "none"
+            if name != current:
+                panel.hide()
         titles = (
             button(title, Do(view.reveal, name), "tab", role="tab", aria_selected=name == current)
             for name, (title, _) in self._tabs.items()
         )
         self._strip.show(el(".tab-list", titles, role="tablist", data_reveal=state.view.reveals))
+
+    def hide(self) -> None:
+        for _, panel in self._tabs.values():
+            panel.hide()

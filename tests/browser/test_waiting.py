@@ -70,7 +70,6 @@ def test_a_burst_of_clicks_ends_as_the_same_clicks_do_one_by_one(server, page):
     settled(page)
     expect(page.locator(".nbx-place")).to_have_text(place)
     next_frames(page)
-    assert shown(page)[0][0] == one_by_one[0][0]
     assert shown(page) == one_by_one
 
 

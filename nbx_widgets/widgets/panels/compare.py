@@ -41,6 +41,11 @@ class ComparePanel:
             self.figure.show(graph.terms, [palette.FOR, palette.AGAINST], graph.extent, _ROW_HEIGHT)
         self._sum.show(_sum(state, graph))
 
+    def hide(self) -> None:
+        self.figure.is_shown = False
+        vars(self).pop("_state", None)
+        vars(self).pop("_graph", None)
+
     def _caption(self, _segment: int, place: int) -> list[str]:
         explanation, rows = self._state.explanation, self._graph.rows[place : place + 1]
         return [

@@ -68,6 +68,10 @@ class LabelScreen:
         for panel in self._panels:
             panel.show(state)
 
+    def hide(self) -> None:
+        for panel in self._panels:
+            panel.hide()
+
     def heading(self, state: State) -> Heading:
         return summary.heading(state)
 

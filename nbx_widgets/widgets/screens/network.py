@@ -47,6 +47,10 @@ class NetworkScreen:
         for panel in self._panels:
             panel.show(state)
 
+    def hide(self) -> None:
+        for panel in self._panels:
+            panel.hide()
+
     def heading(self, state: NetworkState) -> Heading:
         model, score = state.model, sentences.score_summary(state.model)
         size = hinted(sentences.size_summary(model), f"A neural network: {model.network.shape}")

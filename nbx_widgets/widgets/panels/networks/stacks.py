@@ -44,6 +44,10 @@ class StacksPanel:
         self._lines.show(row_names(heading, lines, _HEIGHT))
         self.figure.draw(chart.drawing, _HEIGHT)
 
+    def hide(self) -> None:
+        self.figure.is_shown = False
+        vars(self).pop("_chart", None)
+
     def _explain(self, place: int) -> None:
         self._dispatch(Do(rows.explain_row, int(self._chart.rows[place])))
 
@@ -75,5 +79,6 @@ def _legend(state: NetworkState, chart: Stacks, pager: Node | None) -> Node:
             start if chart.can_start_at_baseline else None,
             pager,
         ),
+        chart.warning and el("p.caution", f"⚠ {chart.warning}"),
         el(".keys", keys),
     )

@@ -44,6 +44,10 @@ class WaterfallPanel:
         self.figure.draw(chart.drawing, height)
         self._foot.show(_legend(chart))
 
+    def hide(self) -> None:
+        self.figure.is_shown = False
+        vars(self).pop("_chart", None)
+
     def _open(self, row: int) -> None:
         if name := self._chart.steps[row].feature:
             self._dispatch(Do(focus.look_up, name))
@@ -79,6 +83,7 @@ def _name(step: Step) -> Node:
 def _legend(chart: Waterfall) -> Node:
     explanation = chart.explanation
     keys = (el("span.key", swatch(colour), meaning) for colour, meaning in chart.keys)
+    caveat = sentences.sign_caveat(explanation)
     error = hinted(sentences.error_text(explanation), sentences.ERROR_HINT)
     return el(
         "",
@@ -88,4 +93,5 @@ def _legend(chart: Waterfall) -> Node:
             el("span.key", f"{BEFORE} before the change") if explanation.before else None,
         ),
         el("p.remark", sentences.equation(explanation), " ", error),
+        caveat and el("p.remark", caveat),
     )
