@@ -48,11 +48,21 @@ def next_frames(page):
 def test_slow_work_shows_progress_until_it_is_done(server, page):
     process, url = server
     open_dashboard(page, url)
-    for control in (page.get_by_role("button", name="Next ›"), segment(page, 0, 0)):
-        with stalled(process):
-            control.click()
-            assert "Working" in page.wait_for_function(PROGRESS).json_value()
-        page.wait_for_function(f"() => !({PROGRESS})()")
+    with stalled(process):
+        page.get_by_role("button", name="Next ›").click()
+        assert "Working" in page.wait_for_function(PROGRESS).json_value()
+    page.wait_for_function(f"() => !({PROGRESS})()")
+
+    # A click on a bar goes through bqplot, so the kernel has to say that it is busy.
+    page.locator(".nbx-graph .nbx-marks").evaluate("""(marks) => {
+        const note = (changes) => changes.some((c) => c.oldValue === "true") && (wasBusy = true);
+        window.wasBusy = false;
+        const watched = { attributeFilter: ["aria-busy"], attributeOldValue: true };
+        new MutationObserver(note).observe(marks, watched);
+    }""")
+    segment(page, 0, 0).click()
+    page.wait_for_function("wasBusy")
+    settled(page)
 
 
 def test_a_burst_of_clicks_ends_as_the_same_clicks_do_one_by_one(server, page):
