@@ -1,6 +1,8 @@
 """Horizontal bars in bqplot, whose rows line up with a column of names beside them.
 
-The names are not tick labels: those cannot wrap, be clicked or take the keyboard's focus.
+The names are not tick labels: those cannot wrap, be clicked or take the keyboard's focus. The
+axis and the texts on the bars are not bqplot's either: each of its ticks and labels has the browser
+restyle the page, which doubles the time of a click.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +12,7 @@ import bqplot
 import numpy as np
 
 from ..charts.graph import Mark
+from ..charts.ticks import round_ticks
 from ..core.types import Floats
 from .elements import Child, Node, el
 from .panel import box
@@ -45,24 +48,21 @@ class BarFigure:
             tooltip=self._tooltip,
             tooltip_style={"opacity": 1},
         )
-        # Not a bqplot.Label, which makes the browser restyle the page once for each text.
         self._marks = Surface(dispatch, "marks")
-        self._axis = bqplot.Axis(
-            scale=self._lengths, side="top", label=title, label_offset="24px", tick_format=",~g"
-        )
+        self._title = title
+        self._is_percent = False
         self._figure = bqplot.Figure(
             marks=[self.bars],
-            axes=[self._axis],
             fig_margin={"top": AXIS_HEIGHT, "bottom": 0, "left": 8, "right": 14},
             padding_y=0,
             display_toolbar=False,
         )
-        self.widget = box("figure", self._figure, self._marks)
+        self.widget = box("figure", self._marks, self._figure)
         self.bars.on_hover(self._hovered)
         self.bars.on_element_click(self._clicked)
 
     def retitle(self, title: str) -> None:
-        self._axis.label = title
+        self._title = title
 
     def show(
         self,
@@ -85,18 +85,29 @@ class BarFigure:
             if not np.array_equal(np.atleast_2d(self.bars.y), lengths):
                 self.bars.y = lengths
             self.bars.colors = list(colours)
-        self._marks.show(self._placed(marks, row_height))
+        self._marks.show(self._axis_and(marks, row_height))
 
-    def _placed(self, marks: Iterable[Mark], row_height: int) -> Node:
+    def _axis_and(self, marks: Iterable[Mark], row_height: int) -> Node:
         low, high = self._lengths.min, self._lengths.max
 
-        def style(mark: Mark) -> str:
-            left, top = (mark.x - low) / (high - low), (mark.row + 0.5) * row_height
-            return f"left:{left:.2%};top:{top:g}px;color:{mark.colour}"
+        def left(x: float) -> str:
+            return f"left:{(x - low) / (high - low):.2%}"
 
-        texts = (el("span", mark.text, style=style(mark)) for mark in marks)
-        inset = "inset:{top}px {right}px {bottom}px {left}px".format(**self._figure.fig_margin)
-        return el("", texts, style=inset)
+        def tick(x: float) -> Node:
+            text = f"{100 * x:,.12g}%" if self._is_percent else f"{x:,.12g}"
+            return el(".grid-line", el("span", text.replace("-", "−")), style=left(x))
+
+        def text(mark: Mark) -> Node:
+            style = f"{left(mark.x)};top:{(mark.row + 0.5) * row_height:g}px;color:{mark.colour}"
+            return el("span.on-bar", mark.text, style=style)
+
+        return el(
+            ".plot",
+            el(".axis-title", self._title),
+            map(tick, round_ticks(low, high)),
+            map(text, marks),
+            style="inset:{top}px {right}px {bottom}px {left}px".format(**self._figure.fig_margin),
+        )
 
     def _place(self, event: dict[str, Any]) -> tuple[int, int] | None:
         """The segment and row of an event, unless those have gone since it was sent."""

@@ -40,9 +40,7 @@ class RangeFigure(BarFigure):
 
     def draw(self, drawing: Drawing, row_height: int) -> None:
         low, strokes = drawing.low, drawing.strokes
-        self._axis.label = drawing.axis
-        self._axis.tick_values = np.array(drawing.ticks)
-        self._axis.tick_format = ",~%" if drawing.is_percent else ",~r"
+        self._title, self._is_percent = drawing.axis, drawing.is_percent
         # bqplot takes each segment's length as its distance from `base`.
         lengths = low + np.vstack([drawing.starts - low, drawing.lengths])
         with self._lengths.hold_sync(), self.bars.hold_sync():

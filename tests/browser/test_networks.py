@@ -194,7 +194,7 @@ def test_axis_numbers_stay_whole_and_apart_in_a_narrow_window(page):
     with watched(page, "housing"):
         for panel in (".nbx-graph", ".nbx-stacks"):
             figure = page.locator(f"{panel} .nbx-figure")
-            ticks = figure.locator(".tick text:visible")
+            ticks = figure.locator(".nbx-grid-line span:visible")
             expect(ticks.nth(2)).to_be_visible()
             boxes, frame = ticks.evaluate_all(BOXES), figure.bounding_box()
             assert all(left["right"] < right["left"] for left, right in pairwise(boxes))

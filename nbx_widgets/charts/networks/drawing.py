@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ...core.types import Floats
 from ..graph import Mark
-from ..ticks import round_ticks
 
 INK = "var(--ink, black)"  # the colour of text, in whichever theme
 PREDICTED, ACTUAL, BEFORE = "◆", "▲", "◇"
@@ -29,10 +28,6 @@ class Drawing(NamedTuple):
     high: float
     axis: str
     is_percent: bool
-
-    @property
-    def ticks(self) -> list[float]:
-        return round_ticks(self.low, self.high)
 
 
 def padded(values: Iterable[float]) -> tuple[float, float]:
