@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..errors import NbxError
 from .dataset import Dataset
 from .types import Ints
 
@@ -20,6 +21,8 @@ class Twins(NamedTuple):
 
 def twin_groups(data: Dataset) -> list[Twins]:
     """Groups of rows with the same features: first those whose labels differ, then by size."""
+    if data.edit_obstacle:
+        raise NbxError(data.edit_obstacle)
     data = data.as_read
     alike: defaultdict[bytes, list[int]] = defaultdict(list)
     for row in np.flatnonzero(data.codes >= 0).tolist():
@@ -35,6 +38,8 @@ def twin_groups(data: Dataset) -> list[Twins]:
 def duplicates(explainer: "Explainer") -> pd.DataFrame:
     """By row id, the training rows that have a twin: `group`, `label`, and if labels `disagree`."""
     data = explainer.data
+    if not data.has_rows:
+        raise NbxError(data.why_no_rows)
     records = [
         (row, number, data.label_of(row), group.disagree)
         for number, group in enumerate(twin_groups(data), 1)

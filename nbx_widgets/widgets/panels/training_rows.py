@@ -2,7 +2,6 @@
 
 from ...charts.wording import counted, rows_fact
 from ...core.context import FeatureContext
-from ...core.explainer import NO_ROWS
 from ...core.ranking import largest
 from ...state import edits, focus, lookup, view
 from ...state.state import Lookup, State
@@ -16,7 +15,7 @@ _LABELS_A_PAGE = 10
 
 def render(state: State) -> Node:
     if not state.model.has_data:
-        return el("p.empty", NO_ROWS)
+        return el("p.empty", state.model.data.why_no_rows)
     wanted, context = lookup.current_lookup(state), lookup.context(state)
     label = state.view.lookup_label
     if label not in state.model.labels:
@@ -57,7 +56,7 @@ def _controls(state: State, wanted: Lookup, context: FeatureContext) -> Node:
         [choice, name] if wanted.value is None else ["with", name, "=", choice],
         el("span.muted", left_out),
         el("span.spacer"),
-        None if state.obstacle else ignore,
+        None if state.edit_obstacle else ignore,
         combo(state, "lookup", "Another feature", _suggestions(state), Do(lookup.open_found)),
     )
 
@@ -106,6 +105,7 @@ def _group(state: State, wanted: Lookup, context: FeatureContext, code: int) -> 
     ]
     intro = "Most often with it:" if wanted.holding else "Most often in them:"
     start, stop, pager = page(state, "context", len(rows), _PAGE)
+    context.data.prefetch(rows[start:stop])
     return el(
         ".group-rows",
         el(".bar", el("h3", fact), el("span.spacer"), pager),
