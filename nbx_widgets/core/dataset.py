@@ -135,7 +135,7 @@ class Dataset:
         return frame
 
     @cached_property
-    def training_rows(self) -> Ints:
+    def training_positions(self) -> Ints:
         return np.flatnonzero(self.codes >= 0)
 
     @cached_property

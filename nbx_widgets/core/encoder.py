@@ -135,7 +135,7 @@ class Encoder:
         slots |= {self._token_slot(name) for name in changes.add}
         return Query(changed.cells, _sorted(slots), changed.ignored)
 
-    def cells_of(self, slots: Ints) -> dict[str, list[str]]:
+    def cells_of(self, slots: Ints | list[int]) -> dict[str, list[str]]:
         """Token lists that stand for the slots, for input that came without raw cells."""
         cells: dict[str, list[str]] = {}
         columns, tokens = self.features.columns, self.features.tokens
@@ -196,7 +196,7 @@ class Encoder:
             in_order = _sorted(slots)
             return Query(self.cells_of(in_order), in_order, unknown)
         words = [slot for slot in slots if self.features.value_of(slot) is None]
-        cells: dict[object, object] = dict(self.cells_of(_sorted(words)).items())
+        cells: dict[object, object] = dict(self.cells_of(sorted(words)).items())
         for slot in slots.difference(words):
             cells[self.features.columns[self.features.of_slot[slot]]] = self.features.value_of(slot)
         query = self._from_cells(cells, strict=True)

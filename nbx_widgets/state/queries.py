@@ -40,7 +40,9 @@ def rows_in(state: State, name: RowList) -> Ints:
         return state.model.held_out.wrong_rows
     if name == "unsure":
         return state.model.held_out.unsure_rows
-    return np.flatnonzero(data.codes == UNLABELLED) if name == "unlabelled" else data.training_rows
+    if name == "unlabelled":
+        return np.flatnonzero(data.codes == UNLABELLED)
+    return data.training_positions
 
 
 def offered_rows(state: State) -> Ints:

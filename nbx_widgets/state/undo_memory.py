@@ -27,7 +27,7 @@ def _size(model: Explainer, shares_rows: bool) -> int:
     """About how many bytes a model has to itself."""
     data, matrix = model.data, model.data.weights
     columns = remembered(data, "bytes", data.frame.memory_usage)
-    size = data.codes.nbytes + count_model(model).table.nbytes
+    size: int = data.codes.nbytes + count_model(model).table.nbytes
     if shares_rows:
         return size + int(columns.get(data.label_column, 0))
     size += matrix.data.nbytes + matrix.indices.nbytes + _BYTES_A_FEATURE * len(data.features)
