@@ -35,12 +35,14 @@ def explain_typed(state: State, cells: Mapping[str, str]) -> State:
 
 
 def rows_in(state: State, name: RowList) -> Ints:
-    codes = state.model.data.codes
+    data = state.model.data
     if name == "wrong":
         return state.model.held_out.wrong_rows
     if name == "unsure":
         return state.model.held_out.unsure_rows
-    return np.flatnonzero(codes == UNLABELLED if name == "unlabelled" else codes >= 0)
+    if name == "unlabelled":
+        return np.flatnonzero(data.codes == UNLABELLED)
+    return data.training_positions
 
 
 def offered_rows(state: State) -> Ints:

@@ -1,6 +1,8 @@
 """Horizontal bars in bqplot, whose rows line up with a column of names beside them.
 
-The names are not tick labels: those cannot wrap, be clicked or take the keyboard's focus.
+The names are not tick labels: those cannot wrap, be clicked or take the keyboard's focus. The
+axis and the texts on the bars are not bqplot's either: each of its ticks and labels has the browser
+restyle the page, which doubles the time of a click.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -10,8 +12,10 @@ import bqplot
 import numpy as np
 
 from ..charts.graph import Mark
+from ..charts.ticks import round_ticks
 from ..core.types import Floats
 from .elements import Child, Node, el
+from .panel import box
 from .surface import Dispatch, Surface
 
 AXIS_HEIGHT = 40
@@ -30,6 +34,7 @@ class BarFigure:
     ) -> None:
         """`caption` and `click` take a segment and a row."""
         self._caption, self._click = caption, click
+        self.is_shown = False
         self._tooltip = Surface(dispatch, "tooltip")
         self._rows = bqplot.OrdinalScale()
         self._lengths = bqplot.LinearScale(min=0, max=1)
@@ -43,29 +48,21 @@ class BarFigure:
             tooltip=self._tooltip,
             tooltip_style={"opacity": 1},
         )
-        self._marks = bqplot.Label(
-            scales={"x": self._lengths, "y": self._rows},
-            align="middle",
-            default_size=11,
-            font_weight="normal",
-            enable_hover=False,
-        )
-        self._axis = bqplot.Axis(
-            scale=self._lengths, side="top", label=title, label_offset="24px", tick_format=",~g"
-        )
-        self.widget = bqplot.Figure(
-            marks=[self.bars, self._marks],
-            axes=[self._axis],
+        self._marks = Surface(dispatch, "marks")
+        self._title = title
+        self._is_percent = False
+        self._figure = bqplot.Figure(
+            marks=[self.bars],
             fig_margin={"top": AXIS_HEIGHT, "bottom": 0, "left": 8, "right": 14},
             padding_y=0,
             display_toolbar=False,
         )
-        self.widget.add_class("nbx-figure")
+        self.widget = box("figure", self._marks, self._figure)
         self.bars.on_hover(self._hovered)
         self.bars.on_element_click(self._clicked)
 
     def retitle(self, title: str) -> None:
-        self._axis.label = title
+        self._title = title
 
     def show(
         self,
@@ -76,23 +73,47 @@ class BarFigure:
         marks: Iterable[Mark] = (),
     ) -> None:
         """Draw `lengths`, which is segments x rows."""
-        rows = lengths.shape[1]
-        self.widget.layout.height = f"{AXIS_HEIGHT + rows * row_height}px"
+        rows, self.is_shown = lengths.shape[1], True
+        self._figure.layout.height = f"{AXIS_HEIGHT + rows * row_height}px"
         # Bottom up. The scale's own `reverse` would flip the rows again at each new domain.
         self._rows.domain = list(range(rows))[::-1]
         self._lengths.max = extent
+        # To traitlets every array is new, and bqplot draws again for each.
         with self.bars.hold_sync():
-            self.bars.x, self.bars.y, self.bars.colors = np.arange(rows), lengths, list(colours)
-        # The mark cannot be empty, so it always holds one blank.
-        y, x, text, inks = zip(Mark(0, 0.0, " ", "#000000"), *marks, strict=True)
-        with self._marks.hold_sync():
-            self._marks.x, self._marks.y = np.array(x), np.array(y)
-            self._marks.text, self._marks.colors = np.array(text), list(inks)
+            if len(self.bars.x) != rows:
+                self.bars.x = np.arange(rows)
+            if not np.array_equal(np.atleast_2d(self.bars.y), lengths):
+                self.bars.y = lengths
+            self.bars.colors = list(colours)
+        self._marks.show(self._axis_and(marks, row_height))
+
+    def _axis_and(self, marks: Iterable[Mark], row_height: int) -> Node:
+        low, high = self._lengths.min, self._lengths.max
+
+        def left(x: float) -> str:
+            return f"left:{(x - low) / (high - low):.2%}"
+
+        def tick(x: float) -> Node:
+            text = f"{100 * x:,.12g}%" if self._is_percent else f"{x:,.12g}"
+            return el(".grid-line", el("span", text.replace("-", "−")), style=left(x))
+
+        def text(mark: Mark) -> Node:
+            style = f"{left(mark.x)};top:{(mark.row + 0.5) * row_height:g}px;color:{mark.colour}"
+            return el("span.on-bar", mark.text, style=style)
+
+        return el(
+            ".plot",
+            el(".axis-title", self._title),
+            map(tick, round_ticks(low, high)),
+            map(text, marks),
+            style="inset:{top}px {right}px {bottom}px {left}px".format(**self._figure.fig_margin),
+        )
 
     def _place(self, event: dict[str, Any]) -> tuple[int, int] | None:
-        """The segment and row of an event, unless the bars have shrunk since it was sent."""
+        """The segment and row of an event, unless those have gone since it was sent."""
         place = event["data"]["subIndex"], event["data"]["index"]
-        return place if np.less(place, np.atleast_2d(self.bars.y).shape).all() else None
+        is_drawn = self.is_shown and np.less(place, np.atleast_2d(self.bars.y).shape).all()
+        return place if is_drawn else None
 
     def _hovered(self, _mark: object, event: dict[str, Any]) -> None:
         if place := self._place(event):
@@ -100,7 +121,11 @@ class BarFigure:
 
     def _clicked(self, _mark: object, event: dict[str, Any]) -> None:
         if place := self._place(event):
-            self._click(*place)
+            self._marks.is_busy = True  # bqplot sent the click, so no surface is waiting for it
+            try:
+                self._click(*place)
+            finally:
+                self._marks.is_busy = False
 
 
 def row_names(heading: Child, rows: Child, row_height: int) -> Node:

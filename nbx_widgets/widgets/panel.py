@@ -15,6 +15,9 @@ class Panel(Protocol):
 
     def show(self, state: Any) -> None: ...
 
+    def hide(self) -> None:
+        """Let go of what was last shown, or its model would outlive a change of data."""
+
 
 class Plain:
     """A panel without a figure: a function of the state."""
@@ -25,6 +28,9 @@ class Plain:
 
     def show(self, state: Any) -> None:
         self.widget.show(self._render(state))
+
+    def hide(self) -> None:
+        pass
 
 
 def box(name: str, *children: Any) -> Any:

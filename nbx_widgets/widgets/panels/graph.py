@@ -55,6 +55,10 @@ class GraphPanel:
         self.figure.show(graph.lengths, colours, graph.extent, height, graph.marks())
         self._legend.show(_legend(state, graph))
 
+    def hide(self) -> None:
+        self.figure.is_shown = False
+        vars(self).pop("_graph", None)
+
     def _open(self, segment: int, row: int) -> None:
         key, label = self._graph.segments[segment].key, self._graph.labels[row]
         if key is None:

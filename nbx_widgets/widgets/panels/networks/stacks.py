@@ -44,6 +44,10 @@ class StacksPanel:
         self._lines.show(row_names(heading, lines, _HEIGHT))
         self.figure.draw(chart.drawing, _HEIGHT)
 
+    def hide(self) -> None:
+        self.figure.is_shown = False
+        vars(self).pop("_chart", None)
+
     def _explain(self, place: int) -> None:
         self._dispatch(Do(rows.explain_row, int(self._chart.rows[place])))
 

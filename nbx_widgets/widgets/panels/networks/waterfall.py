@@ -44,6 +44,10 @@ class WaterfallPanel:
         self.figure.draw(chart.drawing, height)
         self._foot.show(_legend(chart))
 
+    def hide(self) -> None:
+        self.figure.is_shown = False
+        vars(self).pop("_chart", None)
+
     def _open(self, row: int) -> None:
         if name := self._chart.steps[row].feature:
             self._dispatch(Do(focus.look_up, name))
