@@ -1,7 +1,7 @@
 """The data trace: from raw sources to features, with text coloured by its gain."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -167,17 +167,18 @@ def _link(data: Dataset, column: str, text: str) -> str | None:
     return data.links[column].replace("{}", quote(text.strip(), safe=""))
 
 
-def excerpt(data: Dataset, row: int, slot: int | None) -> Iterator[tuple[str, list[Stretch]]]:
-    """A row's feature cells, long ones cut down to the neighbourhood of one slot's token."""
-    cells = data.cells_of(row)
-    marked = None if slot is None else data.features.columns[data.features.of_slot[slot]]
+def excerpt(
+    data: Dataset, row: int, marked: Collection[int]
+) -> Iterator[tuple[str, list[Stretch]]]:
+    """A row's feature cells, long ones cut down to the neighbourhood of the marked slots."""
+    cells, features = data.cells_of(row), data.features
+    with_marks = {features.columns[features.of_slot[slot]] for slot in marked}
     columns = list(data.encoder.columns)
-    for column in columns[:_EXCERPT_COLUMNS] + [
-        c for c in columns[_EXCERPT_COLUMNS:] if c == marked
-    ]:
-        parts = stretches(data, column, cells.get(column), lambda s: s is not None and s == slot)
+    later = [column for column in columns[_EXCERPT_COLUMNS:] if column in with_marks]
+    for column in columns[:_EXCERPT_COLUMNS] + later:
+        parts = stretches(data, column, cells.get(column), lambda slot: slot in marked)
         if parts:
-            yield column, [_trimmed(part, at, len(parts)) for at, part in enumerate(parts[:9])]
+            yield column, [_trimmed(part, at, len(parts)) for at, part in enumerate(parts[:15])]
 
 
 def _trimmed(stretch: Stretch, place: int, count: int) -> Stretch:

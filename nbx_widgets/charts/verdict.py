@@ -91,6 +91,8 @@ def track_record(explanation: Explanation) -> str:
         return f"This {model.name} gives scores, not probabilities, and has no held-out record."
     if model.counting_obstacle:
         return "This model has no held-out record, so nothing here shows how far to trust it."
+    if not len(explanation.present):
+        return "The query has nothing that the model knows, so there is little to go on."
     held_out = model.held_out
     right, total = held_out.by_lead[int(band_of(explanation.lead))]
     if not total:
@@ -126,8 +128,11 @@ def standing(explanation: Explanation) -> str:
     if row.label is None:
         is_removed = explanation.explainer.data.codes[row.position] == REMOVED
         return f"Row {row.id} {'has been removed' if is_removed else 'has no label'}."
-    agreement = "agrees" if row.label == explanation.favourite else "disagrees"
-    fact = f"Row {row.id} is labelled {row.label}: the model {agreement}."
+    agreement = (
+        "agrees" if row.label == (explanation.before or explanation).favourite else "disagrees"
+    )
+    when = "without the what-if, " if explanation.before else ""
+    fact = f"Row {row.id} is labelled {row.label}: {when}the model {agreement}."
     if row.held_out:
         return f"{fact} It is held out."
     if explanation.explainer.counting_obstacle:

@@ -34,6 +34,17 @@ def influence(explainer: "Explainer", query: object, a: Label, b: Label) -> "pd.
     return pd.Series(bits, index=explainer.data.ids_of(rows), name="influence")
 
 
+def rarest_shared(explanation: Explanation, row: int, count: int) -> list[int]:
+    """The slots that a row shares with the query and few of its label do, which give it weight."""
+    data, tally = explanation.explainer.data, explanation.evidence.tally
+    shared = np.intersect1d(data.slots_of(row), explanation.query.slots)
+    if tally is not None:
+        holders = tally.counts(data.features.of_slot[shared])[:, data.codes[row]]
+        shared = shared[np.argsort(holders, kind="stable")]
+    rarest: list[int] = shared[:count].tolist()
+    return rarest
+
+
 def influence_by_position(
     explainer: "Explainer", explanation: Explanation, a: int, b: int
 ) -> tuple[Ints, Floats]:

@@ -24,7 +24,7 @@ def circumstances(explanation: Explanation, edits: Sequence[str]) -> Circumstanc
     changes = _changes(explanation)
     return Circumstances(
         verdict.source(model),
-        verdict.standing(explanation.before or explanation),
+        verdict.standing(explanation),
         verdict.track_record(explanation),
         None if model.counting_obstacle else verdict.record_hint(explanation),
         explanation.before if changes else None,

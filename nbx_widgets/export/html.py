@@ -44,8 +44,10 @@ def report(
             part.shade.style for source in sources for part in (*source.text, *source.features)
         },
         problem=trace.problem,
+        added=explanation.changes.add if explanation.changes else (),
         ignored=explanation.ignored,
         behind=list(rows_behind(charts.graph, charts.pair)),
+        has_counts=explanation.evidence.tally is not None,
         palette=palette,
     )
     return str(page)

@@ -79,7 +79,7 @@ def _group(explanation: Explanation, context: FeatureContext, feature: int, labe
     rows, quoted = context.rows_of(code), []
     context.data.prefetch(rows[:ROWS_QUOTED])
     for row in rows[:ROWS_QUOTED].tolist():
-        cells = list(excerpt(context.data, row, context.slot))
+        cells = list(excerpt(context.data, row, [context.slot]))
         cells.sort(key=lambda cell: all(part.slot is None for part in cell[1]))  # marked first
         row_id = str(context.data.id_of(row))
         quoted.append(QuotedRow(row_id, cells[:_MOST_CELLS], len(cells[_MOST_CELLS:])))

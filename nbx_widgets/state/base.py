@@ -27,6 +27,7 @@ class BaseView:
     pages: Mapping[str, int] = field(default_factory=dict)
     menu: str | None = None  # the header's open drawer
     draft: Draft | None = None  # an uploaded table, until its columns are settled
+    source: Draft | None = None  # the upload that is open, so that its columns can be changed
 
 
 ChoicesT = TypeVar("ChoicesT")

@@ -14,6 +14,7 @@ from ..readers.cells import cell_text
 from .edit import Edit, Step
 from .memo import remembered
 from .state import State
+from .view import reveal
 
 # The row form's own fields. A column's field has the prefix, so no column can be taken for them.
 LABEL_FIELD, NEW_LABEL_FIELD, CELL_PREFIX = "label", "new label", "cell "
@@ -24,7 +25,16 @@ def remove_rows(state: State, *rows: RowId) -> State:
 
 
 def relabel(state: State, row: RowId, label: Label, suggested: bool = False) -> State:
+    data = state.model.data
+    if data.label_of(data.position(row)) == label:  # a second click that was already on its way
+        return state
     return make(state, Edit("change", (row,), label, suggested=suggested))
+
+
+def open_own_form(state: State) -> State:
+    """For the query's own row, whose form stands in the data trace."""
+    row = state.original.row
+    return reveal(state.viewing(traced=None, editing=row and row.position), "trace")
 
 
 def ignore_feature(state: State, name: str) -> State:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.flipping import Flip, find_flip
-from ..core.influence import influence_by_position
+from ..core.influence import influence_by_position, rarest_shared
 from ..core.ranking import largest
 from ..core.twins import twins_of
 from ..core.types import TIE, Floats, Ints, Label
 from ..core.why_not import WhyNot
 from . import what_if
+from .focus import MAX_FOCUS, focus_names, refocused
 from .memo import remembered
 from .state import State
 from .view import reveal
@@ -64,7 +65,12 @@ def apply_why_not(state: State) -> State:
     answer, changes = why_not(state), what_if.changes_of(state)
     for name in (*answer.add, *answer.remove):
         changes = changes.toggled(name, originally_present=what_if.was_present(state, name))
-    return what_if.apply(state.viewing(wanted=wanted_label(state)), changes)
+    # The changes join the focus, or their whole effect would hide in the residual.
+    names = list(dict.fromkeys([*focus_names(state), *answer.add, *answer.remove]))[:MAX_FOCUS]
+    return state.viewing(wanted=wanted_label(state)).choosing(
+        explanation=what_if.apply(state, changes).explanation,
+        focus=refocused(state.choices.focus, names),
+    )
 
 
 def find_cause(state: State) -> State:
@@ -85,6 +91,10 @@ def pushers(state: State, sign: int, count: int) -> Pushers:
     pushing = np.flatnonzero(sign * bits > TIE)
     hardest = pushing[largest(sign * bits[pushing], count)]
     return Pushers(rows[hardest], sign * bits[hardest], len(pushing))
+
+
+def shared_with_query(state: State, row: int) -> list[int]:
+    return rarest_shared(state.explanation, row, 4)
 
 
 def flip(state: State) -> Flip:

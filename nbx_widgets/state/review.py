@@ -48,7 +48,8 @@ def keep(state: State, row: RowId) -> State:
 
 
 def open_cell(state: State, cell: tuple[Label, Label] | None) -> State:
-    return reorder(state, "suspects", "cell", None if cell == state.view.cell else cell)
+    state = reorder(state, "suspects", "cell", None if cell == state.view.cell else cell)
+    return reveal(state, "suspects")  # in a narrow window, the list is above the matrix
 
 
 def strongest_features(state: State, label: Label, count: int) -> TopSlots:

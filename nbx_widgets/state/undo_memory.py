@@ -31,7 +31,7 @@ def _size(model: Explainer, shares_rows: bool) -> int:
     if shares_rows:
         return size + int(columns.get(data.label_column, 0))
     size += matrix.data.nbytes + matrix.indices.nbytes + _BYTES_A_FEATURE * len(data.features)
-    return size + int(columns.sum())
+    return int(size + columns.sum())
 
 
 def drop_caches(models: Iterable[Explainer]) -> None:

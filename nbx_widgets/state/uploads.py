@@ -1,7 +1,7 @@
 """Opening other data: a demo, or an uploaded file once its columns are settled."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from ..core.evaluation import TestSet
 from ..core.explainer import Explainer
@@ -18,7 +18,7 @@ from .edits import use_test_set
 from .opening import opening
 from .state import State
 from .view import reveal, turn_to
-from .work import is_work, open_work
+from .work import data_saved_for, is_work, open_work
 
 _OPTION_OF = {"text": "text", "tokens": "tokens", "category": "categories", "number": "numbers"}
 
@@ -32,8 +32,21 @@ def receive(state: AnyState, file: File) -> AnyState:
     if not is_work(file):
         return _drafted(state, file, {})
     if isinstance(state, State):
-        return open_work(state, file)
+        return receive_work(state, file)
     raise NbxError(f"{file.name} is saved work. Open the data that it was saved for first.")
+
+
+def receive_work(state: State, file: File) -> State:
+    """An upload is first read again, if the work was saved with other choices of columns."""
+    source, saved = state.view.source, data_saved_for(file)
+    if source and (wanted := source.chosen_as(saved)) and wanted.choices != source.choices:
+        _check_saved(state)
+        state = cast(State, _opened(wanted))
+    return open_work(state, file)
+
+
+def change_columns(state: StateT) -> StateT:
+    return state.viewing(draft=state.view.source)
 
 
 def receive_test_set(state: State, file: File) -> State:
@@ -76,8 +89,13 @@ def discard_draft(state: StateT) -> StateT:
 
 
 def open_draft(state: AnyState) -> AnyState:
+    if state.view.draft is None:  # a second click that was already on its way
+        return state
     _check_saved(state)
-    draft: Draft = state.view.draft
+    return _opened(state.view.draft)
+
+
+def _opened(draft: Draft) -> AnyState:
     if draft.label is None:
         raise NbxError("Choose the column to predict.")
     kinds = {name: kind for name, kind in draft.kinds.items() if name != draft.label}
@@ -89,7 +107,7 @@ def open_draft(state: AnyState) -> AnyState:
         raise NbxError("Every column is left out. Give at least one a kind, to learn from.")
     id_column = next((name for name in kinds if kinds[name] == "id"), None)
     data = load(draft.table, draft.label, id=id_column, separator=draft.separator, **named)
-    return opening(Explainer.trained_on(data, Proportional()))
+    return opening(Explainer.trained_on(data, Proportional())).viewing(source=draft)
 
 
 def _check_saved(state: AnyState) -> None:

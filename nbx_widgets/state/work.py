@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Any, get_args
 
@@ -21,6 +23,7 @@ from .memo import remembered
 from .state import State
 
 FORMAT, VERSION = "nbx_widgets work", 1
+_NAMES = ("label_column", "id_column", "separator")
 
 
 def is_work(file: File) -> bool:
@@ -45,19 +48,32 @@ def work_json(state: State) -> bytes:
     return json.dumps(work, indent=1, default=str).encode()
 
 
+def data_saved_for(file: File) -> dict[str, Any]:
+    with _reading(file) as work:
+        saved = work["data"]
+        names = {key: saved[key] and str(saved[key]) for key in _NAMES}
+        return {**names, "columns": {name: str(kind) for name, kind in saved["columns"].items()}}
+
+
 def open_work(state: State, file: File) -> State:
     """Restore saved work, as one step that can be undone."""
+    with _reading(file) as work:
+        _check_identity(work["data"], _identity(state.choices.base.data), file.name)
+        state = _restored(state, work)
+    return replace(state.viewing(menu=None), saved=state.work)
+
+
+@contextmanager
+def _reading(file: File) -> Iterator[dict[str, Any]]:
     if not is_work(file):
         raise NbxError(f"{file.name} is not saved work. That comes from Export, as a .json file.")
     try:
         work = json.loads(file.content)
         if work["version"] > VERSION:
             raise NbxError(f"{file.name} was saved by a newer nbx_widgets. Upgrade to open it.")
-        _check_identity(work["data"], _identity(state.choices.base.data), file.name)
-        state = _restored(state, work)
+        yield work
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise NbxError(f"{file.name} is damaged. Open another copy of it.") from None
-    return replace(state.viewing(menu=None), saved=state.work)
 
 
 def _restored(state: State, work: dict[str, Any]) -> State:
@@ -94,10 +110,13 @@ def _explanation(model: Explainer, work: dict[str, Any]) -> Explanation:
 
 
 def _identity(data: Dataset) -> dict[str, Any]:
+    separators = (getattr(column, "separator", None) for column in data.encoder.columns.values())
     return {
         "name": data.name,
         "training_rows": len(data),
         "label_column": data.label_column,
+        "id_column": data.id_column,
+        "separator": next(filter(None, separators), None),
         "columns": {name: column.kind for name, column in data.encoder.columns.items()},
         "sha256": remembered(data, "digest", lambda: _digest(data)),
     }
@@ -129,6 +148,8 @@ def _check_identity(saved: dict[str, Any], own: dict[str, Any], name: str) -> No
         "training_rows": f"{saved['training_rows']:,} training rows, not {own['training_rows']:,}",
         "label_column": f"the label {saved['label_column']!r}, not {own['label_column']!r}",
         "columns": f"the feature columns {kinds(saved['columns'])}",
+        "id_column": f"its rows named by {saved['id_column'] or 'their number'}",
+        "separator": f"{saved['separator']!r} between tokens",
         "sha256": "other ids, labels or cells",
     }
     for key, reason in reasons.items():

@@ -68,7 +68,6 @@ def combo(state: AnyState, name: str, placeholder: str, results: Child, enter: D
         box,
         el(".popover", results),
         submit=enter,
-        data_arrows=True,
         key=name,
     )
 
@@ -81,9 +80,9 @@ def stepper(step: Callable[..., AnyState], place: int | None, total: int) -> Nod
     """Previous and Next, which stay on one line. `step` takes -1 or 1."""
     return el(
         ".bar.nowrap",
-        button("‹ Previous", Do(step, -1)),
+        button("‹ Previous", Do(step, -1), data_repeats=True),
         el("span.place", f"{'–' if place is None else f'{place + 1:,}'} of {total:,}"),
-        button("Next ›", Do(step, 1)),
+        button("Next ›", Do(step, 1), data_repeats=True),
     )
 
 
@@ -103,7 +102,13 @@ def page(state: AnyState, name: str, total: int, size: int) -> Page:
     def turn(sign: str, title: str, to: int) -> Node:
         do = Do(view.turn_to, name, to)
         return button(
-            sign, do, aria_label=title, title=title, disabled=not 0 <= to <= last, key=sign
+            sign,
+            do,
+            aria_label=title,
+            title=title,
+            disabled=not 0 <= to <= last,
+            key=sign,
+            data_repeats=True,
         )
 
     pager = el(
@@ -118,7 +123,7 @@ def page(state: AnyState, name: str, total: int, size: int) -> Page:
 
 def drawer(title: str, *content: Child) -> Node:
     """What a button of the header opens."""
-    close = button("Close", Do(view.open_menu, None))
+    close = button("Close", Do(view.open_menu, None), data_escape=True)
     top = el(".bar", el("h2", title), el("span.spacer"), close)
     return el("section.sheet", top, content, aria_label=title)
 

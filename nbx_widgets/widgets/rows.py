@@ -1,6 +1,6 @@
 """A training row in a list: its cells, where it leads, and how to edit it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ..charts.trace import excerpt
 from ..charts.verdict import TWIN_HINT
@@ -13,13 +13,18 @@ from .fields import cell_fields
 
 
 def row_card(
-    state: State, row: int, slot: int | None = None, *, note: Child = None, actions: Child = None
+    state: State,
+    row: int,
+    marked: Collection[int] = (),
+    *,
+    note: Child = None,
+    actions: Child = None,
 ) -> Node:
-    """`slot` is the token or value to highlight; `note` and `actions` are the list's own."""
+    """`marked` are the slots to highlight; `note` and `actions` are the list's own."""
     data = state.model.data
 
     def cells() -> Iterator[Node]:
-        for column, stretches in excerpt(data, row, slot):
+        for column, stretches in excerpt(data, row, marked):
             text = (el("mark", s.text) if s.slot is not None else s.text for s in stretches)
             yield el("span.cell", el("span.muted", f"{column}: "), text)
 
@@ -94,7 +99,7 @@ def row_form(state: State, row: int) -> Node | None:
         el("span.line-break"),
         cell_fields(state, cells, edits.CELL_PREFIX),
         el("button.button.primary", "Add the row" if is_new else "Apply", type="submit"),
-        button("Cancel", Do(view.set_option, "editing", None)),
+        button("Cancel", Do(view.set_option, "editing", None), data_escape=True),
         submit=Do(edits.submit_row, None if is_new else data.id_of(row)),
         data_draft=True,
     )

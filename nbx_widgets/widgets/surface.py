@@ -22,7 +22,7 @@ def _joined(paths: Iterable[Path]) -> str:
 
 
 class Surface(anywidget.AnyWidget):
-    _esm = _joined([STATIC / "transfer.js", STATIC / "surface.js"])
+    _esm = _joined(STATIC / name for name in ("keyboard.js", "transfer.js", "surface.js"))
 
     # As one string: ipywidgets would walk through every node, in the kernel and in the browser.
     tree = traitlets.List[Any](["div", {}, {}, []]).tag(

@@ -31,4 +31,6 @@ def test_two_dashboards_in_one_notebook_are_independent(page, tmp_path):
         # In a notebook, "d" twice would delete the cell.
         first.get_by_placeholder("Search all features").press_sequentially("dd")
         expect(first.locator(".nbx-feature").first).to_contain_text("dd")
+        with page.expect_response(lambda r: r.request.method == "PUT" and "two.ipynb" in r.url):
+            page.keyboard.press("Control+s")
         page.goto("about:blank")

@@ -78,7 +78,7 @@ def test_focus_selector_and_gains(proteins):
     expect(page.locator(".nbx-keys")).to_contain_text("6flagellar(A)")
     expect(page.locator(".nbx-graph rect.bar")).to_have_count(8 * 8)
     press(page, "Back to default")
-    expect(selector).to_contain_text("5 of 10")
+    expect(selector).to_contain_text("5 (up to 10)")
     page.get_by_placeholder("Search all features").fill("")
     choose(page, "Sort the features", "Sort by information")
     expect(selector.locator(".nbx-feature.nbx-tier-95")).to_have_count(9)
@@ -91,7 +91,7 @@ def test_focus_selector_and_gains(proteins):
     press(page.locator(".nbx-graph"), "Carbohydrate transport")
     expect(equation).to_contain_text("likelier than Carbohydrate transport")
     segment(page, 0, 0, ".nbx-compare").click()  # drawn and clickable after a spell in a hidden tab
-    expect(selector).not_to_contain_text("5 of 10")
+    expect(selector).not_to_contain_text("5 (up to 10)")
     page.get_by_label("Cut-off").fill("99")
     page.get_by_label("Cut-off").press("Enter")
     expect(page.locator(".nbx-sum")).to_contain_text("0 features beyond the cut-off")

@@ -45,7 +45,7 @@ def test_an_eleventh_focus_feature_is_refused():
         if screen.message:
             break
     assert "Up to 10 features" in screen.message
-    assert "10 of 10" in screen.text("selector")
+    assert "10 (up to 10)" in screen.text("selector")
 
 
 def test_an_application_supplies_its_own_sources():
@@ -74,3 +74,18 @@ def test_without_a_kernel_there_is_a_picture():
     bundle = on_messages().dashboard._repr_mimebundle_()
     assert "application/vnd.jupyter.widget-view+json" in bundle
     assert "Row 1 is labelled spam" in bundle["image/svg+xml"]
+
+
+def test_a_query_with_nothing_known_gets_a_warning_and_no_record():
+    screen = on_messages()
+    screen.ask(text="zzz")
+    assert "little to go on" in screen.text("record")
+
+
+def test_a_what_if_that_flips_the_label_does_not_contradict_the_row():
+    screen = on_messages()  # held out, "win cash" is taken for ham
+    screen.press("Why not?")
+    screen.press("Try it as a what-if")
+    assert "without the what-if, the model disagrees" in screen.text("standing")
+    assert screen.text("sentence").startswith("What ifspam")
+    assert "prize (P)" in screen.text("legend").replace("(P)", " (P)")

@@ -59,3 +59,43 @@ def test_unsaved_edits_are_not_replaced_unasked(screen):
     screen.press("Discard")
     screen.press("Food reviews")
     assert screen.dashboard.data.name == "Food reviews"
+
+
+TAGGED = (
+    b"name,tags,size,kind\nrex,bark|run,1,dog\ntom,purr|run,2,cat\nbo,bark,3,dog\nal,purr,4,cat"
+)
+
+
+def opened(screen):
+    screen.upload("Open your own file", "pets.csv", TAGGED)
+    screen.press("Explain this data")
+    screen.press("Data", "header")
+    return screen
+
+
+def test_columns_can_be_changed_later_and_saved_work_brings_that_choice_back(screen):
+    opened(screen).press("Change the columns")
+    screen.choose("Kind of name", "Name of the row")
+    screen.choose("Kind of size", "Leave out")
+    screen.choose("Kind of tags", "List of tokens")
+    screen.choose("Between tokens", "bar")
+    screen.press("Explain this data")
+    screen.press("Edit this row")
+    screen.submit(label="cat")
+    screen.press("Export")
+    work = screen.press("Work in progress")
+
+    later = on_messages()
+    later.press("Data", "header")
+    opened(later).upload("Open saved work", *work)
+    assert later.message == ""
+    assert sorted(later.dashboard.data.features.names) == ["bark", "purr", "run"]
+    assert later.dashboard.data.to_frame().kind["rex"] == "cat"
+
+
+def test_a_second_click_on_explain_this_data_does_nothing(screen):
+    screen.upload("Open your own file", "pets.csv", TAGGED)
+    surface, button = screen.find("Explain this data")
+    for _ in range(2):
+        screen.send(surface, button[2]["click"])
+    assert (screen.message, screen.dashboard.data.name) == ("", "pets.csv")

@@ -28,7 +28,7 @@ _PREVIEW_ROWS, _COLUMNS_A_PAGE = 5, 25
 
 def render(state: AnyState, other_uploads: Child) -> Node:
     draft = state.view.draft
-    content = _choices(other_uploads) if draft is None else _preview(state, draft)
+    content = _choices(state, other_uploads) if draft is None else _preview(state, draft)
     return drawer("Data", _unsaved(state), content)
 
 
@@ -44,7 +44,7 @@ def _unsaved(state: AnyState) -> Child:
     )
 
 
-def _choices(other_uploads: Child) -> Child:
+def _choices(state: AnyState, other_uploads: Child) -> Child:
     own = (
         el("b", "Open your own file"),
         el("span.muted", "CSV, TSV, Excel, Parquet, JSON Lines or ARFF"),
@@ -58,9 +58,16 @@ def _choices(other_uploads: Child) -> Child:
         )
         for name, demo in DEMOS.items()
     )
+    purpose = el("span.muted", "Another label, or other features")
+    columns = button((el("b", "Change the columns"), purpose), Do(uploads.change_columns), "card")
     most = limits.FILE_MB, limits.UNPACKED_MB, limits.ROWS, limits.FEATURES, limits.LABELS
     return [
-        el(".cards", file_button(own, Do(uploads.receive), "card.primary"), other_uploads),
+        el(
+            ".cards",
+            file_button(own, Do(uploads.receive), "card.primary"),
+            columns if state.view.source else None,
+            other_uploads,
+        ),
         el("p.small", f"Up to {', '.join(map(str, most))}. Your file is never changed."),
         el("h3", "Or try a demo"),
         el(".cards", demos),

@@ -72,7 +72,7 @@ def render_outcome(state: State) -> Node:
         button(counted(len(choices.steps), "edit"), Do(view.reveal, "edits"), "link"),
         el(
             "span",
-            el("span.muted", "This prediction: "),
+            el("span.muted", "Their effect on this prediction: "),
             prediction_change(before, state.explanation),
         ),
         el(

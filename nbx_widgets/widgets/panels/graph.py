@@ -53,6 +53,8 @@ class GraphPanel:
         colours = [segment.colour for segment in graph.segments]
         self.figure.retitle(graph.units.graph_axis)
         self.figure.show(graph.lengths, colours, graph.extent, height, graph.marks())
+        # A key below many bars would be out of sight.
+        self._legend.layout.order = "-1" if len(graph.drawn) > TOP_LABELS else None
         self._legend.show(_legend(state, graph))
 
     def hide(self) -> None:

@@ -23,8 +23,22 @@ def render(state: AnyState, heading: Heading) -> Node:
             el(
                 ".bar.nowrap.commands",
                 menu("Data", "data"),
-                button("↶ Undo", Do(history.undo), disabled=not state.past),
-                button("↷ Redo", Do(history.redo), disabled=not state.future),
+                button(
+                    "↶ Undo",
+                    Do(history.undo),
+                    disabled=not state.past,
+                    title="Ctrl+Z",
+                    data_shortcut="undo",
+                    data_repeats=True,
+                ),
+                button(
+                    "↷ Redo",
+                    Do(history.redo),
+                    disabled=not state.future,
+                    title="Ctrl+Y",
+                    data_shortcut="redo",
+                    data_repeats=True,
+                ),
                 menu("Export", "export"),
             ),
         ),
@@ -37,5 +51,9 @@ def render_message(state: AnyState) -> Node:
     if state.message is None:
         return el("")
     return el(
-        ".message", el("span", state.message), button("Dismiss", Do(view.dismiss)), role="alert"
+        ".message",
+        el("span", state.message),
+        button("Dismiss", Do(view.dismiss)),
+        role="alert",
+        popover="manual",
     )

@@ -23,6 +23,7 @@ def render(state: State) -> Node:
     return el(
         "",
         el(".bar.equation", _flip(state)),
+        el("p.small.remark", "Marked: the rarest features that a row shares with the query."),
         el(
             ".halves",
             _side(state, "pushing", choices[0], 1),
@@ -66,7 +67,8 @@ def _side(state: State, name: str, choice: Node, sign: int) -> Node:
         )
         note = el("b.influence", hinted(f"{signed(bits)} bits", _HINT))
         can_relabel = data.label_of(row) == label and not state.edit_obstacle
-        return row_card(state, row, note=note, actions=relabel if can_relabel else None)
+        shared = questions.shared_with_query(state, row)
+        return row_card(state, row, shared, note=note, actions=relabel if can_relabel else None)
 
     shown = zip(pushers.rows[start:stop].tolist(), pushers.bits[start:stop].tolist(), strict=True)
     return el(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...charts.graph import Key, focus_keys
 from ...charts.units import true_gains, units_of
-from ...charts.wording import presence, signed
+from ...charts.wording import presence, shortened, signed
 from ...core.information import PERCENTILES
 from ...state import focus, lookup, view
 from ...state.state import State
@@ -42,7 +42,7 @@ def render(state: State) -> Node:
         el(
             ".bar",
             el("h2", "Focus features"),
-            el("span.muted", f"{len(keys)} of {focus.MAX_FOCUS}"),
+            el("span.muted", f"{len(keys)} (up to {focus.MAX_FOCUS})"),
             el("span.spacer"),
             button(
                 "Back to default",
@@ -60,8 +60,8 @@ def render(state: State) -> Node:
             ".features",
             el(
                 ".features-heading.small",
-                "Tick to draw it in the graph",
-                hinted("Gain", gain_hint)
+                el("span.fixed", "Tick to draw"),
+                hinted(f"Gain for {shortened(str(first), 26)}", gain_hint)
                 if order == "gain"
                 else hinted("Information", _INFORMATION_HINT),
             ),
@@ -81,7 +81,6 @@ def render(state: State) -> Node:
         )
         if is_rated
         else None,
-        data_arrows=True,
     )
 
 

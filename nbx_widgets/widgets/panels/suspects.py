@@ -3,7 +3,7 @@
 from ...charts import palette
 from ...charts.confusion import confusion
 from ...charts.verdict import HELD_OUT_HINT, because
-from ...charts.wording import counted, signed
+from ...charts.wording import counted, shortened, signed
 from ...state import edits, review, view
 from ...state.state import State
 from ..controls import button, hinted, page, switch
@@ -57,10 +57,12 @@ def _card(state: State, row: int, code: int, score: float) -> Node:
     ]
     actions = [
         button(
-            "Accept", Do(edits.relabel, row_id, suggested, True), title=f"Relabel as {suggested}"
+            f"Accept “{shortened(str(suggested), 16)}”",
+            Do(edits.relabel, row_id, suggested, True),
+            title=f"Relabel as {suggested}",
         ),
         button(
-            "Keep",
+            f"Keep “{shortened(str(given), 16)}”",
             Do(review.keep, row_id),
             title="The label is right",
             disabled=row_id in state.choices.kept,
@@ -92,11 +94,14 @@ def _matrix(state: State) -> Node:
         return el("td", content)
 
     places = range(len(shown))
-    heading = el("tr", el("th.side"), (el("th", f"{at + 1}", title=shown[at]) for at in places))
+    has_room = len(shown) <= 4  # for names over the columns, and not numbers
+    tops = [shortened(str(shown[at]), 14) if has_room else f"{at + 1}" for at in places]
+    sides = [str(shown[at]) if has_room else f"{at + 1} {shown[at]}" for at in places]
+    heading = el("tr", el("th.side"), (el("th", tops[at], title=shown[at]) for at in places))
     rows = (
         el(
             "tr",
-            el("th.side", f"{down + 1} {shown[down]}", title=shown[down], scope="row"),
+            el("th.side", sides[down], title=shown[down], scope="row"),
             (cell(down, across) for across in places),
         )
         for down in places

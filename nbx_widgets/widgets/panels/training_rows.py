@@ -110,5 +110,5 @@ def _group(state: State, wanted: Lookup, context: FeatureContext, code: int) -> 
         ".group-rows",
         el(".bar", el("h3", fact), el("span.spacer"), pager),
         el(".chips.companions", el("span.muted", intro), companions) if companions else None,
-        (row_card(state, row, context.slot) for row in rows[start:stop].tolist()),
+        (row_card(state, row, [context.slot]) for row in rows[start:stop].tolist()),
     )

@@ -2,7 +2,7 @@
 
 from ...charts import verdict
 from ...charts.wording import row_summary
-from ...state import focus, lookup, questions
+from ...state import edits, focus, lookup, questions
 from ...state.state import State
 from ..controls import button
 from ..elements import Do, Node, el
@@ -31,7 +31,7 @@ def render_record(state: State) -> Node:
 def _subject(state: State) -> Node:
     original, row = state.original, state.original.row
     is_wrong = questions.missed_label(state) is not None
-    lead = None
+    lead, edit = None, button("Edit this row", Do(edits.open_own_form), "link")
     if row and is_wrong and state.obstacle:
         lead = button("Compare the two", Do(focus.compare_with, row.label), "link")
     elif is_wrong:
@@ -40,10 +40,11 @@ def _subject(state: State) -> Node:
         ".subject",
         el(
             "span.standing.wrong" if is_wrong else "span.standing",
-            verdict.standing(original),
+            verdict.standing(state.explanation),
             title=verdict.HELD_OUT_HINT if row and row.held_out else None,
         ),
         lead,
+        edit if row and row.label is not None and not state.edit_obstacle else None,
         twin_notice(state, row.position) if row else None,
         button(
             row_summary(state.model.data, original.query.cells, 200),

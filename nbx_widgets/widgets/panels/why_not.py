@@ -1,15 +1,16 @@
 """Why not another label: what stands in its way, and the fewest changes that would make it win."""
 
 import math
+from collections.abc import Sequence
 
 from ...charts.gains import gain_graph
 from ...charts.units import advantage, units_of
-from ...charts.verdict import ruling
+from ...charts.verdict import ruling, verdict
 from ...charts.wording import counted, signed
 from ...core.types import Label
 from ...core.why_not import WhyNot
 from ...state import lookup, questions, view, what_if
-from ...state.state import State
+from ...state.state import Lookup, State
 from ..controls import PRESENCE_HINT, button, hinted, label_select, meter, switch
 from ..elements import Child, Do, Node, el
 
@@ -31,7 +32,10 @@ def render(state: State) -> Node:
         if not state.explanation.before:
             return el("", controls, el("p.equation", f"{label} is the favourite. Pick another."))
         reset = button("Reset the what-if", Do(what_if.reset))
-        return el("", controls, el("p.equation", f"With your changes, {label} wins. ", reset))
+        changes = what_if.changes_of(state)
+        result = el("p.equation", f"With your changes, {label} wins. ", reset)
+        made = _tokens("Added", changes.add), _tokens("Removed", changes.remove)
+        return el(".stack", controls, result, el("p", str(verdict(state.explanation))), made)
     return el("", controls, el(".halves", _obstacles(state, label), _remedy(state, label)))
 
 
@@ -103,9 +107,9 @@ def _answer(state: State, label: Label, answer: WhyNot) -> Child:
     ]
 
 
-def _tokens(verb: str, names: list[str]) -> Child:
+def _tokens(verb: str, names: Sequence[str]) -> Child:
     chips = (
-        button(name, Do(lookup.open_rows, name), "chip", title="See its training rows")
+        button(name, Do(lookup.look_up, Lookup(name, None)), "chip", title="See its training rows")
         for name in names[:_MOST_CHIPS]
     )
     rest = f"and {len(names) - _MOST_CHIPS:,} more" if len(names) > _MOST_CHIPS else None

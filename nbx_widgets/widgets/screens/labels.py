@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ...state import downloads, uploads, work
+from ...state import downloads, uploads
 from ...state.state import State
 from ..controls import file_button
 from ..elements import Child, Do, Node, el
@@ -106,7 +106,7 @@ class LabelScreen:
         test = card(
             "Add a test set", "Labelled rows that edits never touch", Do(uploads.receive_test_set)
         )
-        saved = card("Open saved work", "From Export, on this same data", Do(work.open_work))
+        saved = card("Open saved work", "From Export, on this same data", Do(uploads.receive_work))
         return [saved, None if state.edit_obstacle else test]
 
 

@@ -29,8 +29,15 @@ function patch(element, node) {
     if (!keeps && element.value !== attributes.value) element.value = attributes.value;
   }
   if (!before && "autofocus" in attributes) queueMicrotask(() => element.focus());
+  // In the top layer a message is in sight, however far the page or the notebook has scrolled.
+  if (!before && "popover" in attributes) queueMicrotask(() => element.isConnected && element.showPopover());
   if (before && before["data-reveal"] !== attributes["data-reveal"]) {
-    requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));
+    requestAnimationFrame(() => {
+      element.scrollIntoView({ block: "nearest" });
+      if (!element.closest(".nbx-tabs").contains(document.activeElement)) {
+        element.querySelector("[aria-selected=true]").focus({ preventScroll: true });
+      }
+    });
   }
 }
 
@@ -64,15 +71,6 @@ function formValue(form) {
   const named = [...form.elements].filter((field) => field.name);
   if (!named.length) return form.querySelector("input").value;
   return Object.fromEntries(named.map((field) => [field.name, field.value]));
-}
-
-function moveWithArrows(event) {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  const group = event.target.closest("[data-arrows]");
-  if (!step || !group || event.target.matches("select")) return;
-  const stops = [...group.querySelectorAll("input, .nbx-result, [role=checkbox]")];
-  stops[stops.indexOf(event.target) + step]?.focus();
-  event.preventDefault();
 }
 
 function render({ model, el }) {
@@ -144,11 +142,10 @@ function render({ model, el }) {
   function draw() {
     clearTimeout(due);
     due = null;
-    const focused = el.contains(document.activeElement) && document.activeElement;
+    const restoreFocus = keepFocus(el);
     patchChildren(el, [JSON.parse(model.get("tree"))]);
-    if (focused && (!el.contains(document.activeElement) || focused.disabled)) {
-      (focused.isConnected && !focused.disabled ? focused : el).focus({ preventScroll: true });
-    }
+    restoreFocus();
+    setTabStops(el);
   }
 
   function acknowledge() {
@@ -173,6 +170,10 @@ function render({ model, el }) {
 
   function listen(event) {
     const { type, target } = event;
+    // By the second click of a double click, another row's button may lie under the pointer.
+    if (event.detail > 1 && target.closest("button")?.matches(`:not(${REPEATS})`)) {
+      return event.preventDefault();
+    }
     if (type === "submit") event.preventDefault();
     if (type === "input") edited.add(target);
     let source = target;
@@ -194,14 +195,8 @@ function render({ model, el }) {
     if (source.matches("[data-closes], .nbx-combo")) el.focus({ preventScroll: true });
   }
 
-  el.tabIndex = -1;
   el.setAttribute("data-surface", "");
-  el.setAttribute("data-lm-suppress-shortcuts", "true"); // keys are ours, not the notebook's
   for (const type of ["click", "input", "change", "submit"]) el.addEventListener(type, listen);
-  el.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && event.target.closest(".nbx-combo")) el.focus();
-    moveWithArrows(event);
-  });
   // Safari does not focus a clicked button, so the results would close before the click lands.
   el.addEventListener("mousedown", (event) => {
     if (event.target.closest(".nbx-popover")) event.preventDefault();
@@ -211,6 +206,7 @@ function render({ model, el }) {
   model.on("change:is_busy", showBusy);
   model.on("msg:custom", receive);
   const guard = guardUnsaved(el);
+  listenToKeys(el, guard.signal);
   draw();
   return () => {
     guard.abort();

@@ -30,7 +30,6 @@ def render(state: NetworkState) -> Node:
             or el("p.empty", "No feature matches."),
         ),
         pager,
-        data_arrows=True,
     )
 
 
