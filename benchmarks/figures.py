@@ -30,7 +30,7 @@ def megabytes(size: float) -> str:
 
 def faster(work: str, peer: str, times: Times, target: float | None = None) -> Figure:
     ratio = times.peer / times.own
-    result = f"{ratio:,.{1 if ratio < 100 else 0}f}× faster"
+    result = f"{ratio:,.{2 if ratio < 10 else 1 if ratio < 100 else 0}f}× faster"
     if ratio < 1:
         result = f"{1 / ratio:.2f}× as long"
     measured = work, duration(times.own), f"{peer}: {duration(times.peer)}", result

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
 
 from .types import Floats, Ints
 
@@ -86,7 +85,10 @@ def _solve(
 ) -> Answer:
     if not len(gains):
         return Answer(None, proven=True)
-    ones = np.ones(len(gains))
+    left = deadline - time.monotonic()
+    from scipy.optimize import Bounds, LinearConstraint, milp  # slow to import, and seldom needed
+
+    ones, deadline = np.ones(len(gains)), time.monotonic() + left
     constraints = [LinearConstraint(gains.T, lb=needed), LinearConstraint(ones, ub=at_most)]
     while (seconds := deadline - time.monotonic()) > 0:
         # Presolving does not watch the clock.

@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-import clevercsv
 import numpy as np
 import pandas as pd
 
@@ -94,6 +93,8 @@ def _separator(text: Text) -> str:
             alike[separator] = np.bincount(widths)[2:].max() / len(widths)
     best = [separator for separator in alike if alike[separator] == max(alike.values())]
     if len(best) > 1:
+        import clevercsv  # slow to import, and seldom needed
+
         sample = text.opening[:_SNIFFED_LENGTH].replace("\0", "")
         dialect = clevercsv.Detector().detect(sample, delimiters=best)
         best.sort(key=lambda separator: not dialect or separator != dialect.delimiter)
