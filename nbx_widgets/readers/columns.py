@@ -79,17 +79,13 @@ class MatrixColumn(TokenColumn):
     tokens: Sequence[str] = field(default=(), repr=False, compare=False)
 
     @cached_property
-    def _by_folded(self) -> dict[str, int]:
-        return dict(zip(map(fold, self.tokens), range(len(self.tokens)), strict=True))
-
-    def slots(self) -> dict[str, int]:
-        if not self.clashing:
-            return self._by_folded
-        return {self.key(token): slot for slot, token in enumerate(self.tokens)}
+    def tokens_are_keys(self) -> bool:
+        """True of most vocabularies, and many times quicker to see than folding each token."""
+        return fold(" ".join(self.tokens)).split() == list(self.tokens)
 
     @cached_property
     def clashing(self) -> frozenset[str]:
-        if len(self._by_folded) == len(self.tokens):
+        if self.tokens_are_keys:
             return frozenset()
         return frozenset(key for key, count in Counter(map(fold, self.tokens)).items() if count > 1)
 

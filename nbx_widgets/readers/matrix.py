@@ -49,7 +49,10 @@ def load_matrix(
     if len(features.positions) < width:
         twice = Counter(names).most_common(1)[0][0]
         raise NbxError(f"feature_names has {twice!r} twice. Give each column its own name.")
-    encoder = Encoder({_TOKENS: column}, features, {_TOKENS: column.slots()})
+    slots = features.positions
+    if not column.tokens_are_keys:
+        slots = {column.key(name): slot for slot, name in enumerate(names)}
+    encoder = Encoder({_TOKENS: column}, features, {_TOKENS: slots})
     return Dataset(frame, label_column, labels.labels, codes, matrix, encoder, notes=notes)
 
 
