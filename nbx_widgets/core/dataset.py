@@ -3,16 +3,20 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..errors import NbxError
 from .encoder import Encoder
 from .features import Features
 from .query import Query
 from .types import Floats, Ints, Label, RowId, Sparse
+
+_ENTRIES_AT_ONCE = 4_000_000
 
 UNLABELLED = -1
 REMOVED = -2  # by an edit; the row keeps its place, so that positions and ids never shift
@@ -225,11 +229,18 @@ class Dataset:
 
     def count(self) -> Ints:
         """Slots x labels: how many training rows of each label have each slot on."""
-        table = np.empty((len(self.labels), self.matrix.shape[1]), dtype=np.int32)
-        order = np.argsort(self.codes, kind="stable")[len(self.codes) - len(self) :]
-        for code, rows in enumerate(np.split(order, np.cumsum(self.sizes)[:-1])):
-            table[code] = np.bincount(self.matrix[rows].indices, minlength=table.shape[1])
-        return np.ascontiguousarray(table.T)
+        starts, shape = self.matrix.indptr, (self.matrix.shape[1], len(self.labels))
+        table = np.zeros(shape, dtype=np.int32)
+        blocks = 1 + int(starts[-1]) // max(_ENTRIES_AT_ONCE, table.size)
+        for first, last in pairwise(np.linspace(0, len(self.codes), blocks + 1, dtype=int)):
+            slots = self.matrix.indices[starts[first] : starts[last]]
+            codes = np.repeat(self.codes[first:last], np.diff(starts[first : last + 1]))
+            if self.codes[first:last].min(initial=0) < 0:
+                slots, codes = slots[codes >= 0], codes[codes >= 0]
+            # Making it dense adds up the repeated entries, quicker than bincount would.
+            ones = np.ones(len(slots), dtype=np.int32)
+            table += sparse.coo_array((ones, (slots, codes)), shape=shape).toarray()
+        return table
 
     def sums(self) -> Floats:
         """Slots x labels: the amounts of each slot, summed over each label's training rows."""

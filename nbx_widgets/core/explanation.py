@@ -4,24 +4,24 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..errors import NbxError, not_found
+from . import plain_data
 from .evidence import Evidence, find
 from .features import Features
 from .naive_bayes import NaiveBayes
 from .query import Changes, Query
 from .ranking import largest, winner
-from .types import TIE, Floats, Ints, Label, RowId, plain_id
+from .types import TIE, Floats, Ints, Label, RowId
 
 if TYPE_CHECKING:
     from .explainer import Explainer
 
 DEFAULT_FOCUS = 5
-JSON_VERSION = 1
 
 
 class Bars(NamedTuple):
@@ -271,54 +271,7 @@ class Explanation:
     def positions(self, names: Sequence[str]) -> Ints:
         return np.array([self.features.position(name) for name in names], dtype=np.intp)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data, ready for JSON. docs/reference.md lists the keys."""
-        order = self.ranking
-
-        def by_label(values: Floats | Ints) -> dict[Label, Any]:
-            return {self.labels[label]: values[label].item() for label in order}
-
-        bars = self.bars(self._focus, np.arange(len(self.labels)))
-        tally = self.evidence.tally
-        counts = tally.counts(self._focus) if tally else None
-        focus = []
-        for place, feature in enumerate(self._focus):
-            slot = self.slot_of(feature)
-            focus.append(
-                {
-                    "feature": self.features.names[feature],
-                    "description": self.describe(int(feature)),
-                    "present": slot is not None,
-                    "value": None if slot is None else self.features.value_of(slot),
-                    "terms": by_label(bars.focus[place]),
-                    "counts": None if counts is None else by_label(counts[place]),
-                }
-            )
-        row, is_finite = self.row, math.isfinite(self.lead)
-        parts = self.gain_parts(self.favourite, self.contender)
-        return {
-            "version": JSON_VERSION,
-            "favourite": self.favourite,
-            "contender": self.contender,
-            "tie": self.is_tie,
-            "model": self.explainer.name,
-            "unit": self.unit,
-            "probabilities": by_label(self.shares) if self.has_probabilities else None,
-            "scores": {
-                label: score if math.isfinite(score) else None
-                for label, score in zip(by_label(order), self.scores.tolist(), strict=True)
-            },
-            "ruled_out": {self.labels[code]: names for code, names in self.ruled_out.items()},
-            "training_rows": self.training_rows,
-            "row": row and {"id": plain_id(row.id), "label": row.label, "held_out": row.held_out},
-            "total_gain": self.lead if is_finite else None,
-            "gain_parts": parts._asdict() if is_finite else None,
-            "focus": focus,
-            "prior": by_label(bars.prior),
-            "residual": by_label(bars.residual),
-            "label_sizes": by_label(tally.sizes) if tally else None,
-            "ignored": self.ignored,
-        }
+    to_dict = plain_data.to_dict
 
     def to_svg(self, focus: Iterable[str] | None = None) -> str:
         """A figure: the verdict, the explanation graph and the gains.

@@ -39,7 +39,9 @@ class HeldOut:
         for rows, label, scores in blocks:
             parts.append((rows, np.full(len(rows), label), *_outcomes(scores, label)))
         columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-        order = np.argsort(columns[0], kind="stable")  # quick on runs that are in order
+        places = np.full(columns[0].max(initial=0) + 1, -1)  # no row comes twice, so no sorting
+        places[columns[0]] = np.arange(len(columns[0]))
+        order = places[places >= 0]
         return cls(*(column[order] for column in columns))
 
     @cached_property

@@ -124,3 +124,11 @@ def test_a_tie_goes_to_the_first_label_in_sorted_order(labels):
     assert explanation.probabilities.index.tolist() == sorted(labels)
     assert [explanation.favourite, explanation.contender] == sorted(labels)[:2]
     assert explanation.to_dict()["tie"]
+
+
+def test_counting_in_blocks_skips_no_row_and_counts_no_query(monkeypatch):
+    monkeypatch.setattr("nbx_widgets.core.dataset._ENTRIES_AT_ONCE", 1)
+    held = np.random.default_rng(0).random((101, 3)) < 0.6
+    labels = np.array(["a", "b", ""])[np.arange(101) % 3]
+    counts = nbx.load(sparse.csr_array(held), label=labels).count()
+    assert counts.T.tolist() == [held[labels == label].sum(axis=0).tolist() for label in "ab"]
