@@ -174,7 +174,7 @@ def test_housing(housing):
     press(page, "Back to the largest")
     lines = page.locator(".nbx-stacks .nbx-label-row")
     lines.first.focus()
-    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     row = hand.tests[1]
     expect_waterfall(page, amounts(row))
