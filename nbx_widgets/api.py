@@ -24,6 +24,7 @@ from .readers.partitioned.data import PartitionedData
 from .readers.partitioned.explainer import PartitionedExplainer
 from .readers.sources import TableSource
 from .readers.test_rows import read_test_rows
+from .schema.frames import as_pandas
 
 if TYPE_CHECKING:
     from .widgets.dashboard import Dashboard
@@ -61,6 +62,7 @@ def explainer(
         raise NbxError(
             'Give data or a model as the first argument, or try nbx.explainer(demo="proteins").'
         )
+    X, y = as_pandas(X), as_pandas(y)
     is_deep = is_network(source, has_method="method" in options)
     is_fitted = hasattr(source, "fit") and hasattr(source, "get_params")
     if (is_deep or is_fitted) and "smoothing" in options:
@@ -119,7 +121,7 @@ def dashboard(
     if test is not None and is_network(source, has_method="method" in options):
         options["test"], test = test, None  # a network keeps its test rows among its own
     model, first_row = model_for(source, X, y, demo=demo, **options)
-    test_set = None if test is None else read_test_set(model, test, options.get("decimal"))
+    test_set = None if test is None else read_test_set(model, test)
     return Dashboard(opening(model, first_row if row is None else row, test_set))
 
 
@@ -141,13 +143,11 @@ def model_for(
     return explainer(source, X, y, **options), None
 
 
-def read_test_set(
-    model: Explainer | NetworkExplainer, source: TableSource, decimal: str | None
-) -> TestSet:
+def read_test_set(model: Explainer | NetworkExplainer, source: TableSource) -> TestSet:
     if isinstance(model, NetworkExplainer):
         raise NbxError("This network already has its rows. Leave the test set out.")
     editable_model(model)  # on screen, a test set only judges edits
-    return TestSet(model, read_test_rows(source, model.data, decimal=decimal))
+    return read_test_rows(source, model)
 
 
 def _refuse(options: dict[str, Any], source: str) -> None:

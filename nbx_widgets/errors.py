@@ -1,17 +1,23 @@
-"""The one exception that users can cause, and help with wording it."""
+"""The exceptions that users can cause, and help with wording them."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_LONGEST_NAME = 200
 
 
 class NbxError(Exception):
     """Bad input. The message says what is wrong and what to do about it."""
 
 
+class ReadingError(NbxError):
+    """A file that another delimiter, encoding or header row may make readable."""
+
+
 def not_found(kind: str, wanted: object, known: Iterable[object]) -> NbxError:
     """An error for a name that does not exist, pointing at the nearest one that does."""
     names = {str(name).casefold(): name for name in known}
-    nearest = get_close_matches(str(wanted).casefold(), names, n=1, cutoff=0.5)
+    nearest = get_close_matches(str(wanted)[:_LONGEST_NAME].casefold(), names, n=1, cutoff=0.5)
     message = f"There is no {kind} {wanted!r}."
     if nearest:
         message += f" Did you mean {names[nearest[0]]!r}?"

@@ -1,6 +1,8 @@
 import csv
+import errno
 import io
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -194,3 +196,61 @@ def test_a_column_left_out_of_a_query_gets_a_note_and_an_error_gets_none(run):
     assert "leaves out colour" in run("explain mixed.csv --label y --query size=1")[2]
     status, _, err = run("explain mixed.csv --label y --query red")
     assert (status, err.count("\n")) == (2, 1)
+
+
+def test_the_options_for_reading_a_file(run):
+    rows = "a~b~c~d\nx~y~z~w\nтекст~day~n~y\nда~01/02/2024~1.500~p\nнет~02/01/2024~2~q\nну~~~?\n"
+    Path("odd").write_bytes(f"{rows}~~~Total\n".encode("cp1251"))
+    status, out, _ = run(
+        "explain odd --label y --text текст --dates day --numbers n --row 1 --format json "
+        "--header-row 3 --delimiter ~ --encoding cp1251 --keep-every-row --month-first "
+        "--decimal , --missing-labels N/A,? --missing-labels p"
+    )
+    explanation = json.loads(out)
+    assert (status, explanation["label_sizes"]) == (0, {"q": 1, "Total": 1})
+    assert {own["description"] for own in explanation["focus"]} >= {"day = 2024-02-01", "n = 2"}
+
+
+def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(run, monkeypatch):
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    Path("out.csv").write_text("earlier")
+    before = sorted(Path().iterdir())
+    monkeypatch.setattr(os, "fsync", fail)
+    status, _, error = run("suspects doubtful.csv --label label --format csv --output out.csv")
+    assert (status, error) == (2, "Error: Cannot write out.csv: No space left on device.\n")
+    assert (Path("out.csv").read_text(), sorted(Path().iterdir())) == ("earlier", before)
+
+
+def test_an_output_keeps_its_permissions_and_its_link(run):
+    Path("private.csv").touch(0o600)
+    Path("link.csv").symlink_to("private.csv")
+    assert run("suspects doubtful.csv --label label --format csv --output link.csv")[0] == 0
+    assert Path("link.csv").is_symlink()
+    assert Path("private.csv").read_text().startswith("id,label")
+    assert Path("private.csv").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")
+def test_standard_output_on_a_full_disk_is_one_line(run):
+    command = [Path(sys.executable).with_name("nbx"), "suspects", "mail.csv", "--label", "label"]
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 2
+    assert result.stderr == "Error: Cannot write the result: No space left on device.\n"
+
+
+def test_an_endless_word_is_clipped(run):
+    Path("long.csv").write_text(f"text,label\nwin {'x' * 100_000},spam\nteam lunch,ham\n")
+    status, out, _ = run("explain long.csv --label label --row 1")
+    assert (status, "x…" in out, len(out) < 10_000) == (0, True, True)
+
+
+def test_escape_codes_reach_a_file_but_not_a_terminal(run, monkeypatch):
+    Path("codes.csv").write_text(DOUBTFUL.replace("ham", "\x1b[2Jham"))
+    command = "suspects codes.csv --label label --format csv"
+    assert "\x1b[2Jham" in run(command)[1]
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert "\x1b" not in (out := run(command)[1])
+    assert "[2Jham" in out

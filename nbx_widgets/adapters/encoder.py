@@ -15,7 +15,7 @@ from ..core.gathering import Gathering
 from ..core.query import Changes, Query
 from ..core.types import Bools, Floats, Ints, Sparse
 from ..errors import NbxError, not_found
-from ..readers.cells import MISSING, cell_text
+from ..schema.cells import MISSING, cell_text
 from .matrix_column import BagColumn, number_text, with_amount
 from .pipeline import Cells, RawColumn, TokenColumn, Transformers, reading
 from .value_columns import Category, Measurement

@@ -47,7 +47,13 @@ class Intake:
             return frame.rename(columns=dict(zip(self.fitted_names, self.names, strict=True)))
         grid = rows.toarray() if sparse.issparse(rows) else _grid(rows)
         self._check_width(grid)
-        return pd.DataFrame(grid, columns=list(self.names), copy=True).infer_objects()
+        frame = pd.DataFrame(grid, columns=list(self.names), dtype=grid.dtype, copy=True)
+        inferred = frame.infer_objects()
+        for name in frame.columns if grid.dtype == object else ():
+            # As text, pandas would turn None into NaN, and a pipeline tells the two apart.
+            if any(cell is None for cell in frame[name]):
+                inferred[name] = frame[name]
+        return inferred
 
     def matrix(self, rows: Any) -> Sparse:
         """X as a tidy sparse matrix of our own."""

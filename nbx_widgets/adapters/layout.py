@@ -15,7 +15,7 @@ from .lineage import Lineage, Origin
 from .matrix_column import BagColumn
 from .pipeline import RawColumn, TokenColumn, Transformers
 from .text_column import VectorisedColumn
-from .value_columns import Category, Measurement, as_numbers
+from .value_columns import Category, Gap, Measurement
 
 _TOKENS = "tokens"
 
@@ -92,15 +92,15 @@ def _column(
     if place in lineage.vectorisers:
         return VectorisedColumn(name, lineage.vectorisers[place])
     count, typical, is_raw = codes.get(place, (0, 0, False))
-    missing = [np.nan] if place in lineage.imputed else []
+    gap = Gap(lineage.imputed[place]) if place in lineage.imputed else None
+    missing = [gap.mark] if gap else []
     if place in lineage.categories:
         known, is_closed = lineage.categories[place]
         fill = known[min(typical, len(known) - 1)]
-        return Category(name, [*known, *missing], is_closed or place in codes, fill)
+        return Category(name, [*known, *missing], is_closed or place in codes, fill, gap)
     if is_raw:
-        return Category(name, [*range(count), *missing], True, typical, truncates=True)
-    numbers = np.empty(0) if table is None else as_numbers(table[name])
-    return Measurement.of(name, numbers, may_be_missing=bool(missing))
+        return Category(name, [*range(count), *missing], True, typical, gap, truncates=True)
+    return Measurement.of(name, pd.Series([], dtype=float) if table is None else table[name], gap)
 
 
 def _known_codes(classifier: Any) -> Accepts:

@@ -44,7 +44,7 @@ class Lineage:
 
     vectorisers: dict[int, list[Any]] = field(default_factory=dict)
     categories: dict[int, Categories] = field(default_factory=dict)
-    imputed: set[int] = field(default_factory=set)
+    imputed: dict[int, object] = field(default_factory=dict)  # what stands for a missing value
     coupled: set[int] = field(default_factory=set)  # normalised together, so each moves the rest
     by_column: bool = False  # some step treats the input as a table, and not as a bag of tokens
     moves_zero: bool = False  # so an absent token need not reach the classifier as 0
@@ -99,7 +99,8 @@ class Lineage:
         return [Origin(column, str(token), False) for token in step.get_feature_names_out()]
 
     def _imputed(self, step: Any, origins: list[Origin]) -> list[Origin]:
-        self.imputed.update(origin.column for origin in origins)
+        for origin in origins:
+            self.imputed.setdefault(origin.column, step.missing_values if origin.is_raw else np.nan)
         is_kept = ~pd.isna(step.statistics_) | step.keep_empty_features
         flagged = step.indicator_.features_ if step.add_indicator else []
         kept = [origins[place] for place in np.flatnonzero(is_kept)]

@@ -11,8 +11,9 @@ from scipy import sparse
 
 from ..core.encoder import Span
 from ..core.types import Kind, Sparse
-from ..readers.cells import LISTS, cell_text
-from ..readers.numbers import parse_number
+from ..schema.cells import LISTS, cell_text
+from ..schema.notation import read_cell
+from ..schema.numbers import NumberNotation
 
 _WITH_AMOUNT = re.compile(r"(.+) ×(\S+)")
 
@@ -87,7 +88,10 @@ class BagColumn:
         if isinstance(cell, Bag):
             return cell
         if isinstance(cell, Mapping):
-            given = [(str(name), parse_number(own, str(name))) for name, own in cell.items()]
+            given = [
+                (str(name), read_cell(NumberNotation(), own, str(name)))
+                for name, own in cell.items()
+            ]
         elif isinstance(cell, LISTS):
             given = [(cell_text(token), 1.0) for token in cell]
         else:
@@ -103,7 +107,7 @@ class BagColumn:
             if part in self.places:
                 yield part, 1
             elif counted := _WITH_AMOUNT.fullmatch(part):
-                yield counted[1], parse_number(counted[2], counted[1])
+                yield counted[1], read_cell(NumberNotation(), counted[2], counted[1])
             else:
                 yield from ((word, 1) for word in part.split())
 

@@ -11,8 +11,8 @@ from scipy import sparse
 from ..core.dataset import UNLABELLED, Dataset
 from ..core.types import Ints, Label, Sparse
 from ..errors import NbxError
-from ..readers.cells import cell_text
 from ..readers.ids import check_ids
+from ..schema.cells import cell_text
 from .encoder import PipelineEncoder
 from .matrix_column import BagColumn
 from .pipeline import TokenColumn

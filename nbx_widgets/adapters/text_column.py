@@ -10,8 +10,8 @@ from typing import Any
 
 from ..core.encoder import Span
 from ..core.types import Kind
-from ..readers.cells import LISTS, cell_text
 from ..readers.words import spans_by_search
+from ..schema.cells import LISTS, cell_text
 from .text_spans import spans_of
 
 _JOINTS = (" ", ";", ",", "|", "; ", ", ", "\t", "\n")

@@ -14,11 +14,23 @@ import pandas as pd
 from ..core.encoder import Span
 from ..core.types import Floats, Ints, Kind
 from ..errors import NbxError
-from ..readers.cells import MISSING, cell_text
-from ..readers.columns import NumberColumn
-from ..readers.numbers import parse_number
+from ..readers.columns import BinnedColumn
+from ..schema.cells import MISSING, cell_text
+from ..schema.notation import Notation, read_cell
+from ..schema.numbers import NumberNotation
+from ..schema.spellings import Synonyms
 
 _NAN = object()  # as a key, since NaN does not equal itself
+
+
+@dataclass(frozen=True)
+class Gap:
+    """What a column's imputer takes for a missing value: NaN, or None, "?", -1 or the like."""
+
+    mark: object
+
+    def is_in(self, cell: object) -> bool:
+        return isinstance(cell, Hashable) and _key(cell) == _key(self.mark)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,49 +38,63 @@ class Measurement:
     """The model reads the number itself. Its bin only says which training rows are like it."""
 
     name: str
-    binning: NumberColumn
-    may_be_missing: bool
+    binning: BinnedColumn
+    gap: Gap | None
     fill: float
     kind: ClassVar[Kind] = "number"
 
     @classmethod
-    def of(cls, name: str, numbers: Floats, may_be_missing: bool) -> "Measurement":
+    def of(cls, name: str, cells: "pd.Series[Any]", gap: Gap | None) -> "Measurement":
+        numbers = _as_numbers(cells, gap)
         known = numbers[np.isfinite(numbers)]
         if not len(known):
-            return cls(name, NumberColumn(name, (), ("any value",)), may_be_missing, 0)
+            return cls(name, BinnedColumn(name, NumberNotation(), (), ("any value",)), gap, 0)
         middle = float(np.quantile(known, 0.5, method="lower"))
-        return cls(name, NumberColumn.binning(name, known), may_be_missing, middle)
+        return cls(name, BinnedColumn.of(name, NumberNotation(), known), gap, middle)
+
+    @property
+    def notation(self) -> Notation:
+        return self.binning.notation
 
     @property
     def values(self) -> list[str]:
-        return [*self.binning.bins, *[MISSING] * self.may_be_missing]
+        return [*self.binning.bins, *[MISSING] * (self.gap is not None)]
 
-    def typed(self, cell: object) -> float:
-        number: Any = cell
-        if not isinstance(cell, Real) or not math.isfinite(cell):
-            number = parse_number(None if cell is MISSING else cell, self.name)
-            number = int(number) if number.is_integer() and abs(number) < 2**53 else number
-        if math.isnan(number) and not self.may_be_missing:
+    def typed(self, cell: object) -> Any:
+        number = self._number(cell)
+        if not math.isnan(number):
+            # An int stays one, for the edited table.
+            return cell if isinstance(cell, Real) else self.notation.value(number)
+        if self.gap is None:
             raise NbxError(f"The model needs a number for {self.name!r}, but it is missing.")
-        return number  # type: ignore[no-any-return]  # an int stays one, for the edited table
+        return self.gap.mark
+
+    def _number(self, cell: object) -> float:
+        if (isinstance(cell, str) and cell == MISSING) or (self.gap and self.gap.is_in(cell)):
+            return math.nan
+        return read_cell(self.notation, cell, self.name)
 
     def pieces(self, cell: object) -> Sequence[str]:
-        return self.binning.pieces(float(cell) if isinstance(cell, Real) else cell)
+        is_bin = isinstance(cell, str) and cell in self.binning.bins
+        return self.binning.pieces(cell if is_bin else self._number(cell))
 
     def key(self, piece: str) -> str:
         return piece
 
     def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
-        return self.binning.locate(cell)
+        text = cell_text(cell).strip() or MISSING
+        return text, [Span(0, len(text), self.pieces(cell)[0])]
 
     def places(self, cells: "pd.Series[Any]") -> Ints:
         """Each cell's position in `values`, or -1."""
-        numbers = as_numbers(cells)
-        missing = len(self.binning.bins) if self.may_be_missing else -1
+        numbers = _as_numbers(cells, self.gap)
+        missing = len(self.binning.bins) if self.gap else -1
         return np.where(np.isnan(numbers), missing, np.searchsorted(self.binning.edges, numbers))
 
 
-def as_numbers(cells: "pd.Series[Any]") -> Floats:
+def _as_numbers(cells: "pd.Series[Any]", gap: Gap | None) -> Floats:
+    if gap and isinstance(gap.mark, Real) and not math.isnan(gap.mark):
+        cells = cells.mask(cells == gap.mark)
     return pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
 
 
@@ -80,12 +106,15 @@ class Category:
     known: Sequence[Any]
     is_closed: bool  # the model refuses any other value
     fill: object
+    gap: Gap | None = None  # its mark is the last of `known`
     truncates: bool = False  # as CategoricalNB does, to a whole number
     kind: ClassVar[Kind] = "category"
 
     @cached_property
     def values(self) -> list[str]:
         names = [MISSING if _is_missing(own) else cell_text(own) or "(empty)" for own in self.known]
+        if self.gap:
+            names[-1] = MISSING
         uses = Counter(names)
         return [n if uses[n] == 1 else repr(own) for n, own in zip(names, self.known, strict=True)]
 
@@ -94,16 +123,23 @@ class Category:
         """By value, and also by name, as a form has only text."""
         places: dict[Hashable, int] = {name: place for place, name in enumerate(self.values)}
         places |= {_key(value): place for place, value in enumerate(self.known)}
-        if (missing := places.get(_NAN, places.get(None))) is not None:
-            places = dict.fromkeys([_NAN, None, ""], missing) | places
-        return places
+        missing = len(self.known) - 1 if self.gap else places.get(_NAN, places.get(None))
+        if missing is None:
+            return places
+        return dict.fromkeys([_NAN, None, "", MISSING], missing) | places
+
+    @cached_property
+    def _synonyms(self) -> Synonyms:
+        return Synonyms([*self.known[:-1], None] if self.gap else self.known)
 
     def _place(self, cell: object) -> int | None:
         if not isinstance(cell, Hashable):
             raise NbxError(f"{self.name!r} takes one value, not {type(cell).__name__}.")
         if self.truncates and isinstance(cell, float | np.floating) and math.isfinite(cell):
             cell = int(cell)
-        return self._places.get(_key(cell))
+        place = self._places.get(_key(cell))
+        # A file has only text, where the model was fitted on numbers, truth values or gaps.
+        return self._synonyms.place(cell) if place is None and isinstance(cell, str) else place
 
     def typed(self, cell: object) -> object:
         place = self._place(cell)
@@ -116,7 +152,7 @@ class Category:
                 f"The model has never seen {self.name} = {piece}, and cannot take an unknown "
                 f"value. Choose from: {choices}."
             )
-        return np.nan if piece == MISSING else cell
+        return np.nan if isinstance(cell, str) and piece == MISSING else cell
 
     def pieces(self, cell: object) -> Sequence[str]:
         place = self._place(cell)

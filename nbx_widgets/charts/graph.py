@@ -232,7 +232,7 @@ def focus_keys(explanation: Explanation, focus: Sequence[str | None]) -> list[Ke
     keys = []
     for place, name in enumerate(focus):
         if name is not None:
-            feature = explanation.features.position(name)
+            feature = int(explanation.positions([name])[0])
             shown = explanation.describe(feature), presence(explanation, feature)
             keys.append(Key(feature, place + 1, palette.FOCUS[place], *shown))
     return keys

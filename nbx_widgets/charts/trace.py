@@ -14,7 +14,7 @@ from ..core.encoder import holds_tokens
 from ..core.explanation import Explanation
 from ..core.types import Label
 from ..errors import NbxError
-from ..readers.cells import cell_text
+from ..schema.cells import cell_text
 from . import palette
 from .units import true_gains, units_of
 from .wording import signed
@@ -142,7 +142,8 @@ def _own_sources(data: Dataset, explanation: Explanation) -> Iterator[TracedSour
     if data.trace is None:
         return
     cells = {**dict.fromkeys(data.column_names, ""), **explanation.query.cells}
-    row = pd.Series(cells, dtype=object, name=explanation.row.id if explanation.row else None)
+    row = data.for_programs(pd.DataFrame([cells], dtype=object)).astype(object).iloc[0]
+    row.name = explanation.row.id if explanation.row else None
     for source in data.trace(row):
         if not isinstance(source, Source) or isinstance(source.features, str):
             raise NbxError("it must return a list of Source(title, raw, [features], url)")

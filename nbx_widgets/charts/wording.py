@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from ..core.dataset import Dataset
 from ..core.explanation import Explanation
 from ..core.types import Label
-from ..readers.cells import cell_text
+from ..schema.cells import cell_text
 
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -1,4 +1,4 @@
-"""The subcommands. Each builds its model in `_model` and gives its result to `_write`."""
+"""The subcommands. Each builds its model in `_model` and gives its result to `write`."""
 
 import io
 import json
@@ -21,9 +21,10 @@ from ..errors import NbxError
 from ..export import suspects as suspects_export
 from ..export import terminal
 from ..export.networks import terminal as network_terminal
-from ..readers.phrases import listed
-from ..readers.queries import query_rows
+from ..readers.loaded import LoadedData
+from ..schema.phrases import listed
 from .options import absolute, arguments_from, check_output, data_options, query_cells
+from .output import write
 
 _output_option = click.option(
     "--output", type=click.Path(path_type=Path), help="Write to this file."
@@ -47,10 +48,11 @@ def serve(file: Path | None, test: str | None, port: int, no_browser: bool, **op
 
     arguments = arguments_from(file, options)
     model = _model(arguments)  # so that bad input is reported here, and not on an empty page
+    notes = model.data.notes
     if test is not None:
         arguments["test"] = absolute(test)
-        api.read_test_set(model, arguments["test"], options["decimal"])
-    _note(*model.data.notes)
+        notes += api.read_test_set(model, arguments["test"]).notes
+    _note(*notes)
     server.serve(arguments, port, open_browser=not no_browser)
 
 
@@ -84,15 +86,18 @@ def explain(
     if row is not None:
         result = _one(model.explain_position(model.data.position(row)), form, output)
     elif isinstance(model, NetworkExplainer):
-        result = _one(model.explain(query_cells(query, model.inputs.names)), form, output)
+        result = _one(
+            model.explain(query_cells(query, model.inputs.names, model.inputs.names)), form, output
+        )
     elif query:
-        cells = query_cells(query, list(model.data.encoder.columns))
+        cells = query_cells(query, list(model.data.encoder.columns), model.data.encoder.essential)
         result = _one(model.explain(cells), form, output)
         if lacking := [name for name in model.data.encoder.columns if name not in cells]:
             notes.append(f"--query leaves out {listed(lacking)}, which count as empty or missing.")
     else:
-        result = _several(map(model.explain_position, query_rows(model.data)), form)
-    _write(result, output)
+        assert isinstance(model.data, LoadedData)
+        result = _several(map(model.explain_position, model.data.queries), form)
+    write(result, output, is_styled=form == "text")
     _note(*notes)
 
 
@@ -117,7 +122,7 @@ def suspects(
     else:
         to_text = suspects_export.to_csv if form == "csv" else suspects_export.to_json
         result = to_text(model.suspects().iloc[:top])
-    _write(result, output)
+    write(result, output, is_styled=form == "text")
     _note(*model.data.notes)
 
 
@@ -156,17 +161,3 @@ def _rendered(parts: Iterator[RenderableType], output: Path | None) -> str:
         for part in parts:
             console.print(part, soft_wrap=not is_shown and isinstance(part, Text))
     return captured.get()
-
-
-def _write(result: str, output: Path | None) -> None:
-    if output is None:
-        if result.startswith("<") and isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # a page or a figure says that it is
-        sys.stdout.write(result)
-        return
-    # Without the mark, Excel guesses another encoding.
-    encoding = "utf-8-sig" if output.suffix.lower() == ".csv" and not result.isascii() else "utf-8"
-    try:
-        output.write_text(result, encoding, errors="replace")
-    except OSError as error:
-        raise NbxError(f"Cannot write {output}: {error.strerror}.") from None

@@ -19,11 +19,18 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "--tokens": {**_COLUMNS, "help": "Lists of tokens."},
     "--categories": {**_COLUMNS, "help": "One of a few values."},
     "--numbers": {**_COLUMNS, "help": "Numbers, cut into up to five bins."},
+    "--dates": {**_COLUMNS, "help": "Dates, times or durations, cut likewise."},
     "--id": {"metavar": "COLUMN", "help": "Names each row. Otherwise they count from 1."},
     "--separator": {"help": "Between the tokens of a list.  [default: ;]"},
     "--queries": {"metavar": "FILE", "help": "More rows to explain, with the same columns."},
     "--sheet": {"metavar": "NAME", "help": "Of a workbook.  [default: the first with a table]"},
     "--header/--no-header": {"default": None, "help": "Without one, columns are named 1, 2, ..."},
+    "--header-row": {"type": click.IntRange(1), "metavar": "N", "help": "As a sheet numbers it."},
+    "--delimiter": {"metavar": "CHARACTER", "help": "Between a text file's cells; or tab."},
+    "--encoding": {"metavar": "NAME", "help": "Of a text file, such as cp1251."},
+    "--keep-every-row": {"is_flag": True, "default": None, "help": "Totals and footnotes too."},
+    "--missing-labels": {"multiple": True, "metavar": "MARKS", "help": 'No label, as in "N/A,?".'},
+    "--day-first/--month-first": {"default": None, "help": "Settles what 01/02/2024 means."},
     "--decimal": {"type": click.Choice([".", ","]), "help": "Settles what 1,234 means."},
     "--link": {"multiple": True, "metavar": "COLUMN=URL", "help": "{} in URL stands for the cell."},
     "--smoothing": {"metavar": "ALPHA", "help": "A number above 0.  [default: proportional]"},
@@ -40,11 +47,13 @@ def arguments_from(file: Path | None, options: dict[str, Any]) -> dict[str, Any]
     """The command line as arguments for `dashboard`."""
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if file is None and (stray := [name for name in given if name not in ("demo", "smoothing")]):
-        raise NbxError(f"--{stray[0]} describes a file, but no FILE is given.")
+        raise NbxError(f"--{stray[0].replace('_', '-')} describes a file, but no FILE is given.")
     if file is not None and "demo" in given:
         raise NbxError("Give either FILE or --demo, not both.")
     if "queries" in given:
         given["queries"] = absolute(given["queries"])
+    if "missing_labels" in given:
+        given["missing_labels"] = ",".join(given["missing_labels"]).split(",")
     if "link" in given:
         given["links"] = dict(_pair(link, "--link COLUMN=URL") for link in given.pop("link"))
     if given.get("smoothing", "proportional") != "proportional":
@@ -59,7 +68,9 @@ def _pair(text: str, form: str) -> tuple[str, str]:
     return column, value
 
 
-def query_cells(given: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
+def query_cells(
+    given: Sequence[str], columns: Sequence[str], essential: Sequence[str]
+) -> dict[str, str]:
     cells: dict[str, str] = {}
     for text in given:
         # A column's name may itself hold "=", so try the known names, the longest first.
@@ -67,8 +78,8 @@ def query_cells(given: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
         if named:
             column = max(named, key=len)
             text = text[len(column) + 1 :]
-        elif len(columns) == 1:
-            column = columns[0]
+        elif len(essential) == 1:
+            column = essential[0]
         else:
             form = f"--query COLUMN=VALUE for any of {', '.join(columns)}"
             raise not_found("feature column", _pair(text, form)[0], columns)

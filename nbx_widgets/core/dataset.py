@@ -54,6 +54,7 @@ class Dataset:
     amounts: Sparse | None = None
     dropped: frozenset[tuple[str, str]] = frozenset()  # tokens that edits dropped: column, key
     inputs: Sparse | None = None  # rows x the model's inputs, if the encoder gathers those
+    missing_labels: frozenset[str] = frozenset()  # the keys of marks that stand for no label
 
     def __len__(self) -> int:
         """The number of training rows."""
@@ -125,9 +126,11 @@ class Dataset:
 
     def to_frame(self) -> pd.DataFrame:
         """Every original column, by row id: edits in, removed rows out, added rows last."""
+        return self.for_programs(self.rows_as_written(np.flatnonzero(self.codes != REMOVED)))
+
+    def rows_as_written(self, rows: Ints) -> pd.DataFrame:
         if self.edit_obstacle:
             raise NbxError(self.edit_obstacle)
-        rows = np.flatnonzero(self.codes != REMOVED)
         frame = self.frame.iloc[rows].copy()
         # A matrix has no cells of its own, so its tokens stand in for them.
         for name in self.encoder.columns:
@@ -137,6 +140,10 @@ class Dataset:
                 )
                 frame[name] = np.fromiter(cells, dtype=object, count=len(rows))
         return frame
+
+    def for_programs(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A copy of some rows, with a file's numbers in plain notation: 1234.5 for "1.234,5 €"."""
+        return rows
 
     @cached_property
     def training_positions(self) -> Ints:
@@ -196,7 +203,7 @@ class Dataset:
 
     def table_of(self, rows: Ints) -> pd.DataFrame:
         """A copy of some rows, given in rising order."""
-        return self.frame.iloc[rows].copy()
+        return self.for_programs(self.frame.iloc[rows].copy())
 
     def cells_of(self, row: int) -> dict[str, object]:
         cells: dict[str, object] = {

@@ -7,14 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import NbxError
+from ..schema.cells import LISTS, MISSING, cell_text
+from ..schema.frames import column_name
+from ..schema.storing import example_of, stored_like
 from .counting import CountModel, editable_model
 from .dataset import REMOVED, UNLABELLED, Dataset
+from .encoder import notation_of
 from .explanation import Explanation
-from .frame_edits import fresh_ids, written
+from .frame_edits import fresh_ids, with_cells
 from .label_edits import LabelBook
 from .matrix_edits import with_rows
 from .multinomial import Multinomial
-from .query import Query
+from .query import Changes, Query
 from .restating import restate
 from .row_edits import read_row
 from .types import Ints, Label, RowId
@@ -22,6 +26,8 @@ from .vocabulary_edits import grow, shrink
 
 if TYPE_CHECKING:
     from .explainer import Explainer
+
+_EXAMPLE_ROWS = 10_000
 
 
 def edit(
@@ -57,17 +63,18 @@ def edit(
     for row, (content, label) in enumerate(pairs, len(old.codes)):
         contents[row], labels[row] = content, label
 
-    book = LabelBook(old.labels)
+    book = LabelBook.of(old)
     codes = np.concatenate([old.codes, np.full(len(pairs), UNLABELLED, dtype=old.codes.dtype)])
     codes[removed] = REMOVED
     codes[list(labels)] = [book.code(label) for label in labels.values()]
     survivors = book.survivors(codes)
 
     queries = {row: _read(explainer, given, row) for row, given in contents.items()}
-    cells = {row: _own_cells(old, query) for row, query in queries.items()}
+    cells = {row: _changed_cells(old, row, query) for row, query in queries.items()}
+    label_cells = {code: _label_cell(old, book, code) for code in set(codes[list(labels)].tolist())}
     for row in labels:
-        label = book.labels[codes[row]] if codes[row] >= 0 else None
-        cells.setdefault(row, {})[old.label_column] = label
+        if row >= len(old.codes) or codes[row] != old.codes[row]:
+            cells.setdefault(row, {})[old.label_column] = label_cells[codes[row]]
         # The matrix lacks what is new in an unlabelled row, as it was never learnt from.
         if row not in queries and old.codes[row] == UNLABELLED:
             queries[row] = old.query_of(row)
@@ -91,7 +98,7 @@ def _listed(items: Any) -> list[Any]:
 def _features_named(data: Dataset, names: object) -> list[str]:
     """A column of text or tokens stands for all its tokens."""
     features, found = data.features, []
-    for name in map(str, _listed(names)):
+    for name in map(data.encoder.feature_named, map(column_name, _listed(names))):
         if name in data.encoder.columns and name not in features.positions:
             pairs = zip(features.names, features.columns, strict=True)
             found += [feature for feature, column in pairs if column == name] or [name]
@@ -128,19 +135,59 @@ def _read(explainer: "Explainer", given: object, row: int) -> Query:
     data = explainer.data
     if row >= len(data.codes):
         return read_row(data, given)
+    if isinstance(given, Changes):
+        given = data.encoder.under_own_names(given)
     if isinstance(given, Mapping):
-        columns = {name.casefold(): name for name in data.encoder.columns}
-        named = {columns.get(str(name).casefold(), name): cell for name, cell in given.items()}
+        named = dict(data.encoder.under_own_names(Changes(cells=given)).cells)
         if named.keys() <= data.encoder.columns.keys():  # the other cells stay as they are
             cells = data.cells_of(row)
             given = {name: cells.get(name) for name in data.encoder.columns} | named
     return read_row(data, given, row)
 
 
-def _own_cells(data: Dataset, query: Query) -> dict[str, object]:
-    """A query taken from a table brings an id and a label along, which are not the row's."""
+def _changed_cells(data: Dataset, row: int, query: Query) -> dict[str, object]:
+    """What is new in the row, each cell in its column's type and notation."""
+    old = data.cells_of(row) if row < len(data.codes) else {}
+    # A query taken from a table brings an id and a label along, which are not the row's.
     foreign = {data.label_column, data.id_column} - data.encoder.columns.keys()
-    return {name: cell for name, cell in query.cells.items() if name not in foreign}
+    return {
+        name: cell if data.encoder.is_fixed else _stored(data, name, cell)
+        for name, cell in query.cells.items()
+        if name in data.frame.columns and name not in foreign
+        if name not in old or not _is_same(old[name], cell)
+    }
+
+
+def _is_same(old: object, new: object) -> bool:
+    return type(old) is type(new) and cell_text(old) == cell_text(new)
+
+
+def _stored(data: Dataset, name: str, cell: object) -> object:
+    column = data.encoder.columns.get(name)
+    if column is not None and column.kind == "category":
+        piece = column.pieces(cell)[0]
+        slot = data.encoder.slot(name, piece)
+        value = piece if slot is None else data.features.value_of(slot)
+        cell = None if value == MISSING else value
+    elif column is not None and isinstance(_example(data, name), LISTS):
+        cell = cell if isinstance(cell, LISTS) else list(column.pieces(cell))
+    return stored_like(_example(data, name), cell, notation_of(column))
+
+
+def _example(data: Dataset, name: str) -> object:
+    example = example_of(data.frame[name].iloc[:_EXAMPLE_ROWS])
+    return 0 if example is None and data.frame[name].dtype.kind in "biuf" else example
+
+
+def _label_cell(data: Dataset, book: LabelBook, code: int) -> object:
+    """As the table has that label elsewhere: a file may write the label 1 as 1.0."""
+    if code < 0:
+        return None
+    label, cells = book.labels[code], data.frame[data.label_column]
+    if code < len(data.labels) and data.sizes[code]:
+        cell = cells.iloc[int(np.argmax(data.codes == code))]
+        return label if isinstance(cell, str) and isinstance(label, str) else cell
+    return stored_like(_example(data, data.label_column), label)
 
 
 def _with_rows(
@@ -153,7 +200,7 @@ def _with_rows(
     as_read = {row: query.as_read for row, query in queries.items()}
     return dataclasses.replace(
         data,
-        frame=written(data.frame, cells, new_ids),
+        frame=with_cells(data.frame, cells, new_ids),
         codes=codes,
         matrix=with_rows(data.matrix, queries),
         amounts=None if data.amounts is None else with_rows(data.amounts, queries),

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -9,6 +11,9 @@ import pandas as pd
 from scipy import sparse
 
 from ..errors import NbxError, not_found
+from ..schema.cells import fold
+from ..schema.frames import as_pandas, column_name
+from ..schema.notation import Notation
 from .features import Features
 from .gathering import Gathering
 from .matrix_edits import stacked
@@ -60,6 +65,12 @@ class Encoder:
         """Whether switching a token leaves every other feature as it is."""
         return True
 
+    @cached_property
+    def essential(self) -> list[str]:
+        """The columns that a test set or a bare row has to have. It may leave dates out."""
+        undated = [name for name, column in self.columns.items() if column.kind != "date"]
+        return undated or list(self.columns)
+
     def blank(self) -> Query:
         """A query that says as little as the model allows."""
         return self.encode({})
@@ -79,31 +90,36 @@ class Encoder:
 
     def encode(self, query: object) -> Query:
         """Read a string, a list of tokens, a mapping by column or an array row."""
+        query = as_pandas(query)
         if isinstance(query, Mapping):
             return self._from_cells(query, strict=True)
         if isinstance(query, pd.Series):
             # A row of a table brings its id and its label along.
             return self._from_cells(query.to_dict(), strict=False)
-        if isinstance(query, str | int | float):
-            if len(self.columns) > 1:
+        if isinstance(query, str | int | float | np.generic | date | timedelta):
+            if len(self.essential) > 1:
                 raise NbxError(
                     f"The model reads {len(self.columns)} columns ({', '.join(self.columns)}). "
                     f"Say which one this is: {{{next(iter(self.columns))!r}: ...}}."
                 )
-            return self._from_cells(dict.fromkeys(self.columns, query), strict=True)
+            return self._from_cells(dict.fromkeys(self.essential, query), strict=True)
         if isinstance(query, pd.DataFrame):
             if len(query) != 1:
                 raise NbxError(f"A query is one row, but this table has {len(query)}.")
-            return self.encode(query.iloc[0])
+            return self.encode(query.astype(object).iloc[0])
         if isinstance(query, np.ndarray) or sparse.issparse(query):
             row = query if isinstance(query, np.ndarray) else sparse.csr_array(query).toarray()
             items = np.ravel(row).tolist()
             is_text = bool(items) and all(isinstance(item, str) for item in items)
-            if is_text and len(items) == len(self.columns) > 1 and not self._are_tokens(items):
-                return self._from_cells(dict(zip(self.columns, items, strict=True)), strict=True)
+            cells = self._as_row(items)
+            if is_text and cells and len(items) > 1 and not self._are_tokens(items):
+                return self._from_cells(cells, strict=True)
+            self._refuse_several(items)
             return self._from_list(items)
         if isinstance(query, Iterable):
-            return self._from_list(list(query))
+            items = list(query)
+            self._refuse_several(items)
+            return self._from_list(items)
         raise NbxError(
             "A query is a string, a list of tokens, a mapping by column or an array row, "
             f"not {type(query).__name__}."
@@ -123,6 +139,23 @@ class Encoder:
             wanted.append((name, value))
         found = (self.slot(column, piece) for column, piece in wanted)
         return [slot for slot in found if slot is not None]
+
+    def feature_named(self, name: str) -> str:
+        """A feature's own name, given any spelling that a query could have for it."""
+        if name in self.features.positions:
+            return name
+        if (column := self._spelled(name)) in self.features.positions and column in self.columns:
+            return column
+        found = {int(self.features.of_slot[slot]) for slot in self.slots_named(str(name))}
+        tokens = [feature for feature in found if self.features.is_token[feature]]
+        return self.features.names[tokens[0]] if len(tokens) == 1 else name
+
+    def under_own_names(self, changes: Changes) -> Changes:
+        return Changes(
+            tuple(map(self.feature_named, changes.add)),
+            tuple(map(self.feature_named, changes.remove)),
+            {self._spelled(name): cell for name, cell in changes.cells.items()},
+        )
 
     def change(self, query: Query, changes: Changes) -> Query:
         """The query as it would be after what-if changes."""
@@ -172,28 +205,50 @@ class Encoder:
     def _spelled(self, name: object) -> str:
         if name in self.columns:
             return str(name)
-        folded = str(name).strip().casefold()
-        return next((known for known in self.columns if known.casefold() == folded), str(name))
+        text = column_name(name)
+        return next((known for known in self.columns if fold(known) == fold(text)), text)
 
     def _refuse_misspelt(self, stray: Sequence[str], cells: Mapping[str, object]) -> None:
         # Extra keys are harmless once every feature column is there.
-        if any(name not in cells for name in self.columns):
+        if any(name not in cells for name in self.essential):
             raise not_found("feature column", stray[0], self.columns)
 
     def _from_list(self, items: list[object]) -> Query:
         has_tokens = any(holds_tokens(column.kind) for column in self.columns.values())
         if has_tokens and all(isinstance(item, str) for item in items):
             # ["win lunch"] is no token, but the row of a table with one column.
-            if len(items) == len(self.columns) == 1 and not self._are_tokens(items):
+            if len(items) == len(self.essential) == 1 and not self._are_tokens(items):
                 return self.encode(items[0])
             return self._from_tokens([str(item) for item in items])
         if not self.features.values and len(items) == len(self.features):
             slots = np.flatnonzero(np.asarray(items, dtype=float) > 0)
             return Query(self.cells_of(slots), slots)
-        if len(items) == len(self.columns):
-            return self._from_cells(dict(zip(self.columns, items, strict=True)), strict=True)
+        if cells := self._as_row(items):
+            return self._from_cells(cells, strict=True)
         expected = len(self.columns) if self.features.values else len(self.features)
         raise NbxError(f"An array row needs {expected:,} values, but this one has {len(items):,}.")
+
+    def _as_row(self, items: list[object]) -> dict[str, object] | None:
+        for names in (self.columns, self.essential):
+            if len(names) == len(items):
+                return dict(zip(names, items, strict=True))
+        return None
+
+    def _refuse_several(self, items: list[object]) -> None:
+        """A list of texts or of rows would pass for one query's tokens, and mean nothing."""
+        columns = [column for column in self.columns.values() if holds_tokens(column.kind)]
+
+        def is_query(item: object) -> bool:
+            if not isinstance(item, str) or not columns or self.slots_named(item):
+                return isinstance(item, Mapping | pd.Series)
+            return all(len(column.pieces(item)) > 1 for column in columns)
+
+        is_row = self.is_fixed and len(items) == len(self.columns)
+        if len(items) > 1 and not is_row and sum(map(is_query, items)) > len(items) / 2:
+            raise NbxError(
+                f"A query is one row, but this list holds {len(items):,}. Explain each in turn, or "
+                "give them all to load as queries=, or with their labels to evaluate."
+            )
 
     def _are_tokens(self, items: list[object]) -> bool:
         return all(self.slots_named(str(item)) for item in items)
@@ -211,6 +266,11 @@ class Encoder:
             cells[self.features.columns[self.features.of_slot[slot]]] = self.features.value_of(slot)
         query = self._from_cells(cells, strict=True)
         return Query(query.cells, query.slots, unknown + query.ignored)
+
+
+def notation_of(column: Column | None) -> Notation | None:
+    """How a column of numbers or dates is written; None for any other."""
+    return getattr(column, "notation", None)
 
 
 def holds_tokens(kind: Kind) -> bool:

@@ -1,17 +1,25 @@
 """A labelled test set that edits never touch: the honest check on whether an edit helped."""
 
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from ..errors import NbxError
+from ..schema.cells import cell_text, fold
+from ..schema.frames import as_pandas, with_column_names
+from ..schema.notation import RowName
+from ..schema.phrases import listed, quoted
 from .counting import table_model
+from .dataset import Dataset
 from .features import Features
 from .held_out import Record
 from .label_edits import LabelBook
+from .later_rows import read_later_rows
 from .ranking import winner
 from .types import Bools, Ints, Label, Sparse
 
@@ -52,31 +60,50 @@ class TestSet:
 
     __test__ = False  # or pytest would collect it, for its name
 
-    def __init__(self, explainer: "Explainer", frame: pd.DataFrame) -> None:
+    def __init__(
+        self,
+        explainer: "Explainer",
+        frame: pd.DataFrame,
+        row_name: RowName | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
         table_model(explainer)
-        self._label_column = explainer.data.label_column
+        frame, data = as_pandas(frame), explainer.data
+        self._given = frame, row_name, notes
         if not isinstance(frame, pd.DataFrame):
             raise NbxError(f"A test set is a DataFrame, not {type(frame).__name__}.")
-        encoder = explainer.data.encoder
-        frame = _with_columns(encoder.arranged(frame), [self._label_column, *encoder.columns])
-        book = LabelBook(explainer.labels)
-        self.frame = frame.iloc[np.flatnonzero(self._codes(book, frame) >= 0)]
-        if self.frame.empty:
-            raise NbxError(f"The test set has no labelled row. Fill in {self._label_column!r}.")
+        frame = _under_own_names(data.encoder.arranged(with_column_names(frame)), data)
+        codes = _codes(data, frame[data.label_column])
+        labelled = np.flatnonzero(codes >= 0)
+        if not len(labelled):
+            raise NbxError(f"The test set has no labelled row. Fill in {data.label_column!r}.")
+        ids = frame.index.to_flat_index()
+        name = row_name or (lambda at: f"row {ids[at : at + 1].tolist()[0]!r} of the test set")
+        self.labels = frame[data.label_column].iloc[labelled]
+        self.frame, own_notes = read_later_rows(
+            data.encoder, frame.iloc[labelled], lambda at: name(int(labelled[at]))
+        )
+        unknown = self.labels[codes[labelled] >= len(data.labels)]
+        if len(unknown) > len(labelled) / 2:
+            examples = listed(quoted(cell_text(label)) for label in unknown.unique()[:3])
+            own_notes.append(f"Most of its labels are unknown, and count as wrong: {examples}.")
+        self.notes = tuple(f"Test set: {note}" for note in (*notes, *own_notes))
+        self.warnings = self.notes[len(notes) :]  # those that put its score in doubt
         self._encoded: WeakKeyDictionary[Features, Sparse] = WeakKeyDictionary()
         self._rows(explainer)  # a cell that cannot be read is reported now, not at the first edit
 
     def __len__(self) -> int:
         return len(self.frame)
 
+    def read_for(self, explainer: "Explainer") -> "TestSet":
+        """The same rows, for data that has been read another way."""
+        return TestSet(explainer, *self._given)
+
     def results(self, explainer: "Explainer") -> Results:
         """The answers of the explainer that this set was made with, or of any edit of it."""
         predicted = winner(table_model(explainer).scores(self._rows(explainer)))
-        given = self._codes(LabelBook(explainer.labels), self.frame)
+        given = _codes(explainer.data, self.labels)
         return Results([explainer.labels[code] for code in predicted.tolist()], predicted == given)
-
-    def _codes(self, book: LabelBook, frame: pd.DataFrame) -> Ints:
-        return np.array([book.code(label) for label in frame[self._label_column].tolist()], int)
 
     def _rows(self, explainer: "Explainer") -> Sparse:
         """Encoded once for each vocabulary, which most edits leave as it is."""
@@ -87,26 +114,35 @@ class TestSet:
 
 
 def evaluate(explainer: "Explainer", rows: pd.DataFrame) -> pd.DataFrame:
-    """For each labelled row of a test table: its `label`, the `predicted` one, and if `right`."""
+    """For each labelled row of a test table: its `label`, the `predicted` one, and if `right`.
+
+    Warns of a column that is plainly on another scale, or whose values are mostly unknown.
+    """
     test = TestSet(explainer, rows)
+    for warning in test.warnings:
+        warnings.warn(warning, stacklevel=2)
     results = test.results(explainer)
-    given = test.frame[[explainer.data.label_column]].set_axis(["label"], axis=1)
-    return given.assign(
+    return test.labels.to_frame("label").assign(
         predicted=pd.Index(results.predicted, tupleize_cols=False), right=results.is_right
     )
 
 
-def _with_columns(frame: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
-    frame = frame.rename(columns=str)
-    for name in needed:
+def _codes(data: Dataset, labels: "pd.Series[Any]") -> Ints:
+    book = LabelBook.of(data)
+    return np.array([book.find(label) for label in labels.tolist()], int)
+
+
+def _under_own_names(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    needed = [data.label_column, *data.encoder.essential]
+    for name in dict.fromkeys([*needed, *data.encoder.columns]):
         alike = [own for own in frame.columns if own == name] or [
-            own for own in frame.columns if own.strip().casefold() == name.casefold()
+            own for own in frame.columns if fold(own) == fold(name)
         ]
-        if len(alike) != 1:
+        if len(alike) > 1 or (not alike and name in needed):
             raise NbxError(
                 f"The test set needs exactly one column {name!r}, as the training data has. "
-                f"Its columns are: {', '.join(frame.columns[:20])}."
+                f"Its columns are: {listed(frame.columns)}."
             )
-        if alike != [name]:
+        if alike and alike != [name]:
             frame = frame.rename(columns={alike[0]: name})
     return frame

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import NbxError, not_found
+from ..schema.frames import column_name
 from . import editing, evaluation, flipping, influence, suspects, top_features, twins, why_not
 from .additive import Additive, AllRuledOutError
 from .counting import CountModel, count_model
@@ -174,6 +175,7 @@ class Explainer:
         if not isinstance(changes, Changes):
             on, off = (tuple([each] if isinstance(each, str) else each) for each in (add, remove))
             changes = Changes(on, off, {} if changes is None else dict(changes))
+        changes = self.data.encoder.under_own_names(changes)
         after = self._explain(self.data.encoder.change(before.query, changes), before.row)
         return replace(after, before=before, changes=changes)
 
@@ -249,12 +251,14 @@ class Explainer:
         A column without a value gives the rows in which it is not missing.
         """
         self._need_data()
-        slots = self._slots_meant(str(feature), value)
+        slots = self._slots_meant(column_name(feature), value)
         rows = np.unique(np.concatenate([self.data.rows_holding(slot) for slot in slots]))
         return self.data.table_of(rows)
 
     def _slots_meant(self, name: str, value: object) -> list[int]:
         encoder = self.data.encoder
+        if encoder.feature_named(name) in encoder.columns:
+            name = encoder.feature_named(name)
         feature = self.features.positions.get(name, -1)
         if feature not in self.features.values:
             if slots := encoder.slots_named(name):

@@ -269,7 +269,8 @@ class Explanation:
         return int(self.query.slots[where[0]]) if found[0] else None
 
     def positions(self, names: Sequence[str]) -> Ints:
-        return np.array([self.features.position(name) for name in names], dtype=np.intp)
+        own = map(self.explainer.data.encoder.feature_named, names)
+        return np.array([self.features.position(name) for name in own], dtype=np.intp)
 
     to_dict = plain_data.to_dict
 

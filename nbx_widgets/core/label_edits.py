@@ -1,33 +1,47 @@
 """Labels as edits name them, and the labels that are left afterwards."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from numbers import Real
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from ..errors import NbxError
-from .dataset import UNLABELLED
+from ..schema.cells import cell_text
+from ..schema.spellings import Synonyms, value_key
+from .dataset import UNLABELLED, Dataset
 from .types import Floats, Ints, Label
 
 
 class LabelBook:
     """Codes for labels: the known ones keep theirs, and each new one gets the next."""
 
-    def __init__(self, known: Sequence[Label]) -> None:
+    def __init__(self, known: Sequence[Label], missing: Collection[str] = ()) -> None:
+        self._missing, self._synonyms = missing, Synonyms(known)
         self.labels: list[Any] = list(known)
         self._known_count = len(known)
         self._exact = {label: code for code, label in enumerate(known)}
         self._loose = {_key(label): code for label, code in self._exact.items()}
+
+    @classmethod
+    def of(cls, data: Dataset) -> "LabelBook":
+        return cls(data.labels, data.missing_labels)
+
+    def find(self, label: object) -> int:
+        """As `code`, for a test set, where another program may have written 01 as 1."""
+        key = _key(label)
+        is_new = key and key not in self._loose and key not in self._missing
+        if is_new and (place := self._synonyms.place(label)) is not None:
+            self._loose[key] = place
+        return self.code(label)
 
     def code(self, label: object) -> int:
         """Spellings that `load` would merge are one label here too. An empty one is none."""
         if not isinstance(label, Hashable) or isinstance(label, tuple | frozenset):
             raise NbxError(f"A label is one word or number, not {label!r}.")
         value: Any = label.item() if isinstance(label, np.generic) else label
-        if pd.isna(value) or not _key(value):
+        if pd.isna(value) or not _key(value) or _key(value) in self._missing:
             return UNLABELLED
         if value in self._exact:
             return self._exact[value]
@@ -38,7 +52,7 @@ class LabelBook:
 
     def _like_the_others(self, label: object) -> object:
         if all(isinstance(known, str) for known in self.labels):
-            return str(label).strip()
+            return cell_text(label).strip()
         if isinstance(label, str) and label.strip().removeprefix("-").isdecimal():
             return int(label)
         return label
@@ -70,8 +84,7 @@ class LabelBook:
 
 
 def _key(label: object) -> str:
-    whole = isinstance(label, float) and label.is_integer()
-    return normalize("NFC", f"{label:.0f}" if whole else str(label)).strip().casefold()
+    return value_key(cell_text(label))
 
 
 def _rank(label: object) -> tuple[bool, float | str]:

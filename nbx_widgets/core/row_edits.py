@@ -1,12 +1,15 @@
 """What a replaced or added row holds, as cells that would give its features if loaded again."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from ..schema.cells import Unreadable
+from ..schema.notation import Notation
 from .dataset import Dataset
-from .encoder import Column, holds_tokens
+from .encoder import Column, holds_tokens, notation_of
 from .query import Changes, Query
 
 
@@ -39,8 +42,8 @@ def read_row(data: Dataset, given: object, row: int | None = None) -> Query:
     for name, column in encoder.columns.items():
         if holds_tokens(column.kind) and _is_token_list(cells[name]) and _holds_text(data, name):
             cells[name] = _joined(column, column.pieces(cells[name]))
-        elif column.kind == "number":
-            cells[name] = _as_number(data, column, cells[name])
+        elif notation := notation_of(column):
+            cells[name] = _as_number(data, column, notation, cells[name])
     return replace(query, cells=cells, ignored=(*query.ignored, *unknown))
 
 
@@ -108,12 +111,15 @@ def _place(data: Dataset, cells: dict[str, object], token: str) -> None:
         cells[column.name] = _rewritten(column, cells[column.name], set(), [token])
 
 
-def _as_number(data: Dataset, column: Column, cell: object) -> object:
+def _as_number(data: Dataset, column: Column, notation: Notation, cell: object) -> object:
     """A query may name a bin, but a table needs a number: borrow one from a row in that bin."""
     if not isinstance(cell, str) or column.pieces(cell) != [cell]:
         return cell
     if column.pieces(cell) == column.pieces(None):
         return None
+    with suppress(Unreadable):
+        if column.pieces(notation.value(notation.read(cell))) == [cell]:  # a bin of one value
+            return cell
     slot = data.encoder.slot(column.name, cell)
     entries = np.flatnonzero(data.matrix.indices == (-1 if slot is None else slot))
     if not len(entries):

@@ -12,7 +12,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = Any  # a scipy.sparse.csr_array; scipy ships no annotations
 Label: TypeAlias = Hashable
 RowId: TypeAlias = Hashable
-Kind: TypeAlias = Literal["text", "tokens", "category", "number"]
+Kind: TypeAlias = Literal["text", "tokens", "category", "number", "date"]
 
 # Sums that are equal on paper differ in their last digits; closer than this, in bits, is a tie.
 TIE = 1e-9

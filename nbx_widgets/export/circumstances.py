@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..charts import verdict
 from ..core.explanation import Explanation
-from ..readers.cells import cell_text
+from ..schema.cells import cell_text
 
 
 class Circumstances(NamedTuple):

@@ -13,7 +13,7 @@ from rich.table import Table
 
 from ..core.explainer import Explainer
 from ..core.formula_escape import escape_formula
-from ..readers.cells import cell_text
+from ..schema.cells import cell_text
 from .terminal import plain
 
 VERSION = 1

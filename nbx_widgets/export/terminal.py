@@ -17,11 +17,18 @@ from ..charts.wording import counted, signed
 from ..core.explanation import Explanation
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_ENDLESS_WORD = re.compile(r"(?<!\S)(\S{300})\S+")
 
 
 def plain(text: object, style: str = "") -> Text:
     """Users' text, with no power to steer the terminal or to be read as markup."""
-    return Text(_CONTROL.sub(" ", str(text)), style=style)
+    clipped = _ENDLESS_WORD.sub(r"\1…", str(text))  # laying one out would take minutes
+    return Text(_CONTROL.sub(" ", clipped), style=style)
+
+
+def inert(text: str) -> str:
+    """A file's content, for a terminal to show and not to obey."""
+    return _CONTROL.sub(lambda found: found[0] if found[0] in "\n\t" else " ", text)
 
 
 def report(explanation: Explanation) -> Iterator[RenderableType]:

@@ -1,4 +1,4 @@
-"""The four kinds of column: how each turns a cell into tokens or a value."""
+"""The kinds of column: how each turns a cell into tokens or a value."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -13,8 +13,11 @@ import numpy as np
 from ..core.encoder import Column, Span
 from ..core.types import Floats, Kind
 from ..errors import NbxError
-from .cells import LISTS, MISSING, as_list, cell_text, fold
-from .numbers import parse_number
+from ..schema.cells import LISTS, MISSING, as_list, cell_text, fold
+from ..schema.dates import DateNotation
+from ..schema.notation import Notation, read_cell
+from ..schema.numbers import NumberNotation
+from ..schema.spellings import Synonyms, value_key
 from .words import normalise, spans_by_search, word_spans, words
 
 Tokenizer = Callable[[str], Iterable[str]]
@@ -99,64 +102,101 @@ class MatrixColumn(TokenColumn):
 @dataclass(frozen=True)
 class CategoryColumn:
     name: str
+    known: Sequence[str] = field(default=(), repr=False, compare=False)  # from the training rows
     kind: ClassVar[Kind] = "category"
 
+    @cached_property
+    def _keys(self) -> frozenset[str]:
+        return frozenset(map(value_key, self.known))
+
+    @cached_property
+    def _synonyms(self) -> Synonyms:
+        return Synonyms([None if value == MISSING else value for value in self.known])
+
     def pieces(self, cell: object) -> Sequence[str]:
-        return [cell_text(cell).strip() or MISSING]
+        text = cell_text(cell).strip() or MISSING
+        if not self.known or value_key(text) in self._keys:
+            return [text]
+        place = self._synonyms.place(cell)
+        return [text if place is None else self.known[place]]
 
     def key(self, piece: str) -> str:
-        return fold(piece)
+        return value_key(piece)
 
     def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
-        text = cell_text(cell).strip() or MISSING
-        return text, [Span(0, len(text), self.pieces(cell)[0])]
+        return _as_one_piece(self, cell)
 
 
 @dataclass(frozen=True)
-class NumberColumn(CategoryColumn):
+class BinnedColumn:
+    """Numbers or dates, cut into ranges."""
+
+    name: str
+    notation: Notation
     edges: tuple[float, ...] = ()  # each bin's upper end, which belongs to it; the last has none
     bins: tuple[str, ...] = ()
-    kind: ClassVar[Kind] = "number"
 
     @classmethod
-    def binning(cls, name: str, numbers: Floats) -> "NumberColumn":
+    def of(cls, name: str, notation: Notation, numbers: Floats) -> "BinnedColumn":
         """Up to five bins with about as many rows each."""
         known = numbers[~np.isnan(numbers)]
         distinct = np.unique(known)
+        if isinstance(notation, NumberNotation):
+            notation = notation.fitted_to(known)
         if len(distinct) <= MAX_BINS:
-            # Each value is a bin, and any other number goes with the nearest.
-            halfway = distinct[:-1] / 2 + distinct[1:] / 2
-            edges = np.where(halfway < distinct[1:], halfway, distinct[:-1])
-            return cls(name, tuple(edges.tolist()), tuple(_distinct_spellings(distinct)))
+            # Each value is a bin, and any other goes with the nearest.
+            # Rounded, so that a tie falls the same way for 0.04 as for 4%.
+            halfway = np.array([float(f"{a / 2 + b / 2:.15g}") for a, b in pairwise(distinct)])
+            is_between = (distinct[:-1] <= halfway) & (halfway < distinct[1:])
+            edges = np.where(is_between, halfway, distinct[:-1])
+            return cls(name, notation, tuple(edges.tolist()), tuple(_names(notation, distinct)))
         quantiles = np.quantile(known, np.arange(1, MAX_BINS) / MAX_BINS, method="lower")
         edges = np.unique(np.minimum(quantiles, distinct[-2]))
-        ends = _distinct_spellings(edges)
-        ranges = [f"over {low} to {high}" for low, high in pairwise(ends)]
-        bins = [f"up to {ends[0]}", *ranges, f"over {ends[-1]}"]
+        is_date = isinstance(notation, DateNotation) and not notation.is_duration
+        ends, over = _names(notation, edges), "after" if is_date else "over"
+        ranges = [f"{over} {low} to {high}" for low, high in pairwise(ends)]
+        bins = [f"up to {ends[0]}", *ranges, f"{over} {ends[-1]}"]
         if (distinct % 1 == 0).all():  # of a count, "over 0 to 1" is just 1
             for at in np.flatnonzero(np.diff(edges, prepend=distinct[0] - 1) == 1).tolist():
                 bins[at] = ends[at]
-        return cls(name, tuple(edges.tolist()), tuple(bins))
+        return cls(name, notation, tuple(edges.tolist()), tuple(bins))
+
+    @property
+    def kind(self) -> Kind:
+        return self.notation.kind
 
     def pieces(self, cell: object) -> Sequence[str]:
         # A bin's name stands for the bin, so that a feature as it is shown can be asked for.
         if isinstance(cell, str) and (cell in self.bins or cell == MISSING):
             return [cell]
-        number = parse_number(cell, self.name)
+        number = read_cell(self.notation, cell, self.name)
         if np.isnan(number):
             return [MISSING]
         return [self.bins[bisect_left(self.edges, number)] if self.bins else cell_text(number)]
 
+    def key(self, piece: str) -> str:
+        return fold(piece)
+
+    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
+        return _as_one_piece(self, cell)
+
+
+def _as_one_piece(column: Column, cell: object) -> tuple[str, Sequence[Span]]:
+    text = cell_text(cell).strip() or MISSING
+    return text, [Span(0, len(text), column.pieces(cell)[0])]
+
 
 def column_of(name: str, kind: Kind, tokenizer: Tokenizer | None, separator: str) -> Column:
-    """Of any kind but numbers, whose bins come from the data."""
+    """Of any kind but numbers and dates, whose bins come from the data."""
     if kind == "text":
         return TextColumn(name, tokenizer)
     return TokenColumn(name, separator) if kind == "tokens" else CategoryColumn(name)
 
 
-def _distinct_spellings(edges: Floats) -> list[str]:
+def _names(notation: Notation, edges: Floats) -> list[str]:
     """Short spellings of the edges, with as many digits as it takes to tell them apart."""
+    if isinstance(notation, DateNotation):
+        return list(map(notation.name, edges.tolist()))
     for digits in range(7, 18):
         spellings = [cell_text(e) if e.is_integer() else f"{e:.{digits}g}" for e in edges.tolist()]
         if len(set(spellings)) == len(spellings):

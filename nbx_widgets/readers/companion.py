@@ -4,47 +4,75 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
 import pandas as pd
 
+from ..core.dataset import Dataset
 from ..errors import NbxError
-from .phrases import listed
+from ..schema.frames import as_pandas
+from ..schema.phrases import listed
+from .examples import examples
+from .files import content_of, read_table
+from .loaded import LoadedData
 from .roles import match_column
 from .sources import TableSource, table_of
-from .table import Table
+from .table import Reading, Table
 
 
-def read_companion(
-    source: TableSource, layouts: Sequence[Collection[str]], decimal: str | None
-) -> Table:
+def read_companion(source: TableSource, data: Dataset, needed: Sequence[str]) -> Table:
     """Only the columns that the data has too, which may be none.
 
-    Args:
-        source: The second table.
-        layouts: What its columns may be if it has no header; the first is all of the data's.
-        decimal: A file's decimal mark, if the user gave it.
+    Without a header, its columns are all of the data's, or all but the label, or those `needed`.
     """
+    source = as_pandas(source)
     is_file = isinstance(source, str | PathLike)
     if not is_file and not isinstance(source, pd.DataFrame | Table):
         raise NbxError(
-            f"queries and test take a file or a DataFrame with the columns {listed(layouts[-1])}, "
+            f"queries and test take a file or a DataFrame with the columns {listed(needed)}, "
             f"not {type(source).__name__}."
         )
-    table = _read_file(source, layouts[0], decimal) if is_file else table_of(source)
-    return _renamed(table, _by_name(table, layouts[0]) or _by_place(table, layouts))
+    label, columns = data.label_column, list(dict.fromkeys([*data.column_names, *needed]))
+    layouts = [
+        columns,
+        [name for name in columns if name != label or label in needed],
+        [name for name in columns if name in needed],
+        [name for name in columns if name in needed and name in (label, *data.encoder.essential)],
+    ]
+    if isinstance(source, str | PathLike):
+        path = Path(source).expanduser()
+        table = read_like(path, path.name, data)
+    else:
+        table = table_of(source)
+    names = _by_name(table, columns) or _by_place(table, layouts)
+    own_label = next((own for own, name in names.items() if name == label), None)
+    return examples(table, own_label).renamed(names)
 
 
-def _read_file(path: TableSource, columns: Collection[str], decimal: str | None) -> Table:
-    """A few rows are too few to recognise a header in, but its names are known."""
-    with suppress(NbxError):  # a lone row leaves no data below a header
-        table = table_of(path, header=True, decimal=decimal)
-        if _names_columns(list(table.frame.columns), columns):
-            return table
-    with suppress(NbxError):  # some formats always name their columns
-        table = table_of(path, header=False, decimal=decimal)
-        if not _names_columns(table.frame.iloc[0].tolist(), columns):
-            return table
-    return table_of(path, header=True, decimal=decimal)
+def read_like(file: Path | bytes, name: str, data: Dataset) -> Table:
+    """A file that goes with the data. What the user said of the data's file is tried first."""
+    content = content_of(file, name)
+    own = data.source.reading if isinstance(data, LoadedData) else Reading()
+    columns = list(dict.fromkeys([*data.column_names, *data.encoder.columns]))
+    told = replace(own, sheet=None, header=None, header_row=None)
+    with suppress(UnicodeDecodeError):  # no text in another encoding is valid UTF-8 by chance
+        told = replace(told, encoding=None) if told.encoding and content.decode() else told
+    plain = Reading(keep_every_row=told.keep_every_row)
+    readings = dict.fromkeys([told, replace(told, delimiter=None), plain])
+    for reading in readings:
+        # A few rows are too few to recognise a header in, but its names are known.
+        with suppress(NbxError):  # a lone row leaves no data below a header
+            headed = replace(reading, header=True)
+            table = read_table(content, headed, name=name, heading=data.label_column)
+            if _names_columns(list(table.frame.columns), columns):
+                return table
+    for reading in readings:
+        with suppress(NbxError):  # some formats always name their columns
+            table = read_table(content, replace(reading, header=False), name=name)
+            is_split = table.frame.shape[1] > 1 or reading.delimiter is None
+            if is_split and not _names_columns(table.frame.iloc[0].tolist(), columns):
+                return table
+    return read_table(content, replace(plain, header=True), name=name)
 
 
 def _names_columns(row: Sequence[str], columns: Collection[str]) -> bool:
@@ -63,11 +91,3 @@ def _by_place(table: Table, layouts: Sequence[Collection[str]]) -> dict[str, str
         if not table.has_header and len(names) == table.frame.shape[1]:
             return dict(zip(table.frame.columns, names, strict=True))
     return {}
-
-
-def _renamed(table: Table, names: dict[str, str]) -> Table:
-    return replace(
-        table,
-        frame=table.frame[list(names)].rename(columns=names),
-        respellings={names[own]: was for own, was in table.respellings.items() if own in names},
-    )

@@ -8,9 +8,9 @@ import pandas as pd
 
 from ..core.types import Ints
 from ..errors import NbxError, not_found
-from .cells import LISTS, cell_text, fold
+from ..schema.cells import LISTS, cell_text, fold
+from ..schema.phrases import listed
 from .partitioned import is_partitioned
-from .phrases import listed
 from .roles import match_column
 
 _MOST_ROWS = 10**15  # whole numbers up to this are exact as floats

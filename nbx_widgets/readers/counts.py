@@ -16,8 +16,8 @@ from ..core.naive_bayes import NaiveBayes
 from ..core.smoothing import Smoothing, smoothing_from
 from ..core.types import Ints, RowId
 from ..errors import NbxError
+from ..schema.cells import fold
 from . import limits
-from .cells import fold
 from .columns import MatrixColumn, TextColumn
 from .count_tables import read_counts, read_sizes
 from .labels import read_labels

@@ -1,9 +1,33 @@
 """What a row's id must be."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
+from ..core.frame_edits import fresh_ids
+from ..core.types import Bools
 from ..errors import NbxError
-from .cells import cell_text
+from ..schema.cells import cell_text
+from ..schema.notation import RowName
+
+
+def ids_from(cells: "pd.Series[Any]", is_labelled: Bools, row_name: RowName) -> "pd.Index[Any]":
+    """An id column's cells. A row with neither an id nor a label is given a fresh id."""
+    column = str(cells.name)
+    ids: pd.Index[Any] = pd.Index(cells).rename(None)
+    lacking = np.array([not cell_text(cell).strip() for cell in cells.tolist()])
+    if (lacking & is_labelled).any():
+        row = row_name(int(np.argmax(lacking & is_labelled)))
+        raise NbxError(
+            f"{row[0].upper()}{row[1:]} has no id in {column!r}. Fill it in, or leave id out."
+        )
+    if lacking.any():
+        filled = cells.to_numpy(dtype=object, copy=True)
+        filled[lacking] = fresh_ids(ids[~lacking], int(lacking.sum()), "unlabelled")
+        ids = pd.Index(filled.tolist())
+    check_ids(ids, column)
+    return ids
 
 
 def check_ids(ids: pd.Index, column: str | None) -> None:

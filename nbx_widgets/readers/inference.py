@@ -1,18 +1,22 @@
 """What kind each column seems to be, and which one seems to be the label."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..core.types import Kind
-from .cells import LISTS, as_list, cell_text, fold
-from .notation import mostly_numeric
-from .numbers import is_no_number
-from .phrases import listed
-from .words import words
+from ..errors import NbxError
+from ..schema.cells import LISTS, as_list, cell_text, fold, is_missing_mark
+from ..schema.dates import DateNotation, moments_of
+from ..schema.notation import read_column
+from ..schema.numbers import mostly_numeric
+from ..schema.phrases import listed
+from .table import Table
+from .words import unsplit_script, words
 
 InferredKind: TypeAlias = Kind | Literal["identifier"]
 
@@ -20,22 +24,31 @@ _SAMPLE_ROWS = 5_000
 _FEW_ROWS = 10
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|index)(?:$|[\W_])|^unnamed: )|[a-z]I[dD]$")
 _TEXT_NAME = re.compile(r"(?i)text|body|message|review|comment|description|sentence")
-_DATE = re.compile(
-    r"(?:\d{1,4}[-./ ](?:\d{1,2}|[a-z]{3,9})[-./ ]\d{1,4}|[a-z]{3,9} \d{1,2},? \d{4})"
-    r"(?:[ t]\d{1,2}:\d\d[-+:.\d apmzutc]*)?"
-)
+_CODED = re.compile(r"[\[(]\w+:\w+[\])]$")  # as in "cell wall [go:0005618]"
 _ZERO_PADDED = re.compile(r"0\d+")
 _WORD_GAP = re.compile(r"[\s,|\u3040-\u9fff]")
 _LABEL_NAMES = ("label", "class", "target", "category", "y", "outcome", "intent", "sentiment")
 
 
-def infer_kinds(frame: pd.DataFrame, *, separator: str = ";") -> dict[str, InferredKind]:
-    """Each column's kind. "identifier" stands for any column that is better left out."""
+def infer_kinds(
+    table: Table, columns: Sequence[str], separator: str = ";", day_first: bool | None = None
+) -> tuple[dict[str, InferredKind], list[str]]:
+    """Each column's kind, and notes. "identifier" stands for any that is better left out."""
+    frame = table.frame[list(columns)]
     sample = _sample(frame)
-    kinds = {str(name): _kind(cells, len(frame), separator) for name, cells in sample.items()}
-    if _starts_with_an_index(sample):
+    kinds, notes = {}, []
+    for name, cells in zip(columns, (cells for _, cells in sample.items()), strict=True):
+        kinds[name] = _kind(cells, len(frame), separator)
+        if kinds[name] == "date":
+            try:
+                read_column(DateNotation.of(frame[name], day_first), frame[name], table.row_name)
+            except NbxError as reason:
+                kinds[name] = _plain_kind(cells, _values(cells))
+                outcome = "a category" if kinds[name] == "category" else "left out"
+                notes.append(f"{reason} Until then, that column is {outcome}.")
+    if columns and _starts_with_an_index(sample):
         kinds[str(sample.columns[0])] = "identifier"
-    return kinds
+    return kinds, notes
 
 
 def _starts_with_an_index(frame: pd.DataFrame) -> bool:
@@ -74,6 +87,7 @@ def kinds_note(kinds: Mapping[str, InferredKind]) -> str:
         "tokens": "tokens",
         "category": "categories",
         "number": "numbers",
+        "date": "dates and times",
         "identifier": "left out, as identifiers or nearly constant",
     }
     groups = [
@@ -109,20 +123,26 @@ def _kind(cells: "pd.Series[Any]", rows: int, separator: str) -> InferredKind:
     is_named_id = bool(_ID_NAME.search(name)) and not repeats
     if mostly_numeric(distinct) and not any(map(_ZERO_PADDED.fullmatch, distinct)):
         return "identifier" if _numbers_the_rows(values, rows, is_named_id) else "number"
-    if not all(_DATE.fullmatch(value) or is_no_number(value) for value in distinct):
-        if _TEXT_NAME.fullmatch(name):
-            return "text"
-        if _are_lists(values, separator):
-            return "tokens"
-        if _are_texts(values, repeats):
-            return "text"
-    if len(cells) < _FEW_ROWS:
-        return "identifier" if is_named_id else "category"
-    return "category" if repeats else "identifier"
+    dates = [bool(moments_of(value)) for value in distinct if not is_missing_mark(value)]
+    if sum(dates) >= 0.9 * len(dates):
+        return "date" if dates else _plain_kind(cells, values)
+    if _TEXT_NAME.fullmatch(name):
+        return "text"
+    if _are_lists(values, separator):
+        return "tokens"
+    return "text" if _are_texts(values, repeats) else _plain_kind(cells, values)
+
+
+def _plain_kind(cells: "pd.Series[Any]", values: list[str]) -> InferredKind:
+    """Of a column that is nothing more particular."""
+    if len(set(values)) <= len(values) / 2:
+        return "category"
+    is_few = len(cells) < _FEW_ROWS and not _ID_NAME.search(str(cells.name))
+    return "category" if is_few else "identifier"
 
 
 def _numbers_the_rows(values: list[str], rows: int, is_named_id: bool) -> bool:
-    digits = [value.removesuffix(".0") for value in values if not is_no_number(value)]
+    digits = [value.removesuffix(".0") for value in values if not is_missing_mark(value)]
     if not all(value.isdecimal() and len(value) < 40 for value in digits):
         return False
     numbers = set(map(int, digits))
@@ -136,14 +156,22 @@ def _numbers_the_rows(values: list[str], rows: int, is_named_id: bool) -> bool:
 def _are_lists(values: list[str], separator: str) -> bool:
     if np.mean([separator in value for value in values]) < 0.2:
         return False
-    tokens = [
-        token for value in values for part in value.split(separator) if (token := part.strip())
-    ]
-    are_short = sum(len(token.split()) for token in tokens) <= 4 * len(tokens)
-    return are_short and len(set(tokens)) < len(tokens)
+    tokens = _items(values, separator)
+    if sum(len(token.split()) for token in tokens) <= 4 * len(tokens):
+        return len(set(tokens)) < len(tokens)
+    # Long items may be a text's clauses, but those do not come again in other texts.
+    uses = Counter(_items(list(set(values)), separator))
+    terms = sum(count for token, count in uses.items() if count > 1 or _CODED.search(token))
+    return terms > 0.7 * uses.total()
+
+
+def _items(values: list[str], separator: str) -> list[str]:
+    return [token for value in values for part in value.split(separator) if (token := part.strip())]
 
 
 def _are_texts(values: list[str], repeats: bool) -> bool:
+    if not repeats and unsplit_script(values):
+        return True
     if np.mean([bool(_WORD_GAP.search(value)) for value in values]) < 0.5:
         return False
     found = [word for value in values for word in words(value[:1_000])]

@@ -1,7 +1,7 @@
 """The label column: which labels there are, and which one each row has."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +10,11 @@ import pandas as pd
 from ..core.dataset import UNLABELLED
 from ..core.types import Ints, Label
 from ..errors import NbxError
+from ..schema.cells import LISTS, cell_text, fold, is_missing_mark
+from ..schema.numbers import mostly_numeric
+from ..schema.phrases import listed
+from ..schema.spellings import commonest_spellings, merge_notes, value_key
 from . import limits
-from .cells import LISTS, cell_text, commonest_spellings, fold, merge_notes
-from .notation import mostly_numeric
-from .phrases import listed
 from .words import normalise
 
 _MOST_GRADES = 25  # a scale with more steps than this is more likely a measurement
@@ -35,6 +36,29 @@ def integers_if_lossless(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     if not texts[filled].str.fullmatch(r"(?:0|-?[1-9][0-9]{0,17})(?:\.0)?").all():
         return plain
     return texts.str.removesuffix(".0").where(filled).astype("int64" if filled.all() else "Int64")
+
+
+def missing_marks(given: object) -> frozenset[str]:
+    """The `missing_labels` option, as keys."""
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    if isinstance(given, bool):
+        raise NbxError('missing_labels lists what stands for no label, such as ["N/A", "?"].')
+    marks: Iterable[object] = given if is_several else [given]  # type: ignore[assignment]
+    return frozenset(filter(None, (value_key(cell_text(mark)) for mark in marks)))
+
+
+def without_marks(cells: "pd.Series[Any]", marks: Collection[str]) -> "pd.Series[Any]":
+    """A label column in which the marks of a missing label are gaps."""
+    if not marks:
+        return cells
+    is_marked = [value_key(cell_text(cell)) in marks for cell in cells.tolist()]
+    return cells.astype(object).mask(np.array(is_marked), None)
+
+
+def likely_marks(labels: Iterable[object]) -> list[str]:
+    """Labels that may stand for no label. "None" is too often a real one to be among them."""
+    texts = dict.fromkeys(cell_text(label).strip() for label in labels)
+    return [text for text in texts if text and is_missing_mark(text) and fold(text) != "none"]
 
 
 def read_labels(cells: "pd.Series[Any]") -> Labels:
@@ -80,6 +104,11 @@ def check_labels(read: Labels, column: str) -> list[str]:
         )
     limits.LABELS.check(count, f"The label column {column!r}, with {spread},")
     notes = _lookalike_notes(texts, column)
+    if marks := likely_marks(texts):
+        notes.append(
+            f"In {column!r}, these count as labels: {listed(map(repr, marks))}. If they mean that "
+            "a row has none, name them as missing_labels."
+        )
     if count > _MOST_GRADES and is_numeric:
         notes.append(f"{column!r} may be continuous: each of its {spread} is taken as a label.")
     elif rows >= 10 and count > rows / 2:

@@ -24,9 +24,11 @@ class Limit:
 _SAMPLE = "Use a sample of the rows."
 FILE_MB = Limit(500, "MB", _SAMPLE)
 UNPACKED_MB = Limit(1_000, "MB when unpacked", _SAMPLE)
+ROW_MB = Limit(20, "MB in one row", "Check that its rows end in line breaks.")
 ROWS = Limit(5_000_000, "rows", _SAMPLE)
 COLUMNS = Limit(20_000, "columns", "Leave some out, or list each row's tokens in one column.")
 CELLS = Limit(100_000_000, "cells", "Use fewer rows or columns.")
+SHEET_CELLS = Limit(30_000_000, "cells in a workbook", "Save it as CSV, or use fewer rows.")
 LABELS = Limit(2_000, "labels", "Merge rare labels, or choose another column.")
 FEATURES = Limit(5_000_000, "features", "Leave out columns that hold identifiers.")
 COUNTS = Limit(100_000_000, "features × labels", "Use fewer feature columns or fewer labels.")

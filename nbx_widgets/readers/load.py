@@ -4,24 +4,28 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..core.dataset import UNLABELLED, Dataset, Trace
-from ..core.types import Bools, Kind
+from ..core.dataset import Dataset, Trace
+from ..core.types import Kind
 from ..errors import NbxError
+from ..schema.frames import as_pandas
+from ..schema.phrases import listed
 from . import limits
 from .columns import Tokenizer, column_of
-from .ids import check_ids
-from .labels import check_labels, integers_if_lossless, read_labels
+from .examples import examples
+from .ids import check_ids, ids_from
+from .labels import check_labels, integers_if_lossless, missing_marks, read_labels, without_marks
+from .loaded import LoadedData
 from .matrix import load_matrix
+from .notations import check_options, in_own_notation, settle_notations
 from .partitioned import is_partitioned, outline
-from .phrases import listed
-from .queries import append_queries, read_queries
-from .roles import ColumnNames, find_column, inferred_kinds, named_kinds
+from .queries import with_queries
+from .roles import OPTION_OF, ColumnNames, find_column, inferred_kinds, named_kinds
 from .sources import TableSource, table_of
-from .vocabulary import Encoded, combine, encode_numbers, encode_pieces
+from .table import Reading, Table
+from .vocabulary import Encoded, combine, encode_in_bins, encode_pieces
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -37,6 +41,7 @@ def load(
     tokens: ColumnNames = None,
     categories: ColumnNames = None,
     numbers: ColumnNames = None,
+    dates: ColumnNames = None,
     id: str | int | None = None,
     links: Mapping[str, str] | None = None,
     trace: Trace | None = None,
@@ -46,7 +51,13 @@ def load(
     queries: "TableSource | sparse.sparray | sparse.spmatrix | None" = None,
     sheet: str | int | None = None,
     header: bool | None = None,
+    header_row: int | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    keep_every_row: bool = False,
+    missing_labels: object = None,
     decimal: str | None = None,
+    day_first: bool | None = None,
     feature_names: Iterable[object] | None = None,
 ) -> Dataset:
     """Read a table of labelled rows. A row with an empty label is kept as a query.
@@ -55,13 +66,14 @@ def load(
     what was decided.
 
     Args:
-        source: A file (CSV, TSV, Excel, Parquet, JSON Lines or ARFF), a pandas or Dask
-            DataFrame, or a sparse rows x tokens matrix. It is never changed.
+        source: A file (CSV, TSV, Excel, Parquet, JSON Lines or ARFF), a pandas, polars or
+            Dask DataFrame, or a sparse rows x tokens matrix. It is never changed.
         label: The column to predict; for a matrix, each row's label.
         text: Columns of free text; each word is a feature.
         tokens: Columns of token lists, split at `separator`.
         categories: Columns with a few possible values.
         numbers: Columns of numbers, cut into up to five bins.
+        dates: Columns of dates, times or durations, cut likewise.
         id: A column that names each row. Without it, a DataFrame's index names them, and a
             file's rows are counted from 1.
         links: By column, a web address in which `{}` stands for the cell.
@@ -72,92 +84,120 @@ def load(
         queries: More rows to explain, with the ids "query 1", "query 2" and so on.
         sheet: A workbook's sheet, by name or counted from 1.
         header: Whether a file's first row names the columns. Without one they are 1, 2, …
-        decimal: A file's decimal mark, "." or ",", where its numbers leave that open.
+        header_row: The row that names the columns, as a spreadsheet numbers it.
+        delimiter: The character between a text file's cells.
+        encoding: A text file's encoding, such as "cp1251".
+        keep_every_row: Whether to keep what looks like totals, footnotes or units too.
+        missing_labels: What stands for no label besides an empty cell, such as ["N/A", "?"].
+        decimal: The decimal mark, "." or ",", where the numbers leave that open.
+        day_first: Whether 01/02/2024 is in February, where the dates leave that open.
         feature_names: The token of each column of a matrix.
     """
-    file_options: dict[str, Any] = {"sheet": sheet, "header": header, "decimal": decimal}
+    options = {option: value for option, value in locals().items() if option != "source"}
+    reading = Reading.among(options)
     if sparse.issparse(source):
-        for_tables = file_options | {"text": text, "tokens": tokens, "categories": categories}
-        for_tables |= {"numbers": numbers, "id": id, "links": links, "tokenizer": tokenizer}
-        if given := [option for option, value in for_tables.items() if value is not None]:
+        for_matrix = ("label", "name", "trace", "queries", "feature_names", "separator")
+        given = [o for o, value in options.items() if o not in for_matrix and value is not None]
+        if given := [option for option in given if option != "keep_every_row" or keep_every_row]:
             raise NbxError(f"{listed(given)} cannot be applied to a matrix. Leave it out.")
-        data = load_matrix(source, label, feature_names, queries)
+        data = load_matrix(source, as_pandas(label), feature_names, queries)
         return replace(data, name=name or data.name, trace=trace)
     heading = label if isinstance(label, str) and not label.strip().isdecimal() else None
     is_dask = is_partitioned(source)
-    table = table_of(outline(source) if is_dask else source, heading=heading, **file_options)
-    if feature_names is not None:
+    table = table_of(outline(source) if is_dask else source, reading, heading)
+    _check(table, options)
+
+    label_column = find_column(table, label)
+    id_column = None if id is None else find_column(table, id)
+    named: dict[Kind, ColumnNames] = {kind: options[option] for kind, option in OPTION_OF.items()}
+    links = {find_column(table, column): _link(url) for column, url in (links or {}).items()}
+    if is_dask:
+        from .partitioned.load import columns_of, load_partitioned  # Dask is optional
+
+        features = columns_of(table, named, label_column, options)
+        data = load_partitioned(source, list(table.frame), label_column, id_column, features)
+        return replace(data, name=name or data.name, links=links, trace=trace)
+    settled = {option: value for option, value in options.items() if option not in reading.given}
+    loaded = _load_table(table, label_column, id_column, named, settled)
+    loaded = replace(loaded, name=name or table.name, links=links, trace=trace)
+    return loaded if queries is None else with_queries(loaded, queries)
+
+
+def _check(table: Table, options: Mapping[str, Any]) -> None:
+    label, separator = options["label"], options["separator"]
+    if options["feature_names"] is not None:
         raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
-    if label is None or pd.api.types.is_list_like(label):
+    if label is None or (pd.api.types.is_list_like(label) and not isinstance(label, tuple)):
         columns = listed(table.frame.columns)
         raise NbxError(
             f"Name the column to predict with label= or --label. Choose from: {columns}."
         )
     if not separator or not isinstance(separator, str):
         raise NbxError(f"separator is the text between two tokens, such as ';', not {separator!r}.")
-    if links is not None and not isinstance(links, Mapping):
+    if not isinstance(options["links"], Mapping | None):
         raise NbxError('links maps a column to an address: {"id": "https://example.org/{}"}.')
-    for option, function in {"tokenizer": tokenizer, "trace": trace}.items():
-        if function is not None and not callable(function):
-            raise NbxError(f"{option} is a function, not {function!r}.")
+    for option in ("tokenizer", "trace"):
+        if options[option] is not None and not callable(options[option]):
+            raise NbxError(f"{option} is a function, not {options[option]!r}.")
+    check_options(options["decimal"], options["day_first"])
 
-    label_column = find_column(table, label)
-    id_column = None if id is None else find_column(table, id)
-    taken = [label_column] if id_column is None else [label_column, id_column]
-    named: dict[Kind, ColumnNames] = {
-        "text": text,
-        "tokens": tokens,
-        "category": categories,
-        "number": numbers,
-    }
-    links = {find_column(table, column): _link(url) for column, url in (links or {}).items()}
-    if is_dask:
-        from .partitioned.load import columns_of, load_partitioned  # Dask is optional
 
-        features = columns_of(table, named, label_column, tokenizer, separator, queries)
-        data = load_partitioned(source, list(table.frame), label_column, id_column, features)
-        return replace(data, name=name or data.name, links=links, trace=trace)
+def _load_table(
+    source: Table,
+    label: str,
+    id_column: str | None,
+    named: Mapping[Kind, ColumnNames],
+    options: Mapping[str, Any],
+) -> LoadedData:
+    table, separator = examples(source, label), options["separator"]
+    notes = list(table.notes)
     if all(names is None for names in named.values()):
-        kinds, note = inferred_kinds(table, taken, separator)
-        table = table.noting(note)
+        taken = [label] if id_column is None else [label, id_column]
+        kinds, kind_notes = inferred_kinds(table, taken, separator, options["day_first"])
+        notes += kind_notes
     else:
-        kinds = named_kinds(table, named, label_column)
-    not_numbers = {column for column in table.frame.columns if kinds.get(column) != "number"}
-    table = table.as_written(not_numbers)
-    frame, notes = table.frame, list(table.notes)
+        kinds = named_kinds(table, named, label)
+    notations, notation_notes = settle_notations(
+        table, kinds, options["decimal"], options["day_first"]
+    )
+    frame = in_own_notation(table, notations)
 
-    typed = (lambda cells: cells) if isinstance(source, pd.DataFrame) else integers_if_lossless
-    if id_column is not None:
-        frame = frame.set_axis(pd.Index(typed(frame[id_column])).rename(None))
-    check_ids(frame.index, id_column)
-    labels = read_labels(typed(frame[label_column]))
-    notes += [*labels.notes, *check_labels(labels, label_column)]
-    if queries is not None:
-        extra = read_queries(queries, table, label_column, labels.labels, kinds, decimal)
-        extra = extra.as_written(not_numbers)
-        frame = append_queries(frame, extra.frame)
-        notes += [f"Queries: {note}" for note in extra.notes]
-    codes = np.pad(labels.codes, (0, len(frame) - len(table.frame)), constant_values=UNLABELLED)
+    typed = (lambda cells: cells) if table.origin is None else integers_if_lossless
+    marks = missing_marks(options["missing_labels"])
+    labels = read_labels(typed(without_marks(frame[label], marks)))
+    training = labels.codes >= 0
+    if id_column is None:
+        check_ids(frame.index, None)
+    else:
+        frame = frame.set_axis(ids_from(typed(frame[id_column]), training, table.row_name))
+    notes += [*notation_notes, *labels.notes, *check_labels(labels, label)]
 
     parts: list[Encoded] = []
     slots = 0
-    for column, kind in kinds.items():
-        parts.append(_encode(frame[column], kind, codes >= 0, tokenizer, separator))
-        slots += len(parts[-1].spellings)
+    for name, kind in kinds.items():
+        if name in notations:
+            part = encode_in_bins(table.values(name), notations[name], training, table.row_name)
+        else:
+            column = column_of(name, kind, options["tokenizer"], separator)
+            part = encode_pieces(column, frame[name], training)
+        parts.append(part)
+        slots += len(part.spellings)
         limits.check_model(slots, len(labels.labels))
     encoder, matrix = combine(parts)
-    return Dataset(
+    return LoadedData(
         frame,
-        label_column,
+        label,
         labels.labels,
-        codes,
+        labels.codes,
         matrix,
         encoder,
-        name=name or table.name,
         id_column=id_column,
-        links=links,
-        trace=trace,
         notes=(*notes, *(note for part in parts for note in part.notes)),
+        missing_labels=marks,
+        source=source,
+        options=options,
+        examples=table,
+        unedited=frame,
     )
 
 
@@ -167,15 +207,3 @@ def _link(url: str) -> str:
             f"A link starts with http:// or https:// and has {{}} where the cell goes, not {url!r}."
         )
     return url
-
-
-def _encode(
-    cells: "pd.Series[Any]",
-    kind: Kind,
-    training: Bools,
-    tokenizer: Tokenizer | None,
-    separator: str,
-) -> Encoded:
-    if kind == "number":
-        return encode_numbers(cells, training)
-    return encode_pieces(column_of(str(cells.name), kind, tokenizer, separator), cells, training)

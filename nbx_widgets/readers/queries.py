@@ -1,67 +1,81 @@
 """Rows to explain, from a second table. They follow the data's own rows, without labels."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from os import PathLike
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from ..core.dataset import Dataset
-from ..core.types import Kind, Label
+from ..core.dataset import UNLABELLED
+from ..core.encoder import notation_of
+from ..core.later_rows import read_later_rows
 from ..errors import NbxError
-from .cells import cell_text, fold
+from ..schema.cells import cell_text, fold
+from ..schema.frames import as_pandas
+from ..schema.phrases import listed
+from ..schema.storing import example_of, stored_like
 from .companion import read_companion
-from .phrases import listed
+from .formats.dialect import NO_DELIMITER
+from .loaded import LoadedData
 from .sources import TableSource, table_of
-from .table import Table
+from .table import Reading, Table
 
 
-def read_queries(
-    source: TableSource,
-    data: Table,
-    label: str,
-    labels: Collection[Label],
-    features: Mapping[str, Kind],
-    decimal: str | None,
-) -> Table:
+def with_queries(data: LoadedData, source: TableSource) -> LoadedData:
+    table, encoder = _read(source, data), data.encoder
+    rows, notes = read_later_rows(encoder, table.as_values(), table.row_name)
+    cells = table.frame.drop(columns=data.label_column, errors="ignore")
+    for name, column in encoder.columns.items():
+        if name in cells and (notation := notation_of(column)):
+            example = example_of(data.frame[name])
+            stored = [stored_like(example, value, notation) for value in rows[name].tolist()]
+            cells[name] = pd.Series(stored, cells.index)
+    frame = append_queries(data.frame, cells)
+    return replace(
+        data,
+        frame=frame,
+        unedited=frame,
+        codes=np.pad(data.codes, (0, len(rows)), constant_values=UNLABELLED),
+        matrix=sparse.vstack([data.matrix, encoder.read_all(rows, data.matrix)], format="csr"),
+        notes=(*data.notes, *(f"Queries: {note}" for note in (*table.notes, *notes))),
+    )
+
+
+def _read(source: TableSource, data: LoadedData) -> Table:
     """The queries, under the data's names for the columns."""
+    source, features = as_pandas(source), data.encoder.columns
     if isinstance(source, pd.DataFrame) and source.empty:
         raise NbxError("queries has no rows. Add some, or leave it out.")
-    columns = list(data.frame.columns)
-    if isinstance(source, str | PathLike) and list(features.values()) == ["text"]:
-        known = [*columns, *map(cell_text, labels)]
-        if lines := _plain_lines(source, next(iter(features)), known):
+    first, *others = data.encoder.essential
+    if isinstance(source, str | PathLike) and features[first].kind == "text" and not others:
+        known = [*data.column_names, *map(cell_text, data.labels)]
+        if lines := _plain_lines(source, first, known):
             return lines
-    layouts = [columns, [name for name in columns if name != label], features]
-    table = read_companion(source, layouts, decimal)
-    lacking = [column for column in features if column not in table.frame.columns]
-    if len(lacking) == len(features):
+    table = read_companion(source, data, list(features))
+    if not features.keys() & set(table.frame.columns):
         raise NbxError(f"The queries have no feature column. They need: {listed(features)}.")
     if not table.has_header:
         table = table.noting(f"With no header, its columns are {listed(table.frame.columns)}.")
-    if lacking:
-        table = table.noting(f"These columns are not there, and count as empty: {listed(lacking)}.")
-    table = table.as_written([label])
-    return replace(table, frame=table.frame.drop(columns=label, errors="ignore"))
+    return table
 
 
 def _plain_lines(path: TableSource, column: str, known: Collection[str]) -> Table | None:
     """One text a line, commas and all; unless a column's name or a label shows it is a table."""
     try:
-        table = table_of(path, header=False, one_column=True)
+        table = table_of(path, Reading(header=False, delimiter=NO_DELIMITER))
     except NbxError:
         return None
-    lines = table.as_written(table.frame.columns).frame.iloc[:, 0]
+    lines = table.frame.iloc[:, 0]
     if fold(lines.iloc[0]) == fold(column):
-        lines = lines.iloc[1:]
+        table = table.between(1, len(lines))
     else:
         cells = {fold(cell) for line in lines.iloc[:5] for cell in re.split(r'[,;\t|"]', line)}
         if not cells.isdisjoint(map(fold, known)):
             return None
-    if table.frame.shape[1] > 1 or lines.empty:
-        return None
-    return replace(table, frame=lines.to_frame(column), respellings={})
+    return None if table.frame.empty else table.renamed({str(lines.name): column})
 
 
 def append_queries(frame: pd.DataFrame, queries: pd.DataFrame) -> pd.DataFrame:
@@ -80,9 +94,3 @@ def query_ids(count: int, taken: pd.Index) -> pd.Index:
         if not ids.isin(taken).any():
             return ids
         stem = f"new {stem}"
-
-
-def query_rows(data: Dataset) -> range:
-    """Where the queries are in data that was loaded with some: the last id counts them."""
-    end = len(data.frame)
-    return range(end - int(str(data.id_of(end - 1)).rpartition(" ")[2]), end)

@@ -2,31 +2,35 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 
 from ..errors import NbxError
+from ..schema.frames import as_pandas, with_column_names
 from . import limits
 from .files import read_table
-from .table import Table
+from .table import Reading, Table
 
 TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame | Table
 
 
-def table_of(source: object, *, heading: str | None = None, **file_options: Any) -> Table:
+def table_of(source: object, reading: Reading | None = None, heading: str | None = None) -> Table:
     if isinstance(source, str | PathLike):
-        return read_table(Path(source).expanduser(), heading=heading, **file_options)
+        return read_table(Path(source).expanduser(), reading, heading=heading)
+    source = as_pandas(source)
     if not isinstance(source, Table | pd.DataFrame):
+        kind = type(source)
+        library = kind.__module__.partition(".")[0]
         raise NbxError(
-            "load takes a file's path, a DataFrame or a sparse matrix, "
-            f"not {type(source).__name__}."
+            "load takes a file's path, a pandas, polars or Dask DataFrame, or a sparse matrix, "
+            f"not {kind.__name__}{'' if library == 'builtins' else f' from {library}'}."
         )
-    if given := [option for option, value in file_options.items() if value is not None]:
-        raise NbxError(f"{given[0]} describes a file, but the data is already read. Leave it out.")
+    for option in reading.given if reading else ():
+        raise NbxError(f"{option} describes a file, but the data is already read. Leave it out.")
     if isinstance(source, Table):
         return source
-    frame = source.set_axis(list(map(_flat_name, source.columns)), axis=1)
+    frame = with_column_names(source)
     if frame.empty:
         raise NbxError("The data has no rows. It needs at least two, with different labels.")
     if frame.columns.has_duplicates:
@@ -34,8 +38,3 @@ def table_of(source: object, *, heading: str | None = None, **file_options: Any)
         raise NbxError(f"Two columns are named {twice!r}. Rename one.")
     limits.check_shape(*frame.shape, "The data")
     return Table(frame, "Your data")
-
-
-def _flat_name(name: object) -> str:
-    levels = name if isinstance(name, tuple) else (name,)
-    return " ".join(filter(None, map(str, levels)))

@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,11 @@ from ..core.encoder import Column, Encoder, holds_tokens
 from ..core.features import Features
 from ..core.types import Bools, Ints, Sparse
 from ..errors import NbxError
-from .cells import MISSING, commonest_spellings, merge_notes
-from .columns import NumberColumn
-from .numbers import parse_numbers
+from ..schema.cells import MISSING
+from ..schema.notation import Notation, RowName, read_column
+from ..schema.spellings import commonest_spellings, merge_notes
+from .columns import BinnedColumn, CategoryColumn
+from .words import unsplit_script
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,11 @@ class Encoded:
     notes: list[str] = field(default_factory=list)
 
 
-def encode_numbers(cells: "pd.Series[Any]", training: Bools) -> Encoded:
-    numbers = parse_numbers(cells)
-    column = NumberColumn.binning(str(cells.name), numbers[training])
+def encode_in_bins(
+    cells: "pd.Series[Any]", notation: Notation, training: Bools, row_name: RowName
+) -> Encoded:
+    numbers = read_column(notation, cells, row_name)
+    column = BinnedColumn.of(str(cells.name), notation, numbers[training])
     missing = np.isnan(numbers)
     bins = np.where(missing, len(column.bins), np.searchsorted(column.edges, numbers))
     spellings = [*column.bins, *([MISSING] if missing[training].any() else [])]
@@ -62,11 +66,17 @@ def encode_pieces(column: Column, cells: "pd.Series[Any]", training: Bools) -> E
 def learn_spellings(column: Column, uses: Mapping[str, int]) -> tuple[dict[str, str], list[str]]:
     """By key, in slot order, its spelling; and notes. Of equal `uses`, the first one wins."""
     if column.kind == "text":
-        spelling_of, merges = {column.key(piece): piece for piece in uses}, list[str]()
+        spelling_of, notes = {column.key(piece): piece for piece in uses}, list[str]()
+        if not getattr(column, "tokenizer", None) and (script := unsplit_script(uses)):
+            notes.append(
+                f"{column.name!r} holds {script} without spaces, so whole phrases count as single "
+                "words. Give tokenizer= a function that splits it, or put spaces between its words."
+            )
     else:
-        spelling_of, merges = commonest_spellings(uses)
+        spelling_of, merges = commonest_spellings(uses, column.key)
+        notes = merge_notes(column.name, merges)
     keys = sorted(spelling_of, key=lambda key: (key == MISSING, key))
-    return {key: spelling_of[key] for key in keys}, merge_notes(column.name, merges)
+    return {key: spelling_of[key] for key in keys}, notes
 
 
 def _matrix(slots: Ints, offsets: Ints, width: int) -> Sparse:
@@ -100,7 +110,11 @@ def combine(parts: Sequence[Encoded]) -> tuple[Encoder, Sparse]:
             f"The training rows have no words or tokens in {', '.join(map(repr, slots))}. "
             "A word has two or more letters or digits. Choose another column."
         )
-    columns = {part.column.name: part.column for part in parts}
+    columns = {part.column.name: _knowing(part.column, part.spellings) for part in parts}
     matrices = [part.matrix for part in parts]
     matrix = matrices[0] if len(parts) == 1 else sparse.hstack(matrices, format="csr")
     return Encoder(columns, Features.named(tokens, sources, values), slots), matrix
+
+
+def _knowing(column: Column, values: Sequence[str]) -> Column:
+    return replace(column, known=values) if isinstance(column, CategoryColumn) else column

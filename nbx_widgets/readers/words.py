@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import regex
 
@@ -22,6 +23,10 @@ _RUN = regex.compile(
 # Latin, Greek and Cyrillic letters, and signs. Without marks, the quick standard engine will do.
 _BEYOND_SIMPLE = re.compile("[^\0-\u02ff\u0370-\u0482\u2010-\u20bf\U0001f300-\U0001faff]")
 _SIMPLE_WORD = re.compile(r"[^\W_]{2,}")
+# Scripts without spaces that need a dictionary to be split. Few of their words are this long.
+_PHRASE = regex.compile(
+    "|".join(rf"(?P<{name}>\p{{{name}}}{{12}})" for name in ("Thai", "Lao", "Khmer", "Myanmar"))
+)
 _CHARACTER = regex.compile(r"\X")
 
 
@@ -40,6 +45,13 @@ def words(text: str) -> list[str]:
     if not _BEYOND_SIMPLE.search(text):
         return _SIMPLE_WORD.findall(text)
     return [span.piece for span in _scan(text)]
+
+
+def unsplit_script(pieces: Iterable[str]) -> str | None:
+    """The name of the script, if many of these words are really whole phrases."""
+    found = [_PHRASE.search(piece) for piece in islice(pieces, 2_000)]
+    scripts = [phrase.lastgroup for phrase in found if phrase]
+    return scripts[0] if len(scripts) > len(found) / 10 else None
 
 
 def _scan(text: str) -> Iterator[Span]:

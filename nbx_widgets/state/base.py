@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
+from ..errors import NbxError
 from .draft import Draft
 
 HISTORY = 200
@@ -46,6 +47,13 @@ class BaseState(Generic[ChoicesT, ViewT]):
     @property
     def has_unsaved_edits(self) -> bool:
         return False
+
+    def check_saved(self) -> None:
+        """Before other data replaces this."""
+        if self.has_unsaved_edits and not self.is_on("discard"):
+            raise NbxError(
+                "Your edits are not saved. Download them from Export, or tick “Discard”."
+            )
 
     def search(self, name: str) -> str:
         return self.view.searches.get(name, "")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..export import data as data_export
-from ..export import html, svg
+from ..export import corrected, html, svg
 from .base import File, StateT
+from .memo import remembered
 from .state import State
 from .work import work_json
 
@@ -28,13 +28,24 @@ def save_work(state: State) -> State:
 
 
 def save_csv(state: State) -> State:
-    content = data_export.to_csv(state.model.data)
-    return replace(_named(state, "corrected.csv", content), saved=state.work)
+    return _corrected(state, "corrected", corrected.to_csv(state.model.data))
 
 
 def save_excel(state: State) -> State:
-    content = data_export.to_excel(state.model.data)
-    return replace(_named(state, "corrected.xlsx", content), saved=state.work)
+    return _corrected(state, "corrected", corrected.to_excel(state.model.data))
+
+
+def save_exact_copy(state: State) -> State:
+    return _corrected(state, "corrected-exact", corrected.exact_copy(state.model.data))
+
+
+def _corrected(state: State, ending: str, copy: corrected.Copy) -> State:
+    return replace(_named(state, ending + copy.suffix, copy.content), saved=state.work)
+
+
+def guarded_cells(state: State) -> int:
+    data = state.model.data
+    return remembered(data, "guarded cells", lambda: corrected.guarded_cells(data))
 
 
 def save_report(state: State) -> State:

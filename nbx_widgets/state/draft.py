@@ -1,36 +1,76 @@
-"""An uploaded table, while the user says what its columns are."""
+"""An uploaded table, while the user says how to read it and what its columns are."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from ..readers.table import Table
+from ..errors import NbxError, ReadingError
+from ..readers.examples import examples
+from ..readers.files import read_table
+from ..readers.inference import guess_label, infer_kinds
+from ..readers.loaded import LoadedData
+from ..readers.table import Reading, Table
+from ..schema.cells import distinct_texts
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    content: bytes  # kept, so that another sheet or header can be tried
-    options: Mapping[str, Any]  # for `read_table`
-    table: Table
-    label: str | None
-    kinds: Mapping[str, str]  # by column: a feature's kind, "id", or "identifier" to leave it out
+    name: str
+    content: bytes
+    options: Mapping[str, Any] = field(default_factory=dict)  # for `load`
+    table: Table | None = None  # None while these options cannot read it
+    problem: str | None = None  # why not
+    label: str | None = None
+    inferred: Mapping[str, str] = field(default_factory=dict)
+    # By column: a feature's kind, "id", or "identifier" to leave it out.
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    doubts: tuple[str, ...] = ()  # notes on the inferred kinds
     separator: str = ";"
 
-    @property
-    def choices(self) -> tuple[object, ...]:
-        """What decides the rows' ids and features."""
-        used = {
-            name: kind
-            for name, kind in self.kinds.items()
-            if kind != "identifier" and name != self.label
-        }
-        return self.label, used, self.separator if "tokens" in used.values() else None
+    @classmethod
+    def of(cls, data: LoadedData) -> "Draft":
+        """As an upload that is open was read."""
+        table = data.source
+        assert table.origin is not None
+        chosen = dict.fromkeys(table.frame.columns, "identifier")
+        chosen |= {name: column.kind for name, column in data.encoder.columns.items()}
+        chosen |= {data.id_column: "id"} if data.id_column else {}
+        del chosen[data.label_column]
+        draft = cls(table.name, table.origin.content, data.told, label=data.label_column)
+        return replace(draft, chosen=chosen, separator=data.options["separator"])._on(table)
 
-    def chosen_as(self, saved: Mapping[str, Any]) -> "Draft | None":
-        """With the choices in a work file's `data`; None if this table lacks their columns."""
-        kinds = {**saved["columns"], **({saved["id_column"]: "id"} if saved["id_column"] else {})}
-        if not {*kinds, saved["label_column"]} <= self.kinds.keys():
-            return None
-        kinds = dict.fromkeys(self.kinds, "identifier") | kinds
-        separator = saved["separator"] or self.separator
-        return replace(self, label=saved["label_column"], kinds=kinds, separator=separator)
+    def read_with(self, **changes: Any) -> "Draft":
+        """The label and the chosen kinds stay, as far as their columns do."""
+        options = {
+            name: value for name, value in {**self.options, **changes}.items() if value is not None
+        }
+        try:
+            table = read_table(self.content, Reading.among(options), name=self.name)
+            return replace(self, options=options, problem=None)._on(table)
+        except ReadingError as error:
+            if self.table is not None:
+                raise
+            return replace(self, options=options, problem=str(error))  # another option may mend it
+
+    def _on(self, table: Table) -> "Draft":
+        label = self.label if self.label in table.frame.columns else guess_label(table.frame)
+        day_first, columns = self.options.get("day_first"), list(table.frame.columns)
+        inferred, doubts = infer_kinds(examples(table, label), columns, self.separator, day_first)
+        return replace(self, table=table, label=label, inferred=inferred, doubts=tuple(doubts))
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {name: self.chosen.get(name, kind) for name, kind in self.inferred.items()}
+
+    @cached_property
+    def examples(self) -> Table:
+        """The rows that would be opened. Which can be examples depends on the label."""
+        if self.table is None:
+            raise NbxError(self.problem)
+        return examples(self.table, self.label)
+
+    @cached_property
+    def label_cells(self) -> list[str]:
+        """The different ones."""
+        return distinct_texts(self.examples.frame[self.label])

@@ -10,7 +10,7 @@ from ..core.label_edits import LabelBook
 from ..core.restating import restate
 from ..core.types import Label, RowId
 from ..errors import NbxError
-from ..readers.cells import cell_text
+from ..schema.cells import cell_text
 from .edit import Edit, Step
 from .memo import remembered
 from .state import State
@@ -43,7 +43,7 @@ def ignore_feature(state: State, name: str) -> State:
 
 def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> State:
     """Take the row form: a new row if `row` is None, else whatever differs from that row."""
-    data, book = state.model.data, LabelBook(state.model.labels)
+    data, book = state.model.data, LabelBook.of(state.model.data)
     code = book.code(fields[NEW_LABEL_FIELD].strip() or fields[LABEL_FIELD])
     label = book.labels[code] if code >= 0 else None
     cells = {

@@ -8,7 +8,7 @@ from ..core.query import Changes
 from ..core.ranking import largest
 from ..core.types import Ints
 from ..errors import NbxError
-from ..readers.cells import cell_text
+from ..schema.cells import cell_text
 from .state import State
 from .view import search
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..readers.cells import cell_text
+from ..core.encoder import holds_tokens
+from ..schema.cells import cell_text
 from ..state.state import State
 from .elements import Node, el
 
@@ -12,7 +13,7 @@ def cell_fields(state: State, cells: Mapping[str, object], prefix: str = "") -> 
     features = state.model.features
     for at, (name, column) in enumerate(state.model.data.encoder.columns.items()):
         value = cell_text(cells.get(name))
-        if column.kind in ("category", "number") and name not in features.positions:
+        if not holds_tokens(column.kind) and name not in features.positions:
             continue  # an edit has dropped it
         if column.kind == "category":
             values = dict.fromkeys([value, "", *features.values[features.position(name)]])
@@ -23,6 +24,7 @@ def cell_fields(state: State, cells: Mapping[str, object], prefix: str = "") -> 
                 "text": "any text",
                 "tokens": f"tokens, with {getattr(column, 'separator', ';')} between",
                 "number": "a number",
+                "date": "a date or time",
             }
             is_long = len(value) > 80 or "\n" in value
             field = el(
@@ -33,5 +35,5 @@ def cell_fields(state: State, cells: Mapping[str, object], prefix: str = "") -> 
                 autocomplete="off",
                 autofocus=at == 0 and not prefix,
             )
-        is_wide = column.kind in ("text", "tokens")
+        is_wide = holds_tokens(column.kind)
         yield el("label.field.wide" if is_wide else "label.field", name, field)

@@ -16,7 +16,7 @@ import nbx_widgets as nbx
 from nbx_widgets.core.evaluation import TestSet
 from nbx_widgets.core.query import Changes
 from nbx_widgets.core.twins import twin_groups
-from nbx_widgets.export.data import to_csv, to_excel
+from nbx_widgets.export.corrected import to_csv, to_excel
 from tests.adapters.samples import KINDS, MAIL, ROWS, fitted, labels, mail, row_of
 
 Y = labels(3)
@@ -118,7 +118,7 @@ def test_every_kind_of_edit(case):
 
     test = TestSet(explainer, explainer.data.to_frame())
     assert test.results(edited).predicted == case.refit([1], Z, y).predict(asked).tolist()
-    assert len(pd.read_csv(io.BytesIO(to_csv(edited.data)))) == ROWS
+    assert len(pd.read_csv(io.BytesIO(to_csv(edited.data).content))) == ROWS
 
 
 def test_an_edit_rewrites_the_text_and_keeps_the_vocabulary():
@@ -134,7 +134,7 @@ def test_an_edit_rewrites_the_text_and_keeps_the_vocabulary():
         (to_csv, pd.read_csv),
         (to_excel, partial(pd.read_excel, engine="calamine")),
     ):
-        frame = read(io.BytesIO(download(edited.data)))
+        frame = read(io.BytesIO(download(edited.data).content))
         assert frame.body.str.removeprefix("'").tolist() == [
             "cash, now! lunch",
             *X[1:],
@@ -149,7 +149,7 @@ def test_a_matrix_is_downloaded_with_its_counts():
     X = np.array([[3, 0], [0, 1], [1, 0.5]])
     explainer = nbx.explainer(MultinomialNB().fit(X, KINDS), X, KINDS, feature_names=["a", "b"])
     edited = explainer.edit(replace={0: Changes(add=("b",))})
-    lines = to_csv(edited.data).decode("utf-8-sig").splitlines()
+    lines = to_csv(edited.data).content.decode("utf-8-sig").splitlines()
     assert lines == ["tokens,label", "a ×3; b,spam", "b,ham", "a; b ×0.5,ham"]
 
 

@@ -91,7 +91,7 @@ def test_added_rows_get_their_id_in_the_id_column():
     model = nbx.explainer(frame, label="y", text="text", id="key")
     edited = edit(model, add=[("cc", "10"), (frame.iloc[0], "2")])
     assert edited.labels == (1, 2, 10)
-    assert edited.data.frame.fillna("").to_numpy().tolist()[2:] == [
+    assert edited.data.to_frame().astype(object).fillna("").to_numpy().tolist()[2:] == [
         ["added-2", "cc", 10, ""],
         ["added-3", "aa", 2, 5],
     ]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import nbx_widgets as nbx
 from nbx_widgets.core.editing import edit
 from nbx_widgets.core.formula_escape import escape_formula, unescape_formula
-from nbx_widgets.export.data import to_csv, to_excel
+from nbx_widgets.export.corrected import to_csv, to_excel
 from tests.core.refit import quick
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =1", "{=1}", "'=1+1", "<r>a & b</r>"]
@@ -44,12 +44,14 @@ def edited():
 
 
 def csv_cells(data):
-    table = pd.read_csv(io.BytesIO(to_csv(data)), header=None, dtype=str, keep_default_na=False)
+    table = pd.read_csv(
+        io.BytesIO(to_csv(data).content), header=None, dtype=str, keep_default_na=False
+    )
     return table.to_numpy().tolist()
 
 
 def sheet_of(data):
-    return openpyxl.load_workbook(io.BytesIO(to_excel(data))).active
+    return openpyxl.load_workbook(io.BytesIO(to_excel(data).content)).active
 
 
 def notes(cells):

@@ -114,3 +114,11 @@ def test_any_order_and_any_cuts(cuts, order):
     frame = tickets().iloc[order]
     source = cut(frame, [0, *sorted(cuts), 90])
     assert_same_model(nbx.explainer(source, **ROLES), nbx.explainer(frame, **ROLES))
+
+
+@pytest.mark.parametrize("form", [list, tuple, np.array, lambda ids: list(np.array(ids))])
+def test_lists_that_dask_turned_into_text_are_still_tokens(form):
+    lists = [form(ids) for ids in ([101, 104], [101, 7], [104, 7], [5, 7])]
+    frame = pd.DataFrame({"ids": lists, "y": [0, 0, 1, 1]})
+    sources = dd.from_pandas(frame, npartitions=2), frame
+    assert_same_model(*(nbx.explainer(own, label="y", tokens="ids") for own in sources))

@@ -5,7 +5,9 @@ import io
 
 import openpyxl
 
+from nbx_widgets.readers.examples import examples
 from nbx_widgets.readers.files import read_table
+from nbx_widgets.readers.table import Reading
 
 MAIL = "text,label\nwin cash,spam\nteam lunch,ham\nteam win,ham\n"
 PETS = [
@@ -35,8 +37,9 @@ def workbook(**sheets):
     return file.getvalue()
 
 
-def read(content, **options):
-    return read_table(content.encode() if isinstance(content, str) else content, **options)
+def read(content, label=None, **options):
+    raw = content.encode() if isinstance(content, str) else content
+    return examples(read_table(raw, Reading(**options)), label)
 
 
 def rows_of(content, **options):

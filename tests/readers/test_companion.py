@@ -2,8 +2,6 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.core.evaluation import TestSet
-from nbx_widgets.readers.queries import query_rows
 from nbx_widgets.readers.test_rows import read_test_rows
 from tests.readers.files import MAIL, labels_of, notes_of, read, workbook
 
@@ -30,7 +28,7 @@ def test_queries_follow_the_rows_and_teach_nothing(write, content):
         "query 2": "lunch, then",
     }
     assert labels_of(data)[3:] == [None, None]
-    assert query_rows(data) == range(3, 5)
+    assert data.queries == range(3, 5)
     explanation = nbx.explainer(data).explain_row("query 1")
     assert (explanation.favourite, explanation.ignored) == ("spam", ["now"])
 
@@ -63,15 +61,15 @@ def test_a_lacking_column_gets_a_note_and_all_of_them_a_message(write):
 def test_test_rows_are_read_as_tolerantly_as_the_data(write, content):
     model = nbx.explainer(write(SIZES), label="y", id="id")
     for source in (write(content, "test"), read(content)):
-        results = TestSet(model, read_test_rows(source, model.data)).results(model)
+        results = read_test_rows(source, model).results(model)
         assert results.is_right.tolist() == [True, True, False]
 
 
 def test_test_rows_for_data_without_a_header(write):
     model = nbx.explainer(write("1,1,1\n1,1,1\n2,2,2\n2,2,2\n"), label=3)
     for content in ("2,2,2\n1,1,2\n", "1,2,3\n2,2,2\n1,1,2\n"):
-        frame = read_test_rows(write(content, "test"), model.data)
-        assert TestSet(model, frame).results(model).is_right.tolist() == [True, False]
+        test = read_test_rows(write(content, "test"), model)
+        assert test.results(model).is_right.tolist() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -80,4 +78,4 @@ def test_test_rows_for_data_without_a_header(write):
 )
 def test_test_rows_with_other_columns(write, content, message):
     with pytest.raises(nbx.NbxError, match=message):
-        read_test_rows(write(content, "test"), nbx.load(write(MAIL), label="label"))
+        read_test_rows(write(content, "test"), nbx.explainer(write(MAIL), label="label"))

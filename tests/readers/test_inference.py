@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.readers.inference import guess_label, infer_kinds
+from nbx_widgets.readers.inference import guess_label
 from tests.readers.files import notes_of
 
 ROWS = range(120)
@@ -22,7 +22,7 @@ COLUMNS = {
     "row": ("identifier", list(ROWS)),
     "CustomerID": ("identifier", [n * 977 for n in ROWS]),
     "ticket": ("identifier", [f"T-{n}" for n in ROWS]),
-    "day": ("identifier", pd.date_range("2024-01-01", periods=120).strftime("%d %b %Y")),
+    "day": ("date", pd.date_range("2024-01-01", periods=120).strftime("%d %b %Y")),
     "constant": ("identifier", ["same"] * 120),
     "empty": ("identifier", [None] * 120),
     "remark": ("identifier", ["checked", *[""] * 119]),
@@ -32,7 +32,8 @@ FRAME = pd.DataFrame({name: cells for name, (_, cells) in COLUMNS.items()}).assi
 
 @pytest.mark.parametrize("name", COLUMNS)
 def test_each_kind_is_recognised(name):
-    assert infer_kinds(FRAME[[name]]) == {name: COLUMNS[name][0]}
+    columns = nbx.load(FRAME[[name, "y"]].assign(other=["a", "b"] * 60), "y").encoder.columns
+    assert (columns[name].kind if name in columns else "identifier") == COLUMNS[name][0]
 
 
 def test_the_choice_is_shown_and_an_identifier_never_sets_the_ids():
@@ -50,7 +51,8 @@ def test_once_a_kind_is_named_only_named_columns_are_used():
 
 def test_a_handful_of_short_texts_is_text():
     frame = pd.DataFrame({"text": ["win cash", "team lunch", "team win"]})
-    assert infer_kinds(frame) == {"text": "text"}
+    frame = frame.rename(columns={"text": "note"}).assign(y=[0, 1, 1])
+    assert nbx.load(frame, "y").encoder.columns["note"].kind == "text"
 
 
 def test_only_identifiers_gets_a_message():

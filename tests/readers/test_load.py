@@ -76,7 +76,7 @@ def test_a_link_is_a_web_address_with_a_place_for_the_cell():
         (FRAME.iloc[:0], {}, "no rows"),
         (FRAME.iloc[:1], {"text": "text"}, "only one label"),
         (FRAME.set_axis([1, 1]), {}, "Two rows have the id 1"),
-        (FRAME.assign(key=["a", None]), {"id": "key"}, "Row 2 has no id"),
+        (FRAME.assign(key=["a", None]), {"id": "key"}, "Row 3 has no id"),
         (FRAME.assign(text="!"), {"text": "text"}, "no words"),
         (FRAME.assign(text=[[1], [2]]), {"numbers": "text"}, "holds numbers"),
         (FRAME, {"links": {"text": 5}}, "http://"),

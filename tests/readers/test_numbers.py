@@ -35,7 +35,7 @@ def test_numbers_as_people_write_them(write, cells):
 
 def test_an_ambiguous_number_is_refused_until_the_mark_is_given(write):
     path = column_file(write, ["1,234", "2"])
-    with pytest.raises(nbx.NbxError, match=r"row 1 could mean 1234 or 1\.234"):
+    with pytest.raises(nbx.NbxError, match=r"row 2 of data.csv could mean 1234 or 1\.234"):
         nbx.load(path, label="y")
     assert features_of(nbx.load(path, label="y", decimal=","), 0) == ["x = 1.234"]
     assert features_of(nbx.load(path, label="y", decimal="."), 0) == ["x = 1234"]
@@ -61,7 +61,7 @@ def test_a_missing_number_is_a_value_of_its_own(write, gap):
 
 @pytest.mark.parametrize("slip", ["about 3", "inf"])
 def test_a_slip_in_a_number_column_is_named_with_its_row(write, slip):
-    with pytest.raises(nbx.NbxError, match=f"'{slip}' in row 2"):
+    with pytest.raises(nbx.NbxError, match=f"'{slip}' in row 3 of data.csv"):
         nbx.load(column_file(write, ["1", slip]), label="y", numbers="x")
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.export.data import to_csv, to_excel
+from nbx_widgets.export.corrected import to_csv, to_excel
 from tests.core.refit import quick
 from tests.readers.files import features_of, labels_of
 
@@ -47,7 +47,7 @@ def test_edits_and_formulas_come_back(write, save):
         replace={"c": {"text": "+new words", "tags": "-ve"}},
         add=[({"text": "@home", "tags": ["@a"]}, "=1+1")],
     )
-    data = nbx.load(write(save(edited.data)), **options)
+    data = nbx.load(write(save(edited.data).content), **options)
     assert data.frame.index.tolist() == ["@a", "c", "d", "added-1"]
     assert data.frame["text"].tolist() == ["=1+1", "+new words", "-not yet", "@home"]
     assert labels_of(data) == ["-ve", "+ve", None, "=1+1"]
@@ -63,7 +63,7 @@ def test_edits_and_formulas_come_back(write, save):
 def test_a_file_without_a_header_gains_no_row(write, save, content):
     label = content.count(",") // 3 + 1
     edited = nbx.explainer(write(content), label=label).edit(relabel={3: 0})
-    assert labels_of(nbx.load(write(save(edited.data), "again"), label=label)) == [1, 0, 0]
+    assert labels_of(nbx.load(write(save(edited.data).content, "again"), label=label)) == [1, 0, 0]
 
 
 @either_format
@@ -74,7 +74,7 @@ def test_any_cells_come_back(save, rows):
     frame = pd.DataFrame(rows, columns=["note", "text", "y"])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data")
-        path.write_bytes(save(nbx.load(frame, label="y", text="text")))
+        path.write_bytes(save(nbx.load(frame, label="y", text="text")).content)
         again = nbx.load(path, label="y", text="text")
     labelled = [row for row in again.frame.itertuples(index=False, name=None) if row[2]]
     assert labelled == [row for row in rows if row[2]]

@@ -49,12 +49,20 @@ def test_a_what_if_outlives_a_change_of_method_and_can_be_undone():
     assert screen.dashboard.explanation.before is None
 
 
-@pytest.mark.parametrize("text", ["", "many", "inf", "1,500", "1e308"])
+@pytest.mark.parametrize("text", ["", "many", "inf", "1,50,0", "1e308"])
 def test_a_bad_value_gives_a_message_and_changes_nothing(text):
     screen = on_line()
     screen.set("age", text)
-    assert "age needs a plain number" in screen.message or "overflows" in screen.message
+    assert "age needs a number" in screen.message or "overflows" in screen.message
     assert screen.dashboard.explanation.output == 300
+
+
+@pytest.mark.parametrize("text", ["1,500", "$1,500.00", "1 500"])
+def test_a_number_is_taken_as_the_screen_writes_it(text):
+    plain, written = on_line(), on_line()
+    plain.set("age", "1500")
+    written.set("age", text)
+    assert written.dashboard.explanation.output == plain.dashboard.explanation.output != 300
 
 
 @pytest.mark.parametrize("text", ["0.5", "50", " 50 %"])

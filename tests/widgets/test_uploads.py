@@ -99,3 +99,58 @@ def test_a_second_click_on_explain_this_data_does_nothing(screen):
     for _ in range(2):
         screen.send(surface, button[2]["click"])
     assert (screen.message, screen.dashboard.data.name) == ("", "pets.csv")
+
+
+ODD = "a|b|c\nx|y|z\nтекст|n|y\nда да|1.500|p\nнет нет|2|q\nну ну|3|N/A\nда нет|4|p\n||Total\n"
+
+
+def test_reading_options_keep_the_other_choices_and_come_back_with_saved_work(screen):
+    content = ODD.encode("cp1251")
+    screen.upload("Open your own file", "odd", content)
+    screen.press("How the file is read")
+    screen.choose("Between cells", "bar")
+    screen.set("Header in row", "3")
+    screen.choose("Column to predict", "y")
+    screen.choose("Kind of n", "Number")
+    screen.choose("Encoding", "Cyrillic")
+    screen.choose("Decimal mark", "comma")
+    screen.press("No label: N/A")
+    assert "4 rows" in screen.text("drawer")
+    screen.press("Keep every row")
+    assert "5 rows" in screen.text("drawer")
+    screen.press("Explain this data")
+    data = screen.dashboard.data
+    assert (screen.message, data.labels) == ("", ("Total", "p", "q"))
+    assert data.to_frame().iloc[0].tolist() == ["да да", "1500", "p"]
+
+    screen.press("Edit this row")
+    screen.submit(cell_n="2.500")
+    screen.press("Export")
+    work = screen.press("Work in progress")
+    later = on_messages()
+    later.press("Data", "header")
+    later.upload("Open your own file", "odd", content)
+    later.press("How the file is read")
+    later.set("Header in row", "3")
+    later.choose("Column to predict", "y")
+    later.press("Explain this data")
+    later.press("Data", "header")
+    later.upload("Open saved work", *work)
+    assert later.message == ""
+    assert later.dashboard.data.to_frame().iloc[0].tolist() == ["да да", "2500", "p"]
+
+
+def test_a_file_that_needs_an_option_to_be_read_gets_the_options(screen):
+    screen.upload("Open your own file", "jp", "文,y\n晴れ、です,p\n雨です,q\n".encode("cp932"))
+    assert "Name its encoding" in screen.text("drawer")
+    screen.choose("Encoding", "Japanese")
+    assert "晴れ、です" in screen.text("drawer")
+
+
+@pytest.mark.parametrize(("text", "reason"), [("top", "number of the header"), ("99", "no rows")])
+def test_a_bad_option_leaves_the_preview(screen, text, reason):
+    screen.upload("Open your own file", "pets.csv", PETS)
+    screen.press("How the file is read")
+    screen.set("Header in row", text)
+    assert reason in screen.message
+    assert "4 rows, 3 columns" in screen.text("drawer")

@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from ...core.networks.explanation import NetworkExplanation
-from ...readers.cells import MISSING, cell_text
+from ...schema.cells import MISSING, cell_text
 from ..wording import percent, signed
 
 

@@ -51,6 +51,8 @@ def explainer_for(
         )
     inputs = Inputs(_columns(model, X, feature_names), model.wires, model.categories)
     data = data_of(inputs, X, y, test, name, model.notes)
+    if len(data):
+        inputs.shares = frozenset(np.flatnonzero(np.abs(data.training).max(axis=0) <= 1).tolist())
     labels = _labels(network, data) if model.labels is None else model.labels
     data = replace(data, actual=_as_labels(data, labels) if labels else _as_numbers(data))
     settings = Settings(reference=_mean_row(inputs, data)).changed(options, inputs, link, labels)

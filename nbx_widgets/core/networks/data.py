@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ...errors import NbxError
+from ...schema.frames import as_pandas
+from ...schema.notation import scale_notes
+from ...schema.numbers import Magnitudes
 from ..types import Floats, RowId
 from .inputs import Inputs, as_array
 
@@ -73,13 +76,19 @@ def data_of(
         notes += ("The index of X repeats, so rows are named “row 0”, “row 1” and so on.",)
     if test is not None:
         test_rows, test_y = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+        test_y = as_pandas(test_y)
         held = inputs.frame_of(test_rows, "test")
         tests = len(held)
         if held.index.has_duplicates or held.index.isin(frame.index).any():
             held = held.set_axis([f"test {at}" for at in range(tests)])
         actual = np.concatenate([_actual(test_y, tests, "The y of test"), actual])
         frame = pd.concat([held, frame]) if len(frame) else held.copy()
-    return NetworkData(frame, inputs.read(frame), actual, tests, name, notes)
+    table = inputs.read(frame)
+    for column, at in inputs.positions.items() if tests else ():
+        if at not in inputs.categories:
+            own = scale_notes(column, Magnitudes.of(table[tests:, at]), table[:tests, at])
+            notes += tuple(f"Test set: {note}" for note in own)
+    return NetworkData(frame, table, actual, tests, name, notes)
 
 
 def _actual(y: Any, rows: int, what: str) -> "np.ndarray[Any, Any]":

@@ -6,6 +6,7 @@ Rows pass through a *table*: rows x features, holding each number and each categ
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,6 +16,10 @@ import pandas as pd
 from scipy import sparse
 
 from ...errors import NbxError, not_found
+from ...schema.cells import Unreadable
+from ...schema.frames import as_pandas
+from ...schema.numbers import NumberNotation
+from ...schema.spellings import Synonyms
 from ..types import Floats
 
 MOST_CELLS = 200_000_000
@@ -39,9 +44,15 @@ class Categories:
         spelled: dict[object, int] = {str(value): at for at, value in enumerate(self.values)}
         return spelled | {_key(value): at for at, value in enumerate(self.values)}
 
+    @cached_property
+    def _synonyms(self) -> Synonyms:
+        return Synonyms(self.values)
+
     def code(self, cell: object, column: str, where: str) -> int:
         key = _key(cell)
         code = self._codes.get(key, self._codes.get(str(key)) if key is not None else None)
+        if code is None and isinstance(cell, str):  # a file has only text
+            code = self._synonyms.place(cell)
         if code is None and key is None:
             raise _missing(column, where)
         if code is None and not self.allows_unknown:
@@ -70,6 +81,7 @@ class Inputs:
             for at, values in (categories or {}).items()
             if (name := self.columns[at]) in self.positions
         }
+        self.shares: frozenset[int] = frozenset()  # the features whose known values are up to 1
         self._sources = np.searchsorted(self._used, [wire.column for wire in wires])
         self._is_direct = np.array_equal(self._sources, np.arange(len(self.names)))
         self._scales, self._offsets = np.array([(wire.scale, wire.offset) for wire in wires]).T
@@ -92,6 +104,9 @@ class Inputs:
             raise not_found("feature", name, self.names)
         return self.positions[name]
 
+    def notation_of(self, name: str) -> NumberNotation:
+        return NumberNotation(is_fraction=self.positions[name] in self.shares)
+
     def blank(self) -> dict[str, object]:
         """A row to start from where there is none: zeros, and each category's first value."""
         return {
@@ -107,6 +122,7 @@ class Inputs:
 
     def cells_of(self, row: Any, what: str = "the query") -> dict[str, object]:
         """One row by feature, from a mapping, a Series, an array or a frame with one row."""
+        row = as_pandas(row)
         if isinstance(row, pd.DataFrame) and len(row) == 1:
             row = row.astype(object).iloc[0]
         if isinstance(row, pd.Series):
@@ -134,6 +150,7 @@ class Inputs:
 
     def frame_of(self, rows: Any, what: str = "X") -> pd.DataFrame:
         """Rows as a frame with one column a feature."""
+        rows = as_pandas(rows)
         if isinstance(rows, list) and rows and isinstance(rows[0], Mapping):
             rows = pd.DataFrame(rows)
         has_names = isinstance(rows, pd.DataFrame)
@@ -216,10 +233,9 @@ class Inputs:
         name = self.names[feature]
         if feature in self.categories:
             return float(self.categories[feature].code(cell, name, where))
-        try:
-            number = float(cell)
-        except (TypeError, ValueError, OverflowError):
-            number = math.nan
+        number = math.nan
+        with suppress(TypeError, ValueError, OverflowError, Unreadable):
+            number = self.notation_of(name).read(cell) if isinstance(cell, str) else float(cell)
         if math.isfinite(number):
             return number
         if _key(cell) is None or str(cell).strip() == "":

@@ -8,14 +8,18 @@ import arff
 import pandas as pd
 
 from ...errors import NbxError
-from ..cells import cell_text
-from ..table import Table
+from ...schema.cells import cell_text
+from .. import limits
+from ..table import Origin, Table
 from .grid import gather
 from .text import Text
 
 _KEYWORD = re.compile(r"\s*(@\w+)\s+")
 # Weka allows these, and the library does not.
 _BEFORE_COMMENT = re.compile(r"""((?:[^%'"]|'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")*?)\s%""")
+_GAP = re.compile(
+    r"""(?P<quoted>'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")|[ \t]*+,[ \t]*+| *+\t[ \t]*+"""
+)
 _TIGHT_BRACE = re.compile(r"""^(@attribute (?:'[^']*'|"[^"]*"|[^\s{'"]+))\{""", re.IGNORECASE)
 # The library knows no dates, and cuts the fractions off "integer" values, which Weka keeps.
 _RETYPED = re.compile(
@@ -25,21 +29,31 @@ _RETYPED = re.compile(
 
 
 def read_arff(text: Text) -> Table:
+    headings = sum(text.raw.count(start) for start in (b"\n@", b"\n%")) + 1
+    limits.ROWS.check(text.raw.count(b"\n") - headings, text.name)
     try:
         content = arff.load(_lines(text), return_type=arff.DENSE_GEN)
+        # A sparse row of two bytes may stand for thousands of cells.
+        limits.CELLS.check(text.raw.count(b"\n{") * len(content["attributes"]), text.name)
         rows = ([cell_text(value) for value in row] for row in _located(content["data"], text.name))
         cells = gather(rows, text.name).cells
     except (arff.ArffException, ValueError, IndexError) as error:
         raise NbxError(f"{text.name} is not valid ARFF: {error} Correct its header.") from None
+    origin = Origin("ARFF", text.raw, text=text)
     if cells.empty:
-        return Table(cells, text.name)
+        return Table(cells, text.name, origin=origin)
     frame = pd.DataFrame(
         {
             name: cells[place].astype("category") if isinstance(kind, list) else cells[place]
             for place, (name, kind) in enumerate(content["attributes"])
         }
     )
-    return Table(frame, text.name)
+    return Table(frame, text.name, origin=origin)
+
+
+def attributes_of(text: Text) -> list[tuple[str, Any]]:
+    """Each column's name, and its type or its list of values."""
+    return list(arff.load(_lines(text), return_type=arff.DENSE_GEN)["attributes"])
 
 
 def _lines(text: Text) -> Iterator[str]:
@@ -51,7 +65,14 @@ def _lines(text: Text) -> Iterator[str]:
             line = _TIGHT_BRACE.sub(r"\1 {", f"{keyword[1]} {rest}")
             if typed := _RETYPED.match(line):
                 line = typed[1] + ("string" if typed[2] else "numeric")
-        yield line.strip()
+        yield _tabs_as_commas(line.strip()) if "\t" in line and not keyword else line.strip()
+
+
+def _tabs_as_commas(row: str) -> str:
+    """Weka takes either between values. In a sparse row, a tab may also follow an index."""
+    if row.startswith("{"):
+        return row
+    return _GAP.sub(lambda found: found["quoted"] or ",", row)
 
 
 def _located(rows: Iterator[list[Any]], name: str) -> Iterator[list[Any]]:

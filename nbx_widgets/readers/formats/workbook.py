@@ -1,12 +1,17 @@
 """Excel workbooks."""
 
 import io
-import re
+import math
 import zipfile
 import zlib
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime, time
+from typing import Any
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
+import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -15,83 +20,94 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from ...core.types import Ints
 from ...errors import NbxError, not_found
-from .. import limits
-from ..cells import cell_text, fold
-from ..layout import Header, find_table
-from ..phrases import listed
-from ..table import Table
-from .grid import gather
+from ...schema.cells import cell_text, fold
+from ...schema.phrases import listed
+from ..layout import find_table
+from ..table import Origin, Reading, Table
+from .grid import Grid, gather
+from .sheet_survey import Archive, Survey, is_percentage
 
-_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>""")
-_BLOCK_BYTES = 1 << 22
-_LONGEST_TAG = 500
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ExpatError, ParseError)
+_DAMAGE += (EOFError, OSError, OverflowError, RuntimeError, ValueError)  # type: ignore[assignment]
 
 
-def read_workbook(raw: bytes, name: str, sheet: str | int | None, header: Header) -> Table:
+@dataclass(frozen=True)
+class Sheet:
+    """Its rows start with the sheet's first, and its columns with the first that is filled."""
+
+    cells: CalamineSheet
+    survey: Survey
+    siblings: list[str]  # all of the workbook's sheets, this one too
+
+    @property
+    def first_column(self) -> int:
+        return self.cells.start[1] if self.cells.start else 0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return (self.cells.end[0] + 1 if self.cells.end else 0), self.cells.width
+
+    def rows(self) -> Iterator[list[Any]]:
+        return iter(self.cells.iter_rows() if self.cells.height else [])
+
+    def styles(self) -> Ints:
+        return self.survey.styles(self.shape, self.first_column)
+
+
+def read_workbook(raw: bytes, name: str, reading: Reading, heading: str | None) -> Table:
+    sheet = open_sheet(raw, name, reading.sheet)
+    chosen, sheets = sheet.cells.name, sheet.siblings
+    grid = grid_of(sheet, name)
+    if grid.cells.empty:
+        raise NbxError(f"The sheet {chosen!r} is empty. {name} has: {listed(sheets)}.")
+    table = find_table(grid, name, reading, heading)
+    table = replace(table, sheets=tuple(sheets), sheet=chosen, origin=Origin("Excel", raw))
+    if reading.sheet is None and len(sheets) > 1:
+        others = listed(other for other in sheets if other != chosen)
+        return table.noting(f"The sheet {chosen!r} is read. The others are: {others}.")
+    return table
+
+
+def open_sheet(raw: bytes, name: str, wanted: str | int | None) -> Sheet:
+    """Without `wanted`, passes over a cover sheet, which has a single column or a row or two."""
     try:
-        if raw.startswith(b"PK"):
-            _check_size(raw, name)
+        archive = Archive(raw, name) if raw.startswith(b"PK") else None
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         found = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
         found.sort(key=lambda about: about.visible != SheetVisibleEnum.Visible)
         sheets = [about.name for about in found]
         if not sheets:
             raise NbxError(f"{name} has no worksheet. Choose another file.")
-        if sheet is None:
-            chosen = _first_table(book, sheets)
-        else:
-            chosen = book.get_sheet_by_name(_sheet_named(sheet, sheets))
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+
+        def opened(title: str) -> Sheet:
+            survey = archive.survey(title) if archive else Survey()
+            return Sheet(book.get_sheet_by_name(title), survey, sheets)
+
+        if wanted is not None:
+            return opened(_sheet_named(wanted, sheets))
+        tables = (
+            own for own in map(opened, sheets) if own.cells.width > 1 and own.cells.height > 2
+        )
+        return next(tables, None) or opened(sheets[0])
+    except _DAMAGE as error:
         raise NbxError(
             f"Cannot read {name} as a workbook ({error}). Save it again, without a password."
         ) from None
-    rows = chosen.iter_rows() if chosen.height else []
-    grid = gather(([_text(cell) for cell in row] for row in rows), name)
-    if grid.cells.empty:
-        raise NbxError(f"The sheet {chosen.name!r} is empty. {name} has: {listed(sheets)}.")
-    table = replace(find_table(grid, name, header), sheets=tuple(sheets), sheet=chosen.name)
-    if sheet is None and len(sheets) > 1:
-        others = listed(other for other in sheets if other != chosen.name)
-        return table.noting(f"The sheet {chosen.name!r} is read. The others are: {others}.")
-    return table
 
 
-def _check_size(raw: bytes, name: str) -> None:
-    """Calamine lays out a sheet's whole rectangle, so one far-off cell would exhaust memory."""
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        parts = archive.infolist()
-        limits.UNPACKED_MB.check(sum(part.file_size for part in parts) / limits.MEGABYTE, name)
-        if "xl/workbook.xml" not in archive.namelist():
-            raise NbxError(
-                f"{name} is a zip archive, but not an .xlsx workbook. "
-                "Unpack it, or save it as .xlsx or CSV."
-            )
-        for part in parts:
-            rows = columns = 0
-            # Reading to the end also fails on a part that is larger than it claims.
-            with archive.open(part) as stream:
-                overlap = b""
-                while block := stream.read(_BLOCK_BYTES):
-                    if places := _FILLED_CELL.findall(overlap + block):
-                        letters, numbers = map(set, zip(*places, strict=True))
-                        rows = max(rows, *map(int, numbers))
-                        columns = max(columns, *map(_column_number, letters))
-                        limits.check_shape(rows - 1, columns, f"A sheet of {name}")
-                    overlap = block[-_LONGEST_TAG:]
+def grid_of(sheet: Sheet, name: str) -> Grid:
+    numbers = np.full(sheet.shape, np.nan)
 
+    def texts() -> Iterator[list[str]]:
+        for place, row in enumerate(sheet.rows()):
+            numbers[place] = [cell if type(cell) in (float, int) else math.nan for cell in row]
+            yield list(map(_text, row))
 
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**place for place, code in enumerate(letters.upper()[::-1]))
-
-
-def _first_table(book: CalamineWorkbook, sheets: list[str]) -> CalamineSheet:
-    """Passes over a cover sheet, which has a single column or a row or two."""
-    for name in sheets:
-        sheet = book.get_sheet_by_name(name)
-        if sheet.width > 1 and sheet.height > 2:
-            return sheet
-    return book.get_sheet_by_name(sheets[0])
+    grid = gather(texts(), name)
+    are_percentages = np.array(list(map(is_percentage, sheet.survey.formats)))
+    return grid._replace(numbers=numbers, is_percentage=are_percentages[sheet.styles()])
 
 
 def _sheet_named(wanted: str | int, sheets: list[str]) -> str:

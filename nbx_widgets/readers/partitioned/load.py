@@ -10,11 +10,11 @@ from scipy import sparse
 from ...core.encoder import Column, Encoder
 from ...core.types import Kind
 from ...errors import NbxError
+from ...schema.phrases import listed
 from .. import limits
-from ..columns import Tokenizer, column_of
+from ..columns import column_of
 from ..ids import check_ids
 from ..labels import check_labels, read_labels
-from ..phrases import listed
 from ..roles import ColumnNames, named_kinds
 from ..table import Table
 from ..vocabulary import Encoded, combine, learn_spellings
@@ -30,12 +30,14 @@ def columns_of(
     outline: Table,
     named: Mapping[Kind, ColumnNames],
     label: str,
-    tokenizer: Tokenizer | None,
-    separator: str,
-    queries: object,
+    options: Mapping[str, Any],
 ) -> list[Column]:
     """The feature columns; or an error for what only a table in memory can have."""
-    if queries is not None:
+    if options["missing_labels"] is not None:
+        raise NbxError(
+            "missing_labels cannot be applied to a Dask DataFrame. Empty those labels in Dask."
+        )
+    if options["queries"] is not None:
         raise NbxError(
             "queries cannot be applied to a Dask DataFrame. Add them to it as rows without a label."
         )
@@ -45,11 +47,13 @@ def columns_of(
             f"tokens or categories. Choose from: {listed(outline.frame.columns)}."
         )
     kinds = named_kinds(outline, named, label)
-    if numbers := [repr(name) for name, kind in kinds.items() if kind == "number"]:
+    if numbers := [repr(name) for name, kind in kinds.items() if kind in ("number", "date")]:
         raise NbxError(
-            f"A Dask DataFrame cannot have number columns ({listed(numbers)}), as their bins need "
-            "every value in one place. Cut them into ranges first, and name them as categories."
+            f"A Dask DataFrame cannot have number columns ({listed(numbers)}) or dates, as their "
+            "bins need every value in one place. Cut them into ranges first, and name them as "
+            "categories."
         )
+    tokenizer, separator = options["tokenizer"], options["separator"]
     return [column_of(name, kind, tokenizer, separator) for name, kind in kinds.items()]
 
 

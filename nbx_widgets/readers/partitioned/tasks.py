@@ -17,7 +17,7 @@ from ...core.naive_bayes import NaiveBayes
 from ...core.search import RowSearch
 from ...core.types import Ints, Label, Sparse
 from ...errors import NbxError
-from ..cells import cell_text, fold
+from ...schema.cells import cell_text, fold
 from ..vocabulary import encode_pieces
 
 Uses = list[Counter[str]]  # by column: in order of appearance, each piece's uses in training rows

@@ -7,7 +7,8 @@ from typing import Any
 from ...charts.networks.units import Units
 from ...core.types import Label
 from ...errors import NbxError
-from ...readers.numbers import parse_number
+from ...schema.cells import Unreadable
+from ...schema.numbers import NumberNotation
 from .state import NetworkState
 
 
@@ -54,7 +55,7 @@ def follow_prediction(state: NetworkState) -> NetworkState:
 
 
 def set_number(state: NetworkState, name: str, text: str) -> NetworkState:
-    return set_value(state, name, _number(text, name))
+    return set_value(state, name, _number(text, name, state.model.inputs.notation_of(name)))
 
 
 def set_value(state: NetworkState, name: str, value: object) -> NetworkState:
@@ -65,11 +66,11 @@ def reset(state: NetworkState) -> NetworkState:
     return _asked(state, {})
 
 
-def _number(text: str, name: str) -> float:
+def _number(text: str, name: str, notation: NumberNotation | None = None) -> float:
     try:
-        number = parse_number(text.replace("−", "-"), name)
-    except NbxError:  # its advice is about files
+        number = (notation or NumberNotation()).read(text)
+    except Unreadable:
         number = math.nan
     if math.isnan(number):
-        raise NbxError(f"{name} needs a plain number, such as 1500 or 12.5; not {text!r}.")
+        raise NbxError(f"{name} needs a number, such as 1500 or 12.5; not {text!r}.")
     return number

@@ -3,7 +3,9 @@
 from ...charts.wording import counted, shortened
 from ...demos import DEMOS
 from ...readers import limits
-from ...readers.cells import cell_text
+from ...readers.labels import likely_marks
+from ...readers.table import Table
+from ...schema.cells import cell_text
 from ...state import uploads, view
 from ...state.base import AnyState
 from ...state.draft import Draft
@@ -15,14 +17,41 @@ _KINDS = {
     "tokens": "List of tokens",
     "category": "Category",
     "number": "Number",
+    "date": "Date or time",
     "id": "Name of the row",
     "identifier": "Leave out",
 }
 _KIND_HINT = (
     "Text: each word is a feature. List of tokens: keywords with a separator between. "
-    "Category: one of a few values. Number: cut into up to five ranges."
+    "Category: one of a few values. Number or date: cut into up to five ranges."
 )
 _SEPARATORS = {";": "semicolon", ",": "comma", "|": "bar |", " ": "space"}
+_CHOICES: dict[str, tuple[str, dict[object, str]]] = {
+    "delimiter": ("Between cells", {**_SEPARATORS, "\t": "tab"}),  # type: ignore[dict-item]
+    "decimal": ("Decimal mark", {".": "point: 1.5", ",": "comma: 1,5"}),
+    "day_first": ("01/02/2024 is", {True: "1 February", False: "January 2"}),
+    "encoding": (
+        "Encoding",
+        {
+            "utf-8": "UTF-8",
+            "utf-16-le": "UTF-16",
+            "cp1252": "Western European",
+            "mac-roman": "Western European (Mac)",
+            "cp1250": "Central European",
+            "cp1257": "Baltic",
+            "cp1251": "Cyrillic",
+            "cp1253": "Greek",
+            "cp1254": "Turkish",
+            "cp1255": "Hebrew",
+            "cp1256": "Arabic",
+            "cp874": "Thai",
+            "cp932": "Japanese",
+            "gb18030": "Chinese, simplified",
+            "cp950": "Chinese, traditional",
+            "cp949": "Korean",
+        },
+    ),
+}
 _PREVIEW_ROWS, _COLUMNS_A_PAGE = 5, 25
 
 
@@ -75,13 +104,20 @@ def _choices(state: AnyState, other_uploads: Child) -> Child:
 
 
 def _preview(state: AnyState, draft: Draft) -> Child:
-    table, columns = draft.table, list(draft.table.frame.columns)
+    another = button("Choose another file", Do(uploads.discard_draft))
+    if draft.table is None:
+        problem = el("p.wrong", draft.problem, role="alert")
+        return [el(".bar", el("h3", draft.name), another), problem, _reading_options(draft)]
+    table, columns = draft.examples, list(draft.table.frame.columns)
     start, stop, pager = page(state, "columns", len(columns), _COLUMNS_A_PAGE)
     labels = [(None, "Choose…"), *((name, name) for name in columns)]
     size = f"{counted(len(table.frame), 'row')}, {counted(len(columns), 'column')}"
+    notes, is_open = [*table.notes, *draft.doubts], state.is_on(uploads.READING)
+    options = button("How the file is read", Do(view.flip, uploads.READING), aria_expanded=is_open)
     return [
-        el(".bar", el("h3", table.name), el("span.muted", size), _reading(draft)),
-        el("ul.notes", (el("li", note) for note in table.notes)) if table.notes else None,
+        el(".bar", el("h3", table.name), el("span.muted", size), _sheet(table), options),
+        _reading_options(draft) if is_open else None,
+        el("ul.notes", (el("li", note) for note in notes)) if notes else None,
         el(
             ".bar",
             el(
@@ -89,6 +125,7 @@ def _preview(state: AnyState, draft: Draft) -> Child:
                 el("b", "Column to predict"),
                 select("Column to predict", labels, draft.label, Do(uploads.set_label)),
             ),
+            _likely_marks(draft),
             _separator(draft),
             button(
                 "Explain this data",
@@ -96,7 +133,7 @@ def _preview(state: AnyState, draft: Draft) -> Child:
                 "button.primary",
                 data_working="Counting the rows",
             ),
-            button("Choose another file", Do(uploads.discard_draft)),
+            another,
             el("span.spacer"),
             pager,
         ),
@@ -105,29 +142,73 @@ def _preview(state: AnyState, draft: Draft) -> Child:
     ]
 
 
-def _reading(draft: Draft) -> Child:
-    table, sheet = draft.table, None
-    if len(table.sheets) > 1:
-        sheets = ((name, name) for name in table.sheets)
-        sheet = el(
-            "label.value",
-            "Sheet",
-            select("Sheet", sheets, table.sheet, Do(uploads.reread, "sheet")),
-        )
-    marks = [(None, "as it looks"), (".", "point: 1.5"), (",", "comma: 1,5")]
-    decimal = select(
-        "Decimal mark", marks, draft.options.get("decimal"), Do(uploads.reread, "decimal")
+def _sheet(table: Table) -> Child:
+    if len(table.sheets) < 2:
+        return None
+    sheets = ((name, name) for name in table.sheets)
+    choice = select("Sheet", sheets, table.sheet, Do(uploads.reread, "sheet"))
+    return el("label.value", "Sheet", choice)
+
+
+def _reading_options(draft: Draft) -> Node:
+    """Those that apply to the file's format."""
+    table, options = draft.table, draft.options
+    form = table.origin.format if table and table.origin else "CSV"
+
+    def choice(option: str) -> Node:
+        title, values = _CHOICES[option]
+        current = options.get(option)
+        listed = {None: "as it looks", **values}
+        listed.setdefault(current, str(current))
+        control = select(title, listed.items(), current, Do(uploads.reread, option))
+        return el("label.value", title, control, key=title)
+
+    def field(title: str, text: str, hint: str, do: Do) -> Node:
+        box = el("input.input", value=text, change=do, aria_label=title, placeholder=hint, size=10)
+        return el("label.value", title, box, key=title)
+
+    header = (
+        ""
+        if table is None
+        else str(table.header_place + 1)
+        if table.header_place is not None
+        else "none"
     )
-    return [
-        sheet,
+    keeps = bool(options.get("keep_every_row"))
+    in_grid = [
+        field("Header in row", header, "1, or none", Do(uploads.set_header)),
         switch(
-            "The first row names the columns",
-            Do(uploads.reread, "header", not table.has_header),
-            table.has_header,
-            "Untick it if the first row is data.",
+            "Keep every row",
+            Do(uploads.reread, "keep_every_row", not keeps),
+            keeps,
+            "Also what looks like totals, footnotes or units.",
         ),
-        el("label.value", "Decimal mark", decimal) if "number" in draft.kinds.values() else None,
     ]
+    marks = ", ".join(options.get("missing_labels", ()))
+    return el(
+        ".bar",
+        in_grid if form in ("CSV", "Excel") else None,
+        choice("delimiter") if form == "CSV" else None,
+        choice("encoding") if form not in ("Excel", "Parquet") else None,
+        choice("decimal") if table else None,
+        choice("day_first") if table else None,
+        field("No label is written", marks, "N/A, ?", Do(uploads.set_missing_labels))
+        if table
+        else None,
+        key="reading",
+    )
+
+
+def _likely_marks(draft: Draft) -> Child:
+    if draft.label is None or not (marks := likely_marks(draft.label_cells)):
+        return None
+    is_on, text = bool(draft.options.get("missing_labels")), ", ".join(marks)
+    return switch(
+        f"No label: {shortened(text, 50)}",
+        Do(uploads.set_missing_labels, "" if is_on else text),
+        is_on,
+        "Rows with these marks can be explained, but the model does not learn from them.",
+    )
 
 
 def _separator(draft: Draft) -> Child:
@@ -145,7 +226,7 @@ def _column(draft: Draft, name: str) -> Node:
         kind = select(
             f"Kind of {name}", _KINDS.items(), draft.kinds[name], Do(uploads.set_kind, name)
         )
-    cells = map(cell_text, draft.table.frame[name].head(_PREVIEW_ROWS).tolist())
+    cells = map(cell_text, draft.examples.frame[name].head(_PREVIEW_ROWS).tolist())
     is_out = name != draft.label and draft.kinds[name] == "identifier"
     return el(
         "tr.muted" if is_out else "tr",

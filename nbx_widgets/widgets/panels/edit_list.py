@@ -28,6 +28,7 @@ def render(state: State) -> Node:
             key=number,
         )
 
+    remarks = [note for note in test.notes if note not in test.warnings] if test else []
     if test:
         right, total = edits.results(test, state.model).record
         honesty = f"Test set: right on {right:,} of {counted(total, 'row')}. Edits never touch it."
@@ -46,6 +47,7 @@ def render(state: State) -> Node:
         ),
         row_form(state, NEW_ROW),
         el("p.small", honesty),
+        el("ul.notes", (el("li", note) for note in remarks)) if remarks else None,
         [line(len(steps) - 1 - at) for at in range(start, stop)]
         or el(
             "p.empty",
@@ -57,8 +59,10 @@ def render(state: State) -> Node:
 def render_outcome(state: State) -> Node:
     """Before and after. It stands over every tab, as the graph may have scrolled away."""
     choices, before = state.choices, edits.before_edits(state)
+    # A test set that was misread would give a wrong score, so that is said over every tab.
+    warnings = [el("span.wrong", note) for note in choices.test.warnings] if choices.test else []
     if before is None:
-        return el("")
+        return el(".edit-outcome", warnings, role="status") if warnings else el("")
     base, model, test = choices.base, choices.model, choices.test
     hint = f"{HELD_OUT_HINT} {FLATTERY}"
     is_flattered = test is None and any(step.edit.suggested for step in choices.steps)
@@ -81,6 +85,7 @@ def render_outcome(state: State) -> Node:
             record_change(base.held_out.overall, model.held_out.overall),
         ),
         on_test,
+        warnings,
         el("span.muted", FLATTERY) if is_flattered and state.view.tab != "edits" else None,
         role="status",
     )

@@ -6,7 +6,7 @@ from ...charts.units import outcome, units_of
 from ...charts.wording import amount, shortened
 from ...core.explanation import Explanation
 from ...core.types import Label
-from ...readers.cells import cell_text
+from ...schema.cells import cell_text
 from ...state import view, what_if
 from ...state.state import State
 from ..controls import button, combo, result, select

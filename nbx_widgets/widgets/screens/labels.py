@@ -1,8 +1,10 @@
 """The screen for a model that gives each label a score."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from ...state import downloads, uploads
+from ...charts.wording import counted
+from ...export import corrected
+from ...state import downloads, uploads, work
 from ...state.state import State
 from ..controls import file_button
 from ..elements import Child, Do, Node, el
@@ -88,10 +90,7 @@ class LabelScreen:
             Offer("Numbers (JSON)", "This explanation, for programs", Do(downloads.save_json)),
         ]
         if not state.edit_obstacle:
-            offers += [
-                Offer("Corrected data (Excel)", _CORRECTED, Do(downloads.save_excel)),
-                Offer("Corrected data (CSV)", _CORRECTED, Do(downloads.save_csv)),
-            ]
+            offers += _corrected_data(state)
         return [
             *offers,
             Offer(
@@ -106,8 +105,24 @@ class LabelScreen:
         test = card(
             "Add a test set", "Labelled rows that edits never touch", Do(uploads.receive_test_set)
         )
-        saved = card("Open saved work", "From Export, on this same data", Do(uploads.receive_work))
+        saved = card("Open saved work", "From Export, on this same data", Do(work.open_work))
         return [saved, None if state.edit_obstacle else test]
+
+
+def _corrected_data(state: State) -> Iterator[Offer]:
+    data, guarded = state.model.data, downloads.guarded_cells(state)
+    excel = csv = _CORRECTED
+    if left_out := corrected.other_sheets(data):
+        excel = f"This sheet with your edits, without the other {counted(left_out, 'sheet')}"
+    if guarded:
+        csv += f". {counted(guarded, 'cell')} that Excel would run will start with an apostrophe"
+    yield Offer("Corrected data (Excel)", excel, Do(downloads.save_excel))
+    yield Offer("Corrected data (CSV)", csv, Do(downloads.save_csv))
+    form, exact = corrected.exact_format(data), Do(downloads.save_exact_copy)
+    if form != "CSV":
+        yield Offer(f"Exact copy ({form})", "Your file with your edits, for programs", exact)
+    elif guarded:
+        yield Offer("Exact copy (CSV)", "No apostrophes. For programs, not for Excel", exact)
 
 
 def _on_counts(do: Dispatch, name: str, render: Callable[[State], Node]) -> Plain:

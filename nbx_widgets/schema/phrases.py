@@ -1,6 +1,8 @@
-"""Pieces of the readers' notes and messages."""
+"""Pieces of the notes and messages about data."""
 
 from collections.abc import Iterable
+
+_LONGEST_QUOTE = 60
 
 
 def counted(number: int, noun: str) -> str:
@@ -13,7 +15,10 @@ def listed(names: Iterable[object], most: int = 20) -> str:
     return ", ".join(spelled[:most]) + more
 
 
+def quoted(text: str) -> str:
+    """A cell, short enough for a message."""
+    return repr(text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…")
+
+
 def excerpt(cells: Iterable[str]) -> str:
-    """A row, short enough for a note."""
-    text = ", ".join(cell.strip() for cell in cells if cell.strip())
-    return repr(text if len(text) <= 60 else text[:59] + "…")
+    return quoted(", ".join(cell.strip() for cell in cells if cell.strip()))

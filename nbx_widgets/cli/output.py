@@ -1,0 +1,56 @@
+"""Giving a result to standard output, or to a file that is written whole or not at all."""
+
+import io
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from ..errors import NbxError
+from ..export.terminal import inert
+
+
+def write(result: str, output: Path | None, *, is_styled: bool) -> None:
+    """`is_styled` says that the result's escape codes are our own."""
+    try:
+        if output is None:
+            _to_standard_output(result if is_styled or not sys.stdout.isatty() else inert(result))
+        else:
+            # Without the mark, Excel guesses another encoding.
+            is_marked = output.suffix.lower() == ".csv" and not result.isascii()
+            _to_file(result, output, "utf-8-sig" if is_marked else "utf-8")
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        raise
+    except OSError as error:
+        raise NbxError(f"Cannot write {output or 'the result'}: {error.strerror}.") from None
+
+
+def _to_standard_output(result: str) -> None:
+    if result.startswith("<") and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a page or a figure says that it is
+    try:
+        sys.stdout.write(result)
+        sys.stdout.flush()
+    except OSError:
+        # Python would try what is left again as it exits, and complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+def _to_file(result: str, output: Path, encoding: str) -> None:
+    if output.exists() and not output.is_file():  # a device or a pipe cannot be replaced
+        output.write_text(result, encoding, errors="replace")
+        return
+    target = output.resolve()
+    draft = target.with_name(f".nbx-{os.getpid()}.part")
+    try:
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        with draft.open("w", encoding=encoding, errors="replace") as file:
+            file.write(result)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
