@@ -10,7 +10,7 @@ from .elements import Node, el
 from .panels import data_drawer, export_drawer, header
 from .screen import Screen
 from .screens import SCREENS
-from .surface import StyleSheet, Surface
+from .surface import Frame, Surface
 
 
 class Dashboard(ipywidgets.Box):  # type: ignore[misc]
@@ -20,7 +20,7 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
         super().__init__()
         self.add_class("nbx")
         self._session = Session(state, self._show)
-        self._style = StyleSheet()
+        self._frame = Frame()
         self._messages, self._header, self._drawer = (
             Surface(self._session.do, name) for name in ("messages", "header", "drawer")
         )
@@ -58,7 +58,7 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
         self._header.show(header.render(state, screen.heading(state)))
         self._drawer.show(_drawer(state, screen))
         self._messages.show(header.render_message(state))
-        self.children = self._style, self._messages, self._header, self._drawer, screen.widget
+        self.children = self._frame, self._messages, self._header, self._drawer, screen.widget
         for other in self._screens.values():
             if other is not screen:
                 other.hide()

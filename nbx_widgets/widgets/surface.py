@@ -22,14 +22,15 @@ def _joined(paths: Iterable[Path]) -> str:
 
 
 class Surface(anywidget.AnyWidget):
-    _esm = _joined(STATIC / name for name in ("keyboard.js", "transfer.js", "surface.js"))
+    _esm = _joined(STATIC / name for name in ("focus.js", "outbox.js", "transfer.js", "surface.js"))
 
     # As one string: ipywidgets would walk through every node, in the kernel and in the browser.
-    tree = traitlets.List[Any](["div", {}, {}, []]).tag(
+    tree: "traitlets.List[Any]" = traitlets.List(["div", {}, {}, []]).tag(
         sync=True, to_json=lambda tree, _widget: json.dumps(tree, separators=(",", ":"))
     )
     is_busy = traitlets.Bool().tag(sync=True)  # for work that the surface did not ask for itself
     handled = traitlets.Unicode().tag(sync=True)  # the id of the last event dealt with
+    wants_chunk = traitlets.Bool().tag(sync=True)  # whether an upload should go on
 
     def __init__(self, dispatch: Dispatch, name: str) -> None:
         super().__init__()
@@ -38,6 +39,7 @@ class Surface(anywidget.AnyWidget):
         self._actions: dict[str, Do] = {}
         self._earlier_actions: dict[str, Do] = {}
         self._upload: Upload | None = None
+        self._turns_taken: dict[str, int] = {}  # by sender
         self.on_msg(self._receive)
 
     def show(self, node: Node) -> None:
@@ -48,11 +50,23 @@ class Surface(anywidget.AnyWidget):
         self._actions, self.tree = actions, tree
 
     def _receive(self, _widget: object, event: dict[str, Any], buffers: list[memoryview]) -> None:
+        """Act on each event once, and in order, however often outbox.js has to send it."""
+        if "turn" in event:
+            sender, turn = event["turn"]
+            taken = self._turns_taken.get(sender, 0)
+            if turn == taken:  # the answer may be what was lost
+                self.handled = event["id"]
+                self.send_state(["tree", "wants_chunk", "handled"])
+            if turn != taken + 1:
+                return
+            self._turns_taken[sender] = turn
+        self._act(event, buffers)
+
+    def _act(self, event: dict[str, Any], buffers: list[memoryview]) -> None:
         do = self._actions.get(event["action"]) or self._earlier_actions.get(event["action"])
         with self.hold_sync():
             if "upload" in event:
-                more = self._take_chunk(do, event["upload"], b"".join(buffers))
-                self.send({"id": event["id"], "more": more})
+                self.wants_chunk = self._take_chunk(do, event["upload"], b"".join(buffers))
             elif do:
                 value = [event["value"]] if "value" in event else []
                 if file := self._dispatch(lambda state: do(state, *value)):
@@ -71,6 +85,8 @@ class Surface(anywidget.AnyWidget):
         return False
 
 
-class StyleSheet(anywidget.AnyWidget):
-    _esm = "export default { render() {} }"
+class Frame(anywidget.AnyWidget):
+    """What a dashboard has once, for all of its surfaces: the style sheet and the keys."""
+
+    _esm = _joined(STATIC / name for name in ("focus.js", "keyboard.js"))
     _css = _joined(sorted(STATIC.glob("*.css")))

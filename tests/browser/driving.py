@@ -36,7 +36,13 @@ def running(command, **options):
 @contextmanager
 def serving(*arguments, nbx=NBX, **options):
     """The real `nbx serve`: its process and its address."""
-    command = [nbx, "serve", "--no-browser", *arguments]
+    with announced([nbx, "serve", "--no-browser", *arguments], **options) as server:
+        yield server
+
+
+@contextmanager
+def announced(command, **options):
+    """A server that prints its address first: its process and that address."""
     with running(command, stdout=subprocess.PIPE, **options) as process:
         line = process.stdout.readline()
         address = re.search(r"http://\S+", line)
@@ -58,6 +64,12 @@ def settled(page):
 def press(scope, name, role="button", **options):
     scope.get_by_role(role, name=name, **options).first.click()
     settled(getattr(scope, "page", scope))
+
+
+def key(page, *names):
+    for name in names:
+        page.keyboard.press(name)
+        settled(page)
 
 
 def enter(page, placeholder, text):

@@ -1,31 +1,10 @@
-// The keyboard's way through the dashboard. A list is one stop for Tab; arrows move within it.
+// The keys of one dashboard. They are kept from a notebook around it, where "d" twice would delete
+// the cell and Enter would do nothing in a field.
 
-const LISTS = [
-  "combo", "selector", "tab-list", "chips", "names", "keys", "confusion", "groups", "top-features",
-].map((name) => `.nbx-${name}`).join();
-const ITEMS = `
-  .nbx-result, .nbx-tab, button.nbx-chip, button.nbx-label-row, .nbx-count, .nbx-group,
-  :is(.nbx-feature, .nbx-key, .nbx-top-features) button`;
-// Controls that may be pressed twice in a row. With any other, the second press is a slip.
-const REPEATS = "[role=switch], [role=checkbox], [data-repeats], textarea";
 const FIELDS = "input, select, textarea";
 
 function itemsOf(list) {
   return [...list.querySelectorAll(ITEMS)].filter((item) => item.closest(LISTS) === list);
-}
-
-function setTabStops(surface) {
-  const lists = Map.groupBy(surface.querySelectorAll(ITEMS), (item) => item.closest(LISTS));
-  lists.delete(null);
-  for (const [list, items] of lists) {
-    const wishes = [":focus", "[aria-selected=true]", "[tabindex='0']", "*"];
-    const stop = wishes.map((wish) => items.find((item) => item.matches(wish))).find(Boolean);
-    for (const item of items) {
-      // A search box is the stop for its results.
-      const index = item === stop && !list.matches(".nbx-combo") ? 0 : -1;
-      if (item.getAttribute("tabindex") !== `${index}`) item.tabIndex = index;
-    }
-  }
 }
 
 function moveWithArrows(event) {
@@ -48,56 +27,57 @@ function moveWithArrows(event) {
   event.preventDefault();
 }
 
-function pressShortcut(event, surface) {
+function pressShortcut(event, dashboard) {
   const { target } = event;
   const key = event.key.toLowerCase();
-  const dashboard = surface.closest(".nbx");
   let button = null;
   if (key === "escape") {
-    if (target.closest(".nbx-combo")) return surface.focus();
+    if (target.closest(".nbx-combo")) return target.closest("[data-surface]").focus();
     button = target.closest("form, .nbx-sheet")?.querySelector("[data-escape]");
     button ??= target.matches("[aria-expanded=true]") ? target : null;
   } else if ((event.ctrlKey || event.metaKey) && "zy".includes(key) && !target.matches(FIELDS)) {
     const name = key === "y" || event.shiftKey ? "redo" : "undo";
-    button = dashboard?.querySelector(`[data-shortcut=${name}]`);
+    button = dashboard.querySelector(`[data-shortcut=${name}]`);
   }
   if (!button) return;
   event.preventDefault();
   button.click();
 }
 
-// Call it before a redraw. The function that it gives puts the focus somewhere sensible afterwards.
-function keepFocus(surface) {
-  const focused = document.activeElement;
-  if (!surface.contains(focused)) return () => {};
-  const alike = () =>
-    [...surface.querySelectorAll("button:enabled")].filter(
-      (button) => button.textContent.split(" ")[0] === focused.textContent.split(" ")[0],
-    );
-  const place = alike().indexOf(focused);
-  return () => {
-    if (surface.contains(document.activeElement) && !focused.disabled) return;
-    const heir = focused.isConnected && !focused.disabled ? focused : alike()[place];
-    const isGone = !surface.firstChild?.firstChild; // a drawer that has closed
-    const header = surface.closest(".nbx")?.querySelector(".nbx-commands button");
-    (heir ?? (isGone && header ? header : surface)).focus({ preventScroll: true });
-  };
+function handleKey(event, dashboard) {
+  const savesNotebook = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "s";
+  if (savesNotebook) return;
+  event.stopPropagation();
+  if (event.repeat && event.key === "Enter" && !event.target.matches(REPEATS)) event.preventDefault();
+  moveWithArrows(event);
+  pressShortcut(event, dashboard);
 }
 
-function listenToKeys(surface, signal) {
-  const OURS = "data-lm-suppress-shortcuts"; // or "d" twice would delete the notebook's cell
-  surface.tabIndex = -1;
-  surface.setAttribute(OURS, "true");
-  surface.addEventListener("focusin", () => setTabStops(surface));
-  surface.addEventListener("keydown", (event) => {
-    if (event.repeat && event.key === "Enter" && !event.target.matches(REPEATS)) event.preventDefault();
-    moveWithArrows(event);
-    pressShortcut(event, surface);
+function render({ el }) {
+  const dashboard = () => el.closest(".nbx"); // `el` may not be in it yet
+  const listeners = new AbortController();
+  // On the window and capturing, so that they run before any of the notebook's.
+  const listen = (type, listener) =>
+    window.addEventListener(type, listener, { capture: true, signal: listeners.signal });
+
+  let isInUse = false;
+  function noteUse({ target }) {
+    isInUse = target instanceof Node && Boolean(dashboard()?.contains(target));
+    if (!isInUse) return;
+    // A click on a bar, or between panels, then gives the focus to the dashboard and not to its cell.
+    dashboard().tabIndex = -1;
+    dashboard().style.outline = "none";
+  }
+  listen("mousedown", noteUse);
+  listen("focusin", noteUse);
+
+  listen("keydown", (event) => {
+    if (!event.key || !el.isConnected) return; // autofill sends an event without a key
+    // The body has the focus once the control that had it is hidden or removed.
+    const isOurs = event.target === document.body ? isInUse : dashboard().contains(event.target);
+    if (isOurs) handleKey(event, dashboard());
   });
-  const letNotebookSave = (event) => {
-    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
-    surface.removeAttribute(OURS);
-    setTimeout(() => surface.setAttribute(OURS, "true"));
-  };
-  window.addEventListener("keydown", letNotebookSave, { capture: true, signal });
+  return () => listeners.abort();
 }
+
+export default { render };

@@ -74,25 +74,17 @@ function formValue(form) {
 }
 
 function render({ model, el }) {
-  const sender = Math.random().toString(36).slice(2);
-  let sent = 0;
-  let awaited = null;
+  const outbox = new Outbox(model);
   let heldBack = null; // typing waits for the kernel, and only the latest text is sent
   let due = null; // the timer of a tree that is not drawn yet
 
-  const replies = new Map(); // by event id, who waits for the kernel's reply
-
   function send(event, buffers) {
-    awaited = `${sender}-${++sent}`;
     el.setAttribute("aria-busy", "true");
-    model.send({ ...event, id: awaited }, undefined, buffers);
+    return outbox.send(event, buffers);
   }
 
-  function receive(reply, buffers) {
-    if (!reply.id.startsWith(sender)) return; // another view of the same widget asked
-    if (reply.save) save(reply.save, buffers[0]);
-    replies.get(reply.id)?.(reply);
-    replies.delete(reply.id);
+  function receive(download, buffers) {
+    if (outbox.isSenderOf(download.id)) save(download.save, buffers[0]);
   }
 
   function report(work) {
@@ -111,13 +103,13 @@ function render({ model, el }) {
     const [file] = field.files;
     field.value = ""; // or choosing the same file again would go unnoticed
     if (!file) return;
-    const ask = (chunk, content) => new Promise((resolve) => {
-      send({ action, upload: chunk }, [content]);
-      replies.set(awaited, resolve);
-    });
+    const offer = async (chunk, content) => {
+      await send({ action, upload: chunk }, [content]);
+      return model.get("wants_chunk");
+    };
     el.setAttribute("data-uploading", "");
     const failed = () => complain(`The browser could not read ${file.name}. Try it again.`);
-    await upload(file, ask, report, complain).catch(failed);
+    await upload(file, offer, report, complain).catch(failed);
     el.removeAttribute("data-uploading");
   }
 
@@ -149,11 +141,11 @@ function render({ model, el }) {
   }
 
   function acknowledge() {
-    if (model.get("handled") !== awaited) return;
-    awaited = null;
+    if (!outbox.acknowledge(model.get("handled")) || !outbox.isEmpty) return;
     el.removeAttribute("aria-busy");
+    const isMidUpload = el.hasAttribute("data-uploading") && model.get("wants_chunk");
     // Drawing again puts back a control whose change was refused.
-    if (!heldBack && !el.hasAttribute("data-uploading")) draw();
+    if (!heldBack && !isMidUpload) draw();
     announceHandled();
     sendHeldBack();
   }
@@ -185,7 +177,7 @@ function render({ model, el }) {
 
     const message = { action };
     if (type !== "click") message.value = type === "submit" ? formValue(source) : source.value;
-    if (type === "input" && awaited) {
+    if (type === "input" && !outbox.isEmpty) {
       heldBack = message;
       return;
     }
@@ -196,6 +188,8 @@ function render({ model, el }) {
   }
 
   el.setAttribute("data-surface", "");
+  el.tabIndex = -1;
+  el.addEventListener("focusin", () => setTabStops(el));
   for (const type of ["click", "input", "change", "submit"]) el.addEventListener(type, listen);
   // Safari does not focus a clicked button, so the results would close before the click lands.
   el.addEventListener("mousedown", (event) => {
@@ -206,10 +200,10 @@ function render({ model, el }) {
   model.on("change:is_busy", showBusy);
   model.on("msg:custom", receive);
   const guard = guardUnsaved(el);
-  listenToKeys(el, guard.signal);
   draw();
   return () => {
     guard.abort();
+    outbox.stopResending();
     model.off("msg:custom", receive);
     model.off("change:is_busy", showBusy);
     model.off("change:tree", drawWithTheRest);

@@ -12,9 +12,9 @@ function save(name, bytes) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-// `ask` sends a message and resolves to the kernel's reply. The first one holds no content, so
-// that a file over the limit is refused at once.
-async function upload(file, ask, report, complain) {
+// `offer` sends a chunk and resolves to whether the kernel wants another. The first one is empty,
+// so that a file over the limit is refused at once.
+async function upload(file, offer, report, complain) {
   let [start, end] = [0, 0];
   for (;;) {
     const isLast = end === file.size;
@@ -23,9 +23,9 @@ async function upload(file, ask, report, complain) {
     report(isLast ? `Reading ${file.name}` : `Uploading ${file.name}: ${progress}`);
     const stalled = `The upload has stalled at ${progress}: the kernel is busy, or the connection is lost.`;
     const timer = isLast ? null : setTimeout(complain, STALLED_MS, stalled);
-    const reply = await ask({ name: file.name, size: file.size, start }, content);
+    const wantsMore = await offer({ name: file.name, size: file.size, start }, content);
     clearTimeout(timer);
-    if (!reply.more) return;
+    if (!wantsMore) return;
     [start, end] = [end, Math.min(end + CHUNK_BYTES, file.size)];
   }
 }
