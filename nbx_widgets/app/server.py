@@ -7,14 +7,22 @@ import threading
 import webbrowser
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+import zmq
+from ipykernel.kernelspec import get_kernel_dict
+from jupyter_client.manager import KernelManager
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
 from tornado.netutil import bind_sockets
 from traitlets.config import Config
 from voila.app import Voila
+from voila.tornado.handler import TornadoVoilaHandler
+from voila.tornado.kernel_websocket_handler import VoilaKernelWebsocketHandler
 
 from ..errors import NbxError
+from .connection import Connection
+from .entrance import Entrance
 from .page import ARGUMENTS_VARIABLE
 
 LOOPBACK = "127.0.0.1"
@@ -24,6 +32,13 @@ NOTEBOOK = _HERE / "dashboard.ipynb"
 
 class _Server(Voila):  # type: ignore[misc]
     port: int
+
+    def init_handlers(self) -> list[tuple[Any, ...]]:
+        own = {TornadoVoilaHandler: Entrance, VoilaKernelWebsocketHandler: Connection}
+        return [
+            (path, own.get(handler, handler), *options)
+            for path, handler, *options in super().init_handlers()
+        ]
 
     def listen(self) -> None:
         """Voilà's own cannot ask the system for a free port, and tries others in silence."""
@@ -54,6 +69,13 @@ class _Server(Voila):  # type: ignore[misc]
         self.ioloop.asyncio_loop.call_soon_threadsafe(self.ioloop.stop)  # type: ignore[attr-defined]
 
 
+def _can_encrypt() -> bool:
+    """Whether both ends of the link between the server and a kernel have CurveZMQ."""
+    kernel_ciphers = get_kernel_dict().get("metadata", {}).get("supported_encryption", ())
+    has_option = hasattr(KernelManager, "transport_encryption")
+    return has_option and "curve" in kernel_ciphers and zmq.has("curve")
+
+
 def serve(
     arguments: Mapping[str, object], port: int, open_browser: bool, notebook: Path = NOTEBOOK
 ) -> None:
@@ -65,7 +87,7 @@ def serve(
     config = Config()
     config.Voila.update(ip=LOOPBACK, port=port, open_browser=open_browser, log_level="ERROR")
     # Refusing other Host headers keeps a web page from reaching the data through DNS rebinding.
-    config.Voila.tornado_settings = {"allow_remote_access": False, "ws_ping_timeout": 30_000}
+    config.Voila.tornado_settings = {"allow_remote_access": False}
     config.VoilaConfiguration.update(template="nbx", file_allowlist=[])
     config.VoilaConfiguration.extension_allowlist = [
         "@jupyter-widgets/jupyterlab-manager",
@@ -76,5 +98,6 @@ def serve(
     ]
     # A tab that crashes never says goodbye.
     config.MappingKernelManager.update(cull_idle_timeout=600, cull_interval=60)
-    config.KernelManager.transport_encryption = "auto"
+    if _can_encrypt():
+        config.KernelManager.transport_encryption = "auto"
     _Server.launch_instance(argv=[str(notebook)], config=config)

@@ -1,13 +1,17 @@
 """`nbx serve` keeps to this machine and leaves nothing behind."""
 
+import json
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
+from playwright.sync_api import expect
 
-from tests.browser.driving import NBX, open_dashboard, press, serving
+from tests.browser.driving import NBX, STARTUP_MS, open_dashboard, press, serving
+from tests.browser.test_installed import ROOT, environment
 
 
 @pytest.fixture
@@ -45,6 +49,32 @@ def test_it_listens_on_loopback_and_serves_no_files_and_no_other_host(server, pa
     assert listening == ["127.0.0.1"]
     assert page.request.get(url, headers={"Host": "other.invalid"}).status == 403
     assert not page.request.get(f"{url}voila/files/page.py").ok
+
+
+def is_encrypted(server):
+    (kernel,) = server.children()
+    arguments = kernel.cmdline()
+    connection_file = Path(arguments[arguments.index("-f") + 1])
+    return "curve_secretkey" in json.loads(connection_file.read_text())
+
+
+def test_the_link_to_a_kernel_is_encrypted(server, page):
+    process, url = server
+    page.request.get(url, timeout=STARTUP_MS)
+    assert is_encrypted(process)
+
+
+@pytest.mark.installed
+@pytest.mark.parametrize("client", ["jupyter-client==7.*", "jupyter-client>=8.10"])
+def test_it_serves_without_a_warning_beside_old_jupyter_packages(page, tmp_path, client):
+    programs = environment(tmp_path, ROOT, "ipykernel==6.*", "traitlets==5.12.*", client)
+    errors = tmp_path / "errors"
+    with errors.open("w") as log, serving(nbx=programs / "nbx", stderr=log) as (process, url):
+        open_dashboard(page, url)
+        press(page, "Next ›")
+        expect(page.locator(".nbx-standing")).to_contain_text("Row b0698")
+        assert not is_encrypted(psutil.Process(process.pid))
+    assert errors.read_text() == ""
 
 
 def test_a_busy_port_is_one_line():
