@@ -1,6 +1,7 @@
 """The websocket between a tab and its kernel."""
 
 import asyncio
+from datetime import UTC, datetime
 from typing import Any
 
 from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
@@ -22,6 +23,11 @@ class Connection(KernelWebsocketHandler):
         """
         if self.ws_connection:
             self.ws_connection.on_connection_close()
+
+    def on_close(self) -> None:
+        """Or a kernel that has long been idle could be culled before its tab is back."""
+        self.connection.kernel_manager.last_activity = datetime.now(UTC)
+        super().on_close()  # type: ignore[no-untyped-call]
 
     def write_message(
         self, message: bytes | str | dict[str, Any], binary: bool = False

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import jupyter_client
 import zmq
 from ipykernel.kernelspec import get_kernel_dict
-from jupyter_client.manager import KernelManager
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
 from tornado.netutil import bind_sockets
@@ -72,8 +72,9 @@ class _Server(Voila):  # type: ignore[misc]
 def _can_encrypt() -> bool:
     """Whether both ends of the link between the server and a kernel have CurveZMQ."""
     kernel_ciphers = get_kernel_dict().get("metadata", {}).get("supported_encryption", ())
-    has_option = hasattr(KernelManager, "transport_encryption")
-    return has_option and "curve" in kernel_ciphers and zmq.has("curve")
+    # 8.9 has the option, but then cannot make a client for the kernel.
+    is_client_able = jupyter_client.version_info >= (8, 10)  # type: ignore[attr-defined]
+    return is_client_able and "curve" in kernel_ciphers and zmq.has("curve")
 
 
 def serve(

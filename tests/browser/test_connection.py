@@ -3,6 +3,8 @@
 import re
 import sys
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -10,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import (
+    STARTUP_MS,
     announced,
     open_dashboard,
     press,
@@ -88,17 +91,44 @@ def test_a_tab_is_kept_while_it_answers_pings_and_dropped_once_it_does_not(page,
         assert "on_close" in events
 
 
-@pytest.mark.parametrize(("direction", "after"), [("up", 1500), ("down", 3000)])
-def test_each_click_counts_once_across_a_cut(relay, page, direction, after):
+def test_clicks_that_a_cut_loses_are_sent_again(relay, page):
     open_dashboard(page, relay.url)
     line = relay.next_websocket()
-    lane = getattr(line, direction)
-    lane.stall(after)
+    line.up.stall(after=1500)
     click_next(page, 10)
-    lane.wait_until_holding()
+    line.up.wait_until_holding()
     line.cut()
     click_next(page, 2)
     expect_steps(page, 12)
+
+
+def test_clicks_whose_answers_are_lost_count_once(relay, page):
+    with page.expect_websocket(timeout=STARTUP_MS) as opened:
+        open_dashboard(page, relay.url)
+    line, sent = relay.next_websocket(), count(1)
+    line.down.stall(after=3000)
+    with opened.value.expect_event(
+        "framesent", lambda frame: b"turn" in frame and next(sent) == 20
+    ):
+        click_next(page, 10)
+    line.cut()
+    click_next(page, 2)
+    expect_steps(page, 12)
+
+
+def test_a_kernels_idle_time_starts_again_when_its_connection_drops(server, relay, page):
+    with page.expect_websocket(timeout=STARTUP_MS) as opened:
+        open_dashboard(page, relay.url)
+    press(page, "Next ›")
+    kernel_url = server[1] + re.search(r"api/kernels/[^/]+", opened.value.url)[0]
+    while page.request.get(kernel_url).json()["execution_state"] != "idle":
+        pass
+    relay.websockets_to_refuse = 100
+    time_of_cut = datetime.now(UTC)
+    relay.next_websocket().cut()
+    while (kernel := page.request.get(kernel_url).json())["connections"]:
+        pass
+    assert datetime.fromisoformat(kernel["last_activity"]) > time_of_cut
 
 
 @pytest.mark.parametrize(("direction", "after"), [("up", 700_000), ("down", 0)])
@@ -117,10 +147,7 @@ def test_an_upload_carries_on_after_a_cut(relay, page, direction, after):
 
 
 @on_linux
-@pytest.mark.parametrize("rest_arrives_late", [False, True])
-def test_a_connection_that_is_replaced_does_not_swell_the_server(
-    server, relay, page, rest_arrives_late
-):
+def test_a_connection_that_is_replaced_does_not_swell_the_server(server, relay, page):
     open_dashboard(page, relay.url)
     line = relay.next_websocket()
     with not_swelling(server[0]):
@@ -129,8 +156,7 @@ def test_a_connection_that_is_replaced_does_not_swell_the_server(
         line.up.wait_until_holding()
         line.cut_unknown_to_the_server()
         relay.next_websocket().down.wait_until_used()  # the server has given the old one up
-        if rest_arrives_late:
-            line.up.deliver_late()
+        line.up.deliver_late()
         click_next(page, 3)
         expect_steps(page, 4)
 

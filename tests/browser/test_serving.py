@@ -65,9 +65,10 @@ def test_the_link_to_a_kernel_is_encrypted(server, page):
 
 
 @pytest.mark.installed
-@pytest.mark.parametrize("client", ["jupyter-client==7.*", "jupyter-client>=8.10"])
-def test_it_serves_without_a_warning_beside_old_jupyter_packages(page, tmp_path, client):
-    programs = environment(tmp_path, ROOT, "ipykernel==6.*", "traitlets==5.12.*", client)
+@pytest.mark.parametrize(("kernel", "client"), [("6.*", "7.*"), ("6.*", "8.*"), ("7.3.*", "8.9.*")])
+def test_it_serves_without_a_warning_beside_old_jupyter_packages(page, tmp_path, kernel, client):
+    versions = f"ipykernel=={kernel}", f"jupyter-client=={client}", "traitlets==5.12.*"
+    programs = environment(tmp_path, ROOT, *versions)
     errors = tmp_path / "errors"
     with errors.open("w") as log, serving(nbx=programs / "nbx", stderr=log) as (process, url):
         open_dashboard(page, url)
