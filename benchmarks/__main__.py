@@ -22,6 +22,7 @@ PARTS = (
     "networks",
     "clicks",
     "serving",
+    "busy_tabs",
     "growth",
     "long_use",
 )

@@ -40,6 +40,10 @@ class Site:
             yield page
             page.goto("about:blank")  # a page that is merely killed cannot release its kernel
 
+    def kernels_left(self) -> int:
+        """After they have had time to shut down."""
+        return len(psutil.wait_procs(self.server.children(), timeout=30)[1])
+
 
 @contextmanager
 def site() -> Iterator[Site]:

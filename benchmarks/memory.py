@@ -15,14 +15,15 @@ def in_new_process(work: Callable[..., Result], *arguments: object) -> Result:
         return pool.submit(work, *arguments).result()
 
 
-def resident() -> int:
-    return _status("VmRSS")
+def resident(process: int | str = "self") -> int:
+    return _status(process, "VmRSS")
 
 
-def peak() -> int:
+def peak(process: int | str = "self") -> int:
     """The most that has been resident since the process began."""
-    return _status("VmHWM")
+    return _status(process, "VmHWM")
 
 
-def _status(field: str) -> int:
-    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+def _status(process: int | str, field: str) -> int:
+    status = Path(f"/proc/{process}/status").read_text()
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", status)[1])

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-import psutil
-
 from .browsing import Site, site
 from .figures import Figure, megabytes, within
 from .timing import in_turns
@@ -24,12 +22,8 @@ def run() -> Iterator[Figure]:
 def _first_paint(pages: Site, name: str) -> float:
     with pages.tab(name) as page:
         milliseconds = page.evaluate("firstPaint")
-    _kernels_left(pages)  # one that is still shutting down would slow the next
+    pages.kernels_left()  # one that is still shutting down would slow the next
     return milliseconds / 1000
-
-
-def _kernels_left(pages: Site) -> int:
-    return len(psutil.wait_procs(pages.server.children(), timeout=30)[1])
 
 
 def _memory(pages: Site) -> int:
@@ -44,7 +38,7 @@ def _viewers(pages: Site) -> Iterator[Figure]:
         for _ in range(TABS):
             tabs.enter_context(pages.tab("demo"))
         busy, kernels = _memory(pages), len(pages.server.children())
-    left = _kernels_left(pages)
+    left = pages.kernels_left()
     yield Figure(
         f"Server memory with {TABS} tabs on the demo",
         megabytes(busy),
