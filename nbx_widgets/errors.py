@@ -22,5 +22,5 @@ def not_found(kind: str, wanted: object, known: Iterable[object]) -> NbxError:
     if nearest:
         message += f" Did you mean {names[nearest[0]]!r}?"
     if 0 < len(names) <= 20:
-        message += f" Choose from: {', '.join(map(str, names.values()))}."
+        message += f" Choose from: {', '.join(str(own)[:_LONGEST_NAME] for own in names.values())}."
     return NbxError(message)

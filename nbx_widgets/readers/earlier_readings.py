@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..core.types import Ints
 from .formats.grid import Grid
-from .layout import MOST_TITLE_ROWS, filled_cells, table_at
+from .layout import MOST_TITLE_ROWS, filled_cells, is_repeat, table_at
 from .table import Origin, Reading, Table
 
 _MOST_FOOTERS = 20
@@ -85,7 +85,7 @@ def _cuts(
             ):
                 continue
             below, most_skipped = lines[lines > header], 1
-            below = below[~(grid.cells.iloc[below] == headings).all(axis=1).to_numpy()]
+            below = below[~is_repeat(grid.cells, header, below)]
         for skipped in range(min(most_skipped + 1, len(below) - rows + 1)):
             cut = table_at(grid, filled, table.name, header, below[skipped:])
             if not {label, *columns} <= set(cut.frame.columns):

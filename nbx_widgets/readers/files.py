@@ -79,15 +79,11 @@ def content_of(source: Path | bytes, name: str) -> bytes:
 
 def _gunzip(packed: bytes, name: str) -> bytes:
     try:
+        unpacked = io.BytesIO()
         with gzip.open(io.BytesIO(packed)) as stream:
-            # Seeking unpacks without keeping anything, so a bomb costs no memory.
-            size = stream.seek(limits.UNPACKED_MB.most * limits.MEGABYTE + 1)
-            limits.UNPACKED_MB.check(size / limits.MEGABYTE, name)
-            stream.seek(0)
-            # Piece by piece: unpacking it at once takes twice its size.
-            unpacked = io.BytesIO()
             while piece := stream.read(limits.MEGABYTE):
                 unpacked.write(piece)
+                limits.UNPACKED_MB.check(unpacked.tell() / limits.MEGABYTE, name)
         return unpacked.getvalue()
     except (OSError, EOFError, zlib.error) as error:
         raise NbxError(f"{name} is a damaged gzip file ({error}). Get a new copy.") from None

@@ -48,8 +48,8 @@ def find_table(grid: Grid, name: str, reading: Reading, heading: str | None) -> 
         notes.append(f"Skipped {counted(blank, 'blank row')}.")
     header = int(rows[0]) if has_header else None
     rows = rows[has_header:]
-    if has_header and not reading.keep_every_row:
-        repeats = (cells.iloc[rows] == top).all(axis=1).to_numpy() & (len(top) > 1)
+    if header is not None and not reading.keep_every_row:
+        repeats = is_repeat(cells, header, rows) & (len(top) > 1)
         rows = rows[~repeats]
         if again := int(repeats.sum()):
             notes.append(f"Skipped {counted(again, 'repeat')} of the header.")
@@ -64,6 +64,16 @@ def find_table(grid: Grid, name: str, reading: Reading, heading: str | None) -> 
 
 def filled_cells(grid: Grid) -> Bools:
     return np.column_stack([(own.str.strip() != "").to_numpy() for _, own in grid.cells.items()])
+
+
+def is_repeat(cells: pd.DataFrame, header: int, rows: Ints) -> Bools:
+    """Which of these rows hold the header again, as in files that were joined."""
+    alike = rows
+    for _, column in cells.items():
+        alike = alike[(column.iloc[alike] == column.iloc[header]).to_numpy()]
+        if not len(alike):
+            break
+    return np.isin(rows, alike)
 
 
 def table_at(grid: Grid, filled: Bools, name: str, header: int | None, rows: Ints) -> Table:

@@ -2,13 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, enter, press, settled
-
-
-def key(page, *names):
-    for name in names:
-        page.keyboard.press(name)
-        settled(page)
+from tests.browser.driving import choose, enter, key, press, settled
 
 
 def tab_to(page, text, most):

@@ -52,9 +52,10 @@ def test_valid_utf8_is_never_taken_for_another_encoding(name, before):
     assert rows_of(content)[-1] == [name, "dog"]
 
 
-def test_one_accent_at_the_end_of_a_large_file():
-    content = "text,kind\n" + f"{'plain ' * 2_000},cat\n" * 900 + "café au lait,dog\n"
-    assert rows_of(content.encode("cp1252"))[-1] == ["café au lait", "dog"]
+@pytest.mark.parametrize(("word", "encoding"), [("plain", "cp1252"), ("€€", "utf-8")])
+def test_one_accent_at_the_end_of_a_large_file(word, encoding):
+    content = "text,kind\n" + f"{f'{word} ' * 2_000},cat\n" * 1_500 + "café au lait,dog\n"
+    assert rows_of(content.encode(encoding))[-1] == ["café au lait", "dog"]
 
 
 @pytest.mark.parametrize(

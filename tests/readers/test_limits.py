@@ -109,6 +109,12 @@ def test_one_endless_row_is_refused(monkeypatch, content):
         read(content)
 
 
+def test_line_breaks_and_commas_in_quotes_do_not_count(monkeypatch):
+    lower(monkeypatch, "ROWS", 2)
+    lower(monkeypatch, "CELLS", 4)
+    assert read(delimited([["text", "y"], ["a,\n" * 9, "p"], ["b", "q"]])).frame.shape == (2, 2)
+
+
 def test_a_json_array_is_counted_before_it_is_parsed(monkeypatch):
     lower(monkeypatch, "ROWS", 3)
     with pytest.raises(nbx.NbxError, match="3 rows"):

@@ -19,13 +19,14 @@ from .. import limits
 from ..header import header_score
 from ..layout import find_table
 from ..table import Origin, Reading, Table
-from .delimiter import delimiter_of, is_padded_with_commas
+from .delimiter import delimiter_of, is_padded_with_commas, opening_widths
 from .dialect import Dialect, Quoting, StrayQuoteError
 from .grid import Grid, gather
 from .stray_quotes import without_stray_quotes
 from .text import Text
 
 _SAMPLE_ROWS = 50
+_BYTES_AT_ONCE = 4_000_000
 _OTHER_QUOTINGS: list[Quoting] = ["backslashed", "lenient", "none"]
 
 
@@ -96,18 +97,18 @@ def _has_unheaded_row_names(grid: Grid) -> bool:
 
 def _check_size(text: Text, delimiter: str) -> None:
     """Counting is many times quicker than reading."""
-    rows = max(text.raw.count(b"\n"), text.raw.count(b"\r"))
-    cells = text.raw.count(delimiter.encode()) if delimiter != " " else 0
-    if b'"' in text.raw and (rows > limits.ROWS.most or cells > limits.CELLS.most):
-        # These may be only the line breaks and commas of long texts.
-        rows = cells = 0
-        with suppress(StrayQuoteError):
-            for row, _ in Dialect(delimiter, "lenient", is_spaced=True).rows(text.lines()):
-                rows, cells = rows + 1, cells + (len(row) if rows else 0)
-                if rows > limits.ROWS.most + 1 or cells > limits.CELLS.most:
-                    break
-    limits.ROWS.check(rows - 1, text.name)
-    limits.CELLS.check(cells, text.name)
+    width = int(opening_widths(text, delimiter).max())  # to which shorter rows are filled
+    line_end, rows, gaps, quotes = ord(text.line_end[-1]), 0, 0, 0
+    for start in range(0, len(text.raw), _BYTES_AT_ONCE):
+        codes = np.frombuffer(text.raw[start : start + _BYTES_AT_ONCE], dtype=np.uint8)
+        # The line breaks and commas of long texts stand after an odd number of quotes.
+        is_quoted = np.logical_xor.accumulate(codes == ord('"')) ^ bool(quotes % 2)
+        quotes += int(np.count_nonzero(codes == ord('"')))
+        rows += int(np.count_nonzero((codes == line_end) & ~is_quoted))
+        if delimiter != " ":
+            gaps += int(np.count_nonzero((codes == delimiter.encode()[-1]) & ~is_quoted))
+        limits.ROWS.check(rows - 1, text.name)
+        limits.CELLS.check(max(gaps, (rows - 1) * width), text.name)
 
 
 def _unescape_formulas(cells: pd.DataFrame) -> int:

@@ -24,9 +24,9 @@ def delimiter_of(text: Text) -> str:
     # A delimiter splits most rows, and alike; the commas of a text or a list of tokens do not.
     alike = {}
     for delimiter in _DELIMITERS:
-        widths = _opening_widths(text, delimiter)
+        widths = opening_widths(text, delimiter)
         if delimiter == "\t" and np.mean(widths > 1) <= 0.6:  # such files often have stray quotes
-            widths = _opening_widths(text, delimiter, "none")
+            widths = opening_widths(text, delimiter, "none")
         is_below_titles = len(widths) > 3 and widths[-3:].min() == widths.max() > 1
         if np.mean(widths > 1) > 0.6 or is_below_titles:
             alike[delimiter] = np.bincount(widths)[2:].max() / len(widths)
@@ -35,7 +35,7 @@ def delimiter_of(text: Text) -> str:
         return best[1]
     if best:
         return best[0]
-    aligned = _opening_widths(text, " ")
+    aligned = opening_widths(text, " ")
     # Two words a line may be one column, unless quotes set the cells apart.
     fewest = 2 if re.search(r'" \S|\S "', text.opening) else 3
     return " " if len(aligned) > 3 and aligned.min() == aligned.max() >= fewest else NO_DELIMITER
@@ -57,7 +57,7 @@ def _unquoted(text: str) -> str:
     return re.sub(r'"[^"]*"', '""', text)
 
 
-def _opening_widths(text: Text, delimiter: str, quoting: Quoting = "lenient") -> Ints:
+def opening_widths(text: Text, delimiter: str, quoting: Quoting = "lenient") -> Ints:
     rows = Dialect(delimiter, quoting, is_spaced=True).rows(text.lines())
     widths: list[int] = []
     with suppress(StrayQuoteError):

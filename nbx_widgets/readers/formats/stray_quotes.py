@@ -38,13 +38,16 @@ def without_stray_quotes(
 
     if not recurring and not numeric:
         return None
-    joined = [range(starts[row], starts[row + 1]) for row in np.flatnonzero(spans > 1).tolist()]
-    lines = list(text.lines())
+    ends = dict(zip(starts[:-1][spans > 1].tolist(), starts[1:][spans > 1].tolist(), strict=True))
+    joined = [
+        range(at, ends[at]) for at, line in enumerate(text.lines()) if at in ends and is_row(line)
+    ]
+    lines = list(text.lines()) if joined else []
     strays = []
     for own in joined:
         filled = [lines[at] for at in own if lines[at].strip()]
         # Among many lines, a few may have a label that no row outside them has.
-        if len(filled) > 1 and is_row(filled[0]) and np.mean(list(map(is_row, filled))) > 0.8:
+        if len(filled) > 1 and np.mean(list(map(is_row, filled))) > 0.8:
             strays.append(own)
     if not strays:
         return None

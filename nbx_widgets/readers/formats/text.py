@@ -3,14 +3,17 @@
 import codecs
 import io
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 
 from ...errors import NbxError, ReadingError
 from .. import limits
 
 _OPENING_LENGTH = 200_000
+_TELLING_BYTES = 16_000_000
 _MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 
 
@@ -94,8 +97,11 @@ class Text:
 
 
 def _telling_part(raw: bytes) -> bytes:
-    """The library copies what it is given, and any part of an ASCII file tells the same."""
-    return raw[:_OPENING_LENGTH] if raw.isascii() else raw
+    """The library decodes all that it is given, which can take four times the size."""
+    pieces = (raw[at : at + _TELLING_BYTES] for at in range(0, len(raw), _TELLING_BYTES))
+    part = next(filterfalse(bytes.isascii, pieces), raw[:_OPENING_LENGTH])
+    is_cut = len(part) == _TELLING_BYTES and b"\0" not in part
+    return re.sub(rb"[\xc0-\xff][\x80-\xbf]{0,3}\Z", b"", part) if is_cut else part
 
 
 def _codec_named(encoding: str) -> str:
