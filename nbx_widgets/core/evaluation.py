@@ -13,7 +13,7 @@ from ..errors import NbxError
 from ..schema.cells import cell_text, fold
 from ..schema.frames import as_pandas, with_column_names
 from ..schema.notation import RowName
-from ..schema.phrases import listed, quoted
+from ..schema.phrases import counted, listed, quoted
 from .counting import table_model
 from .dataset import Dataset
 from .features import Features
@@ -84,9 +84,12 @@ class TestSet:
             data.encoder, frame.iloc[labelled], lambda at: name(int(labelled[at]))
         )
         unknown = self.labels[codes[labelled] >= len(data.labels)]
+        examples = listed(quoted(cell_text(label)) for label in unknown.unique()[:3])
         if len(unknown) > len(labelled) / 2:
-            examples = listed(quoted(cell_text(label)) for label in unknown.unique()[:3])
             own_notes.append(f"Most of its labels are unknown, and count as wrong: {examples}.")
+        elif len(unknown):
+            rows = counted(len(unknown), "row")
+            notes = [*notes, f"Unknown labels count as wrong, in {rows}: {examples}."]
         self.notes = tuple(f"Test set: {note}" for note in (*notes, *own_notes))
         self.warnings = self.notes[len(notes) :]  # those that put its score in doubt
         self._encoded: WeakKeyDictionary[Features, Sparse] = WeakKeyDictionary()

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import NbxError
 from ..schema.cells import cell_text
-from ..schema.spellings import Synonyms, value_key
+from ..schema.spellings import Synonyms, category_key, value_key
 from .dataset import UNLABELLED, Dataset
 from .types import Floats, Ints, Label
 
@@ -31,9 +31,12 @@ class LabelBook:
     def find(self, label: object) -> int:
         """As `code`, for a test set, where another program may have written 01 as 1."""
         key = _key(label)
-        is_new = key and key not in self._loose and key not in self._missing
-        if is_new and (place := self._synonyms.place(label)) is not None:
-            self._loose[key] = place
+        if key and key not in self._loose and key not in self._missing:
+            known = enumerate(self._synonyms.known)
+            alike = [at for at, own in known if category_key(_key(own)) == category_key(key)]
+            place = alike[0] if len(alike) == 1 else self._synonyms.place(label)
+            if place is not None:
+                self._loose[key] = place
         return self.code(label)
 
     def code(self, label: object) -> int:

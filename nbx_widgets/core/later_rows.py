@@ -12,6 +12,7 @@ from ..schema.phrases import listed, quoted
 from .encoder import Column, Encoder, holds_tokens, notation_of
 
 _SAMPLE_ROWS = 500
+_ENOUGH_ROWS = 10  # for a column without values to be no chance
 
 
 def read_later_rows(
@@ -22,6 +23,9 @@ def read_later_rows(
     notes = []
     if lacking := [name for name in encoder.columns if name not in frame]:
         notes.append(f"These columns are not there, and count as empty: {listed(lacking)}.")
+    present = (name for name in encoder.columns if name in frame and len(frame) >= _ENOUGH_ROWS)
+    if empty := [name for name in present if not any(map(cell_text, frame[name]))]:
+        notes.append(f"These columns are empty in every row: {listed(empty)}.")
     numeric = [name for name, own in encoder.columns.items() if own.kind == "number"]
     mark = only_mark(marks_shown_in(frame[name] for name in numeric if name in frame))
     for name, column in encoder.columns.items():

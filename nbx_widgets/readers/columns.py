@@ -17,7 +17,7 @@ from ..schema.cells import LISTS, MISSING, as_list, cell_text, fold
 from ..schema.dates import DateNotation
 from ..schema.notation import Notation, read_cell
 from ..schema.numbers import NumberNotation
-from ..schema.spellings import Synonyms, value_key
+from ..schema.spellings import Synonyms, category_key
 from .words import normalise, spans_by_search, word_spans, words
 
 Tokenizer = Callable[[str], Iterable[str]]
@@ -107,7 +107,7 @@ class CategoryColumn:
 
     @cached_property
     def _keys(self) -> frozenset[str]:
-        return frozenset(map(value_key, self.known))
+        return frozenset(map(category_key, self.known))
 
     @cached_property
     def _synonyms(self) -> Synonyms:
@@ -115,13 +115,13 @@ class CategoryColumn:
 
     def pieces(self, cell: object) -> Sequence[str]:
         text = cell_text(cell).strip() or MISSING
-        if not self.known or value_key(text) in self._keys:
+        if not self.known or category_key(text) in self._keys:
             return [text]
         place = self._synonyms.place(cell)
         return [text if place is None else self.known[place]]
 
     def key(self, piece: str) -> str:
-        return value_key(piece)
+        return category_key(piece)
 
     def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
         return _as_one_piece(self, cell)

@@ -13,9 +13,8 @@ from ..errors import NbxError
 from ..schema.cells import LISTS, cell_text, fold, is_missing_mark
 from ..schema.numbers import mostly_numeric
 from ..schema.phrases import listed
-from ..schema.spellings import commonest_spellings, merge_notes, value_key
+from ..schema.spellings import category_key, commonest_spellings, merge_notes, value_key
 from . import limits
-from .words import normalise
 
 _MOST_GRADES = 25  # a scale with more steps than this is more likely a measurement
 
@@ -123,7 +122,7 @@ def check_labels(read: Labels, column: str) -> list[str]:
 def _lookalike_notes(texts: Sequence[str], column: str) -> list[str]:
     groups: dict[str, list[str]] = {}
     for text in texts:
-        groups.setdefault(" ".join(normalise(text).rstrip(".").split()), []).append(repr(text))
+        groups.setdefault(category_key(text), []).append(repr(text))
     alike = [" and ".join(group) for group in groups.values() if len(group) > 1]
     return (
         [f"In {column!r}, these look alike but are different labels: {listed(alike, 3)}."]

@@ -1,6 +1,7 @@
 """One spelling for each category, token and label, and finding it from any other."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,12 @@ def value_key(text: str) -> str:
     """As `fold`, and 1.0 is 1: one gap makes pandas write a whole column of integers that way."""
     key = fold(text)
     return key[:-2] if _WHOLE_FLOAT.fullmatch(key) else key
+
+
+def category_key(text: str) -> str:
+    """As `value_key`, and without what only typing adds: wide letters, spaces, a full stop."""
+    typed = " ".join(unicodedata.normalize("NFKC", text).split())
+    return value_key(typed.removesuffix(".") or typed)
 
 
 def commonest_spellings(

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from ..core.types import Kind
 from ..errors import NbxError, ReadingError
 from ..readers.examples import examples
 from ..readers.files import read_table
 from ..readers.inference import guess_label, infer_kinds
 from ..readers.loaded import LoadedData
+from ..readers.notations import settle_notations
 from ..readers.table import Reading, Table
 from ..schema.cells import distinct_texts
 
@@ -25,7 +27,7 @@ class Draft:
     inferred: Mapping[str, str] = field(default_factory=dict)
     # By column: a feature's kind, "id", or "identifier" to leave it out.
     chosen: Mapping[str, str] = field(default_factory=dict)
-    doubts: tuple[str, ...] = ()  # notes on the inferred kinds
+    doubts: tuple[str, ...] = ()  # notes on how its numbers and dates are read
     separator: str = ";"
 
     @classmethod
@@ -56,7 +58,12 @@ class Draft:
     def _on(self, table: Table) -> "Draft":
         label = self.label if self.label in table.frame.columns else guess_label(table.frame)
         day_first, columns = self.options.get("day_first"), list(table.frame.columns)
-        inferred, doubts = infer_kinds(examples(table, label), columns, self.separator, day_first)
+        rows = examples(table, label)
+        inferred, doubts = infer_kinds(rows, columns, self.separator, day_first)
+        numbers: dict[str, Kind] = {
+            name: "number" for name in columns if inferred[name] == "number" and name != label
+        }
+        doubts += settle_notations(rows, numbers, self.options.get("decimal"), day_first)[1]
         return replace(self, table=table, label=label, inferred=inferred, doubts=tuple(doubts))
 
     @property

@@ -272,4 +272,4 @@ def test_the_screen_counts_the_guarded_cells_and_offers_an_exact_copy(write):
 def test_the_screen_says_that_other_sheets_are_left_out(write):
     screen = Screen(nbx.dashboard(write(typed_book()), label="y", numbers="off"))
     screen.press("Export", "header")
-    assert "without the other 1 sheet" in screen.text("drawer")
+    assert "leaves out 1 other sheet" in screen.text("drawer")

@@ -58,6 +58,13 @@ def test_categories_that_the_training_rows_tell_apart_stay_apart(write):
     assert [value(model, "code", cell) for cell in cells] == [*cells[:5], "(missing)", "1"]
 
 
+def test_a_full_stop_or_wide_letters_make_no_new_category_and_no_unknown_label(write):
+    model = nbx.explainer(write("x,y\nNorth,a\nNorth,a\nNorth.,a\nSouth,b\nSouth,b\n"), label="y")
+    assert list(model.features.values[0]) == ["North", "South"]
+    assert "'North.' as 'North'" in notes_of(model.data)
+    assert score(model, write("x,y\nＳouth,b.\nnorth.,ａ\n", "test")) == (2, 2)
+
+
 def test_labels_are_found_in_any_spelling_too(write):
     model = nbx.explainer(write("x,y\np,01\np,01\nq,02\nq,02\n"), label="y")
     assert model.evaluate(pd.DataFrame({"x": ["p", "q"], "y": [1, 2]}))["right"].all()
@@ -107,6 +114,10 @@ def test_another_scale_and_unknown_values_are_said(write):
     zones = nbx.explainer(write(ZONES), label="label", categories="zone")
     with pytest.warns(UserWarning, match="Most values of 'zone' are not in .*'north'"):
         zones.evaluate(pd.DataFrame({"zone": ["north", "south", 1], "label": "a"}))
+    with pytest.warns(UserWarning, match="empty in every row: zone"):
+        zones.evaluate(pd.DataFrame({"zone": [None] * 10, "label": "a"}))
+    slip = pd.DataFrame({"zone": [1, 1, 2], "label": ["a", "a", "bb"]})
+    assert "in 1 row: 'bb'" in notes_of(read_test_rows(slip, zones))
     with pytest.warns(UserWarning, match="Most of its labels are unknown"):
         zones.evaluate(pd.DataFrame({"zone": [1, 2], "label": ["yes", "no"]}))
 

@@ -11,6 +11,7 @@ from ...state.base import AnyState
 from ...state.draft import Draft
 from ..controls import button, drawer, file_button, page, select, switch
 from ..elements import Child, Do, Node, el
+from ..reading_options import reading_options
 
 _KINDS = {
     "text": "Text",
@@ -26,32 +27,6 @@ _KIND_HINT = (
     "Category: one of a few values. Number or date: cut into up to five ranges."
 )
 _SEPARATORS = {";": "semicolon", ",": "comma", "|": "bar |", " ": "space"}
-_CHOICES: dict[str, tuple[str, dict[object, str]]] = {
-    "delimiter": ("Between cells", {**_SEPARATORS, "\t": "tab"}),  # type: ignore[dict-item]
-    "decimal": ("Decimal mark", {".": "point: 1.5", ",": "comma: 1,5"}),
-    "day_first": ("01/02/2024 is", {True: "1 February", False: "January 2"}),
-    "encoding": (
-        "Encoding",
-        {
-            "utf-8": "UTF-8",
-            "utf-16-le": "UTF-16",
-            "cp1252": "Western European",
-            "mac-roman": "Western European (Mac)",
-            "cp1250": "Central European",
-            "cp1257": "Baltic",
-            "cp1251": "Cyrillic",
-            "cp1253": "Greek",
-            "cp1254": "Turkish",
-            "cp1255": "Hebrew",
-            "cp1256": "Arabic",
-            "cp874": "Thai",
-            "cp932": "Japanese",
-            "gb18030": "Chinese, simplified",
-            "cp950": "Chinese, traditional",
-            "cp949": "Korean",
-        },
-    ),
-}
 _PREVIEW_ROWS, _COLUMNS_A_PAGE = 5, 25
 
 
@@ -107,7 +82,7 @@ def _preview(state: AnyState, draft: Draft) -> Child:
     another = button("Choose another file", Do(uploads.discard_draft))
     if draft.table is None:
         problem = el("p.wrong", draft.problem, role="alert")
-        return [el(".bar", el("h3", draft.name), another), problem, _reading_options(draft)]
+        return [el(".bar", el("h3", draft.name), another), problem, reading_options(draft)]
     table, columns = draft.examples, list(draft.table.frame.columns)
     start, stop, pager = page(state, "columns", len(columns), _COLUMNS_A_PAGE)
     labels = [(None, "Choose…"), *((name, name) for name in columns)]
@@ -116,7 +91,7 @@ def _preview(state: AnyState, draft: Draft) -> Child:
     options = button("How the file is read", Do(view.flip, uploads.READING), aria_expanded=is_open)
     return [
         el(".bar", el("h3", table.name), el("span.muted", size), _sheet(table), options),
-        _reading_options(draft) if is_open else None,
+        reading_options(draft) if is_open else None,
         el("ul.notes", (el("li", note) for note in notes)) if notes else None,
         el(
             ".bar",
@@ -148,55 +123,6 @@ def _sheet(table: Table) -> Child:
     sheets = ((name, name) for name in table.sheets)
     choice = select("Sheet", sheets, table.sheet, Do(uploads.reread, "sheet"))
     return el("label.value", "Sheet", choice)
-
-
-def _reading_options(draft: Draft) -> Node:
-    """Those that apply to the file's format."""
-    table, options = draft.table, draft.options
-    form = table.origin.format if table and table.origin else "CSV"
-
-    def choice(option: str) -> Node:
-        title, values = _CHOICES[option]
-        current = options.get(option)
-        listed = {None: "as it looks", **values}
-        listed.setdefault(current, str(current))
-        control = select(title, listed.items(), current, Do(uploads.reread, option))
-        return el("label.value", title, control, key=title)
-
-    def field(title: str, text: str, hint: str, do: Do) -> Node:
-        box = el("input.input", value=text, change=do, aria_label=title, placeholder=hint, size=10)
-        return el("label.value", title, box, key=title)
-
-    header = (
-        ""
-        if table is None
-        else str(table.header_place + 1)
-        if table.header_place is not None
-        else "none"
-    )
-    keeps = bool(options.get("keep_every_row"))
-    in_grid = [
-        field("Header in row", header, "1, or none", Do(uploads.set_header)),
-        switch(
-            "Keep every row",
-            Do(uploads.reread, "keep_every_row", not keeps),
-            keeps,
-            "Also what looks like totals, footnotes or units.",
-        ),
-    ]
-    marks = ", ".join(options.get("missing_labels", ()))
-    return el(
-        ".bar",
-        in_grid if form in ("CSV", "Excel") else None,
-        choice("delimiter") if form == "CSV" else None,
-        choice("encoding") if form not in ("Excel", "Parquet") else None,
-        choice("decimal") if table else None,
-        choice("day_first") if table else None,
-        field("No label is written", marks, "N/A, ?", Do(uploads.set_missing_labels))
-        if table
-        else None,
-        key="reading",
-    )
 
 
 def _likely_marks(draft: Draft) -> Child:

@@ -80,7 +80,13 @@ def _value(state: State, feature: int) -> Node:
     else:
         hint = f"Counts as: {value}" if value else "Ignored"
         control = el(
-            "input.input", value=cell, change=do, aria_label=name, title=hint, placeholder="missing"
+            "input.input",
+            value=cell,
+            change=do,
+            aria_label=name,
+            title=hint,
+            placeholder="missing",
+            style=f"min-width:{min(len(cell), 26) + 3}ch",
         )
     is_changed = name in what_if.changes_of(state).cells
     return el("label.value.changed" if is_changed else "label.value", name, control, key=name)

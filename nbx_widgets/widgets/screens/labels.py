@@ -113,7 +113,7 @@ def _corrected_data(state: State) -> Iterator[Offer]:
     data, guarded = state.model.data, downloads.guarded_cells(state)
     excel = csv = _CORRECTED
     if left_out := corrected.other_sheets(data):
-        excel = f"This sheet with your edits, without the other {counted(left_out, 'sheet')}"
+        excel = f"This sheet, with your edits. It leaves out {counted(left_out, 'other sheet')}"
     if guarded:
         csv += f". {counted(guarded, 'cell')} that Excel would run will start with an apostrophe"
     yield Offer("Corrected data (Excel)", excel, Do(downloads.save_excel))
