@@ -138,8 +138,8 @@ class Category:
         if self.truncates and isinstance(cell, float | np.floating) and math.isfinite(cell):
             cell = int(cell)
         place = self._places.get(_key(cell))
-        # A file has only text, where the model was fitted on numbers, truth values or gaps.
-        return self._synonyms.place(cell) if place is None and isinstance(cell, str) else place
+        # One table has as text what another has as a number, a truth value or a gap.
+        return self._synonyms.place(cell) if place is None and cell_text(cell) else place
 
     def typed(self, cell: object) -> object:
         place = self._place(cell)

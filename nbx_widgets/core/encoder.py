@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..errors import NbxError, not_found
-from ..schema.cells import fold
+from ..schema.cells import LISTS, fold
 from ..schema.frames import as_pandas, column_name
 from ..schema.notation import Notation
 from .features import Features
@@ -94,6 +94,8 @@ class Encoder:
         if isinstance(query, Mapping):
             return self._from_cells(query, strict=True)
         if isinstance(query, pd.Series):
+            if not any(self._spelled(name) in self.columns for name in query.index):
+                self._refuse_several(query.tolist())
             # A row of a table brings its id and its label along.
             return self._from_cells(query.to_dict(), strict=False)
         if isinstance(query, str | int | float | np.generic | date | timedelta):
@@ -203,7 +205,7 @@ class Encoder:
         return Query(cells, _sorted(slots), tuple(ignored))
 
     def _spelled(self, name: object) -> str:
-        if name in self.columns:
+        if str(name) in self.columns:
             return str(name)
         text = column_name(name)
         return next((known for known in self.columns if fold(known) == fold(text)), text)
@@ -240,10 +242,11 @@ class Encoder:
 
         def is_query(item: object) -> bool:
             if not isinstance(item, str) or not columns or self.slots_named(item):
-                return isinstance(item, Mapping | pd.Series)
+                return isinstance(item, (Mapping, pd.Series, *LISTS))
             return all(len(column.pieces(item)) > 1 for column in columns)
 
-        is_row = self.is_fixed and len(items) == len(self.columns)
+        are_texts = all(isinstance(item, str) for item in items)
+        is_row = len(items) == len(self.columns) and (self.is_fixed or not are_texts)
         if len(items) > 1 and not is_row and sum(map(is_query, items)) > len(items) / 2:
             raise NbxError(
                 f"A query is one row, but this list holds {len(items):,}. Explain each in turn, or "

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..errors import NbxError
 from ..schema.cells import cell_text, fold
-from ..schema.frames import as_pandas, with_column_names
+from ..schema.frames import as_pandas, column_name
 from ..schema.notation import RowName
 from ..schema.phrases import counted, listed, quoted
 from .counting import table_model
@@ -72,7 +72,9 @@ class TestSet:
         self._given = frame, row_name, notes
         if not isinstance(frame, pd.DataFrame):
             raise NbxError(f"A test set is a DataFrame, not {type(frame).__name__}.")
-        frame = _under_own_names(data.encoder.arranged(with_column_names(frame)), data)
+        known = data.encoder.columns  # a fitted model's have their levels in brackets
+        names = [str(own) if str(own) in known else column_name(own) for own in frame.columns]
+        frame = _under_own_names(data.encoder.arranged(frame.set_axis(names, axis=1)), data)
         codes = _codes(data, frame[data.label_column])
         labelled = np.flatnonzero(codes >= 0)
         if not len(labelled):

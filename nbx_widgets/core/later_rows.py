@@ -37,7 +37,10 @@ def read_later_rows(
             rows[name] = pd.Series(values, frame.index, dtype=object)
             notes += own_notes
         else:
-            rows[name] = frame[name]
+            # A table's gap may be what its library made of "NA", as NaN may; None would not say so.
+            has_gaps = column.kind == "category" and not encoder.is_fixed
+            cells = frame[name].astype(object)
+            rows[name] = cells.mask(cells.isna(), np.nan) if has_gaps else frame[name]
             notes += _unknown_notes(encoder, column, frame[name])
     return pd.DataFrame(rows, frame.index), notes
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.types import Ints
+from ..schema.frames import flattened
 from .formats.grid import Grid
 from .layout import MOST_TITLE_ROWS, filled_cells, is_repeat, table_at
 from .table import Origin, Reading, Table
@@ -46,7 +47,7 @@ def starting_lines(table: Table) -> Ints:
 def _undecoded(table: Table) -> pd.DataFrame:
     frame = table.frame.copy(deep=False)
     if table.origin:
-        from .formats.parquet import columns_of, flattened, frame_of
+        from .formats.parquet import columns_of, frame_of
 
         columns = flattened(columns_of(table.origin.content, int96_unit="ns"))
         for name in frame.columns:

@@ -15,7 +15,6 @@ from .layout import MOST_TITLE_ROWS, is_comment
 from .table import Table
 
 _SAMPLE_ROWS = 300
-_ENOUGH_ROWS = 20  # to know that a column's labels are all there are
 _TOTAL = (
     r"(?:grand |sub-? ?)?total(?:s|e|t| général| general)?|sum|summe|gesamt|totaal|итого|合计|合計"
 )
@@ -44,6 +43,14 @@ def examples(table: Table, label: str | None) -> Table:
                 f"{skipped}. To keep every row, say so."
             )
     _refuse_spills(kept)
+    last = len(kept.frame) - 1
+    if label is not None and _stands_apart(kept, last):
+        own, others = kept.frame[label].iloc[last].strip(), kept.frame[label].iloc[:last]
+        if own and not _occurs(own, others):
+            row = excerpt(kept.frame.iloc[last])
+            return kept.noting(
+                f"The last row, {row}, has a label of its own. It may be a footnote."
+            )
     return kept
 
 
@@ -73,22 +80,24 @@ def _is_no_example(table: Table, row: int, others: slice, label: str | None) -> 
         return False
     # So the row has no label, or one that no other row has.
     column, word = next(iter(words.items()))
-    if _occurs(word, rest[column]) or is_missing_mark(word):
-        return False
-    if len(words) == 1 and _SUMMARY.fullmatch(fold(word)):
+    is_new = not _occurs(word, rest[column]) and not is_missing_mark(word)
+    if is_new and len(words) == 1 and _SUMMARY.fullmatch(fold(word)):
         is_total = any(_is_sum(cell, rest[name]) for name, cell in figures.items())
-        if is_total or column == label or _is_measured(rest[column]):
+        if is_total or label in cells or _is_measured(rest[column]):
             return True
     assert table.row_places is not None
     is_cut_up = table.row_places[row] in table.spilling  # as a sentence is, at its commas
-    if column != table.frame.columns[0] or (len(cells) > max(1, len(own) / 2) and not is_cut_up):
-        return False
     if word.startswith("```") or (is_cut_up and is_comment([word])):
         return True
-    if column == label:
-        return len(cells) == 1 or (len(rest) >= _ENOUGH_ROWS and _stands_apart(table, row))
-    is_readable = not is_cut_up or _stands_apart(table, row)
-    return is_readable and _is_measured(rest[column]) and not moments_of(word)
+    is_apart = _stands_apart(table, row)
+    if not is_apart and (is_cut_up or len(cells) > max(1, len(own) / 2)):
+        return False
+    if label in words and column == table.frame.columns[0] == label:
+        return len(cells) == 1 or (is_apart and len(cells) < len(own) + is_cut_up)
+    return (label not in cells or is_apart) and any(
+        _is_measured(rest[name]) and not (moments_of(cell) or is_missing_mark(cell))
+        for name, cell in words.items()
+    )
 
 
 def _stands_apart(table: Table, row: int) -> bool:

@@ -40,8 +40,9 @@ def infer_kinds(
     for name, cells in zip(columns, (cells for _, cells in sample.items()), strict=True):
         kinds[name] = _kind(cells, len(frame), separator)
         if kinds[name] == "date":
+            notation = DateNotation.of(frame[name], table.day_first.get(name, day_first))
             try:
-                read_column(DateNotation.of(frame[name], day_first), frame[name], table.row_name)
+                read_column(notation, frame[name], table.row_name)
             except NbxError as reason:
                 kinds[name] = _plain_kind(cells, _values(cells))
                 outcome = "a category" if kinds[name] == "category" else "left out"

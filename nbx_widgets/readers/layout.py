@@ -191,7 +191,8 @@ def _is_subheading(row: list[str], below: list[list[str]]) -> bool:
         len(cells) < len(row)
         and not all(map(is_missing_mark, cells.values()))
         and all(
-            not looks_numeric(cell) and mostly_numeric(other[place] for other in below)
+            not looks_numeric(cell.lstrip("<>≤≥~= "))
+            and mostly_numeric(other[place] for other in below)
             for place, cell in cells.items()
         )
     )

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ..core.dataset import Dataset
 from ..core.encoder import notation_of
-from ..schema.cells import distinct_texts
 from ..schema.numbers import NumberNotation
 from .table import Table
 
@@ -41,12 +40,10 @@ class LoadedData(Dataset):
             return rows
         for name, column in self.encoder.columns.items():
             notation = notation_of(column)
-            if isinstance(notation, NumberNotation) and name in rows:
-                plain = {
-                    text: notation.for_programs(text)
-                    for text in distinct_texts(rows[name])
-                    if notation.mark == "," or not text.replace(".", "").isdecimal()
-                }
-                if plain:
-                    rows[name] = rows[name].map(plain).fillna(rows[name])
+            if (
+                isinstance(notation, NumberNotation)
+                and name in rows
+                and rows[name].dtype.kind == "O"
+            ):
+                rows[name] = notation.respelled(rows[name], notation.for_programs)
         return rows

@@ -7,10 +7,17 @@ import pandas as pd
 
 from ..core.types import Kind
 from ..errors import NbxError
-from ..schema.cells import Unreadable, distinct_texts
+from ..schema.cells import Unreadable
 from ..schema.dates import DateNotation
 from ..schema.notation import Notation, only_mark
-from ..schema.numbers import NumberNotation, amount_of, marks_shown, marks_shown_in, unusual_texts
+from ..schema.numbers import (
+    NumberNotation,
+    amount_of,
+    marks_shown,
+    marks_shown_in,
+    telling_texts,
+    unusual_texts,
+)
 from .table import Table
 
 _EXAMPLES = 200
@@ -29,15 +36,29 @@ def settle_notations(
     notes = []
     for name, kind in kinds.items():
         if kind == "date":
-            notations[name] = DateNotation.of(table.frame[name], day_first)
+            notations[name] = DateNotation.of(
+                table.frame[name], table.day_first.get(name, day_first)
+            )
         elif kind == "number":
             cells = table.values(name)
-            texts = distinct_texts(cells)
+            texts = telling_texts(cells)
             shown = marks_shown(texts)
+            if len(shown) > 1 and not decimal:
+                raise _mixed_marks(name, texts)
             mark = decimal or (only_mark(shown) if shown or not texts else table_mark())
+            if mark is None and any(text.lstrip("-( ").startswith(("$", "£")) for text in texts):
+                mark = "."  # $1,200 is not a dollar and twenty cents
             notations[name] = notation = NumberNotation.of(cells, mark)
             notes += _reading_notes(table, name, notation, texts)
     return notations, notes
+
+
+def _mixed_marks(name: str, texts: list[str]) -> NbxError:
+    point, comma = (next(t for t in texts if mark in marks_shown([t])) for mark in ".,")
+    return NbxError(
+        f"{name!r} has both decimal marks, as in {point.strip()!r} and {comma.strip()!r}. "
+        "Correct the odd one, or say which is the usual mark, with decimal."
+    )
 
 
 def check_options(decimal: object, day_first: object) -> None:
@@ -57,8 +78,8 @@ def _reading_notes(
             example = max(changed, key=len)
             number = f"{notation.read(example):.15g}"
             return [f"In {name!r}, numbers like {example.strip()!r} are read as {number}."]
-    except Unreadable:  # reading the column will name the row
-        return []
+    except Unreadable as reason:  # for the preview; loading will name the row
+        return [f"In {name!r}, a number {reason}"]
     dialect = table.origin and table.origin.dialect
     if notation.mark is None and dialect and dialect.delimiter == ";":
         for text in texts[:_EXAMPLES]:

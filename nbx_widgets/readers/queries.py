@@ -33,6 +33,8 @@ def with_queries(data: LoadedData, source: TableSource) -> LoadedData:
             example = example_of(data.frame[name])
             stored = [stored_like(example, value, notation) for value in rows[name].tolist()]
             cells[name] = pd.Series(stored, cells.index)
+        elif name in cells and column.kind == "category" and cells[name].hasnans:
+            cells[name] = rows[name]
     frame = append_queries(data.frame, cells)
     return replace(
         data,

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from ..errors import NbxError
-from ..schema.frames import as_pandas, with_column_names
+from ..schema.frames import as_pandas, column_name
 from . import limits
 from .files import read_table
 from .table import Reading, Table
@@ -30,7 +30,7 @@ def table_of(source: object, reading: Reading | None = None, heading: str | None
         raise NbxError(f"{option} describes a file, but the data is already read. Leave it out.")
     if isinstance(source, Table):
         return source
-    frame = with_column_names(source)
+    frame = source.set_axis(list(map(column_name, source.columns)), axis=1)
     if frame.empty:
         raise NbxError("The data has no rows. It needs at least two, with different labels.")
     if frame.columns.has_duplicates:

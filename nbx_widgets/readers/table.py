@@ -91,6 +91,7 @@ class Table:
     # By column, the cells that a workbook or JSON holds as numbers; NaN for the others.
     numbers: Mapping[str, "pd.Series[float]"] = field(default_factory=dict)
     percentages: frozenset[str] = frozenset()  # the columns that show those numbers so
+    day_first: Mapping[str, bool] = field(default_factory=dict)  # where the file declares it
 
     @property
     def reading(self) -> Reading:

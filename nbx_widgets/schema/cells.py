@@ -73,9 +73,17 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip().casefold()
 
 
+def holds_text(cells: "pd.Series[Any]") -> bool:
+    """Whether all but its missing cells are text, under any version of pandas."""
+    is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
+    return not is_categorical and pd.api.types.infer_dtype(cells, skipna=True) == "string"
+
+
 def distinct_texts(cells: "pd.Series[Any]") -> list[str]:
     """The different cells of a column that are written as text."""
     if cells.dtype.kind in "biufmM":
         return []
+    if holds_text(cells):
+        return list(cells.dropna().unique().tolist())
     found = cells.tolist() if cells.dtype == object else cells.unique().tolist()
     return list(dict.fromkeys(cell for cell in found if isinstance(cell, str)))

@@ -47,6 +47,8 @@ _DATES = [
     )
 ]
 _LONGEST_DATE = 60
+_SHORT_YEAR = re.compile(r"^(\d\d?[-/.]\w+[-/.])(\d\d)\b")
+_HOURS = "hours"  # as a pattern: a spreadsheet's [h]:mm:ss
 
 
 def moments_of(cell: object) -> dict[bool | None, Moment]:
@@ -121,12 +123,23 @@ def are_dates(cells: Iterable[object]) -> bool:
 
 
 def day_first_shown(texts: Iterable[str]) -> bool | None:
-    """What a date such as 25/12/2024 shows of the order of day and month."""
-    for text in texts:
-        could_show = "/" in text[:3] or "-" in text[:3] or text[:1].isalpha()
-        if could_show and len(moments := moments_of(text)) == 1 and None not in moments:
-            return next(iter(moments))
-    return None
+    """What dates such as 25/12/2024 show of the order of day and month, if they all agree."""
+    could_show = (
+        text for text in texts if "/" in text[:3] or "-" in text[:3] or text[:1].isalpha()
+    )
+    readings = (moments for moments in map(moments_of, could_show) if len(moments) == 1)
+    shown = {order for moments in readings for order in moments} - {None}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _pattern_of(example: str, day_first: bool) -> str | None:
+    """For strftime. pandas guesses it only from a year of four digits."""
+    longer = _SHORT_YEAR.sub(r"\g<1>20\2", example)
+    with warnings.catch_warnings(action="ignore"):
+        pattern = guess_datetime_format(longer, dayfirst=day_first)
+    if pattern and longer != example:
+        pattern = pattern.replace("%Y", "%y")
+    return pattern.replace("%z", "Z") if pattern and example.endswith("Z") else pattern
 
 
 @dataclass(frozen=True)
@@ -147,14 +160,12 @@ class DateNotation:
         example = next(filter(moments_of, islice(cells.dropna(), 10_000)), _EPOCH)
         moments = moments_of(example)
         moment = next(iter(moments.values()))
+        text = example.strip() if isinstance(example, str) else ""
         if isinstance(moment, timedelta):
-            return cls(is_duration=True)
-        pattern = None
-        if isinstance(example, str):
-            is_day_first = not example[:4].isdecimal() if None in moments else bool(day_first)
-            with warnings.catch_warnings(action="ignore"):
-                pattern = guess_datetime_format(example.strip(), dayfirst=is_day_first)
-        return cls(False, day_first, moment.tzinfo, pattern)
+            clock = "%I:%M %p" if text.lower().endswith(("m", "m.")) else _HOURS
+            return cls(is_duration=True, pattern=None if "day" in text else clock)
+        is_day_first = not text[:4].isdecimal() if None in moments else bool(day_first)
+        return cls(False, day_first, moment.tzinfo, text and _pattern_of(text, is_day_first))
 
     def read(self, cell: object) -> float:
         """Seconds, for a date since 1970; NaN for a missing one."""
@@ -184,9 +195,14 @@ class DateNotation:
         if math.isnan(seconds):
             return ""
         moment = self.value(seconds)
-        if isinstance(moment, datetime) and self.pattern:
-            text = moment.strftime(self.pattern)
-            if moment in moments_of(text).values() and self.read(text) == seconds:
+        if self.pattern == _HOURS:
+            text = f"{int(seconds // 3600)}:{int(seconds // 60 % 60):02}:{int(seconds % 60):02}"
+        elif isinstance(moment, timedelta):
+            text = (_EPOCH + moment).strftime(self.pattern or "").removeprefix("0")
+        else:
+            text = moment.strftime(self.pattern or "")
+        with suppress(Unreadable):  # the pattern may lack the time, or its seconds
+            if self.read(text) == seconds:
                 return text
         return self.name(seconds)
 

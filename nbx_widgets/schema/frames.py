@@ -3,23 +3,25 @@
 import sys
 from typing import Any
 
-import pandas as pd
-
 
 def as_pandas(given: Any) -> Any:
     """A polars frame or series as pandas; anything else as it is."""
     polars = sys.modules.get("polars")
     if polars and isinstance(given, polars.LazyFrame):
         given = given.collect()
-    is_polars = polars and isinstance(given, polars.DataFrame | polars.Series)
-    return given.to_pandas() if is_polars else given
+    if polars and isinstance(given, polars.DataFrame):
+        return flattened(given.to_arrow()).to_pandas()
+    return given.to_pandas() if polars and isinstance(given, polars.Series) else given
+
+
+def flattened(columns: Any) -> Any:
+    """An Arrow table with each field of a struct as a column, named "parent.field"."""
+    while (flatter := columns.flatten()).schema != columns.schema:
+        columns = flatter
+    return columns
 
 
 def column_name(heading: object) -> str:
     """The levels of a MultiIndex heading are joined: ("mail", "body") is "mail body"."""
     levels = heading if isinstance(heading, tuple) else (heading,)
     return " ".join(filter(None, map(str, levels)))
-
-
-def with_column_names(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.set_axis(list(map(column_name, frame.columns)), axis=1)

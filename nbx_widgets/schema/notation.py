@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import NbxError
-from .cells import Unreadable, cell_text, distinct_texts
+from .cells import Unreadable, cell_text, distinct_texts, holds_text
 from .dates import DateNotation, day_first_shown
 from .numbers import Magnitudes, NumberNotation, marks_shown
 from .phrases import quoted
@@ -34,7 +34,9 @@ def read_cell(notation: Notation, cell: object, column: str, row: str | None = N
 def read_column(
     notation: Notation, cells: "pd.Series[Any]", row_name: RowName
 ) -> NDArray[np.float64]:
-    with suppress(ValueError, TypeError, OverflowError):  # the slow way names a bad cell
+    with suppress(
+        ValueError, TypeError, OverflowError, Unreadable
+    ):  # the slow way names a bad cell
         if (quick := _read_quickly(notation, cells)) is not None and not np.isinf(quick).any():
             return quick
     values: Any = cells
@@ -53,11 +55,13 @@ def read_column(
 
 def _read_quickly(notation: Notation, cells: "pd.Series[Any]") -> NDArray[np.float64] | None:
     """Typed values, and text as programs write it."""
-    is_text = isinstance(cells.dtype, pd.StringDtype)
+    is_text = holds_text(cells)
     if isinstance(notation, NumberNotation):
         if str(cells.dtype).lower() == "float32" and not notation.is_single:
             cells = cells.astype(str)  # its shortest spelling is the number that was meant
-        elif not (cells.dtype.kind in "iuf" or (is_text and notation.mark != ",")):
+        elif is_text and notation.mark == ",":
+            cells = notation.respelled(cells, lambda text: repr(notation.read(text)))
+        elif not is_text and cells.dtype.kind not in "iuf":
             return None
         numbers = np.array([math.nan if cell == "" else float(cell) for cell in cells.tolist()])
         return numbers.astype(np.float32).astype(float) if notation.is_single else numbers

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import filterfalse
@@ -14,14 +14,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .cells import Unreadable, cell_text, distinct_texts, is_missing_mark
+from .cells import Unreadable, cell_text, distinct_texts, holds_text, is_missing_mark
 
 _SAMPLE_CELLS = 500
+_LONGEST_NUMBER = 500
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|SEK|NOK|DKK|PLN|INR"
+_CURRENCY = rf"(?i:[A-Z]{{0,2}}\$|[€£¥₹₩₽₺]|{_CODES}|kr\.?|zł|Kč)"
 _AMOUNT = re.compile(
-    r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]? ?)(?P<inner>-?)(?P<digits>[0-9.,](?:[0-9.,' ’]*[0-9])?)"
-    r"(?P<exponent>[eE][-+]?[0-9]{1,3})?(?P<after> ?[$€£¥₹%]?)(?P<trailing>-?)"
+    rf"(?P<sign>[-+]?)(?P<before>(?:{_CURRENCY})? ?)(?P<inner>-?)"
+    r"(?P<digits>[0-9.,](?:[0-9.,' ’]*[0-9])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
+    rf"(?P<after> ?(?:{_CURRENCY}|%)?)(?P<trailing>-?)"
 )
+# Accounting formats pad with spaces, put a loss in brackets, and write zero as a dash.
+_LOSS = re.compile(rf"((?:{_CURRENCY}) ?)?\((.*)\)")
+_ZERO = re.compile(rf"((?:{_CURRENCY}) ?)-|-( ?(?:{_CURRENCY}))")
 _DIGITS = {
     mark: re.compile(
         rf"(?=.*[0-9])(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?:[{group}' ’][0-9]{{3}})+"
@@ -30,6 +37,9 @@ _DIGITS = {
     )
     for mark, group in (".,", ",.")
 }
+# Bare digits; with a comma, not three decimals, which `for_programs` may have to pad.
+_USUAL = {".": r"(?:-?[0-9]+(?:\.[0-9]+)?)?", ",": r"(?:-?[0-9]+(?:,(?:[0-9]{1,2}|[0-9]{4,}))?)?"}
+_SHOWS_POINT = r"-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)"
 TRUTHS = {"true": True, "false": False}
 
 
@@ -53,9 +63,13 @@ class Amount(NamedTuple):
 
 
 def amount_of(text: str) -> Amount | None:
-    text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]
+    if len(text) > _LONGEST_NUMBER:
+        return None
+    text = " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").split())
+    if loss := _LOSS.fullmatch(text):
+        text = f"-{loss[1] or ''}{loss[2]}"
+    elif zero := _ZERO.fullmatch(text):
+        text = f"{zero[1] or ''}0{zero[2] or ''}"
     parts = _AMOUNT.fullmatch(text)
     if not parts or len(sign := parts["sign"] + parts["inner"] + parts["trailing"]) > 1:
         return None
@@ -83,18 +97,29 @@ def unusual_texts(texts: Iterable[str]) -> list[str]:
     return [text for text in filterfalse(_PLAIN.fullmatch, texts) if not is_missing_mark(text)]
 
 
+def telling_texts(cells: "pd.Series[Any]") -> list[str]:
+    """Different cells that show all there is to a column's notation, without most plain ones."""
+    if len(cells) > _SAMPLE_CELLS and holds_text(cells):
+        is_telling = ~cells.str.fullmatch(_USUAL["."], na=True).to_numpy(dtype=bool)
+        is_telling[:_SAMPLE_CELLS] = True
+        is_telling[cells.str.fullmatch(_SHOWS_POINT, na=False).to_numpy(dtype=bool).argmax()] = True
+        cells = cells[is_telling]
+    return distinct_texts(cells)
+
+
 def marks_shown(texts: Iterable[str]) -> set[str]:
     """The decimal marks of those numbers that can be read in one way only."""
     marks: set[str] = set()
     for text in texts:
-        is_news = "," in text or ("." in text and ("." not in marks or text.count(".") > 1))
+        # One more of a mark that is known adds nothing.
+        is_news = text.count(",") > ("," in marks) or text.count(".") > ("." in marks)
         if is_news and (amount := amount_of(text)) and len(amount.readings) == 1:
             marks.update(amount.readings)
     return marks
 
 
 def marks_shown_in(columns: Iterable["pd.Series[Any]"]) -> set[str]:
-    numerals = (texts for texts in map(distinct_texts, columns) if texts)
+    numerals = (texts for texts in map(telling_texts, columns) if texts)
     shown = (marks_shown(texts) for texts in numerals if mostly_numeric(texts[:_SAMPLE_CELLS]))
     return set[str]().union(*shown)
 
@@ -148,7 +173,7 @@ class NumberNotation:
         is_shown = cells.dtype == object and any(isinstance(cell, Percentage) for cell in cells)
         is_single = str(cells.dtype).lower() == "float32"
         notation = cls(mark, is_fraction=is_shown, is_single=is_single)
-        texts = distinct_texts(cells)
+        texts = telling_texts(cells)
         examples = texts if mark == "," else unusual_texts(texts)
         amounts = list(filter(None, map(amount_of, examples[:_SAMPLE_CELLS])))
         if not amounts:
@@ -215,6 +240,21 @@ class NumberNotation:
             if amount is None or self._reading(amount) == text.strip()
             else self._reading(amount)
         )
+
+    def respelled(self, cells: "pd.Series[Any]", respell: Callable[[str], str]) -> "pd.Series[Any]":
+        """A column with its texts put through `plain` or `for_programs`, the usual ones at once."""
+        if holds_text(cells):
+            is_usual = cells.str.fullmatch(_USUAL[self.mark or "."], na=True).to_numpy(dtype=bool)
+            others = cells[~is_usual]
+            cells = cells.str.replace(",", ".", regex=False) if self.mark == "," else cells
+        else:
+            is_usual = np.array([not isinstance(cell, str) for cell in cells], dtype=bool)
+            others = cells[~is_usual]
+        if others.empty:
+            return cells
+        cells = cells.astype(object) if cells.dtype == "category" else cells.copy()
+        cells[~is_usual] = others.map({t: respell(t) for t in distinct_texts(others)}).to_numpy()
+        return cells
 
     def for_programs(self, text: str) -> str:
         """Text that both `float` and `read` take for the number that this cell holds."""

@@ -1,11 +1,12 @@
 """A new value, in the type and the notation of the column that it joins."""
 
 import math
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from numbers import Number
+from numbers import Integral, Number
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from .cells import LISTS, Unreadable, cell_text, is_missing_mark
 from .dates import DateNotation, moments_of
 from .notation import Notation
 from .numbers import TRUTHS, NumberNotation
+
+_INTEGER = re.compile(r"-?[0-9]{1,19}")
 
 
 def example_of(cells: Iterable[object]) -> object:
@@ -34,6 +37,8 @@ def stored_like(example: object, cell: object, notation: Notation | None = None)
         if not text:
             return "" if isinstance(cell, str) else None
         return text.encode() if isinstance(example, bytes) else text
+    if isinstance(example, Integral) and isinstance(cell, str) and _INTEGER.fullmatch(cell):
+        cell = int(cell)  # a float would lose the last digits of a long code
     with suppress(Unreadable):
         notation = notation or _notation_like(example)
         if notation and (isinstance(cell, str) or notation.kind == "date"):

@@ -63,7 +63,10 @@ class Draft:
         numbers: dict[str, Kind] = {
             name: "number" for name in columns if inferred[name] == "number" and name != label
         }
-        doubts += settle_notations(rows, numbers, self.options.get("decimal"), day_first)[1]
+        try:
+            doubts += settle_notations(rows, numbers, self.options.get("decimal"), day_first)[1]
+        except NbxError as error:
+            doubts.append(str(error))
         return replace(self, table=table, label=label, inferred=inferred, doubts=tuple(doubts))
 
     @property

@@ -32,6 +32,12 @@ def test_a_test_file_scores_as_its_dataframe_does(tmp_path, cells):
     assert read_test_rows(path, model).results(model).is_right.all()
 
 
+def test_a_model_fitted_on_text_takes_the_numbers_that_pandas_made_of_it():
+    X = pd.DataFrame({"zip": [f"0{y + 1}" for y in Y]})
+    model = nbx.explainer(make_pipeline(OneHotEncoder(), BernoulliNB()).fit(X, Y), X, Y)
+    assert model.evaluate(X.astype(int).assign(label=Y))["right"].all()
+
+
 @pytest.mark.parametrize("as_array", [False, True])
 @pytest.mark.parametrize("mark", [None, "", "?", np.nan])
 def test_an_imputer_keeps_its_own_mark_for_a_missing_value(mark, as_array):
@@ -69,6 +75,15 @@ def test_typed_values_and_polars_rows(final):
     model = nbx.explainer(pipeline, polars.from_pandas(X), polars.Series(Y))
     typed = model.explain({"spend": "$1,500.00", "off": "30%", "zone": "2.0"})
     assert typed.probabilities[1] == pytest.approx(pipeline.predict_proba(X)[3, 1])
+
+
+def test_a_model_fitted_on_headings_of_several_levels():
+    headings = pd.MultiIndex.from_tuples([("a", "x"), ("a", "z"), ("label", "")])
+    frame = pd.DataFrame([["pq"[y], "r", y] for y in Y], columns=headings)
+    X = frame.iloc[:, :2]
+    model = nbx.explainer(make_pipeline(OneHotEncoder(), BernoulliNB()).fit(X, Y), X, Y)
+    assert [model.explain(row).favourite for _, row in X.iterrows()] == Y
+    assert model.evaluate(frame)["right"].all()
 
 
 def test_a_networks_test_rows_on_another_scale_get_a_note():

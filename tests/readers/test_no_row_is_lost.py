@@ -56,6 +56,21 @@ def test_a_row_that_cannot_be_one_is_skipped_unless_every_row_is_kept(write, fir
     assert sizes(nbx.load(path, label="y", text="text", keep_every_row=True)) == (31, 0, 4)
 
 
+@pytest.mark.parametrize(
+    "last",
+    ["Total,30,", "Average,0.5,3", "\nChecked by,,Ann", "\nFrom a survey, 2024, page 3, top"],
+)
+def test_totals_and_footnotes_under_a_column_of_text(write, last):
+    data = nbx.load(write(delimited(SIZED) + last), label="team")
+    assert (sizes(data), data.encoder.columns["size"].kind) == ((30, 0, 3), "number")
+
+
+def test_a_doubtful_last_row_is_kept_and_named(write):
+    data = nbx.load(write(delimited([HEADER, *TICKETS]) + "\nExported by Ann, 2024"), label="team")
+    assert len(data) == 31
+    assert "may be a footnote" in notes_of(data)
+
+
 def test_a_row_with_neither_id_nor_label_gets_an_id(write):
     path = write("id,text,y\n7,aa,p\n9,bb,q\n\n,cc,\n")
     assert nbx.load(path, label="y", id="id").to_frame().index.tolist() == [7, 9, 10]

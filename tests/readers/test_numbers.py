@@ -25,6 +25,9 @@ def binned(numbers):
         ["1 234,5", "2-"],
         ["$1,234.50", "-$2"],
         ["1234,50 €", "−2 €"],
+        ["R$ 1.234,50", "-R$ 2"],
+        ["1 234,50 kr", "-2 kr"],
+        [" $  1,234.50 ", " $ (2.00)"],
         ["1.2345E3", "-２"],
     ],
 )
@@ -41,10 +44,33 @@ def test_an_ambiguous_number_is_refused_until_the_mark_is_given(write):
     assert features_of(nbx.load(path, label="y", decimal="."), 0) == ["x = 1234"]
 
 
+def test_whole_dollars_and_an_accounting_zero(write):
+    data = nbx.load(column_file(write, ["$1,200", "$900", " $ -  "]), label="y")
+    assert data.features.values[0] == ["0", "900", "1200"]
+
+
+def test_a_column_with_both_decimal_marks_is_refused_until_the_usual_one_is_given(write):
+    path = column_file(write, ["1.250,50", "4.200", "12.5"])
+    with pytest.raises(nbx.NbxError, match=r"both decimal marks, as in '12\.5' and '1\.250,50'"):
+        nbx.load(path, label="y")
+    assert nbx.load(path, label="y", decimal=",").features.values[0] == ["12.5", "1250.5", "4200"]
+
+
+def test_a_first_row_below_a_limit_of_detection_is_no_row_of_units(write):
+    with pytest.raises(nbx.NbxError, match="'<5' in row 2"):
+        nbx.load(write("n,y\n<5,\n6,p\n7,q\n8,p\n"), label="y", numbers="n")
+
+
 def test_another_column_can_settle_the_decimal_mark(write):
     data = nbx.load(write("a;b;y\n1,234;0,5;p\n2;1;q\n"), label="y")
     assert features_of(data, 0) == ["a = 1.234", "b = 0.5"]
     assert "'1,234' are read as 1.234" in notes_of(data)
+
+
+@pytest.mark.parametrize(("last", "first"), [("0,5", 1234), ("0.5", 1.234)])
+def test_one_cell_far_down_settles_the_decimal_mark(write, last, first):
+    data = nbx.load(write("a;y\n" + "1.234;p\n2;q\n" * 400 + f"{last};p\n"), label="y")
+    assert data.to_frame()["a"].astype(float).iloc[[0, -1]].tolist() == [first, 0.5]
 
 
 def test_a_label_or_category_that_looks_like_a_number_stays_as_written(write):

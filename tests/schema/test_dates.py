@@ -89,6 +89,35 @@ def test_a_later_date_takes_the_order_of_its_own_file_or_else_of_the_training_ro
         nbx.explainer(dated(write, DAYS.date), label="y").explain({"day": "02/01/2024"})
 
 
+def test_one_date_in_the_other_order_does_not_turn_the_column_round(write):
+    path = write("day,y\n03/25/2024,a\n26/03/2024,a\n27/03/2024,b\n01/12/2024,b\n")
+    with pytest.raises(nbx.NbxError, match=r"'01/12/2024' .*could mean"):
+        nbx.load(path, label="y", dates="day")
+    assert features_of(nbx.load(path, label="y", day_first=True), 3) == ["day = 2024-12-01"]
+
+
+def test_arff_declares_the_order(write):
+    header = '@relation r\n@attribute y {a,b}\n@attribute day date "dd/MM/yyyy"\n@data\n'
+    data = nbx.load(write(header + "a,01/03/2024\nb,02/03/2024\n"), label="y")
+    assert features_of(data, 0) == ["day = 2024-03-01"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "typed", "written"),
+    [
+        (["0:15:00", "57:15:00"], "1 day, 12:00:00", "36:00:00"),
+        (["1:30 PM", "9:00 AM"], "14:45", "2:45 PM"),
+        (["26/03/24", "27/03/24"], "2024-03-04", "04/03/24"),
+        (["5 March 2024", "6 March 2024"], "2024-12-25", "25 December 2024"),
+        (["2024-03-01T10:00:00Z", "2024-03-02T10:00:00Z"], "2024-05-01", "2024-05-01T00:00:00Z"),
+        (["26.03.2024", "27.03.2024"], "2024-03-04 10:30", "2024-03-04 10:30:00"),
+    ],
+)
+def test_an_edit_is_written_as_its_column_is_unless_that_would_lose_the_time(cells, typed, written):
+    model = nbx.explainer(pd.DataFrame({"at": cells, "y": [0, 1]}), label="y")
+    assert model.edit(replace={0: typed}).data.to_frame()["at"][0] == written
+
+
 def test_a_word_among_dates_leaves_the_column_out_with_the_reason(write):
     rows = [[day, "aa bb", y] for day, y in zip([*DAYS.date[1:], "soon"], LABELS, strict=True)]
     rows[0][1] = "cc dd"

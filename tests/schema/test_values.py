@@ -49,6 +49,7 @@ def test_a_file_and_what_pandas_makes_of_it_are_the_same_rows(write, cells):
     for source in (path, pd.read_csv(path)):
         model = nbx.explainer(source, label="y", categories="zone")
         assert score(model, path) == score(model, pd.read_csv(path)) == (9, 9)
+        assert model.evaluate(pd.read_csv(path).convert_dtypes())["right"].all()
 
 
 def test_categories_that_the_training_rows_tell_apart_stay_apart(write):
@@ -227,6 +228,11 @@ def test_a_column_widens_only_as_far_as_a_gap_or_a_fraction_needs():
     ]
 
 
+def test_a_long_code_keeps_its_last_digits():
+    model = nbx.explainer(pd.DataFrame({"x": [1, 2], "y": [0, 1]}), label="y", categories="x")
+    assert model.edit(replace={0: str(2**60 + 1)}).data.to_frame()["x"][0] == 2**60 + 1
+
+
 def test_an_edit_on_screen_keeps_the_type_too():
     screen = Screen(
         nbx.dashboard(TYPED[["age", "count", "y"]], label="y", numbers=["age", "count"])
@@ -266,12 +272,12 @@ def test_thai_without_spaces_gets_a_note_that_names_the_tokenizer():
     assert "Thai" not in notes_of(nbx.load(frame, label="y", text="words", tokenizer=list))
 
 
-@pytest.mark.parametrize("form", [list, np.array])
+@pytest.mark.parametrize("form", [list, np.array, pd.Series])
 def test_several_texts_are_not_taken_for_one_query(form):
     model = nbx.explainer(messages(), label="label", text="text")
     with pytest.raises(nbx.NbxError, match=r"holds 3.*queries="):
         model.explain(form(["win cash now", "team lunch", "prize"]))
-    assert model.explain(form(["win", "cash", "no such"])).ignored == ["no such"]
+    assert model.explain(["win", "cash", "no such"]).ignored == ["no such"]
 
 
 def test_polars_frames_go_wherever_pandas_frames_do():
@@ -281,6 +287,11 @@ def test_polars_frames_go_wherever_pandas_frames_do():
     assert model.evaluate(theirs).equals(plain.evaluate(frame))
     assert model.explain(theirs[0]).scores.equals(plain.explain(frame.iloc[0]).scores)
     assert len(nbx.load(theirs, label="label", queries=theirs).to_frame()) == 14
+
+
+def test_a_polars_struct_is_read_as_in_parquet():
+    frame = polars.DataFrame({"by": [{"plan": "free"}, {"plan": "pro"}], "y": [0, 1]})
+    assert features_of(nbx.load(frame, label="y"), 1) == ["by.plan = pro"]
 
 
 def test_bytes_are_text():

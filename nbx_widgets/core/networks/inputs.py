@@ -51,7 +51,7 @@ class Categories:
     def code(self, cell: object, column: str, where: str) -> int:
         key = _key(cell)
         code = self._codes.get(key, self._codes.get(str(key)) if key is not None else None)
-        if code is None and isinstance(cell, str):  # a file has only text
+        if code is None and key is not None:
             code = self._synonyms.place(cell)
         if code is None and key is None:
             raise _missing(column, where)

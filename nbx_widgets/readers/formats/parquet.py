@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyarrow import compute, parquet
 
 from ...errors import NbxError
+from ...schema.frames import flattened
 from .. import limits
 from ..table import Origin, Table
 
@@ -31,12 +32,6 @@ def read_parquet(raw: bytes, name: str) -> Table:
 def columns_of(raw: bytes, int96_unit: str = "us") -> Any:
     """Nanoseconds reach only to the year 2262, and later dates would wrap round."""
     return parquet.ParquetFile(pa.BufferReader(raw), coerce_int96_timestamp_unit=int96_unit).read()
-
-
-def flattened(columns: Any) -> Any:
-    while any(pa.types.is_struct(kind) for kind in columns.schema.types):
-        columns = columns.flatten()
-    return columns
 
 
 def frame_of(columns: Any) -> pd.DataFrame:

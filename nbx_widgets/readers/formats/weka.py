@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import arff
@@ -20,6 +21,7 @@ _BEFORE_COMMENT = re.compile(r"""((?:[^%'"]|'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+
 _GAP = re.compile(
     r"""(?P<quoted>'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")|[ \t]*+,[ \t]*+| *+\t[ \t]*+"""
 )
+_DATE_ORDER = re.compile(r"""\s(?i:date)\s+["']?([dM])""")
 _TIGHT_BRACE = re.compile(r"""^(@attribute (?:'[^']*'|"[^"]*"|[^\s{'"]+))\{""", re.IGNORECASE)
 # The library knows no dates, and cuts the fractions off "integer" values, which Weka keeps.
 _RETYPED = re.compile(
@@ -48,7 +50,16 @@ def read_arff(text: Text) -> Table:
             for place, (name, kind) in enumerate(content["attributes"])
         }
     )
-    return Table(frame, text.name, origin=origin)
+    declared = (line for line in _header(text) if line.lower().startswith("@attribute"))
+    orders = zip(frame.columns, map(_DATE_ORDER.search, declared), strict=False)
+    day_first = {name: order[1] == "d" for name, order in orders if order}
+    return Table(frame, text.name, origin=origin, day_first=day_first)
+
+
+def _header(text: Text) -> Iterator[str]:
+    return takewhile(
+        lambda line: not line.lower().startswith("@data"), map(str.strip, text.lines())
+    )
 
 
 def attributes_of(text: Text) -> list[tuple[str, Any]]:

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.dataset import Dataset
 from ...core.encoder import notation_of
 from ...readers.loaded import LoadedData
-from ...schema.cells import cell_text, distinct_texts
+from ...schema.cells import cell_text
 from ...schema.numbers import NumberNotation
 from ..memo import remembered
 
@@ -56,13 +56,12 @@ def _digest(data: Dataset) -> str:
     frame, digest = data.frame.iloc[rows], hashlib.sha256()
     columns = [frame.index.tolist(), [data.labels[code] for code in data.codes[rows].tolist()]]
     for name in sorted(data.encoder.columns.keys() & set(frame.columns)):
-        cells, notation = frame[name].tolist(), notation_of(data.encoder.columns[name])
+        cells, notation = frame[name], notation_of(data.encoder.columns[name])
         if isinstance(notation, NumberNotation) and isinstance(data, LoadedData):
-            plain = {text: notation.plain(text) for text in distinct_texts(frame[name])}
-            cells = [plain[cell] if isinstance(cell, str) else cell for cell in cells]
-        columns.append(cells)
-    for cells in columns:
-        texts = (str(cell) if isinstance(cell, bytes) else cell_text(cell) for cell in cells)
+            cells = notation.respelled(cells, notation.plain) if cells.dtype.kind == "O" else cells
+        columns.append(cells.tolist())
+    for column in columns:
+        texts = (str(cell) if isinstance(cell, bytes) else cell_text(cell) for cell in column)
         digest.update(json.dumps([" ".join(text.split()) for text in texts]).encode())
     if not data.encoder.columns.keys() <= set(frame.columns):  # a matrix has no cells
         held = data.weights[rows]
