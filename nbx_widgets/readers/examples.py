@@ -92,7 +92,7 @@ def _is_no_example(table: Table, row: int, others: slice, label: str | None) -> 
     is_apart = _stands_apart(table, row)
     if not is_apart and (is_cut_up or len(cells) > max(1, len(own) / 2)):
         return False
-    if label in words and column == table.frame.columns[0] == label:
+    if column == label and (label == table.frame.columns[0] or (is_apart and len(cells) == 1)):
         return len(cells) == 1 or (is_apart and len(cells) < len(own) + is_cut_up)
     return (label not in cells or is_apart) and any(
         _is_measured(rest[name]) and not (moments_of(cell) or is_missing_mark(cell))

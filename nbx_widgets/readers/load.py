@@ -97,8 +97,8 @@ def load(
     reading = Reading.among(options)
     if sparse.issparse(source):
         for_matrix = ("label", "name", "trace", "queries", "feature_names", "separator")
-        given = [o for o, value in options.items() if o not in for_matrix and value is not None]
-        if given := [option for option in given if option != "keep_every_row" or keep_every_row]:
+        stated = options | {"keep_every_row": keep_every_row or None}
+        if given := [o for o, value in stated.items() if value is not None and o not in for_matrix]:
             raise NbxError(f"{listed(given)} cannot be applied to a matrix. Leave it out.")
         data = load_matrix(source, as_pandas(label), feature_names, queries)
         return replace(data, name=name or data.name, trace=trace)

@@ -86,7 +86,7 @@ def _reading_notes(
             if (amount := amount_of(text)) and amount.is_ambiguous:
                 return [
                     f"In {name!r}, the point in {text.strip()!r} is read as a decimal mark. If "
-                    f"that number is {amount.readings[',']}, name the comma as decimal."
+                    f"that number is {amount.readings[',']}, make the comma the decimal mark."
                 ]
     return []
 

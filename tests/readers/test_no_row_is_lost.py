@@ -58,7 +58,13 @@ def test_a_row_that_cannot_be_one_is_skipped_unless_every_row_is_kept(write, fir
 
 @pytest.mark.parametrize(
     "last",
-    ["Total,30,", "Average,0.5,3", "\nChecked by,,Ann", "\nFrom a survey, 2024, page 3, top"],
+    [
+        "Total,30,",
+        "\n,Source: a survey,",
+        "Average,0.5,3",
+        "\nChecked by,,Ann",
+        "\nFrom a survey, 2024, page 3, top",
+    ],
 )
 def test_totals_and_footnotes_under_a_column_of_text(write, last):
     data = nbx.load(write(delimited(SIZED) + last), label="team")

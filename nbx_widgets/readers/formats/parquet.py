@@ -21,7 +21,7 @@ def read_parquet(raw: bytes, name: str) -> Table:
         columns = flattened(columns_of(raw))
         readable = pa.Table.from_arrays(list(map(_readable, columns.columns)), columns.column_names)
         frame = frame_of(readable)
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+    except (pa.ArrowException, LookupError, OSError, OverflowError, ValueError) as error:
         raise NbxError(f"{name} is a damaged Parquet file ({error}). Get a new copy.") from None
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]

@@ -29,8 +29,10 @@ from ..table import Origin, Reading, Table
 from .grid import Grid, gather
 from .sheet_survey import Archive, Survey, is_percentage
 
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ExpatError, ParseError)
-_DAMAGE += (EOFError, OSError, OverflowError, RuntimeError, ValueError)  # type: ignore[assignment]
+_DAMAGE: tuple[type[Exception], ...] = (
+    *(CalamineError, zipfile.BadZipFile, zlib.error, ExpatError, ParseError),
+    *(EOFError, LookupError, OSError, OverflowError, RuntimeError, ValueError),
+)
 
 
 @dataclass(frozen=True)
