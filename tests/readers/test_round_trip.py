@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
@@ -71,6 +71,7 @@ def test_a_file_without_a_header_gains_no_row(write, save, content):
 @given(st.lists(st.tuples(*[st.sampled_from([*AWKWARD, ""])] * 3), max_size=4))
 def test_any_cells_come_back(save, rows):
     rows = [("one", "word", "p"), ("two", "word", "q"), *filter(any, rows)]
+    assume(("", "", "Total") not in rows)  # below a table, that is skipped with a note
     frame = pd.DataFrame(rows, columns=["note", "text", "y"])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data")

@@ -52,7 +52,16 @@ class Sheet:
         return (self.cells.end[0] + 1 if self.cells.end else 0), self.cells.width
 
     def rows(self) -> Iterator[list[Any]]:
-        return iter(self.cells.iter_rows() if self.cells.height else [])
+        try:
+            yield from self.cells.iter_rows() if self.cells.height else []
+        except BaseException as error:
+            # A panic in Rust is no Exception, and its class cannot be imported.
+            if type(error).__name__ not in ("OverflowError", "PanicException"):
+                raise
+            raise NbxError(
+                f"The sheet {self.cells.name!r} has a date or a duration that is out of range. "
+                "Format the cell that shows ##### as a number."
+            ) from None
 
     def styles(self) -> Ints:
         return self.survey.styles(self.shape, self.first_column)

@@ -137,7 +137,13 @@ def test_logistic_regression_through_method():
         (lambda: make_pipeline(PCA(), mlp()).fit(NUMBERS, TWO), "PCA cannot be explained"),
         (lambda: make_pipeline(pre.MinMaxScaler(clip=True), mlp()).fit(NUMBERS, TWO), "clip=True"),
         (lambda: mlp(MLPRegressor).fit(NUMBERS, NUMBERS), "2 targets at once"),
-        (lambda: mlp(MLPRegressor, loss="poisson").fit(NUMBERS, X["dose"]), "an exponential"),
+        pytest.param(
+            lambda: mlp(MLPRegressor, loss="poisson").fit(NUMBERS, X["dose"]),
+            "an exponential",
+            marks=pytest.mark.skipif(
+                "loss" not in MLPRegressor().get_params(), reason="needs scikit-learn 1.7"
+            ),
+        ),
         (lambda: GaussianNB().fit(NUMBERS, TWO), "not for GaussianNB"),
     ],
 )
