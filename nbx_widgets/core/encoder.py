@@ -241,8 +241,10 @@ class Encoder:
         columns = [column for column in self.columns.values() if holds_tokens(column.kind)]
 
         def is_query(item: object) -> bool:
-            if not isinstance(item, str) or not columns or self.slots_named(item):
+            if not isinstance(item, str):
                 return isinstance(item, (Mapping, pd.Series, *LISTS))
+            if not columns or item in self.features.positions or self.slots_named(item):
+                return False
             return all(len(column.pieces(item)) > 1 for column in columns)
 
         are_texts = all(isinstance(item, str) for item in items)
