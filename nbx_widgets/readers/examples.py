@@ -18,7 +18,7 @@ _SAMPLE_ROWS = 300
 _TOTAL = (
     r"(?:grand |sub-? ?)?total(?:s|e|t| général| general)?|sum|summe|gesamt|totaal|итого|合计|合計"
 )
-_SUMMARY = re.compile(rf"(?:{_TOTAL}|average|mean)(?: ?:(?: ?\d+(?: \w+)?)?)?")
+_SUMMARY = re.compile(rf"(?:(?P<total>{_TOTAL})|average|mean)(?: ?:(?: ?\d+(?: \w+)?)?)?")
 
 
 def examples(table: Table, label: str | None) -> Table:
@@ -80,11 +80,8 @@ def _is_no_example(table: Table, row: int, others: slice, label: str | None) -> 
         return False
     # So the row has no label, or one that no other row has.
     column, word = next(iter(words.items()))
-    is_new = not _occurs(word, rest[column]) and not is_missing_mark(word)
-    if is_new and len(words) == 1 and _SUMMARY.fullmatch(fold(word)):
-        is_total = any(_is_sum(cell, rest[name]) for name, cell in figures.items())
-        if is_total or label in cells or _is_measured(rest[column]):
-            return True
+    if len(words) == 1 and _is_summary(word, column, figures, rest, label):
+        return True
     assert table.row_places is not None
     is_cut_up = table.row_places[row] in table.spilling  # as a sentence is, at its commas
     if word.startswith("```") or (is_cut_up and is_comment([word])):
@@ -98,6 +95,23 @@ def _is_no_example(table: Table, row: int, others: slice, label: str | None) -> 
         _is_measured(rest[name]) and not (moments_of(cell) or is_missing_mark(cell))
         for name, cell in words.items()
     )
+
+
+def _is_summary(
+    word: str, column: str, figures: dict[str, str], rest: pd.DataFrame, label: str | None
+) -> bool:
+    """Whether a row of one word and some figures holds totals or averages."""
+    summary = _SUMMARY.fullmatch(fold(word))
+    if not summary or _occurs(word, rest[column]):
+        return False
+    if _is_measured(rest[column]) or any(_is_sum(figures[name], rest[name]) for name in figures):
+        return True
+    if label != column and label not in figures:
+        return False
+    if summary["total"] or not figures or _SUMMARY.fullmatch(fold(rest[column].iloc[-1])):
+        return True
+    # "Average" may be a rating, or all that a review says.
+    return any(_is_mean(figures[name], rest[name]) for name in figures)
 
 
 def _stands_apart(table: Table, row: int) -> bool:
@@ -116,10 +130,20 @@ def _is_measured(column: "pd.Series[str]") -> bool:
 
 
 def _is_sum(cell: str, column: "pd.Series[str]") -> bool:
+    total, numbers = _numbers(cell, column)
+    return bool(total > numbers.max()) and math.isclose(numbers.sum(), total, rel_tol=1e-4)
+
+
+def _is_mean(cell: str, column: "pd.Series[str]") -> bool:
+    mean, numbers = _numbers(cell, column)
+    return math.isclose(numbers.mean(), mean, rel_tol=0.005)
+
+
+def _numbers(cell: str, column: "pd.Series[str]") -> tuple[float, "pd.Series[float]"]:
+    """NaN where they are none."""
     sample = [cell, *column.iloc[:_SAMPLE_ROWS]]
     notation = NumberNotation("," if "," in marks_shown(sample) else ".")
     with suppress(Unreadable):
-        total = notation.read(cell)
-        numbers = column.map({text: notation.read(text) for text in column.unique()})
-        return bool(total > numbers.max()) and math.isclose(numbers.sum(), total, rel_tol=1e-4)
-    return False
+        numbers = {text: notation.read(text) for text in column.unique()}
+        return notation.read(cell), column.map(numbers)
+    return math.nan, pd.Series([math.nan])

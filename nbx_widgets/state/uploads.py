@@ -34,7 +34,9 @@ def receive(state: AnyState, file: File) -> AnyState:
             return open_work(state, file)
         raise NbxError(f"{file.name} is saved work. Open the data that it was saved for first.")
     draft = Draft(file.name, file.content).read_with()
-    return turn_to(state, "columns", 0).viewing(draft=draft, opened=state.view.opened - {READING})
+    # A note on numbers or dates may call for one of those options.
+    opened = state.view.opened | {READING} if draft.doubts else state.view.opened - {READING}
+    return turn_to(state, "columns", 0).viewing(draft=draft, opened=opened)
 
 
 def change_columns(state: StateT) -> StateT:

@@ -61,7 +61,7 @@ def test_a_row_that_cannot_be_one_is_skipped_unless_every_row_is_kept(write, fir
     [
         "Total,30,",
         "\n,Source: a survey,",
-        "Average,0.5,3",
+        "Average,0.5,2.83",
         "\nChecked by,,Ann",
         "\nFrom a survey, 2024, page 3, top",
     ],
@@ -69,6 +69,14 @@ def test_a_row_that_cannot_be_one_is_skipped_unless_every_row_is_kept(write, fir
 def test_totals_and_footnotes_under_a_column_of_text(write, last):
     data = nbx.load(write(delimited(SIZED) + last), label="team")
     assert (sizes(data), data.encoder.columns["size"].kind) == ((30, 0, 3), "number")
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["n,y\n1,Poor\n1,Poor\n9,Good\n5,Average\n", "text,y\nbad,1\nbad,1\ngood,5\naverage,3\n"],
+)
+def test_average_may_be_a_label_or_a_text(write, content):
+    assert sizes(nbx.load(write(content), label="y")) == (4, 0, 3)
 
 
 def test_a_doubtful_last_row_is_kept_and_named(write):

@@ -150,7 +150,6 @@ def test_a_file_that_needs_an_option_to_be_read_gets_the_options(screen):
 @pytest.mark.parametrize(("text", "reason"), [("top", "number of the header"), ("99", "no rows")])
 def test_a_bad_option_leaves_the_preview(screen, text, reason):
     screen.upload("Open your own file", "pets.csv", PETS)
-    screen.press("How the file is read")
-    screen.set("Header in row", text)
+    screen.set("Header in row", text)  # its decimal commas have a note, so the options are open
     assert reason in screen.message
     assert "4 rows, 3 columns" in screen.text("drawer")
