@@ -8,8 +8,8 @@ from itertools import cycle, islice
 import ipywidgets
 
 import nbx_widgets as nbx
-from tests.widgets.screen import Screen
-from tests.widgets.using import DEMOS, click_around, open_demo
+from tests.ui.screen import Screen
+from tests.ui.using import DEMOS, click_around, open_demo
 
 from . import memory
 from .corpora import corpus

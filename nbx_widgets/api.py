@@ -27,7 +27,7 @@ from .readers.test_rows import read_test_rows
 from .schema.frames import as_pandas
 
 if TYPE_CHECKING:
-    from .widgets.dashboard import Dashboard
+    from .ui.widgets.dashboard import Dashboard
 
 
 @overload
@@ -115,8 +115,8 @@ def dashboard(
         test: A file or DataFrame of labelled rows, which shows whether an edit helped.
             With a network, `(X_test, y_test)`, which gives its test score.
     """
-    from .state.opening import opening
-    from .widgets.dashboard import Dashboard  # widget libraries take a second to import
+    from .ui.state.opening import opening
+    from .ui.widgets.dashboard import Dashboard  # widget libraries take a second to import
 
     if test is not None and is_network(source, has_method="method" in options):
         options["test"], test = test, None  # a network keeps its test rows among its own

@@ -12,7 +12,7 @@ import pytest
 import nbx_widgets as nbx
 from nbx_widgets.app import server
 from nbx_widgets.cli import main
-from tests.widgets.screen import Screen
+from tests.ui.screen import Screen
 
 MAIL = "text,label\nwin cash,spam\nteam lunch,ham\nteam win,ham\n"
 DOUBTFUL = """id,text,label

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.additive import AllRuledOutError
-from ..core.dataset import Dataset
-from ..core.explainer import Explainer
-from ..core.explanation import Explanation
-from ..core.types import Floats
-from ..errors import NbxError
+from nbx_widgets.core.additive import AllRuledOutError
+from nbx_widgets.core.dataset import Dataset
+from nbx_widgets.core.explainer import Explainer
+from nbx_widgets.core.explanation import Explanation
+from nbx_widgets.core.types import Floats
+from nbx_widgets.errors import NbxError
+
 from .encoder import PipelineEncoder
 from .pipeline import Cells, TokenColumn, reading
 from .rows import Rows

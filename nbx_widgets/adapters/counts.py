@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
-from ..core.counting import CountModel
-from ..core.dataset import Dataset
-from ..core.multinomial import Multinomial
-from ..core.naive_bayes import NaiveBayes
-from ..core.smoothing import Lidstone
-from ..core.types import Floats
+from nbx_widgets.core.counting import CountModel
+from nbx_widgets.core.dataset import Dataset
+from nbx_widgets.core.multinomial import Multinomial
+from nbx_widgets.core.naive_bayes import NaiveBayes
+from nbx_widgets.core.smoothing import Lidstone
+from nbx_widgets.core.types import Floats
+
 from .parameters import absent_weights, in_bits
 
 _NEED = "Held-out predictions, influence, suspect labels and edits need"

@@ -10,12 +10,13 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ..core.encoder import Encoder
-from ..core.gathering import Gathering
-from ..core.query import Changes, Query
-from ..core.types import Bools, Floats, Ints, Sparse
-from ..errors import NbxError, not_found
-from ..schema.cells import MISSING, cell_text
+from nbx_widgets.core.encoder import Encoder
+from nbx_widgets.core.gathering import Gathering
+from nbx_widgets.core.query import Changes, Query
+from nbx_widgets.core.types import Bools, Floats, Ints, Sparse
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.schema.cells import MISSING, cell_text
+
 from .matrix_column import BagColumn, number_text, with_amount
 from .pipeline import Cells, RawColumn, TokenColumn, Transformers, reading
 from .value_columns import Category, Measurement

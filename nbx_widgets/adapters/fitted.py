@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from ..core.dataset import Dataset
-from ..core.explainer import Explainer
-from ..core.naive_bayes import NaiveBayes
-from ..errors import NbxError
+from nbx_widgets.core.dataset import Dataset
+from nbx_widgets.core.explainer import Explainer
+from nbx_widgets.core.naive_bayes import NaiveBayes
+from nbx_widgets.errors import NbxError
+
 from . import agreement
 from .counts import counts_or_obstacle
 from .encoder import PipelineEncoder

@@ -10,8 +10,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 
-from ..core.types import Sparse
-from ..errors import NbxError
+from nbx_widgets.core.types import Sparse
+from nbx_widgets.errors import NbxError
+
 from .lineage import Lineage
 
 # More columns than this are a sign that they are tokens, and not measurements.

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.naive_bayes import CategoricalNB
 
-from ..core.features import Features
-from ..core.types import Bools, Floats, Ints
+from nbx_widgets.core.features import Features
+from nbx_widgets.core.types import Bools, Floats, Ints
+
 from .encoder import Accepts, PipelineEncoder
 from .intake import Intake
 from .lineage import Lineage, Origin

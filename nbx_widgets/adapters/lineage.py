@@ -13,7 +13,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from .steps import flattened, unsupported
 
 _SCALERS = (

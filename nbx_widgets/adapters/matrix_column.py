@@ -9,11 +9,11 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from ..core.encoder import Span
-from ..core.types import Kind, Sparse
-from ..schema.cells import LISTS, cell_text
-from ..schema.notation import read_cell
-from ..schema.numbers import NumberNotation
+from nbx_widgets.core.encoder import Span
+from nbx_widgets.core.types import Kind, Sparse
+from nbx_widgets.schema.cells import LISTS, cell_text
+from nbx_widgets.schema.notation import read_cell
+from nbx_widgets.schema.numbers import NumberNotation
 
 _WITH_AMOUNT = re.compile(r"(.+) ×(\S+)")
 

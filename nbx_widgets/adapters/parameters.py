@@ -8,13 +8,13 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 
-from ..core.additive import Additive
-from ..core.features import Features
-from ..core.ranking import probabilities
-from ..core.scale import BITS, Scale, clipped_one_vs_rest, logistic_one_vs_rest
-from ..core.terms import Normal, Tabled, Weighted
-from ..core.types import Floats
-from ..errors import NbxError
+from nbx_widgets.core.additive import Additive
+from nbx_widgets.core.features import Features
+from nbx_widgets.core.ranking import probabilities
+from nbx_widgets.core.scale import BITS, Scale, clipped_one_vs_rest, logistic_one_vs_rest
+from nbx_widgets.core.terms import Normal, Tabled, Weighted
+from nbx_widgets.core.types import Floats
+from nbx_widgets.errors import NbxError
 
 
 def scale_of(classifier: Any) -> Scale:

@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from ..core.types import Floats, Sparse
-from ..errors import NbxError
+from nbx_widgets.core.types import Floats, Sparse
+from nbx_widgets.errors import NbxError
+
 from .intake import Intake, tidied
 from .matrix_column import BagColumn
 from .text_column import VectorisedColumn

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..core.dataset import UNLABELLED, Dataset
-from ..core.types import Ints, Label, Sparse
-from ..errors import NbxError
-from ..readers.ids import check_ids
-from ..schema.cells import cell_text
+from nbx_widgets.core.dataset import UNLABELLED, Dataset
+from nbx_widgets.core.types import Ints, Label, Sparse
+from nbx_widgets.errors import NbxError
+from nbx_widgets.readers.ids import check_ids
+from nbx_widgets.schema.cells import cell_text
+
 from .encoder import PipelineEncoder
 from .matrix_column import BagColumn
 from .pipeline import TokenColumn

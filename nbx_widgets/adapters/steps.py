@@ -10,7 +10,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 from sklearn.utils.validation import check_is_fitted
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
 
 CLASSIFIERS = (
     BernoulliNB,

@@ -8,10 +8,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from ..core.encoder import Span
-from ..core.types import Kind
-from ..readers.words import spans_by_search
-from ..schema.cells import LISTS, cell_text
+from nbx_widgets.core.encoder import Span
+from nbx_widgets.core.types import Kind
+from nbx_widgets.readers.words import spans_by_search
+from nbx_widgets.schema.cells import LISTS, cell_text
+
 from .text_spans import spans_of
 
 _JOINTS = (" ", ";", ",", "|", "; ", ", ", "\t", "\n")

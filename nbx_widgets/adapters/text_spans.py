@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..core.encoder import Span
-from ..readers.words import spans_by_search
+from nbx_widgets.core.encoder import Span
+from nbx_widgets.readers.words import spans_by_search
 
 
 def spans_of(vectoriser: Any, text: str, joint: str) -> list[Span]:

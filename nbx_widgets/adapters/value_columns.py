@@ -11,14 +11,14 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ..core.encoder import Span
-from ..core.types import Floats, Ints, Kind
-from ..errors import NbxError
-from ..readers.columns import BinnedColumn
-from ..schema.cells import MISSING, cell_text
-from ..schema.notation import Notation, read_cell
-from ..schema.numbers import NumberNotation
-from ..schema.spellings import Synonyms
+from nbx_widgets.core.encoder import Span
+from nbx_widgets.core.types import Floats, Ints, Kind
+from nbx_widgets.errors import NbxError
+from nbx_widgets.readers.columns import BinnedColumn
+from nbx_widgets.schema.cells import MISSING, cell_text
+from nbx_widgets.schema.notation import Notation, read_cell
+from nbx_widgets.schema.numbers import NumberNotation
+from nbx_widgets.schema.spellings import Synonyms
 
 _NAN = object()  # as a key, since NaN does not equal itself
 

@@ -3,8 +3,8 @@
 import json
 import os
 
-from ..api import dashboard
-from ..errors import NbxError
+from nbx_widgets.api import dashboard
+from nbx_widgets.errors import NbxError
 
 ARGUMENTS_VARIABLE = "NBX_DASHBOARD_ARGUMENTS"
 

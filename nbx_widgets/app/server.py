@@ -20,7 +20,8 @@ from voila.app import Voila
 from voila.tornado.handler import TornadoVoilaHandler
 from voila.tornado.kernel_websocket_handler import VoilaKernelWebsocketHandler
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from .connection import Connection
 from .entrance import Entrance
 from .page import ARGUMENTS_VARIABLE

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.held_out import HeldOut
-from ..core.ranking import largest
-from ..core.types import Floats, Ints
+from nbx_widgets.core.held_out import HeldOut
+from nbx_widgets.core.ranking import largest
+from nbx_widgets.core.types import Floats, Ints
 
 MOST_LABELS = 18
 

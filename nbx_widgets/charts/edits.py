@@ -1,8 +1,9 @@
 """What edits to the training data did, in sentences."""
 
-from ..core.evaluation import Effect
-from ..core.explanation import Explanation
-from ..core.held_out import Record
+from nbx_widgets.core.evaluation import Effect
+from nbx_widgets.core.explanation import Explanation
+from nbx_widgets.core.held_out import Record
+
 from .wording import percent
 
 FLATTERY = (

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.explanation import Explanation
-from ..core.ranking import largest
-from ..core.types import TIE, Floats, Label
+from nbx_widgets.core.explanation import Explanation
+from nbx_widgets.core.ranking import largest
+from nbx_widgets.core.types import TIE, Floats, Label
+
 from .units import advantage, true_gains, units_of
 from .verdict import ruling
 from .wording import label_name, presence, signed

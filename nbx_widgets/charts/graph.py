@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..core.explanation import Bars, Explanation
-from ..core.types import Floats, Ints, Label
-from ..errors import NbxError
+from nbx_widgets.core.explanation import Bars, Explanation
+from nbx_widgets.core.types import Floats, Ints, Label
+from nbx_widgets.errors import NbxError
+
 from . import palette
 from .units import Units, units_of
 from .verdict import ruling

@@ -9,12 +9,13 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from ..core.dataset import Dataset, Source
-from ..core.encoder import holds_tokens
-from ..core.explanation import Explanation
-from ..core.types import Label
-from ..errors import NbxError
-from ..schema.cells import cell_text
+from nbx_widgets.core.dataset import Dataset, Source
+from nbx_widgets.core.encoder import holds_tokens
+from nbx_widgets.core.explanation import Explanation
+from nbx_widgets.core.types import Label
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import cell_text
+
 from . import palette
 from .units import true_gains, units_of
 from .wording import signed

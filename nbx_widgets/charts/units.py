@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.explanation import Explanation
-from ..core.types import Floats, Label
+from nbx_widgets.core.explanation import Explanation
+from nbx_widgets.core.types import Floats, Label
+
 from .wording import percent, signed, times
 
 RULED_OUT = "ruled out"

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from ..core.dataset import Dataset
-from ..core.explanation import Explanation
-from ..core.types import Label
-from ..schema.cells import cell_text
+from nbx_widgets.core.dataset import Dataset
+from nbx_widgets.core.explanation import Explanation
+from nbx_widgets.core.types import Label
+from nbx_widgets.schema.cells import cell_text
 
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import click
 
-from ..errors import NbxError
-from ..export.terminal import plain
+from nbx_widgets.errors import NbxError
+from nbx_widgets.report.terminal import plain
+
 from .commands import nbx
 
 

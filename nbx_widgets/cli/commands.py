@@ -11,18 +11,19 @@ import click
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from .. import api
-from ..charts.verdict import verdict
-from ..core.explainer import Explainer
-from ..core.explanation import Explanation
-from ..core.networks.explainer import NetworkExplainer
-from ..core.networks.explanation import NetworkExplanation
-from ..errors import NbxError
-from ..export import suspects as suspects_export
-from ..export import terminal
-from ..export.networks import terminal as network_terminal
-from ..readers.loaded import LoadedData
-from ..schema.phrases import listed
+from nbx_widgets import api
+from nbx_widgets.charts.verdict import verdict
+from nbx_widgets.core.explainer import Explainer
+from nbx_widgets.core.explanation import Explanation
+from nbx_widgets.core.networks.explainer import NetworkExplainer
+from nbx_widgets.core.networks.explanation import NetworkExplanation
+from nbx_widgets.errors import NbxError
+from nbx_widgets.readers.loaded import LoadedData
+from nbx_widgets.report import suspects as suspects_export
+from nbx_widgets.report import terminal
+from nbx_widgets.report.networks import terminal as network_terminal
+from nbx_widgets.schema.phrases import listed
+
 from .options import absolute, arguments_from, check_output, data_options, query_cells
 from .output import write
 
@@ -44,7 +45,7 @@ def nbx() -> None:
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def serve(file: Path | None, test: str | None, port: int, no_browser: bool, **options: Any) -> None:
     """Open the dashboard in a browser; without FILE, on the E. coli proteins."""
-    from ..app import server  # Voilà takes a second to import
+    from nbx_widgets.app import server  # Voilà takes a second to import
 
     arguments = arguments_from(file, options)
     model = _model(arguments)  # so that bad input is reported here, and not on an empty page

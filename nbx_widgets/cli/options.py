@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
-from ..demos import DEMOS
-from ..errors import NbxError, not_found
+from nbx_widgets.demos import DEMOS
+from nbx_widgets.errors import NbxError, not_found
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from ..errors import NbxError
-from ..export.terminal import inert
+from nbx_widgets.errors import NbxError
+from nbx_widgets.report.terminal import inert
 
 
 def write(result: str, output: Path | None, *, is_styled: bool) -> None:

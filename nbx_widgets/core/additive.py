@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from .evidence import Evidence, lifted
 from .features import Features
 from .ranking import largest

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, TypeAlias
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from .additive import Additive
 from .multinomial import Multinomial
 from .naive_bayes import NaiveBayes

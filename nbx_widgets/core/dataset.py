@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from .encoder import Encoder
 from .features import Features
 from .query import Query

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import NbxError
-from ..schema.cells import LISTS, MISSING, cell_text
-from ..schema.frames import column_name
-from ..schema.storing import example_of, stored_like
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import LISTS, MISSING, cell_text
+from nbx_widgets.schema.frames import column_name
+from nbx_widgets.schema.storing import example_of, stored_like
+
 from .counting import CountModel, editable_model
 from .dataset import REMOVED, UNLABELLED, Dataset
 from .encoder import notation_of

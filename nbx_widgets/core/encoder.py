@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..errors import NbxError, not_found
-from ..schema.cells import LISTS, fold
-from ..schema.frames import as_pandas, column_name
-from ..schema.notation import Notation
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.schema.cells import LISTS, fold
+from nbx_widgets.schema.frames import as_pandas, column_name
+from nbx_widgets.schema.notation import Notation
+
 from .features import Features
 from .gathering import Gathering
 from .matrix_edits import stacked

@@ -9,11 +9,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from ..errors import NbxError
-from ..schema.cells import cell_text, fold
-from ..schema.frames import as_pandas, column_name
-from ..schema.notation import RowName
-from ..schema.phrases import counted, listed, quoted
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import cell_text, fold
+from nbx_widgets.schema.frames import as_pandas, column_name
+from nbx_widgets.schema.notation import RowName
+from nbx_widgets.schema.phrases import counted, listed, quoted
+
 from .counting import table_model
 from .dataset import Dataset
 from .features import Features

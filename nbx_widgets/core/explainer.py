@@ -8,8 +8,9 @@ from typing import Any, cast, overload
 import numpy as np
 import pandas as pd
 
-from ..errors import NbxError, not_found
-from ..schema.frames import column_name
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.schema.frames import column_name
+
 from . import editing, evaluation, flipping, influence, suspects, top_features, twins, why_not
 from .additive import Additive, AllRuledOutError
 from .counting import CountModel, count_model

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..errors import NbxError, not_found
+from nbx_widgets.errors import NbxError, not_found
+
 from . import plain_data
 from .evidence import Evidence, find
 from .features import Features
@@ -279,13 +280,13 @@ class Explanation:
 
         `focus` names up to 10 features to draw in place of the default ones.
         """
-        from ..export.svg import figure  # the exports are built on this module
+        from nbx_widgets.report.svg import figure  # the exports are built on this module
 
         return figure(self, _names(focus))
 
     def to_html(self, focus: Iterable[str] | None = None) -> str:
         """A page that needs no script and no network. It quotes some training rows."""
-        from ..export.html import report
+        from nbx_widgets.report.html import report
 
         return report(self, _names(focus))
 

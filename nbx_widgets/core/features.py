@@ -13,7 +13,8 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
-from ..errors import not_found
+from nbx_widgets.errors import not_found
+
 from .types import Bools, Ints
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..schema.cells import cell_text
+from nbx_widgets.schema.cells import cell_text
+
 from .types import RowId
 
 # By NumPy's letter for a type: what takes a gap, or a fraction, too.

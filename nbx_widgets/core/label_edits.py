@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import NbxError
-from ..schema.cells import cell_text
-from ..schema.spellings import Synonyms, category_key, value_key
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import cell_text
+from nbx_widgets.schema.spellings import Synonyms, category_key, value_key
+
 from .dataset import UNLABELLED, Dataset
 from .types import Floats, Ints, Label
 

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..schema.cells import cell_text
-from ..schema.notation import RowName, only_mark, read_later_column
-from ..schema.numbers import marks_shown_in
-from ..schema.phrases import listed, quoted
+from nbx_widgets.schema.cells import cell_text
+from nbx_widgets.schema.notation import RowName, only_mark, read_later_column
+from nbx_widgets.schema.numbers import marks_shown_in
+from nbx_widgets.schema.phrases import listed, quoted
+
 from .encoder import Column, Encoder, holds_tokens, notation_of
 
 _SAMPLE_ROWS = 500

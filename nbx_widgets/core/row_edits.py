@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..schema.cells import Unreadable
-from ..schema.notation import Notation
+from nbx_widgets.schema.cells import Unreadable
+from nbx_widgets.schema.notation import Notation
+
 from .dataset import Dataset
 from .encoder import Column, holds_tokens, notation_of
 from .query import Changes, Query

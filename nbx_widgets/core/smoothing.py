@@ -10,7 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from .types import Floats, Ints
 
 

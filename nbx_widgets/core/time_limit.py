@@ -3,7 +3,7 @@
 import time
 from numbers import Real
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
 
 
 def deadline_after(time_limit: object) -> float:

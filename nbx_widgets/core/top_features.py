@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from .counting import CountModel, table_model
 from .dataset import Dataset
 from .explanation import code_of

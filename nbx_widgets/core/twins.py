@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from .dataset import Dataset
 from .types import Ints
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from .counting import CountModel
 from .dataset import Dataset
 from .encoder import holds_tokens

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.dataset import Dataset
-from ..core.explainer import Explainer
-from ..core.smoothing import smoothing_from
-from ..core.types import RowId
-from ..errors import NbxError, not_found
-from ..readers.load import load
+from nbx_widgets.core.dataset import Dataset
+from nbx_widgets.core.explainer import Explainer
+from nbx_widgets.core.smoothing import smoothing_from
+from nbx_widgets.core.types import RowId
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.readers.load import load
+
 from .networks import DIABETES, HOUSING, NetworkDemo
 
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.networks.building import Model, explainer_for
-from ..core.networks.explainer import NetworkExplainer
-from ..core.networks.inputs import Categories, Wire
-from ..core.networks.network import Network
-from ..core.types import RowId
-from ..errors import NbxError
+from nbx_widgets.core.networks.building import Model, explainer_for
+from nbx_widgets.core.networks.explainer import NetworkExplainer
+from nbx_widgets.core.networks.inputs import Categories, Wire
+from nbx_widgets.core.networks.network import Network
+from nbx_widgets.core.types import RowId
+from nbx_widgets.errors import NbxError
 
 WEIGHTS_VERSION = 1
 _FOLDER = Path(__file__).parent

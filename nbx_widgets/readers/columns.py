@@ -10,14 +10,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..core.encoder import Column, Span
-from ..core.types import Floats, Kind
-from ..errors import NbxError
-from ..schema.cells import LISTS, MISSING, as_list, cell_text, fold
-from ..schema.dates import DateNotation
-from ..schema.notation import Notation, read_cell
-from ..schema.numbers import NumberNotation
-from ..schema.spellings import Synonyms, category_key
+from nbx_widgets.core.encoder import Column, Span
+from nbx_widgets.core.types import Floats, Kind
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import LISTS, MISSING, as_list, cell_text, fold
+from nbx_widgets.schema.dates import DateNotation
+from nbx_widgets.schema.notation import Notation, read_cell
+from nbx_widgets.schema.numbers import NumberNotation
+from nbx_widgets.schema.spellings import Synonyms, category_key
+
 from .words import normalise, spans_by_search, word_spans, words
 
 Tokenizer = Callable[[str], Iterable[str]]

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..core.dataset import Dataset
-from ..errors import NbxError
-from ..schema.frames import as_pandas
-from ..schema.phrases import listed
+from nbx_widgets.core.dataset import Dataset
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.frames import as_pandas
+from nbx_widgets.schema.phrases import listed
+
 from .examples import examples
 from .files import content_of, read_table
 from .loaded import LoadedData

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.types import Ints
-from ..errors import NbxError, not_found
-from ..schema.cells import LISTS, cell_text, fold
-from ..schema.phrases import listed
+from nbx_widgets.core.types import Ints
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.schema.cells import LISTS, cell_text, fold
+from nbx_widgets.schema.phrases import listed
+
 from .partitioned import is_partitioned
 from .roles import match_column
 

@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..core.dataset import Dataset
-from ..core.encoder import Column
-from ..core.explainer import Explainer
-from ..core.naive_bayes import NaiveBayes
-from ..core.smoothing import Smoothing, smoothing_from
-from ..core.types import Ints, RowId
-from ..errors import NbxError
-from ..schema.cells import fold
+from nbx_widgets.core.dataset import Dataset
+from nbx_widgets.core.encoder import Column
+from nbx_widgets.core.explainer import Explainer
+from nbx_widgets.core.naive_bayes import NaiveBayes
+from nbx_widgets.core.smoothing import Smoothing, smoothing_from
+from nbx_widgets.core.types import Ints, RowId
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import fold
+
 from . import limits
 from .columns import MatrixColumn, TextColumn
 from .count_tables import read_counts, read_sizes

@@ -11,8 +11,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..core.types import Ints
-from ..schema.frames import flattened
+from nbx_widgets.core.types import Ints
+from nbx_widgets.schema.frames import flattened
+
 from .formats.grid import Grid
 from .layout import MOST_TITLE_ROWS, filled_cells, is_repeat, table_at
 from .table import Origin, Reading, Table

@@ -6,11 +6,12 @@ from contextlib import suppress
 
 import pandas as pd
 
-from ..errors import ReadingError
-from ..schema.cells import Unreadable, fold, is_missing_mark
-from ..schema.dates import are_dates, moments_of
-from ..schema.numbers import NumberNotation, looks_numeric, marks_shown, mostly_numeric
-from ..schema.phrases import counted, excerpt, listed
+from nbx_widgets.errors import ReadingError
+from nbx_widgets.schema.cells import Unreadable, fold, is_missing_mark
+from nbx_widgets.schema.dates import are_dates, moments_of
+from nbx_widgets.schema.numbers import NumberNotation, looks_numeric, marks_shown, mostly_numeric
+from nbx_widgets.schema.phrases import counted, excerpt, listed
+
 from .layout import MOST_TITLE_ROWS, is_comment
 from .table import Table
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from . import limits
 from .formats.other_files import refuse_other_file
 from .formats.text import Text

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
-from ..schema.cells import fold, is_missing_mark
-from ..schema.dates import moments_of
-from ..schema.numbers import looks_numeric, mostly_numeric
+from nbx_widgets.schema.cells import fold, is_missing_mark
+from nbx_widgets.schema.dates import moments_of
+from nbx_widgets.schema.numbers import looks_numeric, mostly_numeric
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _SENTENCE_WORDS = 4

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.frame_edits import fresh_ids
-from ..core.types import Bools
-from ..errors import NbxError
-from ..schema.cells import cell_text
-from ..schema.notation import RowName
+from nbx_widgets.core.frame_edits import fresh_ids
+from nbx_widgets.core.types import Bools
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import cell_text
+from nbx_widgets.schema.notation import RowName
 
 
 def ids_from(cells: "pd.Series[Any]", is_labelled: Bools, row_name: RowName) -> "pd.Index[Any]":

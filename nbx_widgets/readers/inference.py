@@ -8,13 +8,14 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..core.types import Kind
-from ..errors import NbxError
-from ..schema.cells import LISTS, as_list, cell_text, fold, is_missing_mark
-from ..schema.dates import DateNotation, moments_of
-from ..schema.notation import read_column
-from ..schema.numbers import mostly_numeric
-from ..schema.phrases import listed
+from nbx_widgets.core.types import Kind
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import LISTS, as_list, cell_text, fold, is_missing_mark
+from nbx_widgets.schema.dates import DateNotation, moments_of
+from nbx_widgets.schema.notation import read_column
+from nbx_widgets.schema.numbers import mostly_numeric
+from nbx_widgets.schema.phrases import listed
+
 from .table import Table
 from .words import unsplit_script, words
 

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.dataset import UNLABELLED
-from ..core.types import Ints, Label
-from ..errors import NbxError
-from ..schema.cells import LISTS, cell_text, fold, is_missing_mark
-from ..schema.numbers import mostly_numeric
-from ..schema.phrases import listed
-from ..schema.spellings import category_key, commonest_spellings, merge_notes, value_key
+from nbx_widgets.core.dataset import UNLABELLED
+from nbx_widgets.core.types import Ints, Label
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import LISTS, cell_text, fold, is_missing_mark
+from nbx_widgets.schema.numbers import mostly_numeric
+from nbx_widgets.schema.phrases import listed
+from nbx_widgets.schema.spellings import category_key, commonest_spellings, merge_notes, value_key
+
 from . import limits
 
 _MOST_GRADES = 25  # a scale with more steps than this is more likely a measurement

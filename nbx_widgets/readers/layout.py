@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..core.types import Bools, Ints
-from ..errors import NbxError
-from ..schema.cells import fold, is_missing_mark
-from ..schema.numbers import looks_numeric, mostly_numeric
-from ..schema.phrases import counted, excerpt, listed
+from nbx_widgets.core.types import Bools, Ints
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import fold, is_missing_mark
+from nbx_widgets.schema.numbers import looks_numeric, mostly_numeric
+from nbx_widgets.schema.phrases import counted, excerpt, listed
+
 from .formats.grid import Grid
 from .header import header_score
 from .table import Reading, Table

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
 
 MEGABYTE = 1_000_000
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from scipy import sparse
 
-from ..core.dataset import Dataset, Trace
-from ..core.types import Kind
-from ..errors import NbxError
-from ..schema.frames import as_pandas
-from ..schema.phrases import listed
+from nbx_widgets.core.dataset import Dataset, Trace
+from nbx_widgets.core.types import Kind
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.frames import as_pandas
+from nbx_widgets.schema.phrases import listed
+
 from . import limits
 from .columns import Tokenizer, column_of
 from .examples import examples

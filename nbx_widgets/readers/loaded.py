@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.dataset import Dataset
-from ..core.encoder import notation_of
-from ..schema.numbers import NumberNotation
+from nbx_widgets.core.dataset import Dataset
+from nbx_widgets.core.encoder import notation_of
+from nbx_widgets.schema.numbers import NumberNotation
+
 from .table import Table
 
 # The options of `load` that say what cells mean, where `Reading` says where they are.

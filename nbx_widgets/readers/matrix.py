@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..core.dataset import UNLABELLED, Dataset
-from ..core.encoder import Encoder
-from ..core.features import Features
-from ..core.types import Sparse
-from ..errors import NbxError
+from nbx_widgets.core.dataset import UNLABELLED, Dataset
+from nbx_widgets.core.encoder import Encoder
+from nbx_widgets.core.features import Features
+from nbx_widgets.core.types import Sparse
+from nbx_widgets.errors import NbxError
+
 from . import limits
 from .columns import MatrixColumn
 from .ids import check_ids

@@ -5,12 +5,12 @@ from functools import cache
 
 import pandas as pd
 
-from ..core.types import Kind
-from ..errors import NbxError
-from ..schema.cells import Unreadable
-from ..schema.dates import DateNotation
-from ..schema.notation import Notation, only_mark
-from ..schema.numbers import (
+from nbx_widgets.core.types import Kind
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import Unreadable
+from nbx_widgets.schema.dates import DateNotation
+from nbx_widgets.schema.notation import Notation, only_mark
+from nbx_widgets.schema.numbers import (
     NumberNotation,
     amount_of,
     marks_shown,
@@ -18,6 +18,7 @@ from ..schema.numbers import (
     telling_texts,
     unusual_texts,
 )
+
 from .table import Table
 
 _EXAMPLES = 200

@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..core.dataset import UNLABELLED
-from ..core.encoder import notation_of
-from ..core.later_rows import read_later_rows
-from ..errors import NbxError
-from ..schema.cells import cell_text, fold
-from ..schema.frames import as_pandas
-from ..schema.phrases import listed
-from ..schema.storing import example_of, stored_like
+from nbx_widgets.core.dataset import UNLABELLED
+from nbx_widgets.core.encoder import notation_of
+from nbx_widgets.core.later_rows import read_later_rows
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import cell_text, fold
+from nbx_widgets.schema.frames import as_pandas
+from nbx_widgets.schema.phrases import listed
+from nbx_widgets.schema.storing import example_of, stored_like
+
 from .companion import read_companion
 from .formats.dialect import NO_DELIMITER
 from .loaded import LoadedData

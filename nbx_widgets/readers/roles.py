@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from ..core.types import Kind
-from ..errors import NbxError, not_found
-from ..schema.cells import fold
-from ..schema.frames import column_name
-from ..schema.phrases import listed
+from nbx_widgets.core.types import Kind
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.schema.cells import fold
+from nbx_widgets.schema.frames import column_name
+from nbx_widgets.schema.phrases import listed
+
 from .inference import infer_kinds, kinds_note
 from .table import Table
 

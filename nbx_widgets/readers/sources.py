@@ -6,8 +6,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from ..errors import NbxError
-from ..schema.frames import as_pandas, column_name
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.frames import as_pandas, column_name
+
 from . import limits
 from .files import read_table
 from .table import Reading, Table

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..core.types import Ints
-from ..errors import NbxError
-from ..schema.numbers import Percentage
+from nbx_widgets.core.types import Ints
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.numbers import Percentage
 
 if TYPE_CHECKING:
     from .formats.dialect import Dialect

@@ -1,10 +1,11 @@
 """Labelled rows to test a model on."""
 
-from ..core.evaluation import TestSet
-from ..core.explainer import Explainer
-from ..core.label_edits import LabelBook
-from ..errors import NbxError
-from ..schema.phrases import listed
+from nbx_widgets.core.evaluation import TestSet
+from nbx_widgets.core.explainer import Explainer
+from nbx_widgets.core.label_edits import LabelBook
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.phrases import listed
+
 from .companion import read_companion
 from .labels import integers_if_lossless
 from .sources import TableSource

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..core.encoder import Column, Encoder, holds_tokens
-from ..core.features import Features
-from ..core.types import Bools, Ints, Sparse
-from ..errors import NbxError
-from ..schema.cells import MISSING
-from ..schema.notation import Notation, RowName, read_column
-from ..schema.spellings import commonest_spellings, merge_notes
+from nbx_widgets.core.encoder import Column, Encoder, holds_tokens
+from nbx_widgets.core.features import Features
+from nbx_widgets.core.types import Bools, Ints, Sparse
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.cells import MISSING
+from nbx_widgets.schema.notation import Notation, RowName, read_column
+from nbx_widgets.schema.spellings import commonest_spellings, merge_notes
+
 from .columns import BinnedColumn, CategoryColumn
 from .words import unsplit_script
 

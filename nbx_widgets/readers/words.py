@@ -7,7 +7,7 @@ from itertools import islice
 
 import regex
 
-from ..core.encoder import Span
+from nbx_widgets.core.encoder import Span
 
 _ASCII_WORD = re.compile(r"[a-z0-9]{2,}")
 _UNSPACED = r"[\p{Han}\p{Hiragana}]"

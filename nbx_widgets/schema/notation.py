@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import NbxError
+from nbx_widgets.errors import NbxError
+
 from .cells import Unreadable, cell_text, distinct_texts, holds_text
 from .dates import DateNotation, day_first_shown
 from .numbers import Magnitudes, NumberNotation, marks_shown

@@ -24,7 +24,7 @@ import nbx_widgets as nbx
 from nbx_widgets.charts.gains import gain_graph
 from nbx_widgets.charts.graph import explanation_graph
 from nbx_widgets.charts.trace import data_trace, stretches
-from nbx_widgets.export import terminal
+from nbx_widgets.report import terminal
 from tests.adapters.samples import KINDS, MAIL, categories, fitted, labels, mail, table
 
 

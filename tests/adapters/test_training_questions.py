@@ -16,7 +16,7 @@ import nbx_widgets as nbx
 from nbx_widgets.core.evaluation import TestSet
 from nbx_widgets.core.query import Changes
 from nbx_widgets.core.twins import twin_groups
-from nbx_widgets.export.corrected import to_csv, to_excel
+from nbx_widgets.report.corrected import to_csv, to_excel
 from tests.adapters.samples import KINDS, MAIL, ROWS, fitted, labels, mail, row_of
 
 Y = labels(3)

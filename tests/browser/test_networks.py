@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import choose, download, open_dashboard, press, segment, serving, settled
 from tests.demos import by_hand
-from tests.export.reading import Page
+from tests.report.reading import Page
 
 BOXES = "all => all.map(each => each.getBoundingClientRect().toJSON())"
 

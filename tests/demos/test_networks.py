@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 
 from nbx_widgets.demos import DEMOS
 from tests.demos import by_hand
-from tests.export.reading import lines_of
+from tests.report.reading import lines_of
 
 
 def test_diabetes_score():

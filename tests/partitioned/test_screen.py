@@ -7,8 +7,8 @@ import pytest
 import nbx_widgets as nbx
 from nbx_widgets.readers.partitioned.partitions import Partitions
 from tests.partitioned.tables import CUTS, ROLES, Tag, cut, tagged, tickets
-from tests.widgets.screen import Screen
-from tests.widgets.test_random_clicks import act
+from tests.ui.screen import Screen
+from tests.ui.test_random_clicks import act
 
 pytestmark = pytest.mark.usefixtures("cluster")
 

@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 from sklearn.naive_bayes import BernoulliNB
 
 import nbx_widgets as nbx
-from tests.widgets.screen import MESSAGES, messages
+from tests.ui.screen import MESSAGES, messages
 
 SIZES = {"spam": 3, "ham": 4}
 

@@ -9,7 +9,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.export.corrected import to_csv, to_excel
+from nbx_widgets.report.corrected import to_csv, to_excel
 from tests.core.refit import quick
 from tests.readers.files import features_of, labels_of
 

@@ -6,7 +6,7 @@ import pytest
 
 import nbx_widgets as nbx
 from tests.released.misread import FILES, FRAMES, TEAMS, content_of
-from tests.widgets.screen import Screen, on_messages
+from tests.ui.screen import Screen, on_messages
 
 
 def label_of(name):

@@ -16,7 +16,7 @@ from nbx_widgets.readers.test_rows import read_test_rows
 from nbx_widgets.schema.numbers import NumberNotation
 from tests.core.refit import messages, quick
 from tests.readers.files import delimited, features_of, notes_of
-from tests.widgets.screen import Screen
+from tests.ui.screen import Screen
 
 ZONES = "zone,label\n" + "1.0,a\n" * 3 + "2.0,b\n" * 4 + ",b\n"
 THOUSANDS = "sales;y\n" + "".join(f"{n}.250;{'ab'[n > 4]}\n" for n in range(1, 10))

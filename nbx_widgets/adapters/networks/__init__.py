@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...core.networks.building import Model
-from ...core.networks.network import Network
+from nbx_widgets.core.networks.building import Model
+from nbx_widgets.core.networks.network import Network
 
 
 def is_network(source: object, has_method: bool) -> bool:

@@ -11,9 +11,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from ...core.networks.inputs import Categories, Wire
-from ...core.types import Floats
-from ...errors import NbxError
+from nbx_widgets.core.networks.inputs import Categories, Wire
+from nbx_widgets.core.types import Floats
+from nbx_widgets.errors import NbxError
 
 
 class Wiring:

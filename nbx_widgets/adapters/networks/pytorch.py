@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from ...core.networks.building import Model
-from ...core.networks.network import Network
-from ...core.types import Floats
-from ...errors import NbxError
+from nbx_widgets.core.networks.building import Model
+from nbx_widgets.core.networks.network import Network
+from nbx_widgets.core.types import Floats
+from nbx_widgets.errors import NbxError
 
 _LINKS = {
     nn.ReLU: "relu",

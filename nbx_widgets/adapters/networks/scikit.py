@@ -9,10 +9,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline
 
-from ...core.networks.building import Model, explainer_for
-from ...core.networks.explainer import NetworkExplainer
-from ...core.networks.network import Network
-from ...errors import NbxError
+from nbx_widgets.core.networks.building import Model, explainer_for
+from nbx_widgets.core.networks.explainer import NetworkExplainer
+from nbx_widgets.core.networks.network import Network
+from nbx_widgets.errors import NbxError
+
 from .preprocessing import Wiring, require_fitted, scaling_of
 
 

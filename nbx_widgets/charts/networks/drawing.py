@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ...core.types import Floats
-from ..graph import Mark
+from nbx_widgets.charts.graph import Mark
+from nbx_widgets.core.types import Floats
 
 INK = "var(--ink, black)"  # the colour of text, in whichever theme
 PREDICTED, ACTUAL, BEFORE = "◆", "▲", "◇"

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...core.networks import context
-from ...core.networks.explanation import NetworkExplanation
-from ..wording import percent
+from nbx_widgets.charts.wording import percent
+from nbx_widgets.core.networks import context
+from nbx_widgets.core.networks.explanation import NetworkExplanation
+
 from .units import Units, value_text
 
 _NEAREST = 10

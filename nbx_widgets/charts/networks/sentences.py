@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.networks.explainer import NetworkExplainer
-from ...core.networks.explanation import Explanations, NetworkExplanation
-from ...core.networks.links import Saturating
-from ..verdict import Verdict
-from ..wording import counted, joined, percent, share, shortened
+from nbx_widgets.charts.verdict import Verdict
+from nbx_widgets.charts.wording import counted, joined, percent, share, shortened
+from nbx_widgets.core.networks.explainer import NetworkExplainer
+from nbx_widgets.core.networks.explanation import Explanations, NetworkExplanation
+from nbx_widgets.core.networks.links import Saturating
+
 from .units import Units, capitalised, feature_text, label_text, number_text, value_text
 
 _MOSTLY = 0.8

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.networks import context
-from ...core.networks.explanation import NetworkExplanation
-from ..wording import share
+from nbx_widgets.charts.wording import share
+from nbx_widgets.core.networks import context
+from nbx_widgets.core.networks.explanation import NetworkExplanation
+
 from .units import Units, feature_text, label_text, number_text, value_text
 
 _MOST_BINS = 14

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.networks.explanation import Explanations, NetworkExplanation
-from ...core.types import Floats, Ints
-from .. import palette
-from ..graph import Mark
-from ..wording import counted
+from nbx_widgets.charts import palette
+from nbx_widgets.charts.graph import Mark
+from nbx_widgets.charts.wording import counted
+from nbx_widgets.core.networks.explanation import Explanations, NetworkExplanation
+from nbx_widgets.core.types import Floats, Ints
+
 from . import sentences
 from .drawing import ACTUAL, INK, PREDICTED, Drawing, Stroke, padded
 from .units import Units, value_text

@@ -6,9 +6,9 @@ from numbers import Real
 
 import numpy as np
 
-from ...core.networks.explanation import NetworkExplanation
-from ...schema.cells import MISSING, cell_text
-from ..wording import percent, signed
+from nbx_widgets.charts.wording import percent, signed
+from nbx_widgets.core.networks.explanation import NetworkExplanation
+from nbx_widgets.schema.cells import MISSING, cell_text
 
 
 @dataclass(frozen=True)

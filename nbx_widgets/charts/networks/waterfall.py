@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ...core.networks.explanation import NetworkExplanation
-from .. import palette
-from ..graph import Mark
-from ..wording import counted
+from nbx_widgets.charts import palette
+from nbx_widgets.charts.graph import Mark
+from nbx_widgets.charts.wording import counted
+from nbx_widgets.core.networks.explanation import NetworkExplanation
+
 from . import sentences
 from .drawing import BEFORE, INK, PREDICTED, Drawing, Stroke, padded
 from .units import Units, feature_text

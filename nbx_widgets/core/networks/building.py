@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import NbxError
-from ..types import Label
+from nbx_widgets.core.types import Label
+from nbx_widgets.errors import NbxError
+
 from .data import NetworkData, data_of
 from .explainer import NetworkExplainer
 from .inputs import Categories, Inputs, Wire, as_array, default_names

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...errors import NbxError
-from ..types import Floats, Ints
+from nbx_widgets.core.types import Floats, Ints
+from nbx_widgets.errors import NbxError
+
 from .explanation import NetworkExplanation
 
 if TYPE_CHECKING:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import NbxError
-from ...schema.frames import as_pandas
-from ...schema.notation import scale_notes
-from ...schema.numbers import Magnitudes
-from ..types import Floats, RowId
+from nbx_widgets.core.types import Floats, RowId
+from nbx_widgets.errors import NbxError
+from nbx_widgets.schema.frames import as_pandas
+from nbx_widgets.schema.notation import scale_notes
+from nbx_widgets.schema.numbers import Magnitudes
+
 from .inputs import Inputs, as_array
 
 

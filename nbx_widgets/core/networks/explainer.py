@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...errors import NbxError
-from ..types import Floats, Label, RowId
+from nbx_widgets.core.types import Floats, Label, RowId
+from nbx_widgets.errors import NbxError
+
 from . import context
 from .data import NetworkData
 from .explanation import Explanations, NetworkExplanation, Row

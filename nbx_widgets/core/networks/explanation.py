@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...errors import NbxError, not_found
-from ..types import Floats, Ints, Label, RowId
+from nbx_widgets.core.types import Floats, Ints, Label, RowId
+from nbx_widgets.errors import NbxError, not_found
+
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -233,7 +234,7 @@ class NetworkExplanation:
 
     def to_svg(self, chart: Literal["waterfall", "rows"] = "waterfall") -> str:
         """The verdict and the waterfall, or stacked bars for the twenty rows around this one."""
-        from ...export.networks import documents  # the exports are built on this module
+        from nbx_widgets.report.networks import documents  # the exports are built on this module
 
         if chart not in _CHARTS:
             raise not_found("chart", chart, _CHARTS)
@@ -241,7 +242,7 @@ class NetworkExplanation:
 
     def to_html(self) -> str:
         """A page that needs no script and no network. It quotes the nearest training rows."""
-        from ...export.networks import documents
+        from nbx_widgets.report.networks import documents
 
         return documents.report(self)
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..types import Floats, Ints
+from nbx_widgets.core.types import Floats, Ints
+
 from .links import LINEAR, Activity
 from .network import Layer, forward
 from .neuron import Neuron, Parts, Run

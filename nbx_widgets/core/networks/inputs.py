@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...errors import NbxError, not_found
-from ...schema.cells import Unreadable
-from ...schema.frames import as_pandas
-from ...schema.numbers import NumberNotation
-from ...schema.spellings import Synonyms
-from ..types import Floats
+from nbx_widgets.core.types import Floats
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.schema.cells import Unreadable
+from nbx_widgets.schema.frames import as_pandas
+from nbx_widgets.schema.numbers import NumberNotation
+from nbx_widgets.schema.spellings import Synonyms
 
 MOST_CELLS = 200_000_000
 

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import special
 
-from ...errors import NbxError, not_found
-from ..types import Floats
+from nbx_widgets.core.types import Floats
+from nbx_widgets.errors import NbxError, not_found
 
 _CLOSE = 1e-5  # nearer than this, a difference quotient loses more digits than a derivative does
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from ...errors import NbxError
-from ..types import Floats
+from nbx_widgets.core.types import Floats
+from nbx_widgets.errors import NbxError
+
 from .inputs import as_array
 from .links import SOFTMAX, Activity, Link, link_from
 

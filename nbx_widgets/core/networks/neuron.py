@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..types import Floats, Ints
+from nbx_widgets.core.types import Floats, Ints
+
 from .links import Activity, Link
 from .network import Layer
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..types import Floats, Ints, Label
+from nbx_widgets.core.types import Floats, Ints, Label
+
 from .data import NetworkData
 
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..types import Floats
+from nbx_widgets.core.types import Floats
+
 from .links import Activity
 from .network import Layer, forward
 from .neuron import Parts, Run

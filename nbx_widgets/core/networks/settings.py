@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
-from ...errors import NbxError, not_found
-from ..explanation import code_of
-from ..types import Floats, Label
+from nbx_widgets.core.explanation import code_of
+from nbx_widgets.core.types import Floats, Label
+from nbx_widgets.errors import NbxError, not_found
+
 from .inputs import Inputs
 from .links import Link
 

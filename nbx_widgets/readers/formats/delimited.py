@@ -11,14 +11,15 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from ...core.formula_escape import unescape_formula
-from ...core.types import Ints
-from ...errors import NbxError, ReadingError
-from ...schema.phrases import counted
-from .. import limits
-from ..header import header_score
-from ..layout import find_table
-from ..table import Origin, Reading, Table
+from nbx_widgets.core.formula_escape import unescape_formula
+from nbx_widgets.core.types import Ints
+from nbx_widgets.errors import NbxError, ReadingError
+from nbx_widgets.readers import limits
+from nbx_widgets.readers.header import header_score
+from nbx_widgets.readers.layout import find_table
+from nbx_widgets.readers.table import Origin, Reading, Table
+from nbx_widgets.schema.phrases import counted
+
 from .delimiter import delimiter_of, is_padded_with_commas, opening_widths
 from .dialect import Dialect, Quoting, StrayQuoteError
 from .grid import Grid, gather

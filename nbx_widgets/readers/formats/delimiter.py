@@ -6,7 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from ...core.types import Ints
+from nbx_widgets.core.types import Ints
+
 from .dialect import NO_DELIMITER, Dialect, Quoting, StrayQuoteError
 from .text import Text
 

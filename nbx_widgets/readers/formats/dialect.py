@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ...errors import NbxError
-from ...schema.phrases import quoted
-from .. import limits
+from nbx_widgets.errors import NbxError
+from nbx_widgets.readers import limits
+from nbx_widgets.schema.phrases import quoted
 
 NO_DELIMITER = "\x1f"  # for a file of one column
 Quoting = Literal["standard", "backslashed", "lenient", "none"]

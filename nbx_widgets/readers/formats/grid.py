@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...core.types import Bools, Floats, Ints
-from .. import limits
+from nbx_widgets.core.types import Bools, Floats, Ints
+from nbx_widgets.readers import limits
 
 _CELLS_AT_ONCE = 500_000
 

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import NbxError
-from ...schema.cells import cell_text, fold
-from .. import limits
-from ..table import Origin, Table
+from nbx_widgets.errors import NbxError
+from nbx_widgets.readers import limits
+from nbx_widgets.readers.table import Origin, Table
+from nbx_widgets.schema.cells import cell_text, fold
+
 from .text import Text
 
 _BETWEEN_OBJECTS = re.compile(rb"\}\s*+,\s*+\{")

@@ -4,7 +4,7 @@ import re
 import zlib
 from contextlib import suppress
 
-from ...errors import NbxError
+from nbx_widgets.errors import NbxError
 
 _CHOOSE = "Choose a file of rows and columns, such as CSV or Excel."
 _EXPORT = "Save its table as CSV or Parquet."

@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, parquet
 
-from ...errors import NbxError
-from ...schema.frames import flattened
-from .. import limits
-from ..table import Origin, Table
+from nbx_widgets.errors import NbxError
+from nbx_widgets.readers import limits
+from nbx_widgets.readers.table import Origin, Table
+from nbx_widgets.schema.frames import flattened
 
 _ROWS_AT_ONCE = 2_048
 

@@ -17,9 +17,9 @@ from xml.parsers import expat
 
 import numpy as np
 
-from ...core.types import Ints
-from ...errors import NbxError
-from .. import limits
+from nbx_widgets.core.types import Ints
+from nbx_widgets.errors import NbxError
+from nbx_widgets.readers import limits
 
 NumberFormat = str | int  # its code, or its number among Excel's own
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')

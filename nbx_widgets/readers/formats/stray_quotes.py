@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.types import Ints
-from ...schema.numbers import looks_numeric, mostly_numeric
-from ...schema.phrases import listed
+from nbx_widgets.core.types import Ints
+from nbx_widgets.schema.numbers import looks_numeric, mostly_numeric
+from nbx_widgets.schema.phrases import listed
+
 from .dialect import Dialect
 from .grid import Grid
 from .text import Text

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
 
-from ...errors import NbxError, ReadingError
-from .. import limits
+from nbx_widgets.errors import NbxError, ReadingError
+from nbx_widgets.readers import limits
 
 _OPENING_LENGTH = 200_000
 _TELLING_BYTES = 16_000_000

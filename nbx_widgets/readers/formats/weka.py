@@ -8,10 +8,11 @@ from typing import Any
 import arff
 import pandas as pd
 
-from ...errors import NbxError
-from ...schema.cells import cell_text
-from .. import limits
-from ..table import Origin, Table
+from nbx_widgets.errors import NbxError
+from nbx_widgets.readers import limits
+from nbx_widgets.readers.table import Origin, Table
+from nbx_widgets.schema.cells import cell_text
+
 from .grid import gather
 from .text import Text
 

@@ -20,12 +20,13 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ...core.types import Ints
-from ...errors import NbxError, not_found
-from ...schema.cells import cell_text, fold
-from ...schema.phrases import listed
-from ..layout import find_table
-from ..table import Origin, Reading, Table
+from nbx_widgets.core.types import Ints
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.readers.layout import find_table
+from nbx_widgets.readers.table import Origin, Reading, Table
+from nbx_widgets.schema.cells import cell_text, fold
+from nbx_widgets.schema.phrases import listed
+
 from .grid import Grid, gather
 from .sheet_survey import Archive, Survey, is_percentage
 

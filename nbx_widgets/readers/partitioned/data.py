@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...core.dataset import Dataset
-from ...core.types import Floats, Ints, Sparse
-from ...errors import NbxError
+from nbx_widgets.core.dataset import Dataset
+from nbx_widgets.core.types import Floats, Ints, Sparse
+from nbx_widgets.errors import NbxError
 
 if TYPE_CHECKING:
     from .partitions import Partitions

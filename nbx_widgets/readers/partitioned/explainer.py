@@ -3,11 +3,12 @@
 from dataclasses import replace
 from functools import cached_property
 
-from ...core.explainer import Explainer
-from ...core.held_out import HeldOut
-from ...core.naive_bayes import NaiveBayes
-from ...core.search import RowSearch
-from ...core.types import Ints
+from nbx_widgets.core.explainer import Explainer
+from nbx_widgets.core.held_out import HeldOut
+from nbx_widgets.core.naive_bayes import NaiveBayes
+from nbx_widgets.core.search import RowSearch
+from nbx_widgets.core.types import Ints
+
 from .data import PartitionedData
 
 

@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...core.encoder import Column, Encoder
-from ...core.types import Kind
-from ...errors import NbxError
-from ...schema.phrases import listed
-from .. import limits
-from ..columns import column_of
-from ..ids import check_ids
-from ..labels import check_labels, read_labels
-from ..roles import ColumnNames, named_kinds
-from ..table import Table
-from ..vocabulary import Encoded, combine, learn_spellings
+from nbx_widgets.core.encoder import Column, Encoder
+from nbx_widgets.core.types import Kind
+from nbx_widgets.errors import NbxError
+from nbx_widgets.readers import limits
+from nbx_widgets.readers.columns import column_of
+from nbx_widgets.readers.ids import check_ids
+from nbx_widgets.readers.labels import check_labels, read_labels
+from nbx_widgets.readers.roles import ColumnNames, named_kinds
+from nbx_widgets.readers.table import Table
+from nbx_widgets.readers.vocabulary import Encoded, combine, learn_spellings
+from nbx_widgets.schema.phrases import listed
+
 from . import tasks
 from .cluster import Kept, compute, merged, partitions, shared, task
 from .data import Elsewhere, PartitionedData

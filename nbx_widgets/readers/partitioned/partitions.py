@@ -7,9 +7,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ...core.held_out import HeldOut
-from ...core.naive_bayes import NaiveBayes
-from ...core.types import Floats, Ints
+from nbx_widgets.core.held_out import HeldOut
+from nbx_widgets.core.naive_bayes import NaiveBayes
+from nbx_widgets.core.types import Floats, Ints
+
 from . import tasks
 from .cluster import Kept, Task, compute, merged, shared, task
 from .tasks import Encoded

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...core.dataset import UNLABELLED, Dataset
-from ...core.encoder import Column, Encoder
-from ...core.features import Features
-from ...core.held_out import HeldOut
-from ...core.naive_bayes import NaiveBayes
-from ...core.search import RowSearch
-from ...core.types import Ints, Label, Sparse
-from ...errors import NbxError
-from ...schema.cells import cell_text, fold
-from ..vocabulary import encode_pieces
+from nbx_widgets.core.dataset import UNLABELLED, Dataset
+from nbx_widgets.core.encoder import Column, Encoder
+from nbx_widgets.core.features import Features
+from nbx_widgets.core.held_out import HeldOut
+from nbx_widgets.core.naive_bayes import NaiveBayes
+from nbx_widgets.core.search import RowSearch
+from nbx_widgets.core.types import Ints, Label, Sparse
+from nbx_widgets.errors import NbxError
+from nbx_widgets.readers.vocabulary import encode_pieces
+from nbx_widgets.schema.cells import cell_text, fold
 
 Uses = list[Counter[str]]  # by column: in order of appearance, each piece's uses in training rows
 

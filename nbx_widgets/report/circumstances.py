@@ -1,0 +1,52 @@
+"""What a reader must know about the query and the model. None or empty where it does not apply."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nbx_widgets.charts import verdict
+from nbx_widgets.core.explanation import Explanation
+from nbx_widgets.schema.cells import cell_text
+
+
+class Circumstances(NamedTuple):
+    source: str
+    standing: str
+    record: str | None
+    record_hint: str | None
+    before: Explanation | None  # in a what-if
+    changes: Sequence[str]
+    is_edited: bool
+    edits: Sequence[str]
+
+
+def circumstances(explanation: Explanation, edits: Sequence[str]) -> Circumstances:
+    model = explanation.explainer
+    changes = _changes(explanation)
+    return Circumstances(
+        verdict.source(model),
+        verdict.standing(explanation),
+        verdict.track_record(explanation),
+        None if model.counting_obstacle else verdict.record_hint(explanation),
+        explanation.before if changes else None,
+        changes,
+        is_edited=bool(edits) or model.is_edited,
+        edits=edits,
+    )
+
+
+def _changes(explanation: Explanation) -> list[str]:
+    before, changes = explanation.before, explanation.changes
+    if before is None or changes is None:
+        return []
+
+    def shown(cell: object) -> str:
+        return f"“{text}”" if (text := cell_text(cell).strip()) else "missing"
+
+    return [
+        *(f"“{name}” switched off" for name in changes.remove),
+        *(f"“{name}” added" for name in changes.add),
+        *(
+            f"{column} changed from {shown(before.query.cells.get(column))} to {shown(cell)}"
+            for column, cell in changes.cells.items()
+        ),
+    ]

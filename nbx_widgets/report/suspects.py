@@ -1,0 +1,71 @@
+"""The ranking of suspect labels, for a terminal, a spreadsheet or a program."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.console import RenderableType
+from rich.table import Table
+
+from nbx_widgets.core.explainer import Explainer
+from nbx_widgets.core.formula_escape import escape_formula
+from nbx_widgets.schema.cells import cell_text
+
+from .terminal import plain
+
+VERSION = 1
+_COLUMNS = ("id", "label", "suggested", "score")
+_EXCERPT_LENGTH = 50
+
+
+def report(model: Explainer, top: int) -> Iterator[RenderableType]:
+    ranking = model.suspects()
+    shown, doubted = ranking.iloc[:top], int((ranking["score"] > 0).sum())
+    yield plain(
+        f"{model.data.name}: held out, {doubted:,} of {len(ranking):,} rows get another label "
+        f"than their own. These {len(shown):,} are the most suspect."
+    )
+    table = Table("Row", "Label", "Suggested", box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column("Score", justify="right", no_wrap=True)
+    table.add_column("Content")
+    for column in table.columns:
+        column.overflow = "fold"
+    for row_id, label, suggested, score in _rows(shown):
+        cells = (row_id, label, suggested, f"{score:.2f}", _excerpt(model, row_id))
+        table.add_row(*map(plain, cells))
+    yield table
+    yield plain(
+        "The score is the suggested label's lead in bits, scaled for the row's length. "
+        "Below 0, the model agrees with the row's label.",
+        "dim",
+    )
+
+
+def to_csv(ranking: pd.DataFrame) -> str:
+    """A cell that a spreadsheet would run gets a leading quote."""
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(_COLUMNS)
+    writer.writerows([escape_formula(cell_text(cell)) for cell in row] for row in _rows(ranking))
+    return file.getvalue()
+
+
+def to_json(ranking: pd.DataFrame) -> str:
+    rows = [dict(zip(_COLUMNS, row, strict=True)) for row in _rows(ranking)]
+    return json.dumps({"version": VERSION, "suspects": rows}, indent=2, default=str) + "\n"
+
+
+def _rows(ranking: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    columns = (ranking[name].tolist() for name in _COLUMNS[1:])
+    return zip(ranking.index.tolist(), *columns, strict=True)
+
+
+def _excerpt(model: Explainer, row_id: Any) -> str:
+    cells = model.data.cells_of(model.data.position(row_id))
+    texts = (cell_text(cells.get(name)) for name in model.data.encoder.columns)
+    text = " · ".join(filter(None, texts))
+    return text if len(text) <= _EXCERPT_LENGTH else text[: _EXCERPT_LENGTH - 1] + "…"

@@ -1,0 +1,1 @@
+"""The dashboard: its state, and the widgets that draw it."""

@@ -1,0 +1,86 @@
+"""An uploaded table, while the user says how to read it and what its columns are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from nbx_widgets.core.types import Kind
+from nbx_widgets.errors import NbxError, ReadingError
+from nbx_widgets.readers.examples import examples
+from nbx_widgets.readers.files import read_table
+from nbx_widgets.readers.inference import guess_label, infer_kinds
+from nbx_widgets.readers.loaded import LoadedData
+from nbx_widgets.readers.notations import settle_notations
+from nbx_widgets.readers.table import Reading, Table
+from nbx_widgets.schema.cells import distinct_texts
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    name: str
+    content: bytes
+    options: Mapping[str, Any] = field(default_factory=dict)  # for `load`
+    table: Table | None = None  # None while these options cannot read it
+    problem: str | None = None  # why not
+    label: str | None = None
+    inferred: Mapping[str, str] = field(default_factory=dict)
+    # By column: a feature's kind, "id", or "identifier" to leave it out.
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    doubts: tuple[str, ...] = ()  # notes on how its numbers and dates are read
+    separator: str = ";"
+
+    @classmethod
+    def of(cls, data: LoadedData) -> "Draft":
+        """As an upload that is open was read."""
+        table = data.source
+        assert table.origin is not None
+        chosen = dict.fromkeys(table.frame.columns, "identifier")
+        chosen |= {name: column.kind for name, column in data.encoder.columns.items()}
+        chosen |= {data.id_column: "id"} if data.id_column else {}
+        del chosen[data.label_column]
+        draft = cls(table.name, table.origin.content, data.told, label=data.label_column)
+        return replace(draft, chosen=chosen, separator=data.options["separator"])._on(table)
+
+    def read_with(self, **changes: Any) -> "Draft":
+        """The label and the chosen kinds stay, as far as their columns do."""
+        options = {
+            name: value for name, value in {**self.options, **changes}.items() if value is not None
+        }
+        try:
+            table = read_table(self.content, Reading.among(options), name=self.name)
+            return replace(self, options=options, problem=None)._on(table)
+        except ReadingError as error:
+            if self.table is not None:
+                raise
+            return replace(self, options=options, problem=str(error))  # another option may mend it
+
+    def _on(self, table: Table) -> "Draft":
+        label = self.label if self.label in table.frame.columns else guess_label(table.frame)
+        day_first, columns = self.options.get("day_first"), list(table.frame.columns)
+        rows = examples(table, label)
+        inferred, doubts = infer_kinds(rows, columns, self.separator, day_first)
+        numbers: dict[str, Kind] = {
+            name: "number" for name in columns if inferred[name] == "number" and name != label
+        }
+        try:
+            doubts += settle_notations(rows, numbers, self.options.get("decimal"), day_first)[1]
+        except NbxError as error:
+            doubts.append(str(error))
+        return replace(self, table=table, label=label, inferred=inferred, doubts=tuple(doubts))
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {name: self.chosen.get(name, kind) for name, kind in self.inferred.items()}
+
+    @cached_property
+    def examples(self) -> Table:
+        """The rows that would be opened. Which can be examples depends on the label."""
+        if self.table is None:
+            raise NbxError(self.problem)
+        return examples(self.table, self.label)
+
+    @cached_property
+    def label_cells(self) -> list[str]:
+        """The different ones."""
+        return distinct_texts(self.examples.frame[self.label])

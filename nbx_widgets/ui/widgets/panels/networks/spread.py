@@ -1,0 +1,36 @@
+"""Where this row's value of one feature lies among the training rows."""
+
+from nbx_widgets.charts.networks.spread import Bin, histogram
+from nbx_widgets.charts.wording import counted
+from nbx_widgets.ui.state import view
+from nbx_widgets.ui.state.networks.state import NetworkState
+from nbx_widgets.ui.widgets.controls import meter, select
+from nbx_widgets.ui.widgets.elements import Do, Node, el
+
+
+def render(state: NetworkState) -> Node:
+    if not len(state.model.data):
+        return el("p.empty", "This network came without training rows. Pass X to see them.")
+    inputs, name = state.model.inputs, state.view.feature or state.original.focus[0]
+    chart = histogram(state.explanation, inputs.position(name))
+    options = ((each, each) for each in inputs.names)
+    chooser = select("Feature to look up", options, name, Do(view.set_option, "feature"))
+    heading = el("th", name), el("th", "Training rows", colspan=2), el("th", chart.outcome_title)
+    return el(
+        "",
+        el(".bar", chooser, el("p.place-among", chart.sentence)),
+        el("table.grid.histogram", el("tr", heading), map(_bin, chart.bins)),
+        el("p.remark", f"Not shown: {counted(chart.hidden, 'rarer value')}.")
+        if chart.hidden
+        else None,
+    )
+
+
+def _bin(each: Bin) -> Node:
+    return el(
+        "tr.own" if each.is_own else "tr",
+        el("td", each.name, el("span.badge", "this row") if each.is_own else None),
+        el("td", f"{each.rows:,}"),
+        el("td", meter(each.length)),
+        el("td", each.outcome),
+    )
