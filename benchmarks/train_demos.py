@@ -10,10 +10,10 @@ import json
 
 import numpy as np
 
-from nbx_widgets.core.networks.inputs import Inputs
-from nbx_widgets.core.networks.links import link_from
-from nbx_widgets.core.networks.network import Layer, forward
 from nbx_widgets.demos.networks import DIABETES, HOUSING, WEIGHTS_VERSION, wiring
+from nbx_widgets.models.networks.inputs import Inputs
+from nbx_widgets.models.networks.links import link_from
+from nbx_widgets.models.networks.network import Layer, forward
 
 SEED = 0
 TEST_SHARE = 0.2

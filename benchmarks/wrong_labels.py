@@ -22,10 +22,10 @@ from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import nbx_widgets as nbx
-from nbx_widgets.core.dataset import Dataset
-from nbx_widgets.core.suspects import Suspects, ranked_suspects
-from nbx_widgets.core.types import Bools, Floats
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.types import Bools, Floats
 from nbx_widgets.demos import demo_named
+from nbx_widgets.questions.suspects import Suspects, ranked_suspects
 
 WRONG_SHARE = 0.05
 BANKING_WRONG_ROWS = 50  # the file ends with them

@@ -1,10 +1,10 @@
 """See exactly why a classifier gave a prediction, down to the training rows behind it."""
 
-from .api import dashboard, explainer
-from .core.dataset import Source
-from .core.networks.network import Network
-from .errors import NbxError
-from .readers.counts import from_counts
-from .readers.load import load
+from nbx_widgets.api import dashboard, explainer
+from nbx_widgets.data.dataset import Source
+from nbx_widgets.data.readers.counts import from_counts
+from nbx_widgets.data.readers.load import load
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.networks.network import Network
 
 __all__ = ["NbxError", "Network", "Source", "dashboard", "explainer", "from_counts", "load"]

@@ -6,28 +6,28 @@ from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
-from .adapters.networks import is_network, model_of
-from .core.counting import editable_model
-from .core.dataset import Dataset
-from .core.evaluation import TestSet
-from .core.explainer import Explainer
-from .core.networks.building import explainer_for
-from .core.networks.explainer import NetworkExplainer
-from .core.networks.network import Network
-from .core.smoothing import smoothing_from
-from .core.types import RowId
-from .demos import demo_named
-from .errors import NbxError, not_found
-from .readers.counts import Counts
-from .readers.load import load
-from .readers.partitioned.data import PartitionedData
-from .readers.partitioned.explainer import PartitionedExplainer
-from .readers.sources import TableSource
-from .readers.test_rows import read_test_rows
-from .schema.frames import as_pandas
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.readers.counts import Counts
+from nbx_widgets.data.readers.load import load
+from nbx_widgets.data.readers.partitioned.data import PartitionedData
+from nbx_widgets.data.readers.sources import TableSource
+from nbx_widgets.data.readers.test_rows import read_test_rows
+from nbx_widgets.data.schema.frames import as_pandas
+from nbx_widgets.data.types import RowId
+from nbx_widgets.demos import demo_named
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.models.naive_bayes.counting import editable_model
+from nbx_widgets.models.naive_bayes.smoothing import smoothing_from
+from nbx_widgets.models.networks.adapter import explainer_for
+from nbx_widgets.models.networks.model import NetworkExplainer
+from nbx_widgets.models.networks.network import Network
+from nbx_widgets.models.networks.sources import is_network, model_of
+from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.public.partitioned import PartitionedExplainer
+from nbx_widgets.questions.performance import TestSet
 
 if TYPE_CHECKING:
-    from .ui.widgets.dashboard import Dashboard
+    from nbx_widgets.ui.widgets.dashboard import Dashboard
 
 
 @overload
@@ -70,7 +70,9 @@ def explainer(
     if is_deep:
         return explainer_for(model_of(source), X, y, **options)
     if is_fitted:
-        from .adapters.fitted import explainer_of  # scikit-learn takes a second to import
+        from nbx_widgets.models.families import (
+            explainer_of,  # scikit-learn takes a second to import
+        )
 
         return explainer_of(source, X, y, **options)
     if X is not None or y is not None:
@@ -115,8 +117,10 @@ def dashboard(
         test: A file or DataFrame of labelled rows, which shows whether an edit helped.
             With a network, `(X_test, y_test)`, which gives its test score.
     """
-    from .ui.state.opening import opening
-    from .ui.widgets.dashboard import Dashboard  # widget libraries take a second to import
+    from nbx_widgets.ui.state.opening import opening
+    from nbx_widgets.ui.widgets.dashboard import (
+        Dashboard,  # widget libraries take a second to import
+    )
 
     if test is not None and is_network(source, has_method="method" in options):
         options["test"], test = test, None  # a network keeps its test rows among its own

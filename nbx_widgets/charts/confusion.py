@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.core.held_out import HeldOut
-from nbx_widgets.core.ranking import largest
-from nbx_widgets.core.types import Floats, Ints
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.models.held_out import HeldOut
 
 MOST_LABELS = 18
 

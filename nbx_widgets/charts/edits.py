@@ -1,8 +1,8 @@
 """What edits to the training data did, in sentences."""
 
-from nbx_widgets.core.evaluation import Effect
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.held_out import Record
+from nbx_widgets.models.held_out import Record
+from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.questions.performance import Effect
 
 from .wording import percent
 

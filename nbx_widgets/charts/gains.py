@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.ranking import largest
-from nbx_widgets.core.types import TIE, Floats, Label
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.types import TIE, Floats, Label
+from nbx_widgets.questions.explanations.labels import Explanation
 
 from .units import advantage, true_gains, units_of
 from .verdict import ruling

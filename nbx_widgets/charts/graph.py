@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nbx_widgets.core.explanation import Bars, Explanation
-from nbx_widgets.core.types import Floats, Ints, Label
+from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.errors import NbxError
+from nbx_widgets.questions.explanations.labels import Bars, Explanation
 
 from . import palette
 from .units import Units, units_of

@@ -9,12 +9,12 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from nbx_widgets.core.dataset import Dataset, Source
-from nbx_widgets.core.encoder import holds_tokens
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Label
+from nbx_widgets.data.dataset import Dataset, Source
+from nbx_widgets.data.encoder import holds_tokens
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
-from nbx_widgets.schema.cells import cell_text
+from nbx_widgets.questions.explanations.labels import Explanation
 
 from . import palette
 from .units import true_gains, units_of

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Floats, Label
+from nbx_widgets.data.types import Floats, Label
+from nbx_widgets.questions.explanations.labels import Explanation
 
 from .wording import percent, signed, times
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.core.dataset import REMOVED
-from nbx_widgets.core.explainer import Explainer
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.held_out import LEAD_BANDS, NEAR_CERTAIN, HeldOut, band_of
-from nbx_widgets.core.ranking import largest
-from nbx_widgets.core.types import TIE, Label
+from nbx_widgets.data.dataset import REMOVED
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.types import TIE, Label
+from nbx_widgets.models.held_out import LEAD_BANDS, NEAR_CERTAIN, HeldOut, band_of
+from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.questions.explanations.labels import Explanation
 
 from .units import advantage, outcome, units_of
 from .wording import counted, joined, label_name, share

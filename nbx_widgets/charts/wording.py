@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from nbx_widgets.core.dataset import Dataset
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Label
-from nbx_widgets.schema.cells import cell_text
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.types import Label
+from nbx_widgets.questions.explanations.labels import Explanation
 
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -13,16 +13,16 @@ from rich.text import Text
 
 from nbx_widgets import api
 from nbx_widgets.charts.verdict import verdict
-from nbx_widgets.core.explainer import Explainer
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.networks.explainer import NetworkExplainer
-from nbx_widgets.core.networks.explanation import NetworkExplanation
+from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.errors import NbxError
-from nbx_widgets.readers.loaded import LoadedData
+from nbx_widgets.models.networks.model import NetworkExplainer
+from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.questions.explanations.outputs import NetworkExplanation
 from nbx_widgets.report import suspects as suspects_export
 from nbx_widgets.report import terminal
 from nbx_widgets.report.networks import terminal as network_terminal
-from nbx_widgets.schema.phrases import listed
 
 from .options import absolute, arguments_from, check_output, data_options, query_cells
 from .output import write

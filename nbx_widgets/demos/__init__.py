@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nbx_widgets.core.dataset import Dataset
-from nbx_widgets.core.explainer import Explainer
-from nbx_widgets.core.smoothing import smoothing_from
-from nbx_widgets.core.types import RowId
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.readers.load import load
+from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError, not_found
-from nbx_widgets.readers.load import load
+from nbx_widgets.models.naive_bayes.smoothing import smoothing_from
+from nbx_widgets.public.explainer import Explainer
 
 from .networks import DIABETES, HOUSING, NetworkDemo
 

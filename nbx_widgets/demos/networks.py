@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.core.networks.building import Model, explainer_for
-from nbx_widgets.core.networks.explainer import NetworkExplainer
-from nbx_widgets.core.networks.inputs import Categories, Wire
-from nbx_widgets.core.networks.network import Network
-from nbx_widgets.core.types import RowId
+from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError
+from nbx_widgets.models.networks.adapter import Model, explainer_for
+from nbx_widgets.models.networks.inputs import Categories, Wire
+from nbx_widgets.models.networks.model import NetworkExplainer
+from nbx_widgets.models.networks.network import Network
 
 WEIGHTS_VERSION = 1
 _FOLDER = Path(__file__).parent

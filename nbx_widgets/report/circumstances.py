@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nbx_widgets.charts import verdict
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.schema.cells import cell_text
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.questions.explanations.labels import Explanation
 
 
 class Circumstances(NamedTuple):

@@ -6,8 +6,8 @@ from nbx_widgets.charts import palette
 from nbx_widgets.charts.gains import gain_sum
 from nbx_widgets.charts.trace import data_trace
 from nbx_widgets.charts.verdict import verdict
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Label
+from nbx_widgets.data.types import Label
+from nbx_widgets.questions.explanations.labels import Explanation
 
 from .circumstances import circumstances
 from .drawing import inline_svg

@@ -10,8 +10,8 @@ from nbx_widgets.charts.gains import DEFAULT_CUTOFF, gain_graph
 from nbx_widgets.charts.graph import Graph, Key, explanation_graph, feature_caption
 from nbx_widgets.charts.units import outcome, outcome_heading
 from nbx_widgets.charts.wording import counted, signed
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Label
+from nbx_widgets.data.types import Label
+from nbx_widgets.questions.explanations.labels import Explanation
 
 from .bar_chart import Bar, BarChart, Row
 from .drawing import Block

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from nbx_widgets.charts.graph import Graph, Key, feature_caption
 from nbx_widgets.charts.trace import DataTrace, Shade, Stretch, excerpt
-from nbx_widgets.core.context import FeatureContext
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Label
+from nbx_widgets.data.types import Label
+from nbx_widgets.questions.context import FeatureContext
+from nbx_widgets.questions.explanations.labels import Explanation
 
 ROWS_QUOTED = 3  # for each focus feature and label
 _MOST_CELLS = 6

@@ -11,9 +11,9 @@ from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 
-from nbx_widgets.core.explainer import Explainer
-from nbx_widgets.core.formula_escape import escape_formula
-from nbx_widgets.schema.cells import cell_text
+from nbx_widgets.data.formula_escape import escape_formula
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.public.explainer import Explainer
 
 from .terminal import plain
 

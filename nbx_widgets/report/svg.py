@@ -5,8 +5,8 @@ from itertools import chain
 
 from nbx_widgets.charts.gains import gain_sum
 from nbx_widgets.charts.verdict import verdict
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Label
+from nbx_widgets.data.types import Label
+from nbx_widgets.questions.explanations.labels import Explanation
 
 from .circumstances import circumstances
 from .drawing import MUTED, Block, svg_file

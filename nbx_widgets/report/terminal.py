@@ -14,7 +14,7 @@ from nbx_widgets.charts.gains import gain_graph, gain_sum
 from nbx_widgets.charts.graph import Graph, explanation_graph
 from nbx_widgets.charts.units import RULED_OUT, outcome, outcome_heading
 from nbx_widgets.charts.wording import counted, signed
-from nbx_widgets.core.explanation import Explanation
+from nbx_widgets.questions.explanations.labels import Explanation
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _ENDLESS_WORD = re.compile(r"(?<!\S)(\S{300})\S+")

@@ -57,7 +57,7 @@ def assert_adds_up(e):
 @pytest.mark.parametrize("label_count", [2, 3])
 @pytest.mark.parametrize(("input_name", "classifier"), PAIRS)
 def test_the_explanation_is_the_models_own(input_name, classifier, label_count, monkeypatch):
-    monkeypatch.setattr("nbx_widgets.adapters.agreement.SAMPLE", 2)
+    monkeypatch.setattr("nbx_widgets.models.agreement.SAMPLE", 2)
     y = labels(label_count)
     model, X = fitted(input_name, CLASSIFIERS[classifier](), y)
     given = (X, y) if label_count == 3 else ()

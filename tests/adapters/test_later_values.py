@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import nbx_widgets as nbx
-from nbx_widgets.readers.test_rows import read_test_rows
+from nbx_widgets.data.readers.test_rows import read_test_rows
 
 Y = [0, 1, 1, 0, 0, 1]
 

@@ -13,9 +13,9 @@ from sklearn.metrics import mutual_info_score
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 
 import nbx_widgets as nbx
-from nbx_widgets.core.evaluation import TestSet
-from nbx_widgets.core.query import Changes
-from nbx_widgets.core.twins import twin_groups
+from nbx_widgets.data.query import Changes
+from nbx_widgets.questions.duplicates import twin_groups
+from nbx_widgets.questions.performance import TestSet
 from nbx_widgets.report.corrected import to_csv, to_excel
 from tests.adapters.samples import KINDS, MAIL, ROWS, fitted, labels, mail, row_of
 

@@ -11,7 +11,7 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import nbx_widgets as nbx
-from nbx_widgets.core.query import Changes
+from nbx_widgets.data.query import Changes
 from tests.adapters.samples import CLASSIFIERS, WORDS, fitted, labels, mail, texts
 
 pytestmark = pytest.mark.filterwarnings("ignore:The parameter 'token_pattern'")

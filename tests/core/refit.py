@@ -9,7 +9,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.core.multinomial import Multinomial
+from nbx_widgets.models.naive_bayes.multinomial import Multinomial
 
 TOKENS = ["aa", "bb", "cc", "dd", "ee"]
 COLOURS = ["red", "green", "blue"]

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.core.editing import edit
-from nbx_widgets.core.query import Changes
-from nbx_widgets.core.restating import restate
+from nbx_widgets.data.edits.batch import edit
+from nbx_widgets.data.query import Changes
+from nbx_widgets.questions.explanations.base import restate
 from tests.core.refit import TOKENS, assert_agrees, items, mail, quick, worlds
 
 MORE_TOKENS = [*TOKENS, "new", "newer"]

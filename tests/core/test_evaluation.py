@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.core.editing import edit
-from nbx_widgets.core.evaluation import TestSet
+from nbx_widgets.data.edits.batch import edit
+from nbx_widgets.questions.performance import TestSet
 from tests.core.refit import TOKENS, items, mail, quick, worlds
 
 

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.core.editing import edit
-from nbx_widgets.core.flipping import Flip, find_flip, rows_that_flip
-from nbx_widgets.core.influence import influence
+from nbx_widgets.data.edits.batch import edit
+from nbx_widgets.models.naive_bayes.influence import influence
+from nbx_widgets.questions.flipping import Flip, find_flip, rows_that_flip
 from tests.core.refit import mail, quick, subject, worlds
 
 

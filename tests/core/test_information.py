@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from sklearn.metrics import mutual_info_score
 
-from nbx_widgets.core.information import tiers
+from nbx_widgets.questions.information import tiers
 from tests.core.refit import mail, quick, worlds
 
 

@@ -7,9 +7,9 @@ from scipy import sparse
 from sklearn.naive_bayes import MultinomialNB
 
 import nbx_widgets as nbx
-from nbx_widgets.core.editing import edit
-from nbx_widgets.core.influence import influence
-from nbx_widgets.core.multinomial import Multinomial
+from nbx_widgets.data.edits.batch import edit
+from nbx_widgets.models.naive_bayes.influence import influence
+from nbx_widgets.models.naive_bayes.multinomial import Multinomial
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.gamma(2, size=(18, 6)) * (RANDOM.random((18, 6)) < 0.5)

@@ -127,7 +127,7 @@ def test_a_tie_goes_to_the_first_label_in_sorted_order(labels):
 
 
 def test_counting_in_blocks_skips_no_row_and_counts_no_query(monkeypatch):
-    monkeypatch.setattr("nbx_widgets.core.dataset._ENTRIES_AT_ONCE", 1)
+    monkeypatch.setattr("nbx_widgets.data.dataset._ENTRIES_AT_ONCE", 1)
     held = np.random.default_rng(0).random((101, 3)) < 0.6
     labels = np.array(["a", "b", ""])[np.arange(101) % 3]
     counts = nbx.load(sparse.csr_array(held), label=labels).count()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from nbx_widgets.core.suspects import suspects
+from nbx_widgets.questions.suspects import suspects
 from tests.core.refit import mail, quick, worlds
 
 

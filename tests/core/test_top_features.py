@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.core.top_features import top_features, top_slots
+from nbx_widgets.questions.top_features import top_features, top_slots
 from tests.core.refit import mail
 
 

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 from hypothesis import given
 
-from nbx_widgets.core.editing import edit
-from nbx_widgets.core.twins import twin_groups, twins_of
+from nbx_widgets.data.edits.batch import edit
+from nbx_widgets.questions.duplicates import twin_groups, twins_of
 from tests.core.refit import mail, quick, worlds
 
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.core import toggle_search
-from nbx_widgets.core.toggle_search import fewest_toggles
-from nbx_widgets.core.why_not import WhyNot, why_not
+from nbx_widgets.questions.why_not import fewest as toggle_search
+from nbx_widgets.questions.why_not.fewest import fewest_toggles
+from nbx_widgets.questions.why_not.search import WhyNot, why_not
 from tests.core.refit import mail, quick, subject, worlds
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.readers.partitioned.partitions import Partitions
+from nbx_widgets.data.readers.partitioned.partitions import Partitions
 from tests.partitioned.tables import CUTS, ROLES, Tag, cut, tagged, tickets
 from tests.ui.screen import Screen
 from tests.ui.test_random_clicks import act

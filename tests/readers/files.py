@@ -5,9 +5,9 @@ import io
 
 import openpyxl
 
-from nbx_widgets.readers.examples import examples
-from nbx_widgets.readers.files import read_table
-from nbx_widgets.readers.table import Reading
+from nbx_widgets.data.readers.examples import examples
+from nbx_widgets.data.readers.files import read_table
+from nbx_widgets.data.readers.table import Reading
 
 MAIL = "text,label\nwin cash,spam\nteam lunch,ham\nteam win,ham\n"
 PETS = [

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.readers.test_rows import read_test_rows
+from nbx_widgets.data.readers.test_rows import read_test_rows
 from tests.readers.files import MAIL, labels_of, notes_of, read, workbook
 
 SIZES = "id,size,colour,y\na,1.5,red,1\nb,1.5,red,1\nc,8,blue,0\nd,8,blue,0\n"

@@ -9,8 +9,8 @@ import xlsxwriter
 from scipy import sparse
 
 import nbx_widgets as nbx
-from nbx_widgets.readers import limits
-from nbx_widgets.readers.files import read_table
+from nbx_widgets.data.readers import limits
+from nbx_widgets.data.readers.files import read_table
 from tests.readers.files import delimited, read, workbook
 
 ROWS = [["text", "y"], *[[f"word{n} more", "abc"[n % 3]] for n in range(6)]]

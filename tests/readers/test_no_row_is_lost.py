@@ -12,7 +12,7 @@ import pytest
 from pyarrow import parquet
 
 import nbx_widgets as nbx
-from nbx_widgets.readers.test_rows import read_test_rows
+from nbx_widgets.data.readers.test_rows import read_test_rows
 from tests.readers.files import delimited, features_of, labels_of, notes_of, rows_of, workbook
 from tests.released.misread import FILES, HEADER, SIZED, TICKETS, content_of
 

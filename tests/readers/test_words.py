@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.readers.words import word_spans, words
+from nbx_widgets.data.readers.words import word_spans, words
 from tests.core.refit import quick
 from tests.readers.files import features_of
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.core.editing import edit
-from nbx_widgets.core.formula_escape import escape_formula, unescape_formula
+from nbx_widgets.data.edits.batch import edit
+from nbx_widgets.data.formula_escape import escape_formula, unescape_formula
 from nbx_widgets.report.corrected import to_csv, to_excel
 from tests.core.refit import quick
 

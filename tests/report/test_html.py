@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.core.query import Changes
+from nbx_widgets.data.query import Changes
 from nbx_widgets.report.html import report
 from tests.adapters import samples
 from tests.core.refit import mail

@@ -14,7 +14,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.readers.test_rows import read_test_rows
+from nbx_widgets.data.readers.test_rows import read_test_rows
 from tests.core.refit import quick
 from tests.readers.files import delimited
 

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.readers.test_rows import read_test_rows
-from nbx_widgets.schema.numbers import NumberNotation
+from nbx_widgets.data.readers.test_rows import read_test_rows
+from nbx_widgets.data.schema.numbers import NumberNotation
 from tests.core.refit import messages, quick
 from tests.readers.files import delimited, features_of, notes_of
 from tests.ui.screen import Screen

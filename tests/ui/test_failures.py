@@ -1,5 +1,5 @@
 import nbx_widgets as nbx
-from nbx_widgets.core.explainer import Explainer
+from nbx_widgets.public.explainer import Explainer
 from nbx_widgets.ui.widgets.panels import trace
 from tests.ui.screen import Screen, messages, on_messages
 

@@ -8,7 +8,7 @@ import ipywidgets
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.core.held_out import HeldOut
+from nbx_widgets.models.held_out import HeldOut
 from nbx_widgets.ui.state import undo_memory
 from nbx_widgets.ui.widgets.tabs import Tabs
 from tests.ui.screen import Screen, on_messages, text_of

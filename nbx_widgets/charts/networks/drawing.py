@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from nbx_widgets.charts.graph import Mark
-from nbx_widgets.core.types import Floats
+from nbx_widgets.data.types import Floats
 
 INK = "var(--ink, black)"  # the colour of text, in whichever theme
 PREDICTED, ACTUAL, BEFORE = "◆", "▲", "◇"

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nbx_widgets.charts.wording import percent
-from nbx_widgets.core.networks import context
-from nbx_widgets.core.networks.explanation import NetworkExplanation
+from nbx_widgets.questions import spread as context
+from nbx_widgets.questions.explanations.outputs import NetworkExplanation
 
 from .units import Units, value_text
 

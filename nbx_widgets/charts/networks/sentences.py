@@ -6,9 +6,9 @@ import numpy as np
 
 from nbx_widgets.charts.verdict import Verdict
 from nbx_widgets.charts.wording import counted, joined, percent, share, shortened
-from nbx_widgets.core.networks.explainer import NetworkExplainer
-from nbx_widgets.core.networks.explanation import Explanations, NetworkExplanation
-from nbx_widgets.core.networks.links import Saturating
+from nbx_widgets.models.networks.links import Saturating
+from nbx_widgets.models.networks.model import NetworkExplainer
+from nbx_widgets.questions.explanations.outputs import Explanations, NetworkExplanation
 
 from .units import Units, capitalised, feature_text, label_text, number_text, value_text
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nbx_widgets.charts.wording import share
-from nbx_widgets.core.networks import context
-from nbx_widgets.core.networks.explanation import NetworkExplanation
+from nbx_widgets.questions import spread as context
+from nbx_widgets.questions.explanations.outputs import NetworkExplanation
 
 from .units import Units, feature_text, label_text, number_text, value_text
 

@@ -9,8 +9,8 @@ import numpy as np
 from nbx_widgets.charts import palette
 from nbx_widgets.charts.graph import Mark
 from nbx_widgets.charts.wording import counted
-from nbx_widgets.core.networks.explanation import Explanations, NetworkExplanation
-from nbx_widgets.core.types import Floats, Ints
+from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.questions.explanations.outputs import Explanations, NetworkExplanation
 
 from . import sentences
 from .drawing import ACTUAL, INK, PREDICTED, Drawing, Stroke, padded

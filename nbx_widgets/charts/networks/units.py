@@ -7,8 +7,8 @@ from numbers import Real
 import numpy as np
 
 from nbx_widgets.charts.wording import percent, signed
-from nbx_widgets.core.networks.explanation import NetworkExplanation
-from nbx_widgets.schema.cells import MISSING, cell_text
+from nbx_widgets.data.schema.cells import MISSING, cell_text
+from nbx_widgets.questions.explanations.outputs import NetworkExplanation
 
 
 @dataclass(frozen=True)

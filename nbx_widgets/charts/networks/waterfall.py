@@ -9,7 +9,7 @@ import numpy as np
 from nbx_widgets.charts import palette
 from nbx_widgets.charts.graph import Mark
 from nbx_widgets.charts.wording import counted
-from nbx_widgets.core.networks.explanation import NetworkExplanation
+from nbx_widgets.questions.explanations.outputs import NetworkExplanation
 
 from . import sentences
 from .drawing import BEFORE, INK, PREDICTED, Drawing, Stroke, padded

@@ -3,9 +3,9 @@
 from pathlib import PurePath
 from typing import NamedTuple
 
-from nbx_widgets.core.dataset import Dataset
-from nbx_widgets.readers.loaded import LoadedData
-from nbx_widgets.readers.table import Format
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.readers.table import Format
 
 from . import delimited, workbook
 

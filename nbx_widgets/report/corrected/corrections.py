@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.core.dataset import REMOVED, Dataset
-from nbx_widgets.core.encoder import notation_of
-from nbx_widgets.core.row_edits import joint_of
-from nbx_widgets.core.types import Ints
-from nbx_widgets.readers.loaded import LoadedData
-from nbx_widgets.schema.cells import LISTS, cell_text
-from nbx_widgets.schema.storing import stored_like
+from nbx_widgets.data.dataset import REMOVED, Dataset
+from nbx_widgets.data.edits.rows import joint_of
+from nbx_widgets.data.encoder import notation_of
+from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.schema.cells import LISTS, cell_text
+from nbx_widgets.data.schema.storing import stored_like
+from nbx_widgets.data.types import Ints
 
 Cells = dict[str, object]
 

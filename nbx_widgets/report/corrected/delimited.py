@@ -5,11 +5,11 @@ import io
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from nbx_widgets.core.dataset import Dataset
-from nbx_widgets.core.formula_escape import escape_formula
-from nbx_widgets.readers.formats.dialect import Dialect
-from nbx_widgets.readers.formats.text import Text
-from nbx_widgets.readers.loaded import LoadedData
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.formula_escape import escape_formula
+from nbx_widgets.data.readers.formats.dialect import Dialect
+from nbx_widgets.data.readers.formats.text import Text
+from nbx_widgets.data.readers.loaded import LoadedData
 
 from .corrections import Cells, as_text, corrections, plain_table
 

@@ -9,12 +9,12 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import parquet
 
+from nbx_widgets.data.readers.formats.json_lines import is_array, records
+from nbx_widgets.data.readers.formats.parquet import columns_of
+from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.schema.cells import cell_text, fold
+from nbx_widgets.data.schema.storing import example_of
 from nbx_widgets.errors import NbxError
-from nbx_widgets.readers.formats.json_lines import is_array, records
-from nbx_widgets.readers.formats.parquet import columns_of
-from nbx_widgets.readers.loaded import LoadedData
-from nbx_widgets.schema.cells import cell_text, fold
-from nbx_widgets.schema.storing import example_of
 
 from .corrections import Cells, corrections, in_type_of
 

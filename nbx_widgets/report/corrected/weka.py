@@ -4,8 +4,8 @@ import re
 
 import arff
 
-from nbx_widgets.readers.formats.weka import attributes_of
-from nbx_widgets.readers.loaded import LoadedData
+from nbx_widgets.data.readers.formats.weka import attributes_of
+from nbx_widgets.data.readers.loaded import LoadedData
 
 from .corrections import Cells, as_text, corrections
 

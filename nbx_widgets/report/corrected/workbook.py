@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbx_widgets.core.dataset import Dataset
-from nbx_widgets.core.encoder import notation_of
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.encoder import notation_of
+from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.schema.cells import LISTS, SPREADSHEET_ERRORS, cell_text, is_missing_mark
+from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.errors import NbxError
-from nbx_widgets.readers.loaded import LoadedData
-from nbx_widgets.schema.cells import LISTS, SPREADSHEET_ERRORS, cell_text, is_missing_mark
-from nbx_widgets.schema.numbers import NumberNotation
 
 from .corrections import Cells, as_text, corrections, in_type_of, plain_table
 
@@ -75,7 +75,7 @@ def write(data: Dataset) -> bytes:
 
 def _own_rows(data: LoadedData) -> Iterator[Sequence[_Cell]]:
     """The sheet that was read, with its titles and totals."""
-    from nbx_widgets.readers.formats.workbook import open_sheet
+    from nbx_widgets.data.readers.formats.workbook import open_sheet
 
     assert data.source.origin is not None
     sheet = open_sheet(data.source.origin.content, data.source.name, data.source.sheet)

@@ -9,9 +9,9 @@ from nbx_widgets.charts.networks.stacks import rows_around, stacks
 from nbx_widgets.charts.networks.units import capitalised
 from nbx_widgets.charts.networks.waterfall import waterfall
 from nbx_widgets.charts.verdict import Verdict
-from nbx_widgets.core.networks.explanation import NetworkExplanation
-from nbx_widgets.core.types import Ints
+from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
+from nbx_widgets.questions.explanations.outputs import NetworkExplanation
 from nbx_widgets.report.circumstances import Circumstances
 from nbx_widgets.report.drawing import MUTED, Block, inline_svg, svg_file
 from nbx_widgets.report.lettering import heading, notice, paragraph, remark

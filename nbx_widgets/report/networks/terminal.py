@@ -8,7 +8,7 @@ from rich.table import Column, Table
 
 from nbx_widgets.charts.networks import sentences
 from nbx_widgets.charts.networks.waterfall import waterfall
-from nbx_widgets.core.networks.explanation import NetworkExplanation
+from nbx_widgets.questions.explanations.outputs import NetworkExplanation
 from nbx_widgets.report.terminal import plain
 
 

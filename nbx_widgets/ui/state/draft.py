@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from nbx_widgets.core.types import Kind
+from nbx_widgets.data.readers.examples import examples
+from nbx_widgets.data.readers.files import read_table
+from nbx_widgets.data.readers.inference import guess_label, infer_kinds
+from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.readers.notations import settle_notations
+from nbx_widgets.data.readers.table import Reading, Table
+from nbx_widgets.data.schema.cells import distinct_texts
+from nbx_widgets.data.types import Kind
 from nbx_widgets.errors import NbxError, ReadingError
-from nbx_widgets.readers.examples import examples
-from nbx_widgets.readers.files import read_table
-from nbx_widgets.readers.inference import guess_label, infer_kinds
-from nbx_widgets.readers.loaded import LoadedData
-from nbx_widgets.readers.notations import settle_notations
-from nbx_widgets.readers.table import Reading, Table
-from nbx_widgets.schema.cells import distinct_texts
 
 
 @dataclass(frozen=True, eq=False)

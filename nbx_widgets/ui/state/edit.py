@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from nbx_widgets.charts.wording import counted, joined
-from nbx_widgets.core.evaluation import Effect
-from nbx_widgets.core.explainer import Explainer
-from nbx_widgets.core.types import Label, RowId
+from nbx_widgets.data.types import Label, RowId
+from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.questions.performance import Effect
 
 EditKind = Literal["remove", "change", "add", "ignore"]
 

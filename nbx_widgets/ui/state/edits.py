@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from nbx_widgets.core.evaluation import Results, TestSet
-from nbx_widgets.core.explainer import Explainer
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.label_edits import LabelBook
-from nbx_widgets.core.restating import restate
-from nbx_widgets.core.types import Label, RowId
+from nbx_widgets.data.edits.labels import LabelBook
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.schema.cells import cell_text
+from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.questions.explanations.base import restate
+from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.questions.performance import Results, TestSet
 
 from .edit import Edit, Step
 from .memo import remembered

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from nbx_widgets.charts import palette
-from nbx_widgets.core.ranking import largest
-from nbx_widgets.core.types import Ints, Label
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.types import Ints, Label
 from nbx_widgets.errors import NbxError
 
 from .state import Focus, State

@@ -1,9 +1,9 @@
 """Following a feature into the training rows, and a row into its sources."""
 
-from nbx_widgets.core.context import FeatureContext
-from nbx_widgets.core.ranking import largest
-from nbx_widgets.core.types import Label
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
+from nbx_widgets.questions.context import FeatureContext
 
 from .focus import focus_names
 from .state import Lookup, State

@@ -1,12 +1,12 @@
 """The state in which a dashboard opens on a model."""
 
-from nbx_widgets.core.evaluation import TestSet
-from nbx_widgets.core.explainer import Explainer
-from nbx_widgets.core.networks.explainer import NetworkExplainer
-from nbx_widgets.core.types import RowId
+from nbx_widgets.data.types import RowId
+from nbx_widgets.models.networks.model import NetworkExplainer
+from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.questions.performance import TestSet
+from nbx_widgets.ui.state.networks.state import NetworkState
 
 from .base import AnyState
-from .networks.state import NetworkState
 from .state import State
 
 

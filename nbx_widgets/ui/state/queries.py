@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nbx_widgets.core.dataset import UNLABELLED
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Ints
+from nbx_widgets.data.dataset import UNLABELLED
+from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
+from nbx_widgets.questions.explanations.labels import Explanation
 
 from .focus import refocused
 from .state import RowList, State

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.core.flipping import Flip, find_flip
-from nbx_widgets.core.influence import influence_by_position, rarest_shared
-from nbx_widgets.core.ranking import largest
-from nbx_widgets.core.twins import twins_of
-from nbx_widgets.core.types import TIE, Floats, Ints, Label
-from nbx_widgets.core.why_not import WhyNot
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.types import TIE, Floats, Ints, Label
+from nbx_widgets.models.naive_bayes.influence import influence_by_position, rarest_shared
+from nbx_widgets.questions.duplicates import twins_of
+from nbx_widgets.questions.flipping import Flip, find_flip
+from nbx_widgets.questions.why_not.search import WhyNot
 
 from . import what_if
 from .focus import MAX_FOCUS, focus_names, refocused

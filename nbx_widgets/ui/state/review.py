@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbx_widgets.core.suspects import Suspects, ranked_suspects
-from nbx_widgets.core.top_features import TopSlots, top_slots
-from nbx_widgets.core.twins import Twins, twin_groups, twins_of
-from nbx_widgets.core.types import Label, RowId
+from nbx_widgets.data.types import Label, RowId
+from nbx_widgets.questions.duplicates import Twins, twin_groups, twins_of
+from nbx_widgets.questions.suspects import Suspects, ranked_suspects
+from nbx_widgets.questions.top_features import TopSlots, top_slots
 
 from .edits import remove_rows
 from .memo import remembered

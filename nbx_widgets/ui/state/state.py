@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from nbx_widgets.charts.gains import DEFAULT_CUTOFF
-from nbx_widgets.core.evaluation import TestSet
-from nbx_widgets.core.explainer import Explainer
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Label, RowId
+from nbx_widgets.data.types import Label, RowId
+from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.questions.performance import TestSet
 
 from .base import BaseState, BaseView
 from .edit import Edit, Step

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from nbx_widgets.core.counting import count_model
-from nbx_widgets.core.explainer import Explainer
+from nbx_widgets.models.naive_bayes.counting import count_model
+from nbx_widgets.public.explainer import Explainer
 
 from .memo import remembered
 

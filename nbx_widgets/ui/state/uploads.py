@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
-from nbx_widgets.core.explainer import Explainer
-from nbx_widgets.core.smoothing import Proportional
+from nbx_widgets.data.readers.companion import read_like
+from nbx_widgets.data.readers.load import load
+from nbx_widgets.data.readers.loaded import SCHEMA_OPTIONS
+from nbx_widgets.data.readers.roles import OPTION_OF
+from nbx_widgets.data.readers.test_rows import read_test_rows
 from nbx_widgets.demos import demo_named
 from nbx_widgets.errors import NbxError
-from nbx_widgets.readers.companion import read_like
-from nbx_widgets.readers.load import load
-from nbx_widgets.readers.loaded import SCHEMA_OPTIONS
-from nbx_widgets.readers.roles import OPTION_OF
-from nbx_widgets.readers.test_rows import read_test_rows
+from nbx_widgets.models.naive_bayes.smoothing import Proportional
+from nbx_widgets.public.explainer import Explainer
 
 from .base import AnyState, File, StateT
 from .draft import Draft

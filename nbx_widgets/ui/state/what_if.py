@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbx_widgets.core.query import Changes
-from nbx_widgets.core.ranking import largest
-from nbx_widgets.core.types import Ints
+from nbx_widgets.data.query import Changes
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
-from nbx_widgets.schema.cells import cell_text
 
 from .state import State
 from .view import search

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from nbx_widgets.charts import palette
 from nbx_widgets.charts.graph import Key
 from nbx_widgets.charts.wording import shortened
-from nbx_widgets.core.types import Label
+from nbx_widgets.data.types import Label
 from nbx_widgets.ui.state import view
 from nbx_widgets.ui.state.base import AnyState
 from nbx_widgets.ui.state.state import State

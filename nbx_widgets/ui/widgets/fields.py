@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from nbx_widgets.core.encoder import holds_tokens
-from nbx_widgets.schema.cells import cell_text
+from nbx_widgets.data.encoder import holds_tokens
+from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.ui.state.state import State
 
 from .elements import Node, el

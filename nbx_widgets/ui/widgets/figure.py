@@ -13,7 +13,7 @@ import numpy as np
 
 from nbx_widgets.charts.graph import Mark
 from nbx_widgets.charts.ticks import round_ticks
-from nbx_widgets.core.types import Floats
+from nbx_widgets.data.types import Floats
 
 from .elements import Child, Node, el
 from .panel import box

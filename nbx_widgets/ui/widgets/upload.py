@@ -3,8 +3,8 @@
 import io
 from dataclasses import dataclass, field
 
+from nbx_widgets.data.readers import limits
 from nbx_widgets.errors import NbxError
-from nbx_widgets.readers import limits
 from nbx_widgets.ui.state.base import AnyState, File
 
 from .elements import Do

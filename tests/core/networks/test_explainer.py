@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.core.networks.context import spread
+from nbx_widgets.questions.spread import spread
 
 LINE = nbx.Network([([2, -1], 1, "linear")])
 CHANCE = nbx.Network([([2, -1], 0, "sigmoid")])

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from nbx_widgets.charts.networks.units import Units
-from nbx_widgets.core.types import Label
+from nbx_widgets.data.schema.cells import Unreadable
+from nbx_widgets.data.schema.numbers import NumberNotation
+from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
-from nbx_widgets.schema.cells import Unreadable
-from nbx_widgets.schema.numbers import NumberNotation
 
 from .state import NetworkState
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nbx_widgets.charts.networks.stacks import ROWS
-from nbx_widgets.core.types import Ints
+from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.ui.state.view import search, turn_to
 

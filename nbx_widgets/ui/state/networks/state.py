@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nbx_widgets.charts.networks.stacks import ROWS
-from nbx_widgets.core.networks.explainer import NetworkExplainer
-from nbx_widgets.core.networks.explanation import NetworkExplanation
-from nbx_widgets.core.types import RowId
+from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError
+from nbx_widgets.models.networks.model import NetworkExplainer
+from nbx_widgets.questions.explanations.outputs import NetworkExplanation
 from nbx_widgets.ui.state.base import BaseState, BaseView
 
 RowList = Literal["test", "training", "worst"]

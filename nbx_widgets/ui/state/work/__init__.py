@@ -7,17 +7,17 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, get_args
 
-from nbx_widgets.core.encoder import notation_of
-from nbx_widgets.core.evaluation import TestSet
-from nbx_widgets.core.explainer import Explainer
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.naive_bayes import NaiveBayes
-from nbx_widgets.core.query import Changes
-from nbx_widgets.core.types import Label, RowId
+from nbx_widgets.data.encoder import notation_of
+from nbx_widgets.data.query import Changes
+from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.schema.cells import Unreadable, cell_text
+from nbx_widgets.data.schema.numbers import NumberNotation
+from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.readers.loaded import LoadedData
-from nbx_widgets.schema.cells import Unreadable, cell_text
-from nbx_widgets.schema.numbers import NumberNotation
+from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
+from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.questions.performance import TestSet
 from nbx_widgets.ui.state.base import File
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.edit import Edit, EditKind

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from nbx_widgets.core.dataset import Dataset
-from nbx_widgets.core.encoder import notation_of
-from nbx_widgets.readers.loaded import LoadedData
-from nbx_widgets.schema.cells import cell_text
-from nbx_widgets.schema.numbers import NumberNotation
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.encoder import notation_of
+from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.ui.state.memo import remembered
 
 Identity = dict[str, Any]

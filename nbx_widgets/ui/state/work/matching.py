@@ -8,15 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from nbx_widgets.core.dataset import Dataset
-from nbx_widgets.core.types import Label, RowId
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.readers.earlier_readings import earlier_readings, starting_lines
+from nbx_widgets.data.readers.files import read_table
+from nbx_widgets.data.readers.load import load
+from nbx_widgets.data.readers.loaded import SCHEMA_OPTIONS, LoadedData
+from nbx_widgets.data.readers.roles import OPTION_OF
+from nbx_widgets.data.readers.table import Reading, Table
+from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.readers.earlier_readings import earlier_readings, starting_lines
-from nbx_widgets.readers.files import read_table
-from nbx_widgets.readers.load import load
-from nbx_widgets.readers.loaded import SCHEMA_OPTIONS, LoadedData
-from nbx_widgets.readers.roles import OPTION_OF
-from nbx_widgets.readers.table import Reading, Table
 
 from .identity import Identity, difference, identity_of
 

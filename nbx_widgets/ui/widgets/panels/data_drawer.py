@@ -1,11 +1,11 @@
 """The Data drawer: the demos, and an upload with its preview."""
 
 from nbx_widgets.charts.wording import counted, shortened
+from nbx_widgets.data.readers import limits
+from nbx_widgets.data.readers.labels import likely_marks
+from nbx_widgets.data.readers.table import Table
+from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.demos import DEMOS
-from nbx_widgets.readers import limits
-from nbx_widgets.readers.labels import likely_marks
-from nbx_widgets.readers.table import Table
-from nbx_widgets.schema.cells import cell_text
 from nbx_widgets.ui.state import uploads, view
 from nbx_widgets.ui.state.base import AnyState
 from nbx_widgets.ui.state.draft import Draft

@@ -2,7 +2,7 @@
 
 from nbx_widgets.charts.verdict import TWIN_HINT
 from nbx_widgets.charts.wording import counted
-from nbx_widgets.core.twins import Twins
+from nbx_widgets.questions.duplicates import Twins
 from nbx_widgets.ui.state import review
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, page

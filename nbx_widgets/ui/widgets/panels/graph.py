@@ -2,8 +2,8 @@
 
 from nbx_widgets.charts.graph import TOP_LABELS, Graph, Key, explanation_graph
 from nbx_widgets.charts.units import BITS, outcome, outcome_heading
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Label
+from nbx_widgets.data.types import Label
+from nbx_widgets.questions.explanations.labels import Explanation
 from nbx_widgets.ui.state import edits, focus, lookup, view
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import PRESENCE_HINT, button, meter, swatch, switch

@@ -1,7 +1,7 @@
 """The query picker: search the rows, step through a list of them, or type a query."""
 
 from nbx_widgets.charts.wording import row_summary, shortened
-from nbx_widgets.core.dataset import REMOVED, UNLABELLED
+from nbx_widgets.data.dataset import REMOVED, UNLABELLED
 from nbx_widgets.ui.state import queries, view
 from nbx_widgets.ui.state.state import RowList, State
 from nbx_widgets.ui.widgets.controls import button, combo, page, result, select, stepper

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nbx_widgets.charts.graph import Key, focus_keys
 from nbx_widgets.charts.units import true_gains, units_of
 from nbx_widgets.charts.wording import presence, shortened, signed
-from nbx_widgets.core.information import PERCENTILES
+from nbx_widgets.questions.information import PERCENTILES
 from nbx_widgets.ui.state import focus, lookup, view
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import (

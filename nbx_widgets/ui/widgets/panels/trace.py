@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nbx_widgets.charts.trace import DataTrace, Stretch, Taken, TracedSource, data_trace, tint
 from nbx_widgets.charts.units import units_of
 from nbx_widgets.charts.wording import counted, signed
-from nbx_widgets.core.dataset import REMOVED
+from nbx_widgets.data.dataset import REMOVED
 from nbx_widgets.ui.state import lookup, queries
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button

@@ -1,8 +1,8 @@
 """The training-context viewer: the rows that hold a feature, label by label."""
 
 from nbx_widgets.charts.wording import counted, rows_fact
-from nbx_widgets.core.context import FeatureContext
-from nbx_widgets.core.ranking import largest
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.questions.context import FeatureContext
 from nbx_widgets.ui.state import edits, focus, lookup, view
 from nbx_widgets.ui.state.state import Lookup, State
 from nbx_widgets.ui.widgets.controls import button, combo, meter, page, result, select

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from nbx_widgets.charts.units import outcome, units_of
 from nbx_widgets.charts.wording import amount, shortened
-from nbx_widgets.core.explanation import Explanation
-from nbx_widgets.core.types import Label
-from nbx_widgets.schema.cells import cell_text
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.types import Label
+from nbx_widgets.questions.explanations.labels import Explanation
 from nbx_widgets.ui.state import view, what_if
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, combo, result, select

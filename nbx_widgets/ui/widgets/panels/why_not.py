@@ -7,8 +7,8 @@ from nbx_widgets.charts.gains import gain_graph
 from nbx_widgets.charts.units import advantage, units_of
 from nbx_widgets.charts.verdict import ruling, verdict
 from nbx_widgets.charts.wording import counted, signed
-from nbx_widgets.core.types import Label
-from nbx_widgets.core.why_not import WhyNot
+from nbx_widgets.data.types import Label
+from nbx_widgets.questions.why_not.search import WhyNot
 from nbx_widgets.ui.state import lookup, questions, view, what_if
 from nbx_widgets.ui.state.state import Lookup, State
 from nbx_widgets.ui.widgets.controls import (

@@ -1,1 +1,0 @@
-"""The mathematics. It needs numpy, scipy and pandas, and nothing else."""

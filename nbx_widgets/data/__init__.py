@@ -1,0 +1,1 @@
+"""Rows, what their cells mean, how they are read, and edits to them. It knows no model."""

@@ -1,0 +1,94 @@
+"""Labels as edits name them, and the labels that are left afterwards."""
+
+from collections.abc import Collection, Hashable, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbx_widgets.data.dataset import UNLABELLED, Dataset
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.schema.spellings import Synonyms, category_key, value_key
+from nbx_widgets.data.types import Floats, Ints, Label
+from nbx_widgets.errors import NbxError
+
+
+class LabelBook:
+    """Codes for labels: the known ones keep theirs, and each new one gets the next."""
+
+    def __init__(self, known: Sequence[Label], missing: Collection[str] = ()) -> None:
+        self._missing, self._synonyms = missing, Synonyms(known)
+        self.labels: list[Any] = list(known)
+        self._known_count = len(known)
+        self._exact = {label: code for code, label in enumerate(known)}
+        self._loose = {_key(label): code for label, code in self._exact.items()}
+
+    @classmethod
+    def of(cls, data: Dataset) -> "LabelBook":
+        return cls(data.labels, data.missing_labels)
+
+    def find(self, label: object) -> int:
+        """As `code`, for a test set, where another program may have written 01 as 1."""
+        key = _key(label)
+        if key and key not in self._loose and key not in self._missing:
+            known = enumerate(self._synonyms.known)
+            alike = [at for at, own in known if category_key(_key(own)) == category_key(key)]
+            place = alike[0] if len(alike) == 1 else self._synonyms.place(label)
+            if place is not None:
+                self._loose[key] = place
+        return self.code(label)
+
+    def code(self, label: object) -> int:
+        """Spellings that `load` would merge are one label here too. An empty one is none."""
+        if not isinstance(label, Hashable) or isinstance(label, tuple | frozenset):
+            raise NbxError(f"A label is one word or number, not {label!r}.")
+        value: Any = label.item() if isinstance(label, np.generic) else label
+        if pd.isna(value) or not _key(value) or _key(value) in self._missing:
+            return UNLABELLED
+        if value in self._exact:
+            return self._exact[value]
+        if _key(value) not in self._loose:
+            self._loose[_key(value)] = len(self.labels)
+            self.labels.append(self._like_the_others(value))
+        return self._loose[_key(value)]
+
+    def _like_the_others(self, label: object) -> object:
+        if all(isinstance(known, str) for known in self.labels):
+            return cell_text(label).strip()
+        if isinstance(label, str) and label.strip().removeprefix("-").isdecimal():
+            return int(label)
+        return label
+
+    def survivors(self, codes: Ints) -> Ints:
+        """The codes of the labels that still have a row, in their new order."""
+        alive = np.flatnonzero(np.bincount(codes[codes >= 0], minlength=len(self.labels)))
+        if len(alive) < 2:
+            left = f"only the label {self.labels[alive[0]]!r}" if len(alive) else "no labelled row"
+            raise NbxError(
+                f"This edit would leave {left}, and a classifier needs two labels. "
+                "Keep or add a row of another label."
+            )
+        if alive[-1] < self._known_count:
+            return alive
+        return np.array(sorted(alive.tolist(), key=lambda code: _rank(self.labels[code])))
+
+    def prior_of(self, survivors: Ints, fixed_prior: Floats | None) -> Floats | None:
+        if fixed_prior is None:
+            return None
+        if survivors.max() < self._known_count:
+            return fixed_prior[survivors]
+        if (fixed_prior != fixed_prior[0]).any():
+            raise NbxError(
+                f"The model's priors were set by hand, and it has none for "
+                f"{self.labels[survivors.max()]!r}. Choose one of its labels, or fit it again."
+            )
+        return np.full(len(survivors), fixed_prior[0])
+
+
+def _key(label: object) -> str:
+    return value_key(cell_text(label))
+
+
+def _rank(label: object) -> tuple[bool, float | str]:
+    return (False, float(label)) if isinstance(label, Real) else (True, str(label))

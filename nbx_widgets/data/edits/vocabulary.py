@@ -1,0 +1,147 @@
+"""Tokens and values that edits bring, and features that they drop. No name ever changes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.encoder import holds_tokens
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.matrices import with_slots
+from nbx_widgets.data.query import Query
+from nbx_widgets.data.types import Bools, Ints
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.naive_bayes.counting import CountModel
+from nbx_widgets.models.naive_bayes.multinomial import Multinomial
+
+
+def grow(
+    data: Dataset, model: CountModel, queries: dict[int, Query], learn_from: Bools
+) -> tuple[Dataset, CountModel, dict[int, Query]]:
+    """Make room for what is new in the queries of training rows, and encode the queries again."""
+    if data.encoder.is_fixed:
+        return data, model, queries
+    unseen = _unseen(data, (query for row, query in queries.items() if learn_from[row]))
+    if not unseen:
+        return data, model, queries
+    old = data.features
+    features = _with_pieces(old, data, unseen)
+    moves = _moves(old, features, np.arange(len(old)))
+    slots = _moved_keys(data, moves)
+    next_token = len(old)
+    for name, pieces in unseen.items():
+        if holds_tokens(data.encoder.columns[name].kind):
+            fresh = features.first_slots[next_token : next_token + len(pieces)].tolist()
+            next_token += len(pieces)
+        else:
+            feature = old.position(name)
+            end = features.first_slots[feature] + features.slot_counts[feature]
+            fresh = range(end - len(pieces), end)
+        slots[name] = {**slots[name], **dict(zip(pieces, fresh, strict=True))}
+    data, model = _moved(data, model, features, slots, moves)
+    return data, model, {row: data.encoder.encode(query.cells) for row, query in queries.items()}
+
+
+def shrink(data: Dataset, model: CountModel, names: Sequence[str]) -> tuple[Dataset, CountModel]:
+    """Drop features. They are remembered, so that a later edit does not bring them back."""
+    if not names:
+        return data, model
+    old = data.features
+    gone = [old.position(name) for name in names]
+    is_kept = np.ones(len(old), dtype=bool)
+    is_kept[gone] = False
+    gathering = data.encoder.gathering
+    if not (is_kept[gathering.owners] if gathering else is_kept).any():
+        raise NbxError("This edit would drop every feature. Keep at least one.")
+    places, flags = np.where(is_kept, np.cumsum(is_kept) - 1, -1), is_kept.tolist()
+    features = Features(
+        list(compress(old.names, flags)),
+        list(compress(old.tokens, flags)),
+        list(compress(old.columns, flags)),
+        {int(places[feature]): own for feature, own in old.values.items() if is_kept[feature]},
+    )
+    columns = data.encoder.columns
+    dropped = {(old.columns[f], columns[old.columns[f]].key(old.tokens[f])) for f in gone}
+    moves = _moves(old, features, places)
+    data = replace(data, dropped=data.dropped | dropped)
+    return _moved(data, model, features, _moved_keys(data, moves), moves)
+
+
+def _unseen(data: Dataset, queries: Iterable[Query]) -> dict[str, dict[str, str]]:
+    """By column, then key: the spelling of each piece that has no slot and was not dropped."""
+    unseen: dict[str, dict[str, str]] = {}
+    for query in queries:
+        for name, column in data.encoder.columns.items():
+            if not holds_tokens(column.kind) and name not in data.features.positions:
+                continue
+            for piece in column.pieces(query.cells.get(name)) if query.ignored else ():
+                key = column.key(piece)
+                if key not in data.encoder.slots[name] and (name, key) not in data.dropped:
+                    unseen.setdefault(name, {}).setdefault(key, piece)
+    return unseen
+
+
+def _with_pieces(old: Features, data: Dataset, unseen: Mapping[str, Mapping[str, str]]) -> Features:
+    """New tokens come after all features, and a column's new values after its old ones."""
+    fresh: dict[str, tuple[str, str]] = {}
+    values = dict(old.values)
+    for column, pieces in unseen.items():
+        if not holds_tokens(data.encoder.columns[column].kind):
+            feature = old.position(column)
+            values[feature] = [*values[feature], *pieces.values()]
+            continue
+        for token in pieces.values():
+            name = token
+            while name in old.positions or name in fresh:
+                name = f"{name} ({column})"
+            fresh[name] = token, column
+    return old.extended(fresh, values)
+
+
+def _moves(old: Features, new: Features, places: Ints) -> Ints:
+    """Each old slot's new position, or -1, from each old feature's."""
+    shifts = new.first_slots[places] - old.first_slots
+    moves = np.arange(len(old.of_slot)) + shifts[old.of_slot]
+    return np.where(places[old.of_slot] >= 0, moves, -1)
+
+
+def _moved_keys(data: Dataset, moves: Ints) -> dict[str, Mapping[str, int]]:
+    if np.array_equal(moves, np.arange(len(moves))):
+        return dict(data.encoder.slots)
+    to = moves.tolist()
+    return {
+        name: {key: to[slot] for key, slot in own.items() if to[slot] >= 0}
+        for name, own in data.encoder.slots.items()
+    }
+
+
+def _moved(
+    data: Dataset,
+    model: CountModel,
+    features: Features,
+    slots: Mapping[str, Mapping[str, int]],
+    moves: Ints,
+) -> tuple[Dataset, CountModel]:
+    width, before = len(features.of_slot), data.encoder.gathering
+    data = replace(
+        data,
+        encoder=replace(data.encoder, features=features, slots=slots),
+        matrix=with_slots(data.matrix, moves, width),
+        amounts=None if data.amounts is None else with_slots(data.amounts, moves, width),
+    )
+    if before and (after := data.encoder.gathering):
+        # The model's table is by input, and an input stays as long as its feature does.
+        stays = (moves[before.features.first_slots] >= 0)[before.owners]
+        moves, features = np.where(stays, np.cumsum(stays) - 1, -1), after.inputs
+        width = len(features)
+        data = replace(data, inputs=with_slots(data.inputs, moves, width))
+    is_kept, origins = moves >= 0, np.full(width, -1)
+    origins[moves[is_kept]] = np.flatnonzero(is_kept)
+    table: Any = model.table.take(origins, axis=0)
+    table[origins < 0] = 0
+    if isinstance(model, Multinomial) and np.ndim(model.alpha):
+        model = replace(model, alpha=model.alphas[is_kept])
+    return data, replace(model, features=features, table=table)

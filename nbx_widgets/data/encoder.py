@@ -1,0 +1,287 @@
+"""Raw cells in, slots out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from nbx_widgets.data.schema.cells import LISTS, fold
+from nbx_widgets.data.schema.frames import as_pandas, column_name
+from nbx_widgets.data.schema.notation import Notation
+from nbx_widgets.errors import NbxError, not_found
+
+from .features import Features
+from .gathering import Gathering
+from .matrices import stacked
+from .query import Changes, Query
+from .types import Floats, Ints, Kind, Sparse
+
+
+class Span(NamedTuple):
+    """Where in a cell's text a token or value was found."""
+
+    start: int
+    end: int
+    piece: str
+
+
+class Column(Protocol):
+    """How the cells of one column become tokens, or a value."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def kind(self) -> Kind: ...
+
+    def pieces(self, cell: object) -> Sequence[str]:
+        """The cell's tokens, or its one value."""
+
+    def key(self, piece: str) -> str:
+        """What is left of a piece when the differences that do not matter are taken away."""
+
+    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
+        """The cell as text, and its pieces within that text."""
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    columns: Mapping[str, Column]
+    features: Features
+    slots: Mapping[str, Mapping[str, int]]  # column, then key
+    is_fixed: ClassVar[bool] = False  # a fitted model's vocabulary never grows
+
+    @property
+    def gathering(self) -> Gathering | None:
+        """How the model's inputs make up the features; None if its inputs are the slots."""
+        return None
+
+    @property
+    def toggles_add(self) -> bool:
+        """Whether switching a token leaves every other feature as it is."""
+        return True
+
+    @cached_property
+    def essential(self) -> list[str]:
+        """The columns that a test set or a bare row has to have. It may leave dates out."""
+        undated = [name for name, column in self.columns.items() if column.kind != "date"]
+        return undated or list(self.columns)
+
+    def blank(self) -> Query:
+        """A query that says as little as the model allows."""
+        return self.encode({})
+
+    def recall(self, cells: Mapping[str, object], slots: Ints, amounts: Floats | None) -> Query:
+        """The query of a training row."""
+        return Query(cells, slots, amounts=amounts)
+
+    def arranged(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A table in the user's layout, with the columns that this encoder reads."""
+        return frame
+
+    def read_all(self, frame: pd.DataFrame, like: Sparse) -> Sparse:
+        """A table's rows as the model reads them, in a matrix of the same type as `like`."""
+        records = frame[list(self.columns)].to_dict("records")
+        return stacked([self.encode(record).as_read for record in records], like)
+
+    def encode(self, query: object) -> Query:
+        """Read a string, a list of tokens, a mapping by column or an array row."""
+        query = as_pandas(query)
+        if isinstance(query, Mapping):
+            return self._from_cells(query, strict=True)
+        if isinstance(query, pd.Series):
+            if not any(self._spelled(name) in self.columns for name in query.index):
+                self._refuse_several(query.tolist())
+            # A row of a table brings its id and its label along.
+            return self._from_cells(query.to_dict(), strict=False)
+        if isinstance(query, str | int | float | np.generic | date | timedelta):
+            if len(self.essential) > 1:
+                raise NbxError(
+                    f"The model reads {len(self.columns)} columns ({', '.join(self.columns)}). "
+                    f"Say which one this is: {{{next(iter(self.columns))!r}: ...}}."
+                )
+            return self._from_cells(dict.fromkeys(self.essential, query), strict=True)
+        if isinstance(query, pd.DataFrame):
+            if len(query) != 1:
+                raise NbxError(f"A query is one row, but this table has {len(query)}.")
+            return self.encode(query.astype(object).iloc[0])
+        if isinstance(query, np.ndarray) or sparse.issparse(query):
+            row = query if isinstance(query, np.ndarray) else sparse.csr_array(query).toarray()
+            items = np.ravel(row).tolist()
+            is_text = bool(items) and all(isinstance(item, str) for item in items)
+            cells = self._as_row(items)
+            if is_text and cells and len(items) > 1 and not self._are_tokens(items):
+                return self._from_cells(cells, strict=True)
+            self._refuse_several(items)
+            return self._from_list(items)
+        if isinstance(query, Iterable):
+            items = list(query)
+            self._refuse_several(items)
+            return self._from_list(items)
+        raise NbxError(
+            "A query is a string, a list of tokens, a mapping by column or an array row, "
+            f"not {type(query).__name__}."
+        )
+
+    def slot(self, column: str, piece: str) -> int | None:
+        return self.slots[column].get(self.columns[column].key(piece))
+
+    def slots_named(self, token: str) -> list[int]:
+        """The slots that a feature name, "column = value" or a bare token can mean."""
+        feature = self.features.positions.get(token)
+        if feature is not None and self.features.is_token[feature]:
+            return [int(self.features.first_slots[feature])]
+        name, _, value = token.partition(" = ")
+        wanted = [(c.name, token) for c in self.columns.values() if holds_tokens(c.kind)]
+        if value and name in self.columns:
+            wanted.append((name, value))
+        found = (self.slot(column, piece) for column, piece in wanted)
+        return [slot for slot in found if slot is not None]
+
+    def feature_named(self, name: str) -> str:
+        """A feature's own name, given any spelling that a query could have for it."""
+        if name in self.features.positions:
+            return name
+        if (column := self._spelled(name)) in self.features.positions and column in self.columns:
+            return column
+        found = {int(self.features.of_slot[slot]) for slot in self.slots_named(str(name))}
+        tokens = [feature for feature in found if self.features.is_token[feature]]
+        return self.features.names[tokens[0]] if len(tokens) == 1 else name
+
+    def under_own_names(self, changes: Changes) -> Changes:
+        return Changes(
+            tuple(map(self.feature_named, changes.add)),
+            tuple(map(self.feature_named, changes.remove)),
+            {self._spelled(name): cell for name, cell in changes.cells.items()},
+        )
+
+    def change(self, query: Query, changes: Changes) -> Query:
+        """The query as it would be after what-if changes."""
+        if not changes:
+            return query
+        if unknown := [name for name in changes.cells if name not in self.columns]:
+            raise not_found("feature column", unknown[0], self.columns)
+        changed = self._from_cells({**query.cells, **changes.cells}, strict=False)
+        slots = set(query.slots.tolist())
+        for column in changes.cells:
+            own = set(self.slots[column].values())
+            slots = (slots - own) | (own & set(changed.slots.tolist()))
+        slots -= {self._token_slot(name) for name in changes.remove}
+        slots |= {self._token_slot(name) for name in changes.add}
+        return Query(changed.cells, _sorted(slots), changed.ignored)
+
+    def cells_of(self, slots: Ints | list[int]) -> dict[str, list[str]]:
+        """Token lists that stand for the slots, for input that came without raw cells."""
+        cells: dict[str, list[str]] = {}
+        columns, tokens = self.features.columns, self.features.tokens
+        for feature in self.features.of_slot[slots].tolist():
+            cells.setdefault(columns[feature], []).append(tokens[feature])
+        return cells
+
+    def _token_slot(self, name: str) -> int:
+        feature = self.features.position(name)
+        if not self.features.is_token[feature]:
+            raise NbxError(f"{name!r} is not a token, so it has no switch. Give it a new value.")
+        return int(self.features.first_slots[feature])
+
+    def _from_cells(self, given: Mapping[Any, object], *, strict: bool) -> Query:
+        cells = {self._spelled(name): cell for name, cell in given.items()}
+        stray = [name for name in cells if name not in self.columns]
+        if stray and (strict or len(stray) == len(cells)):
+            self._refuse_misspelt(stray, cells)
+        slots: set[int] = set()
+        ignored: dict[str, None] = {}
+        for name, column in self.columns.items():
+            for piece in column.pieces(cells.get(name)):
+                slot = self.slot(name, piece)
+                if slot is not None:
+                    slots.add(slot)
+                else:
+                    ignored[piece if holds_tokens(column.kind) else f"{name} = {piece}"] = None
+        return Query(cells, _sorted(slots), tuple(ignored))
+
+    def _spelled(self, name: object) -> str:
+        if str(name) in self.columns:
+            return str(name)
+        text = column_name(name)
+        return next((known for known in self.columns if fold(known) == fold(text)), text)
+
+    def _refuse_misspelt(self, stray: Sequence[str], cells: Mapping[str, object]) -> None:
+        # Extra keys are harmless once every feature column is there.
+        if any(name not in cells for name in self.essential):
+            raise not_found("feature column", stray[0], self.columns)
+
+    def _from_list(self, items: list[object]) -> Query:
+        has_tokens = any(holds_tokens(column.kind) for column in self.columns.values())
+        if has_tokens and all(isinstance(item, str) for item in items):
+            # ["win lunch"] is no token, but the row of a table with one column.
+            if len(items) == len(self.essential) == 1 and not self._are_tokens(items):
+                return self.encode(items[0])
+            return self._from_tokens([str(item) for item in items])
+        if not self.features.values and len(items) == len(self.features):
+            slots = np.flatnonzero(np.asarray(items, dtype=float) > 0)
+            return Query(self.cells_of(slots), slots)
+        if cells := self._as_row(items):
+            return self._from_cells(cells, strict=True)
+        expected = len(self.columns) if self.features.values else len(self.features)
+        raise NbxError(f"An array row needs {expected:,} values, but this one has {len(items):,}.")
+
+    def _as_row(self, items: list[object]) -> dict[str, object] | None:
+        for names in (self.columns, self.essential):
+            if len(names) == len(items):
+                return dict(zip(names, items, strict=True))
+        return None
+
+    def _refuse_several(self, items: list[object]) -> None:
+        """A list of texts or of rows would pass for one query's tokens, and mean nothing."""
+        columns = [column for column in self.columns.values() if holds_tokens(column.kind)]
+
+        def is_query(item: object) -> bool:
+            if not isinstance(item, str):
+                return isinstance(item, (Mapping, pd.Series, *LISTS))
+            if not columns or item in self.features.positions or self.slots_named(item):
+                return False
+            return all(len(column.pieces(item)) > 1 for column in columns)
+
+        are_texts = all(isinstance(item, str) for item in items)
+        is_row = len(items) == len(self.columns) and (self.is_fixed or not are_texts)
+        if len(items) > 1 and not is_row and sum(map(is_query, items)) > len(items) / 2:
+            raise NbxError(
+                f"A query is one row, but this list holds {len(items):,}. Explain each in turn, or "
+                "give them all to load as queries=, or with their labels to evaluate."
+            )
+
+    def _are_tokens(self, items: list[object]) -> bool:
+        return all(self.slots_named(str(item)) for item in items)
+
+    def _from_tokens(self, tokens: Sequence[str]) -> Query:
+        found = {token: self.slots_named(token) for token in tokens}
+        slots = {slot for matches in found.values() for slot in matches}
+        unknown = tuple(token for token, matches in found.items() if not matches)
+        if not self.features.values:  # no column is left to count as missing
+            in_order = _sorted(slots)
+            return Query(self.cells_of(in_order), in_order, unknown)
+        words = [slot for slot in slots if self.features.value_of(slot) is None]
+        cells: dict[object, object] = dict(self.cells_of(sorted(words)).items())
+        for slot in slots.difference(words):
+            cells[self.features.columns[self.features.of_slot[slot]]] = self.features.value_of(slot)
+        query = self._from_cells(cells, strict=True)
+        return Query(query.cells, query.slots, unknown + query.ignored)
+
+
+def notation_of(column: Column | None) -> Notation | None:
+    """How a column of numbers or dates is written; None for any other."""
+    return getattr(column, "notation", None)
+
+
+def holds_tokens(kind: Kind) -> bool:
+    return kind in ("text", "tokens")
+
+
+def _sorted(slots: Iterable[int]) -> Ints:
+    return np.array(sorted(slots), dtype=np.intp)

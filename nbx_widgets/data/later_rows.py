@@ -1,0 +1,65 @@
+"""A table of test rows or queries, read by the training data's schema."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.schema.notation import RowName, only_mark, read_later_column
+from nbx_widgets.data.schema.numbers import marks_shown_in
+from nbx_widgets.data.schema.phrases import listed, quoted
+
+from .encoder import Column, Encoder, holds_tokens, notation_of
+
+_SAMPLE_ROWS = 500
+_ENOUGH_ROWS = 10  # for a column without values to be no chance
+
+
+def read_later_rows(
+    encoder: Encoder, frame: pd.DataFrame, row_name: RowName
+) -> tuple[pd.DataFrame, list[str]]:
+    """The feature columns, with numbers and dates as real values; and what looks wrong in them."""
+    rows: dict[str, Any] = {}
+    notes = []
+    if lacking := [name for name in encoder.columns if name not in frame]:
+        notes.append(f"These columns are not there, and count as empty: {listed(lacking)}.")
+    present = (name for name in encoder.columns if name in frame and len(frame) >= _ENOUGH_ROWS)
+    if empty := [name for name in present if not any(map(cell_text, frame[name]))]:
+        notes.append(f"These columns are empty in every row: {listed(empty)}.")
+    numeric = [name for name, own in encoder.columns.items() if own.kind == "number"]
+    mark = only_mark(marks_shown_in(frame[name] for name in numeric if name in frame))
+    for name, column in encoder.columns.items():
+        if name in lacking:
+            rows[name] = np.full(len(frame), None)
+        elif notation := notation_of(column):
+            numbers, own_notes = read_later_column(notation, frame[name], row_name, mark)
+            values = (None if np.isnan(own) else notation.value(own) for own in numbers.tolist())
+            rows[name] = pd.Series(values, frame.index, dtype=object)
+            notes += own_notes
+        else:
+            # A table's gap may be what its library made of "NA", as NaN may; None would not say so.
+            has_gaps = column.kind == "category" and not encoder.is_fixed
+            cells = frame[name].astype(object)
+            rows[name] = cells.mask(cells.isna(), np.nan) if has_gaps else frame[name]
+            notes += _unknown_notes(encoder, column, frame[name])
+    return pd.DataFrame(rows, frame.index), notes
+
+
+def _unknown_notes(encoder: Encoder, column: Column, cells: "pd.Series[Any]") -> list[str]:
+    if not encoder.slots[column.name]:  # an edit has dropped it
+        return []
+    sample = cells.iloc[:: len(cells) // _SAMPLE_ROWS + 1].tolist()
+    filled = [cell for cell in sample if cell_text(cell).strip()]
+    unknown = [
+        cell
+        for cell in filled
+        if all(encoder.slot(column.name, piece) is None for piece in column.pieces(cell))
+    ]
+    if len(unknown) <= len(filled) / 2:
+        return []
+    examples = listed(list(dict.fromkeys(quoted(cell_text(cell)) for cell in unknown))[:3])
+    what = "have no word or token from" if holds_tokens(column.kind) else "are not in"
+    return [
+        f"Most values of {column.name!r} {what} the training rows, and are ignored: {examples}."
+    ]

@@ -1,0 +1,48 @@
+"""Rows of text cells, gathered into a frame within the limits."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nbx_widgets.data.readers import limits
+from nbx_widgets.data.types import Bools, Floats, Ints
+
+_CELLS_AT_ONCE = 500_000
+
+
+class Grid(NamedTuple):
+    cells: pd.DataFrame  # text, padded with ""; rows and columns are counted from 0
+    widths: Ints  # how many cells each row had
+    numbers: Floats | None = None  # the cells that a workbook holds as numbers; else NaN
+    is_percentage: Bools | None = None  # which of them it shows so
+
+
+def gather(rows: Iterable[list[str]], name: str) -> Grid:
+    """In blocks, since a Python string for each cell of a large file would not fit in memory."""
+    blocks: list[pd.DataFrame] = []
+    block: list[list[str]] = []
+    widths: list[int] = []
+    width, block_rows = 1, 10
+
+    def close_block() -> None:
+        limits.check_shape(len(widths) - 1, width, name)
+        padded = [row if len(row) == width else row + [""] * (width - len(row)) for row in block]
+        blocks.append(pd.DataFrame(np.array(padded, dtype=object), dtype=str))
+        block.clear()
+
+    for row in rows:
+        block.append(row)
+        widths.append(len(row))
+        if len(row) > width:
+            width = len(row)
+            limits.check_shape(len(widths) - 1, width, name)
+        if len(block) >= block_rows:
+            close_block()
+            block_rows = max(2_000, _CELLS_AT_ONCE // max(width, 10))
+    if block:
+        close_block()
+    cells = pd.concat(blocks, ignore_index=True) if blocks else pd.DataFrame()
+    is_ragged = bool(blocks) and blocks[0].shape[1] < width
+    return Grid(cells.fillna("") if is_ragged else cells, np.array(widths, dtype=np.intp))

@@ -1,0 +1,99 @@
+"""Rows to explain, from a second table. They follow the data's own rows, without labels."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from os import PathLike
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from nbx_widgets.data.dataset import UNLABELLED
+from nbx_widgets.data.encoder import notation_of
+from nbx_widgets.data.later_rows import read_later_rows
+from nbx_widgets.data.readers.formats.dialect import NO_DELIMITER
+from nbx_widgets.data.schema.cells import cell_text, fold
+from nbx_widgets.data.schema.frames import as_pandas
+from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.data.schema.storing import example_of, stored_like
+from nbx_widgets.errors import NbxError
+
+from .companion import read_companion
+from .loaded import LoadedData
+from .sources import TableSource, table_of
+from .table import Reading, Table
+
+
+def with_queries(data: LoadedData, source: TableSource) -> LoadedData:
+    table, encoder = _read(source, data), data.encoder
+    rows, notes = read_later_rows(encoder, table.as_values(), table.row_name)
+    cells = table.frame.drop(columns=data.label_column, errors="ignore")
+    for name, column in encoder.columns.items():
+        if name in cells and (notation := notation_of(column)):
+            example = example_of(data.frame[name])
+            stored = [stored_like(example, value, notation) for value in rows[name].tolist()]
+            cells[name] = pd.Series(stored, cells.index)
+        elif name in cells and column.kind == "category" and cells[name].hasnans:
+            cells[name] = rows[name]
+    frame = append_queries(data.frame, cells)
+    return replace(
+        data,
+        frame=frame,
+        unedited=frame,
+        codes=np.pad(data.codes, (0, len(rows)), constant_values=UNLABELLED),
+        matrix=sparse.vstack([data.matrix, encoder.read_all(rows, data.matrix)], format="csr"),
+        notes=(*data.notes, *(f"Queries: {note}" for note in (*table.notes, *notes))),
+    )
+
+
+def _read(source: TableSource, data: LoadedData) -> Table:
+    """The queries, under the data's names for the columns."""
+    source, features = as_pandas(source), data.encoder.columns
+    if isinstance(source, pd.DataFrame) and source.empty:
+        raise NbxError("queries has no rows. Add some, or leave it out.")
+    first, *others = data.encoder.essential
+    if isinstance(source, str | PathLike) and features[first].kind == "text" and not others:
+        known = [*data.column_names, *map(cell_text, data.labels)]
+        if lines := _plain_lines(source, first, known):
+            return lines
+    table = read_companion(source, data, list(features))
+    if not features.keys() & set(table.frame.columns):
+        raise NbxError(f"The queries have no feature column. They need: {listed(features)}.")
+    if not table.has_header:
+        table = table.noting(f"With no header, its columns are {listed(table.frame.columns)}.")
+    return table
+
+
+def _plain_lines(path: TableSource, column: str, known: Collection[str]) -> Table | None:
+    """One text a line, commas and all; unless a column's name or a label shows it is a table."""
+    try:
+        table = table_of(path, Reading(header=False, delimiter=NO_DELIMITER))
+    except NbxError:
+        return None
+    lines = table.frame.iloc[:, 0]
+    if fold(lines.iloc[0]) == fold(column):
+        table = table.between(1, len(lines))
+    else:
+        cells = {fold(cell) for line in lines.iloc[:5] for cell in re.split(r'[,;\t|"]', line)}
+        if not cells.isdisjoint(map(fold, known)):
+            return None
+    return None if table.frame.empty else table.renamed({str(lines.name): column})
+
+
+def append_queries(frame: pd.DataFrame, queries: pd.DataFrame) -> pd.DataFrame:
+    # As objects, or the gaps would turn integers into floats.
+    gapped = frame.columns.difference(queries.columns)
+    widened = frame.astype({name: object for name in gapped if frame[name].dtype.kind in "iub"})
+    ids = query_ids(len(queries), frame.index)
+    return pd.concat([widened.set_axis(frame.index.to_flat_index()), queries.set_axis(ids)])
+
+
+def query_ids(count: int, taken: pd.Index) -> pd.Index:
+    """The ids "query 1", "query 2" and so on, with a longer stem if the data has such an id."""
+    stem = "query"
+    while True:
+        ids = pd.Index([f"{stem} {number}" for number in range(1, count + 1)])
+        if not ids.isin(taken).any():
+            return ids
+        stem = f"new {stem}"

@@ -1,0 +1,1 @@
+"""Naive Bayes: the built-in model, and scikit-learn's five."""

@@ -1,0 +1,152 @@
+"""How much each training row moves one prediction, in closed form."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.query import Query
+from nbx_widgets.data.types import Floats, Ints, Label
+from nbx_widgets.errors import NbxError
+from nbx_widgets.questions.explanations.base import restate
+from nbx_widgets.questions.explanations.labels import Explanation
+
+from .bernoulli import NaiveBayes
+from .counting import count_model
+from .multinomial import Multinomial, row_sums
+
+if TYPE_CHECKING:
+    from nbx_widgets.public.explainer import Explainer
+
+
+def influence(explainer: "Explainer", query: object, a: Label, b: Label) -> "pd.Series[float]":
+    """By row id, in row order: the total gain of `a` over `b`, less that gain without the row.
+
+    `query` may be an explanation. A row that the explanation holds out is not listed.
+    Nor is the only row of `a` or of `b`: without it the label is gone, and the gain with it.
+    """
+    count_model(explainer)
+    explanation = restate(explainer, query)
+    first, second = explanation.code(a), explanation.code(b)
+    if first == second:
+        raise NbxError(f"Influence compares two labels, but both are {a!r}. Choose another one.")
+    rows, bits = influence_by_position(explainer, explanation, first, second)
+    return pd.Series(bits, index=explainer.data.ids_of(rows), name="influence")
+
+
+def rarest_shared(explanation: Explanation, row: int, count: int) -> list[int]:
+    """The slots that a row shares with the query and few of its label do, which give it weight."""
+    data, tally = explanation.explainer.data, explanation.evidence.tally
+    shared = np.intersect1d(data.slots_of(row), explanation.query.slots)
+    if tally is not None:
+        holders = tally.counts(data.features.of_slot[shared])[:, data.codes[row]]
+        shared = shared[np.argsort(holders, kind="stable")]
+    rarest: list[int] = shared[:count].tolist()
+    return rarest
+
+
+def influence_by_position(
+    explainer: "Explainer", explanation: Explanation, a: int, b: int
+) -> tuple[Ints, Floats]:
+    """The rows that have an influence, and its size. The explanation is this explainer's own."""
+    model, data, query = count_model(explainer), explainer.data.as_read, explanation.query.as_read
+    tally = (explanation.evidence.source or explanation.evidence).tally
+    assert tally is not None
+    # The tally has a held-out row taken out already.
+    counts = tally.counts(np.arange(len(data.features)))[:, [a, b]]
+    sizes = tally.sizes[[a, b]]
+    codes = data.codes.copy()
+    if explanation.row and explanation.row.held_out:
+        codes[explanation.row.position] = -1
+
+    bits = np.where(codes >= 0, 0.0, np.nan)
+    pair: _Presence | _Amounts
+    if isinstance(model, Multinomial):
+        pair = _Amounts(model, data, query, counts.astype(float))
+    else:
+        pair = _Presence(model, data, query, counts.astype(np.int64), sizes, tally.sizes)
+        bits += pair.of_other_labels()
+    for side, (code, sign) in enumerate([(a, 1), (b, -1)]):
+        rows = np.flatnonzero(codes == code)
+        if sizes[side] == 1:
+            bits[rows] = np.nan
+            continue
+        prior = np.log2(sizes[side] / (sizes[side] - 1)) if model.fixed_prior is None else 0
+        bits[rows] = sign * (pair.support(rows, side) + prior)
+    rows = np.flatnonzero(~np.isnan(bits))
+    return rows, bits[rows]
+
+
+class _Presence:
+    """Two labels of a model of present and absent tokens; side 0 or 1 names one of them."""
+
+    def __init__(
+        self,
+        model: NaiveBayes,
+        data: Dataset,
+        query: Query,
+        counts: Ints,
+        sizes: Ints,
+        all_sizes: Ints,
+    ) -> None:
+        self._model, self._data, self._counts = model, data, counts
+        self._slots, present = query.slots, data.features.of_slot[query.slots]
+        self._is_absent = data.features.is_token.copy()
+        self._is_absent[present] = False
+        self._is_read = self._is_absent.copy()  # all but the categories with an unknown value
+        self._is_read[present] = True
+        # The other labels reach these two labels' terms only through their number of rows.
+        self._sizes = np.append(sizes, all_sizes.sum() - sizes.sum())
+        self._gains = self._gains_with(counts, self._sizes)
+
+    def _gains_with(self, counts: Ints, sizes: Ints) -> Floats:
+        if sizes[2]:
+            counts = np.column_stack([counts, np.zeros(len(counts), dtype=counts.dtype)])
+        domains = self._data.features.domain_sizes
+        terms = self._model.smoothing.terms(counts, sizes[: counts.shape[1]], domains)
+        return np.where(self._is_read, terms[:, 0] - terms[:, 1], 0.0)
+
+    def _one_short(self, side: int) -> Ints:
+        sizes: Ints = self._sizes - (np.arange(3) == side)
+        return sizes
+
+    def of_other_labels(self) -> float:
+        """The influence of any row of a third label."""
+        if not self._sizes[2]:
+            return 0.0
+        return float((self._gains - self._gains_with(self._counts, self._one_short(2))).sum())
+
+    def support(self, rows: Ints, side: int) -> Floats:
+        """What each row adds to its own label's gain over the other, the prior aside."""
+        sizes, fewer = self._one_short(side), self._counts.copy()
+        fewer[:, side] = np.maximum(fewer[:, side] - 1, 0)
+        if_unlike = self._gains - self._gains_with(self._counts, sizes)
+        if_alike = self._gains - self._gains_with(fewer, sizes)
+        # Start from a row that holds nothing: it is like the query in every absent token.
+        empty_row = np.where(self._is_absent, if_alike, if_unlike).sum()
+        of_slot = self._data.features.of_slot
+        by_slot = np.where(self._is_absent, if_unlike - if_alike, 0.0)[of_slot]
+        by_slot[self._slots] = (if_alike - if_unlike)[of_slot[self._slots]]
+        gain: Floats = self._data.totals_of(rows, by_slot) + empty_row
+        return -gain if side else gain
+
+
+class _Amounts:
+    """Two labels of a multinomial model, in which a row touches its own label alone."""
+
+    def __init__(self, model: Multinomial, data: Dataset, query: Query, counts: Floats) -> None:
+        self._alphas, self._data, self._counts = model.alphas, data, counts
+        self._asked = np.zeros(len(counts))
+        self._asked[query.slots] = 1 if query.amounts is None else query.amounts
+
+    def support(self, rows: Ints, side: int) -> Floats:
+        """What each row adds to its own label's score, the prior aside."""
+        own = self._data.weights[rows]
+        counts, alphas = self._counts[own.indices, side], self._alphas[own.indices]
+        ratios = (counts + alphas) / (np.maximum(counts - own.data, 0) + alphas)
+        shared = row_sums(own, self._asked[own.indices] * np.log2(ratios))
+        total = self._counts[:, side].sum() + self._alphas.sum()
+        dilution = np.log2(total / (total - row_sums(own, own.data)))
+        support: Floats = shared - self._asked.sum() * dilution
+        return support

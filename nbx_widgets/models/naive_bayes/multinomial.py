@@ -1,0 +1,154 @@
+"""Multinomial naive Bayes: a token speaks as often as the query holds it, and never by absence."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.types import Floats, Ints, Sparse
+from nbx_widgets.models.evidence import Evidence, find
+
+
+@dataclass(frozen=True, eq=False)
+class _Silence:
+    """The background of a multinomial model: a token that the query lacks has no term."""
+
+    feature_count: int
+    label_count: int
+
+    @property
+    def total(self) -> Floats:
+        return np.zeros(self.label_count)
+
+    def terms(self, features: Ints) -> Floats:
+        return np.zeros((len(features), self.label_count))
+
+    def terms_for(self, label: int) -> Floats:
+        return np.zeros(self.feature_count)
+
+    def strongest(self, label: int, count: int) -> Ints:
+        return np.arange(min(count, self.feature_count))
+
+
+@dataclass(frozen=True, eq=False)
+class _Tally:
+    """Its counts are each label's summed amounts of a token, whether the query holds it or not."""
+
+    table: Floats
+    sizes: Ints
+    listed: Ints
+    listed_prior_parts: Floats
+    left_out: tuple[Ints, Floats, int] | None  # a training row's slots, amounts and label
+
+    def counts(self, features: Ints) -> Floats:
+        return _counts(self.table, features, self.left_out)
+
+    def prior_parts(self, features: Ints) -> Floats:
+        parts = np.zeros((len(features), len(self.sizes)))
+        is_listed, where = find(self.listed, features)
+        parts[is_listed] = self.listed_prior_parts[where]
+        return parts
+
+
+@dataclass(frozen=True, eq=False)
+class Multinomial:
+    """scikit-learn's MultinomialNB: `Multinomial(features, data.sums(), data.sizes, alpha)`.
+
+    Every feature is a token, so slots and features are the same. Slots are sorted, amounts run
+    parallel to them, and None stands for ones. The methods are called as NaiveBayes's are.
+    """
+
+    features: Features
+    table: Floats  # slots x labels: the amounts, summed over each label's rows
+    sizes: Ints
+    alpha: float | Floats  # above 0; one for all tokens, or one each
+    fixed_prior: Floats | None = None  # log2, for a prior that does not follow the sizes
+
+    @cached_property
+    def alphas(self) -> Floats:
+        return np.broadcast_to(np.asarray(self.alpha, dtype=float), len(self.table))
+
+    @cached_property
+    def denominators(self) -> Floats:
+        """Per label: its token total, plus alpha for each token of the vocabulary."""
+        totals: Floats = self.table.sum(axis=0) + self.alphas.sum()
+        return totals
+
+    def prior(self, sizes: Ints) -> Floats:
+        return np.log2(sizes) if self.fixed_prior is None else self.fixed_prior
+
+    def evidence(self, slots: Ints, amounts: Floats | None = None) -> Evidence:
+        return self._evidence(slots, amounts, self.sizes, self.denominators, None)
+
+    def evidence_without(
+        self,
+        row: Ints,
+        label: int,
+        slots: Ints,
+        row_amounts: Floats | None = None,
+        amounts: Floats | None = None,
+    ) -> Evidence:
+        """The evidence for `slots` and `amounts` from a model that never saw one training row."""
+        own = np.ones(len(row)) if row_amounts is None else np.asarray(row_amounts, dtype=float)
+        sizes, denominators = self.sizes.copy(), self.denominators.copy()
+        sizes[label] -= 1
+        denominators[label] -= own.sum()
+        return self._evidence(slots, amounts, sizes, denominators, (row, own, label))
+
+    def _evidence(
+        self,
+        slots: Ints,
+        amounts: Floats | None,
+        sizes: Ints,
+        denominators: Floats,
+        left_out: tuple[Ints, Floats, int] | None,
+    ) -> Evidence:
+        times = (np.ones(len(slots)) if amounts is None else amounts)[:, None]
+        prior_parts = times * np.log2(denominators.max() / denominators)
+        counts = _counts(self.table, slots, left_out)
+        terms = prior_parts + times * np.log2(1 + counts / self.alphas[slots, None])
+        silence = _Silence(len(self.features), len(sizes))
+        tally = _Tally(self.table, sizes, slots, prior_parts, left_out)
+        return Evidence(self.prior(sizes), slots, terms, silence, tally)
+
+    @cached_property
+    def _unit_terms(self) -> Floats:
+        terms: Floats = np.log2((self.table + self.alphas[:, None]) / self.denominators)
+        return terms
+
+    def scores(self, rows: Sparse) -> Floats:
+        """Rows x labels: the scores of rows of amounts, taken as queries."""
+        scores: Floats = rows @ self._unit_terms + self.prior(self.sizes)
+        return scores
+
+    def held_out_scores(self, rows: Sparse, label: int) -> Floats:
+        """Rows x labels: the scores of one label's training rows, each left out of the counts.
+
+        `rows` holds their amounts: `data.weights[positions]`.
+        """
+        sizes = self.sizes.copy()
+        sizes[label] -= 1
+        left = np.maximum(self.table[rows.indices, label] - rows.data, 0)
+        lengths = row_sums(rows, rows.data)
+        scores: Floats = rows @ self._unit_terms
+        scores[:, label] = row_sums(
+            rows, rows.data * np.log2(left + self.alphas[rows.indices])
+        ) - lengths * np.log2(self.denominators[label] - lengths)
+        return scores + self.prior(sizes)
+
+
+def row_sums(rows: Sparse, entries: Floats) -> Floats:
+    """Per row, the sum of values that run parallel to the matrix's stored entries."""
+    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    return np.bincount(owners, entries, minlength=rows.shape[0]).astype(float)
+
+
+def _counts(table: Floats, slots: Ints, left_out: tuple[Ints, Floats, int] | None) -> Floats:
+    counts = table[slots].astype(float)
+    if left_out is not None:
+        row, amounts, label = left_out
+        is_own, where = find(row, slots)
+        # Sums of fractions can come out a hair below zero.
+        counts[is_own, label] = np.maximum(counts[is_own, label] - amounts[where], 0)
+    return counts

@@ -1,0 +1,33 @@
+"""Counts of rows for a multinomial model, whose own table holds summed amounts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.models.evidence import Tally, find
+
+
+@dataclass(frozen=True, eq=False)
+class RowTally:
+    """Every feature is a token, so slots and features are the same."""
+
+    data: Dataset
+    amounts: Tally
+    slots: Ints  # the query's
+    without: int | None  # a held-out row
+
+    @property
+    def sizes(self) -> Ints:
+        return self.amounts.sizes
+
+    def counts(self, features: Ints) -> Ints:
+        holders = self.data.holders[features]
+        if self.without is not None:
+            is_own = find(self.data.slots_of(self.without), features)[0]
+            holders[is_own, self.data.codes[self.without]] -= 1
+        return np.where(find(self.slots, features)[0][:, None], holders, self.sizes - holders)
+
+    def prior_parts(self, features: Ints) -> Floats:
+        return self.amounts.prior_parts(features)

@@ -1,0 +1,179 @@
+"""Columns that hold one value a row, read exactly as a fitted model reads them."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from nbx_widgets.data.encoder import Span
+from nbx_widgets.data.readers.columns import BinnedColumn
+from nbx_widgets.data.schema.cells import MISSING, cell_text
+from nbx_widgets.data.schema.notation import Notation, read_cell
+from nbx_widgets.data.schema.numbers import NumberNotation
+from nbx_widgets.data.schema.spellings import Synonyms
+from nbx_widgets.data.types import Floats, Ints, Kind
+from nbx_widgets.errors import NbxError
+
+_NAN = object()  # as a key, since NaN does not equal itself
+
+
+@dataclass(frozen=True)
+class Gap:
+    """What a column's imputer takes for a missing value: NaN, or None, "?", -1 or the like."""
+
+    mark: object
+
+    def is_in(self, cell: object) -> bool:
+        return isinstance(cell, Hashable) and _key(cell) == _key(self.mark)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """The model reads the number itself. Its bin only says which training rows are like it."""
+
+    name: str
+    binning: BinnedColumn
+    gap: Gap | None
+    fill: float
+    kind: ClassVar[Kind] = "number"
+
+    @classmethod
+    def of(cls, name: str, cells: "pd.Series[Any]", gap: Gap | None) -> "Measurement":
+        numbers = _as_numbers(cells, gap)
+        known = numbers[np.isfinite(numbers)]
+        if not len(known):
+            return cls(name, BinnedColumn(name, NumberNotation(), (), ("any value",)), gap, 0)
+        middle = float(np.quantile(known, 0.5, method="lower"))
+        return cls(name, BinnedColumn.of(name, NumberNotation(), known), gap, middle)
+
+    @property
+    def notation(self) -> Notation:
+        return self.binning.notation
+
+    @property
+    def values(self) -> list[str]:
+        return [*self.binning.bins, *[MISSING] * (self.gap is not None)]
+
+    def typed(self, cell: object) -> Any:
+        number = self._number(cell)
+        if not math.isnan(number):
+            # An int stays one, for the edited table.
+            return cell if isinstance(cell, Real) else self.notation.value(number)
+        if self.gap is None:
+            raise NbxError(f"The model needs a number for {self.name!r}, but it is missing.")
+        return self.gap.mark
+
+    def _number(self, cell: object) -> float:
+        if (isinstance(cell, str) and cell == MISSING) or (self.gap and self.gap.is_in(cell)):
+            return math.nan
+        return read_cell(self.notation, cell, self.name)
+
+    def pieces(self, cell: object) -> Sequence[str]:
+        is_bin = isinstance(cell, str) and cell in self.binning.bins
+        return self.binning.pieces(cell if is_bin else self._number(cell))
+
+    def key(self, piece: str) -> str:
+        return piece
+
+    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
+        text = cell_text(cell).strip() or MISSING
+        return text, [Span(0, len(text), self.pieces(cell)[0])]
+
+    def places(self, cells: "pd.Series[Any]") -> Ints:
+        """Each cell's position in `values`, or -1."""
+        numbers = _as_numbers(cells, self.gap)
+        missing = len(self.binning.bins) if self.gap else -1
+        return np.where(np.isnan(numbers), missing, np.searchsorted(self.binning.edges, numbers))
+
+
+def _as_numbers(cells: "pd.Series[Any]", gap: Gap | None) -> Floats:
+    if gap and isinstance(gap.mark, Real) and not math.isnan(gap.mark):
+        cells = cells.mask(cells == gap.mark)
+    return pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Category:
+    """Letter case and spaces matter here, because they do to the model."""
+
+    name: str
+    known: Sequence[Any]
+    is_closed: bool  # the model refuses any other value
+    fill: object
+    gap: Gap | None = None  # its mark is the last of `known`
+    truncates: bool = False  # as CategoricalNB does, to a whole number
+    kind: ClassVar[Kind] = "category"
+
+    @cached_property
+    def values(self) -> list[str]:
+        names = [MISSING if _is_missing(own) else cell_text(own) or "(empty)" for own in self.known]
+        if self.gap:
+            names[-1] = MISSING
+        uses = Counter(names)
+        return [n if uses[n] == 1 else repr(own) for n, own in zip(names, self.known, strict=True)]
+
+    @cached_property
+    def _places(self) -> Mapping[Hashable, int]:
+        """By value, and also by name, as a form has only text."""
+        places: dict[Hashable, int] = {name: place for place, name in enumerate(self.values)}
+        places |= {_key(value): place for place, value in enumerate(self.known)}
+        missing = len(self.known) - 1 if self.gap else places.get(_NAN, places.get(None))
+        if missing is None:
+            return places
+        return dict.fromkeys([_NAN, None, "", MISSING], missing) | places
+
+    @cached_property
+    def _synonyms(self) -> Synonyms:
+        return Synonyms([*self.known[:-1], None] if self.gap else self.known)
+
+    def _place(self, cell: object) -> int | None:
+        if not isinstance(cell, Hashable):
+            raise NbxError(f"{self.name!r} takes one value, not {type(cell).__name__}.")
+        if self.truncates and isinstance(cell, float | np.floating) and math.isfinite(cell):
+            cell = int(cell)
+        place = self._places.get(_key(cell))
+        # One table has as text what another has as a number, a truth value or a gap.
+        return self._synonyms.place(cell) if place is None and cell_text(cell) else place
+
+    def typed(self, cell: object) -> object:
+        place = self._place(cell)
+        if place is not None:
+            return self.known[place]
+        piece = self.pieces(cell)[0]
+        if self.is_closed:
+            choices = ", ".join(self.values[:20]) + (", …" if len(self.values) > 20 else "")
+            raise NbxError(
+                f"The model has never seen {self.name} = {piece}, and cannot take an unknown "
+                f"value. Choose from: {choices}."
+            )
+        return np.nan if isinstance(cell, str) and piece == MISSING else cell
+
+    def pieces(self, cell: object) -> Sequence[str]:
+        place = self._place(cell)
+        return [cell_text(cell) or MISSING if place is None else self.values[place]]
+
+    def key(self, piece: str) -> str:
+        return piece
+
+    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
+        piece = self.pieces(cell)[0]
+        return piece, [Span(0, len(piece), piece)]
+
+    def places(self, cells: "pd.Series[Any]") -> Ints:
+        """Each cell's position in `values`, or -1."""
+        places = map(self._place, cells.tolist())
+        return np.array([-1 if place is None else place for place in places], dtype=np.intp)
+
+
+def _is_missing(value: Any) -> bool:
+    return pd.isna(value) is True
+
+
+def _key(value: Hashable) -> Hashable:
+    return _NAN if value is not None and _is_missing(value) else value

@@ -1,0 +1,53 @@
+"""A feature among the training rows: who holds it, and what comes with it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.types import Ints
+
+
+class Companion(NamedTuple):
+    slot: int
+    rows: int
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureContext:
+    data: Dataset
+    slot: int
+    holding: bool  # False: the rows that lack the token
+    without: int | None  # a held-out row, so that the counts here match its explanation's
+
+    @cached_property
+    def rows(self) -> Ints:
+        rows = self.data.rows_holding(self.slot)
+        if not self.holding:
+            rows = np.setdiff1d(np.flatnonzero(self.data.codes >= 0), rows, assume_unique=True)
+        return rows if self.without is None else rows[rows != self.without]
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.data.codes[self.rows], minlength=len(self.data.labels))
+
+    @cached_property
+    def sizes(self) -> Ints:
+        sizes = self.data.sizes.copy()
+        if self.without is not None:
+            sizes[self.data.codes[self.without]] -= 1
+        return sizes
+
+    def rows_of(self, label: int) -> Ints:
+        rows: Ints = self.rows[self.data.codes[self.rows] == label]
+        return rows
+
+    def companions(self, label: int, count: int) -> list[Companion]:
+        """What most often comes with the feature in one label's rows."""
+        together = self.data.count_in(self.rows_of(label))
+        together[self.slot] = 0
+        slots = largest(together.astype(float), count)
+        return [Companion(int(slot), int(together[slot])) for slot in slots if together[slot]]

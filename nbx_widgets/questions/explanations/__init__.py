@@ -1,0 +1,1 @@
+"""Immutable records of why one query got its prediction."""

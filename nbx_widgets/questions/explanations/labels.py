@@ -1,0 +1,309 @@
+"""Why one query got its prediction: an immutable record of label scores."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.query import Changes, Query
+from nbx_widgets.data.ranking import largest, winner
+from nbx_widgets.data.types import TIE, Floats, Ints, Label, RowId
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.models.evidence import Evidence, find
+from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
+
+from . import plain_data
+
+if TYPE_CHECKING:
+    from nbx_widgets.public.explainer import Explainer
+
+DEFAULT_FOCUS = 5
+
+
+class Bars(NamedTuple):
+    """The lengths of the explanation graph, in bits; the last axis is the labels drawn."""
+
+    focus: Floats
+    prior: Floats
+    residual: Floats
+
+
+class GainParts(NamedTuple):
+    """A total gain, by where it comes from."""
+
+    present: float
+    absent: float
+    prior: float
+
+
+@dataclass(frozen=True)
+class Row:
+    """The row of the data that an explanation is about."""
+
+    position: int
+    id: RowId
+    label: Label | None
+    held_out: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    explainer: "Explainer"
+    query: Query
+    evidence: Evidence
+    row: Row | None = None
+    before: "Explanation | None" = None  # in a what-if: the explanation without the changes
+    changes: Changes | None = None
+
+    def __repr__(self) -> str:
+        lead = f"{self.lead:.2f}{' bits' if self.unit == 'bits' else ''}"
+        return f"<Explanation: {self.favourite!r}, {lead} ahead of {self.contender!r}>"
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self.explainer.labels
+
+    @property
+    def features(self) -> Features:
+        return self.explainer.features
+
+    @property
+    def training_rows(self) -> int:
+        return len(self.explainer.data)
+
+    @property
+    def unit(self) -> str:
+        """Of terms, gains and scores: "bits", or "score" for the model's own decision values."""
+        return self.explainer.scale.unit
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.explainer.scale.link is not None
+
+    @property
+    def gains_are_odds(self) -> bool:
+        """Whether 2 ** total_gain(a, b) is the ratio of the two labels' probabilities."""
+        return self.unit == "bits"
+
+    @property
+    def has_prior(self) -> bool:
+        """Whether labels start unequal, by a prior or by a linear model's intercept."""
+        return self.explainer.scale.has_prior
+
+    @property
+    def ruled_out(self) -> Mapping[int, list[str]]:
+        """By label position: the features that leave it no chance; none if its prior is zero."""
+        names = self.features.names
+        return {code: [names[at] for at in own] for code, own in self.evidence.ruled_out.items()}
+
+    @cached_property
+    def ranking(self) -> Ints:
+        """Label positions, the most probable first."""
+        scores = self.evidence.scores
+        first = winner(scores)
+        order = largest(scores - scores[first])
+        return order if order[0] == first else np.concatenate([[first], order[order != first]])
+
+    @property
+    def favourite(self) -> Label:
+        return self.labels[int(self.ranking[0])]
+
+    @property
+    def contender(self) -> Label:
+        return self.labels[int(self.ranking[1])]
+
+    @property
+    def lead(self) -> float:
+        """The total gain of the favourite over the contender; infinite if that is ruled out."""
+        return max(self._total_gain(int(self.ranking[0]), int(self.ranking[1])), 0.0)
+
+    @property
+    def is_tie(self) -> bool:
+        return self.lead <= TIE
+
+    @cached_property
+    def shares(self) -> Floats:
+        """The probabilities, in the order of `labels`."""
+        link = self.explainer.scale.link
+        if link is None:
+            raise NbxError(f"This {self.explainer.name} gives no probabilities. Use its scores.")
+        return link(self._exact_scores)
+
+    @property
+    def _exact_scores(self) -> Floats:
+        scores = self.evidence.scores
+        if self.evidence.ruled_out:
+            scores = scores.copy()
+            scores[list(self.evidence.ruled_out)] = -np.inf
+        return scores
+
+    @property
+    def scores(self) -> "pd.Series[float]":
+        """By label, largest first: the decision function or, in bits, the log probability.
+
+        A decision function with one output is the second label's; the first then scores 0.
+        """
+        scores = self._exact_scores
+        if self.unit == "bits":
+            scores = scores - scores.max()
+            scores = scores - np.log2(np.exp2(scores).sum())
+        return self._ranked(scores, "score")
+
+    def _ranked(self, values: Floats, name: str) -> "pd.Series[float]":
+        index = self.explainer.label_index[self.ranking]
+        return pd.Series(values[self.ranking], index=index, name=name, copy=False)
+
+    @property
+    def probabilities(self) -> "pd.Series[float]":
+        """By label, largest first."""
+        return self._ranked(self.shares, "probability")
+
+    @property
+    def focus(self) -> list[str]:
+        """The five features that speak most for the favourite, against all labels together."""
+        return [self.features.names[feature] for feature in self._focus.tolist()]
+
+    @cached_property
+    def _focus(self) -> Ints:
+        label = int(self.ranking[0])
+        if isinstance(self.explainer.model, NaiveBayes):
+            return self.evidence.strongest(label, DEFAULT_FOCUS)
+        # Here an absent token may have no term, and would fill the focus with empty segments.
+        candidates = np.union1d(self.present, self.evidence.strongest(label, DEFAULT_FOCUS))
+        terms = self.evidence.terms(candidates)
+        matters = terms.any(axis=1) | np.isin(candidates, self.present)
+        gains = terms.shape[1] * terms[:, label] - terms.sum(axis=1)
+        focus: Ints = candidates[matters][largest(gains[matters], DEFAULT_FOCUS)]
+        return focus
+
+    @property
+    def ignored(self) -> list[str]:
+        """The query's tokens and values that the model has never seen."""
+        return list(self.query.ignored)
+
+    @property
+    def terms(self) -> pd.DataFrame:
+        """Features x labels, in bits. Minus infinity where a feature rules a label out."""
+        terms = self.evidence.terms(np.arange(len(self.features)))
+        for code, blamed in self.evidence.ruled_out.items():
+            terms[blamed, code] = -np.inf
+        columns = pd.Index(self.labels, name="label")
+        return pd.DataFrame(terms, index=self.features.index, columns=columns)
+
+    def gains(self, a: Label, b: Label) -> "pd.Series[float]":
+        """By feature: how many bits it speaks for label `a` over label `b`."""
+        gains = self.gain_array(a, b).copy()
+        against_a, against_b = (
+            self.evidence.ruled_out.get(self.code(label), self.query.slots[:0]) for label in (a, b)
+        )
+        gains[against_a], gains[against_b] = -np.inf, np.inf
+        gains[np.intersect1d(against_a, against_b)] = 0
+        return pd.Series(gains, index=self.features.index, name="gain")
+
+    def total_gain(self, a: Label, b: Label) -> float:
+        """log2 of how many times likelier `a` is than `b`; else the difference of their scores.
+
+        Infinite if exactly one of the two is ruled out.
+        """
+        return self._total_gain(self.code(a), self.code(b))
+
+    def _total_gain(self, a: int, b: int) -> float:
+        ruled_out, scores = self.evidence.ruled_out, self.evidence.scores
+        if (a in ruled_out) != (b in ruled_out):
+            return math.inf if b in ruled_out else -math.inf
+        return float(scores[a] - scores[b])
+
+    def code(self, label: Label) -> int:
+        return code_of(self.labels, label)
+
+    @cached_property
+    def _gain_arrays(self) -> dict[tuple[int, int], Floats]:
+        return {}
+
+    def gain_array(self, a: Label, b: Label) -> Floats:
+        """`gains` for drawing: finite, with stand-ins where a label is ruled out."""
+        pair = self.code(a), self.code(b)
+        if pair not in self._gain_arrays:
+            if len(self._gain_arrays) >= 4:
+                self._gain_arrays.clear()
+            terms_for = self.evidence.terms_for
+            self._gain_arrays[pair] = terms_for(pair[0]) - terms_for(pair[1])
+        return self._gain_arrays[pair]
+
+    def gain_parts(self, a: Label, b: Label) -> GainParts:
+        first, second = self.code(a), self.code(b)
+        terms = self.evidence.terms(self.present)
+        present = float((terms[:, first] - terms[:, second]).sum())
+        prior = float(self.evidence.prior[first] - self.evidence.prior[second])
+        total = float(self.evidence.scores[first] - self.evidence.scores[second])
+        return GainParts(present, total - present - prior, prior)
+
+    def bars(self, focus: Ints, drawn: Ints) -> Bars:
+        """Stacked bars whose lengths differ by exactly the total gains, whatever the focus."""
+        terms = self.evidence.terms(focus).take(drawn, axis=1)
+        prior = self.evidence.prior[drawn]
+        residual = self.evidence.scores[drawn] - prior - terms.sum(axis=0)
+        return Bars(terms, prior - prior.min(), residual - residual.min())
+
+    @cached_property
+    def present(self) -> Ints:
+        """The tokens that the query holds, and the other features that it gives a value."""
+        return self.features.of_slot[self.query.slots]
+
+    def describe(self, feature: int) -> str:
+        """A feature as the query has it: "cash", "cash ×3", "Sex = male" or "age = 31.5"."""
+        if feature in self.query.descriptions:
+            return self.query.descriptions[feature]
+        features, slot = self.features, self.slot_of(feature)
+        if slot is not None:
+            return features.describe(slot)
+        return features.names[feature] + ("" if features.is_token[feature] else " = (unknown)")
+
+    def slot_of(self, feature: int) -> int | None:
+        """The query's slot for a feature; None if it is absent or its value is unknown."""
+        found, where = find(self.present, np.array([feature]))
+        return int(self.query.slots[where[0]]) if found[0] else None
+
+    def positions(self, names: Sequence[str]) -> Ints:
+        own = map(self.explainer.data.encoder.feature_named, names)
+        return np.array([self.features.position(name) for name in own], dtype=np.intp)
+
+    to_dict = plain_data.to_dict
+
+    def to_svg(self, focus: Iterable[str] | None = None) -> str:
+        """A figure: the verdict, the explanation graph and the gains.
+
+        `focus` names up to 10 features to draw in place of the default ones.
+        """
+        from nbx_widgets.report.svg import figure  # the exports are built on this module
+
+        return figure(self, _names(focus))
+
+    def to_html(self, focus: Iterable[str] | None = None) -> str:
+        """A page that needs no script and no network. It quotes some training rows."""
+        from nbx_widgets.report.html import report
+
+        return report(self, _names(focus))
+
+    def _repr_svg_(self) -> str:
+        """In a notebook, a picture that is still there when no kernel is."""
+        return self.to_svg()
+
+
+def _names(focus: Iterable[str] | None) -> list[str] | None:
+    return None if focus is None else [focus] if isinstance(focus, str) else list(focus)
+
+
+def code_of(labels: Sequence[Label], label: Label) -> int:
+    """A label's position. 1 and "1" are the same label, as a terminal has only text."""
+    if label in labels:
+        return labels.index(label)
+    spellings = [str(known) for known in labels]
+    if str(label) in spellings:
+        return spellings.index(str(label))
+    raise not_found("label", label, labels)

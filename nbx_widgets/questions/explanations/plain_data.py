@@ -1,0 +1,65 @@
+"""An explanation in its stored format."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nbx_widgets.data.types import Floats, Ints, Label, plain_id
+
+if TYPE_CHECKING:
+    from .labels import Explanation
+
+VERSION = 1
+
+
+def to_dict(explanation: "Explanation") -> dict[str, Any]:
+    """Plain data, ready for JSON. docs/reference.md lists the keys."""
+    order, default = explanation.ranking, explanation.positions(explanation.focus)
+
+    def by_label(values: Floats | Ints) -> dict[Label, Any]:
+        return {explanation.labels[label]: values[label].item() for label in order}
+
+    bars = explanation.bars(default, np.arange(len(explanation.labels)))
+    tally = explanation.evidence.tally
+    counts = tally.counts(default) if tally else None
+    focus = []
+    for place, feature in enumerate(default):
+        slot = explanation.slot_of(feature)
+        focus.append(
+            {
+                "feature": explanation.features.names[feature],
+                "description": explanation.describe(int(feature)),
+                "present": slot is not None,
+                "value": None if slot is None else explanation.features.value_of(slot),
+                "terms": by_label(bars.focus[place]),
+                "counts": None if counts is None else by_label(counts[place]),
+            }
+        )
+    row, is_finite = explanation.row, math.isfinite(explanation.lead)
+    parts = explanation.gain_parts(explanation.favourite, explanation.contender)
+    return {
+        "version": VERSION,
+        "favourite": explanation.favourite,
+        "contender": explanation.contender,
+        "tie": explanation.is_tie,
+        "model": explanation.explainer.name,
+        "unit": explanation.unit,
+        "probabilities": by_label(explanation.shares) if explanation.has_probabilities else None,
+        "scores": {
+            label: score if math.isfinite(score) else None
+            for label, score in zip(by_label(order), explanation.scores.tolist(), strict=True)
+        },
+        "ruled_out": {
+            explanation.labels[code]: names for code, names in explanation.ruled_out.items()
+        },
+        "training_rows": explanation.training_rows,
+        "row": row and {"id": plain_id(row.id), "label": row.label, "held_out": row.held_out},
+        "total_gain": explanation.lead if is_finite else None,
+        "gain_parts": parts._asdict() if is_finite else None,
+        "focus": focus,
+        "prior": by_label(bars.prior),
+        "residual": by_label(bars.residual),
+        "label_sizes": by_label(tally.sizes) if tally else None,
+        "ignored": explanation.ignored,
+    }
