@@ -10,10 +10,10 @@ import json
 
 import numpy as np
 
-from nbx_widgets.demos.networks import DIABETES, HOUSING, WEIGHTS_VERSION, wiring
-from nbx_widgets.models.networks.inputs import Inputs
+from nbx_widgets.demos.networks import DIABETES, HOUSING, WEIGHTS_VERSION, Standardising
 from nbx_widgets.models.networks.links import link_from
 from nbx_widgets.models.networks.network import Layer, forward
+from nbx_widgets.public.explainer import Explainer
 
 SEED = 0
 TEST_SHARE = 0.2
@@ -70,8 +70,7 @@ def train(demo, shape):
     X, y = demo.read()
     tests = rng.permutation(X.index)[: round(TEST_SHARE * len(X))].tolist()
     X, y = X.drop(index=tests), y.drop(index=tests)
-    columns = Inputs(list(X.columns), *wiring(X))
-    inputs = columns.encode(columns.read(X))
+    inputs = Standardising(X).transform(X)
     if demo.labels:
         layers = tuned(shape, inputs, (y == demo.labels[1]).to_numpy(float), rng)
     else:
@@ -82,7 +81,7 @@ def train(demo, shape):
     content = {"version": WEIGHTS_VERSION, "test_rows": tests, "layers": stored}
     demo.weights_path.write_text(json.dumps(content, separators=(",", ":")) + "\n")
     model, _ = demo.open()
-    print(f"{demo.title}: {model.network.shape}; {model.record.score}")
+    print(f"{demo.title}: {model.network.shape}; {Explainer(model).performance()}")
 
 
 if __name__ == "__main__":

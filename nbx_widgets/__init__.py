@@ -1,8 +1,7 @@
-"""See exactly why a classifier gave a prediction, down to the training rows behind it."""
+"""See exactly why a model gave a prediction, down to the training rows behind it."""
 
-from nbx_widgets.api import dashboard, explainer
+from nbx_widgets.api import dashboard, explainer, from_counts
 from nbx_widgets.data.dataset import Source
-from nbx_widgets.data.readers.counts import from_counts
 from nbx_widgets.data.readers.load import load
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.networks.network import Network

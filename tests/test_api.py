@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from tests.core.refit import mail, messages
+from tests.refit import mail, messages
 
 NETWORK = nbx.Network([([[2], [-1]], [0.5], "sigmoid")])
 PEOPLE = pd.DataFrame({"name": ["ann lee", "bo lee"], "age": [30, 40], "y": ["a", "b"]})
@@ -64,7 +64,7 @@ def test_a_repeated_index_never_gives_another_row_of_a_network():
         (lambda: mail().rows_with(["win"]), "no feature"),
         (lambda: mail().rows_with("win", False), "Leave value out"),
         (lambda: mail().top_features("spam", 2.5), "whole number"),
-        (lambda: nbx.explainer(NETWORK).suspects(), "counts its rows"),
+        (lambda: nbx.explainer(NETWORK).suspects(), "needs the training rows"),
     ],
 )
 def test_a_slip_gets_advice(call, advice):

@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 
 from nbx_widgets.app import server
 from nbx_widgets.cli import main
-from tests.adapters.samples import KINDS, MAIL, mail
+from tests.models.samples import KINDS, MAIL, mail
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -1,9 +1,10 @@
 """What edits to the training data did, in sentences."""
 
-from nbx_widgets.models.held_out import Record
+from nbx_widgets.models.held_out import Score
 from nbx_widgets.questions.explanations.labels import Explanation
 from nbx_widgets.questions.performance import Effect
 
+from .units import outcome, units_of
 from .wording import percent
 
 FLATTERY = (
@@ -14,16 +15,16 @@ FLATTERY = (
 
 def prediction_change(before: Explanation, after: Explanation) -> str:
     def called(explanation: Explanation) -> str:
-        return f"{explanation.favourite} {percent(explanation.shares.max())}"
+        return f"{explanation.favourite} {outcome(explanation, explanation.favourite)}"
 
     if before.favourite != after.favourite:
         return f"{called(before)} → {called(after)}"
-    moved = f"{called(before)} → {percent(after.shares.max())}"
-    return f"{moved}, lead {before.lead:,.2f} → {after.lead:,.2f} bits"
+    moved = f"{called(before)} → {outcome(after, after.favourite)}"
+    return f"{moved}, lead {before.lead:,.2f} → {after.lead:,.2f} {units_of(after).name}"
 
 
-def record_change(before: Record, after: Record) -> str:
-    def rate(record: Record) -> str:
+def record_change(before: Score, after: Score) -> str:
+    def rate(record: Score) -> str:
         if not record.total:
             return "none"
         right, total = record

@@ -55,7 +55,7 @@ _POINTS = Units(
 def units_of(explanation: Explanation) -> Units:
     if not explanation.gains_are_odds:
         return _POINTS
-    return _LINEAR_BITS if explanation.explainer.scale.prior_is_intercept else BITS
+    return _LINEAR_BITS if explanation.model.scale.prior_is_intercept else BITS
 
 
 def outcome_heading(explanation: Explanation) -> str:

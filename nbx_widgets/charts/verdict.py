@@ -9,13 +9,17 @@ from nbx_widgets.data.dataset import REMOVED
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import TIE, Label
 from nbx_widgets.models.held_out import LEAD_BANDS, NEAR_CERTAIN, HeldOut, band_of
-from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.models.model import Model
 from nbx_widgets.questions.explanations.labels import Explanation
 
 from .units import advantage, outcome, units_of
 from .wording import counted, joined, label_name, share
 
-HELD_OUT_HINT = (
+_FOLDS_HINT = (
+    "Held out: each training row is predicted by a copy of the model that was trained without that "
+    "row's fifth of the data, so no row votes for itself."
+)
+_COUNTS_HINT = (
     "Held out: each training row is predicted by the model as it would be without that row, "
     "so no row votes for itself."
 )
@@ -32,6 +36,15 @@ class Verdict(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.headline}: {self.reason}"
+
+
+def held_out_hint(model: Model) -> str:
+    return _FOLDS_HINT if model.trainer else _COUNTS_HINT
+
+
+def has_record_now(model: Model) -> bool:
+    """Drawing never waits for folds to be fitted."""
+    return not (model.held_out_obstacle or model.unfitted_folds)
 
 
 def verdict(explanation: Explanation) -> Verdict:
@@ -87,11 +100,18 @@ def _reason(explanation: Explanation, feature: int) -> str:
 
 def track_record(explanation: Explanation) -> str:
     """How far a lead like this one could be trusted. Naive Bayes is overconfident."""
-    model = explanation.explainer
-    if not explanation.has_probabilities:
-        return f"This {model.name} gives scores, not probabilities, and has no held-out record."
-    if model.counting_obstacle:
-        return "This model has no held-out record, so nothing here shows how far to trust it."
+    model = explanation.model.whole
+    if explanation.has_probabilities:
+        return _record(explanation)
+    return f"This {model.name} gives scores, not probabilities. {_record(explanation)}"
+
+
+def _record(explanation: Explanation) -> str:
+    model = explanation.model.whole
+    if model.held_out_obstacle:
+        return "There is no held-out record, so nothing here shows how far to trust it."
+    if model.unfitted_folds:
+        return "No rows have been held out yet, so nothing here shows how far to trust it."
     if not len(explanation.present):
         return "The query has nothing that the model knows, so there is little to go on."
     held_out = model.held_out
@@ -104,7 +124,7 @@ def track_record(explanation: Explanation) -> str:
     )
     record += f" ({share(right, total)})." if total >= _ENOUGH_ROWS else ": too few to go by."
     right, total = held_out.near_certain
-    if explanation.shares.max() > NEAR_CERTAIN and right < total:
+    if explanation.has_probabilities and explanation.shares.max() > NEAR_CERTAIN and right < total:
         wrong = total - right
         rate = f"1 in {total / wrong:,.0f}" if total >= 4 * wrong else f"{wrong:,} of {total:,}"
         record += f" Of all its predictions above 99.9%, {rate} turned out wrong."
@@ -112,13 +132,14 @@ def track_record(explanation: Explanation) -> str:
 
 
 def record_hint(explanation: Explanation) -> str:
-    if obstacle := explanation.explainer.counting_obstacle:
+    model, unit = explanation.model.whole, units_of(explanation).name
+    if obstacle := model.held_out_obstacle:
         return obstacle
     band = int(band_of(explanation.lead))
     low, high = LEAD_BANDS[band : band + 2]
-    leads = f"{low} to {high} bits" if np.isfinite(high) else f"{low} bits or more"
-    lead = f"This lead is {explanation.lead:,.1f} bits; the record counts leads of {leads}."
-    return f"{lead} {HELD_OUT_HINT}"
+    leads = f"{low} to {high} {unit}" if np.isfinite(high) else f"{low} {unit} or more"
+    lead = f"This lead is {explanation.lead:,.1f} {unit}; the record counts leads of {leads}."
+    return f"{lead} {held_out_hint(model)}"
 
 
 def standing(explanation: Explanation) -> str:
@@ -127,29 +148,34 @@ def standing(explanation: Explanation) -> str:
     if row is None:
         return "A typed query."
     if row.label is None:
-        is_removed = explanation.explainer.data.codes[row.position] == REMOVED
+        is_removed = explanation.model.data.codes[row.position] == REMOVED
         return f"Row {row.id} {'has been removed' if is_removed else 'has no label'}."
-    agreement = (
-        "agrees" if row.label == (explanation.before or explanation).favourite else "disagrees"
-    )
+    agreement = "agrees" if row.label == explanation.original.favourite else "disagrees"
     when = "without the what-if, " if explanation.before else ""
     fact = f"Row {row.id} is labelled {row.label}: {when}the model {agreement}."
     if row.held_out:
         return f"{fact} It is held out."
-    if explanation.explainer.counting_obstacle:
-        return f"{fact} It is not held out."
+    model = explanation.model
+    if model.counting_obstacle:
+        is_known = not model.unfitted_folds and model.can_hold_out(row.position)
+        place = np.searchsorted(model.held_out.rows, row.position) if is_known else None
+        unseen = None if place is None else model.labels[model.held_out.predicted[place]]
+        if unseen in (None, explanation.original.favourite):
+            return f"{fact} It is not held out."
+        return f"{fact} Held out, it would be predicted as {unseen}."
     return f"{fact} As that label's only row it cannot be held out, so it votes for itself."
 
 
-def data_summary(model: Explainer) -> str:
+def data_summary(model: Model) -> str:
     rows = counted(len(model.data), "training row") if len(model.data) else "no training rows given"
     sizes = rows, counted(len(model.labels), "label"), counted(len(model.features), "feature")
     return " · ".join(sizes)
 
 
-def source(model: Explainer) -> str:
+def source(model: Model) -> str:
     """The data's name and size and, if the model has one, its accuracy."""
-    accuracy = [] if model.counting_obstacle else [accuracy_summary(model.held_out)]
+    model = model.whole
+    accuracy = [accuracy_summary(model.held_out)] if has_record_now(model) else []
     return " · ".join([model.data.name, data_summary(model), *accuracy])
 
 

@@ -77,7 +77,7 @@ def shortened(text: str, length: int) -> str:
 def label_name(explanation: Explanation, label: Label) -> str:
     """A label in a sentence. A bare number would be taken for a figure, so it gets its column."""
     is_number = not any(character.isalpha() for character in str(label))
-    column = explanation.explainer.data.label_column
+    column = explanation.model.data.label_column
     if not is_number:
         return str(label)
     return f"label {label}" if column.isdecimal() else f"{column} = {label}"

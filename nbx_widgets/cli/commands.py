@@ -14,12 +14,14 @@ from rich.text import Text
 from nbx_widgets import api
 from nbx_widgets.charts.verdict import verdict
 from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.readers.new_rows import read_new_rows
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.networks.model import NetworkExplainer
-from nbx_widgets.public.explainer import Explainer
-from nbx_widgets.questions.explanations.labels import Explanation
-from nbx_widgets.questions.explanations.outputs import NetworkExplanation
+from nbx_widgets.models.model import Model
+from nbx_widgets.public.explanations import Explanation, OutputExplanation, explanation_type
+from nbx_widgets.questions import predictions
+from nbx_widgets.questions.suspects import suspects as ranked
+from nbx_widgets.report import predictions as predictions_export
 from nbx_widgets.report import suspects as suspects_export
 from nbx_widgets.report import terminal
 from nbx_widgets.report.networks import terminal as network_terminal
@@ -35,7 +37,7 @@ _output_option = click.option(
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="nbx_widgets")
 def nbx() -> None:
-    """See why a classifier gave a prediction, down to the training rows behind it."""
+    """See why a model gave a prediction, down to the training rows behind it."""
 
 
 @nbx.command()
@@ -48,12 +50,11 @@ def serve(file: Path | None, test: str | None, port: int, no_browser: bool, **op
     from nbx_widgets.app import server  # Voilà takes a second to import
 
     arguments = arguments_from(file, options)
-    model = _model(arguments)  # so that bad input is reported here, and not on an empty page
-    notes = model.data.notes
     if test is not None:
         arguments["test"] = absolute(test)
-        notes += api.read_test_set(model, arguments["test"]).notes
-    _note(*notes)
+    model = _model(arguments)  # so that bad input is reported here, and not on an empty page
+    test_set = api.test_set_for(model, arguments.get("test"))
+    _note(*model.data.notes, *(test_set.notes if test_set else ()))
     server.serve(arguments, port, open_browser=not no_browser)
 
 
@@ -83,21 +84,17 @@ def explain(
     arguments = arguments_from(file, options)
     check_output(output, arguments)
     model = _model(arguments)
-    notes = list(model.data.notes)
+    notes, kind = list(model.data.notes), explanation_type(model)
     if row is not None:
-        result = _one(model.explain_position(model.data.position(row)), form, output)
-    elif isinstance(model, NetworkExplainer):
-        result = _one(
-            model.explain(query_cells(query, model.inputs.names, model.inputs.names)), form, output
-        )
+        result = _one(kind.of_row(model, model.data.position(row)), form, output)
     elif query:
         cells = query_cells(query, list(model.data.encoder.columns), model.data.encoder.essential)
-        result = _one(model.explain(cells), form, output)
+        result = _one(kind.of(model, cells), form, output)
         if lacking := [name for name in model.data.encoder.columns if name not in cells]:
             notes.append(f"--query leaves out {listed(lacking)}, which count as empty or missing.")
     else:
         assert isinstance(model.data, LoadedData)
-        result = _several(map(model.explain_position, model.data.queries), form)
+        result = _several((kind.of_row(model, at) for at in model.data.queries), form)
     write(result, output, is_styled=form == "text")
     _note(*notes)
 
@@ -116,19 +113,52 @@ def suspects(
     arguments = arguments_from(file, options)
     check_output(output, arguments)
     model = _model(arguments)
-    if isinstance(model, NetworkExplainer):
-        raise NbxError("Suspect labels need a model that counts. Try --demo proteins.")
+    if model.held_out_obstacle:
+        raise NbxError("Suspect labels need a model that can hold rows out. Try --demo proteins.")
     if form == "text":
         result = _rendered(suspects_export.report(model, top or 20), output)
     else:
         to_text = suspects_export.to_csv if form == "csv" else suspects_export.to_json
-        result = to_text(model.suspects().iloc[:top])
+        result = to_text(ranked(model).iloc[:top])
     write(result, output, is_styled=form == "text")
     _note(*model.data.notes)
 
 
-def _model(arguments: dict[str, Any]) -> Explainer | NetworkExplainer:
-    return api.model_for(**arguments)[0]
+@nbx.command()
+@data_options
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["csv", "xlsx", "json"]),
+    help="[default: as --output ends, else csv]",
+)
+@_output_option
+def predict(file: Path | None, form: str | None, output: Path | None, **options: Any) -> None:
+    """Predict each row of --queries, with its confidence and its reasons."""
+    if (file is None and options["demo"] is None) or not options["queries"]:
+        raise NbxError(
+            "Give a FILE to learn from, or --demo NAME, and the new rows as --queries FILE."
+        )
+    ending = output.suffix.lower().lstrip(".") if output else ""
+    form = form or (ending if ending in ("xlsx", "json") else "csv")
+    if form == "xlsx" and output is None:
+        raise NbxError("--format xlsx needs a file to write to. Add --output FILE.xlsx.")
+    queries = absolute(options.pop("queries"))
+    arguments = arguments_from(file, options)
+    check_output(output, arguments | {"queries": queries})
+    model = _model(arguments)
+    rows = read_new_rows(queries, model.data)
+    answers = predictions.predict(model, rows.frame, says_absent=form != "json")
+    if form == "json":
+        write(predictions_export.to_json(answers), output, is_styled=False)
+    else:
+        export = predictions_export.to_csv if form == "csv" else predictions_export.to_excel
+        write(export(rows.original, answers), output, is_styled=False)
+    _note(*model.data.notes, *(f"Queries: {note}" for note in (*rows.notes, *rows.warnings)))
+
+
+def _model(arguments: dict[str, Any]) -> Model:
+    return api.opened(**arguments)[0].model
 
 
 def _note(*notes: str) -> None:
@@ -137,12 +167,12 @@ def _note(*notes: str) -> None:
         click.echo(f"Note: {terminal.plain(note)}", err=True)
 
 
-def _one(explanation: Explanation | NetworkExplanation, form: str, output: Path | None) -> str:
+def _one(explanation: Explanation | OutputExplanation, form: str, output: Path | None) -> str:
     if form == "json":
         return json.dumps(explanation.to_dict(), indent=2) + "\n"
     if form != "text":
         return explanation.to_html() if form == "html" else explanation.to_svg()
-    if isinstance(explanation, NetworkExplanation):
+    if isinstance(explanation, OutputExplanation):
         return _rendered(network_terminal.report(explanation), output)
     return _rendered(terminal.report(explanation), output)
 

@@ -10,15 +10,19 @@ from nbx_widgets.errors import NbxError
 from nbx_widgets.report.terminal import inert
 
 
-def write(result: str, output: Path | None, *, is_styled: bool) -> None:
+def write(result: str | bytes, output: Path | None, *, is_styled: bool) -> None:
     """`is_styled` says that the result's escape codes are our own."""
     try:
-        if output is None:
+        if isinstance(result, bytes):
+            assert output is not None
+            _to_file(result, output)
+        elif output is None:
             _to_standard_output(result if is_styled or not sys.stdout.isatty() else inert(result))
         else:
             # Without the mark, Excel guesses another encoding.
             is_marked = output.suffix.lower() == ".csv" and not result.isascii()
-            _to_file(result, output, "utf-8-sig" if is_marked else "utf-8")
+            encoding = "utf-8-sig" if is_marked else "utf-8"
+            _to_file(result.replace("\n", os.linesep).encode(encoding, "replace"), output)
     except BrokenPipeError:  # the reader has had enough, as `head` does
         raise
     except OSError as error:
@@ -37,9 +41,9 @@ def _to_standard_output(result: str) -> None:
         raise
 
 
-def _to_file(result: str, output: Path, encoding: str) -> None:
+def _to_file(result: bytes, output: Path) -> None:
     if output.exists() and not output.is_file():  # a device or a pipe cannot be replaced
-        output.write_text(result, encoding, errors="replace")
+        output.write_bytes(result)
         return
     target = output.resolve()
     draft = target.with_name(f".nbx-{os.getpid()}.part")
@@ -47,7 +51,7 @@ def _to_file(result: str, output: Path, encoding: str) -> None:
         draft.touch(exist_ok=False)
         if target.exists():
             shutil.copymode(target, draft)
-        with draft.open("w", encoding=encoding, errors="replace") as file:
+        with draft.open("wb") as file:
             file.write(result)
             file.flush()
             os.fsync(file.fileno())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,15 +12,19 @@ from scipy import sparse
 
 from nbx_widgets.errors import NbxError
 
-from .encoder import Encoder
+from .encoder import Encoder, notation_of, numbers_in
 from .features import Features
 from .query import Query
+from .search import RowSearch
 from .types import Floats, Ints, Label, RowId, Sparse
 
 _ENTRIES_AT_ONCE = 4_000_000
 
 UNLABELLED = -1
 REMOVED = -2  # by an edit; the row keeps its place, so that positions and ids never shift
+TEST = -3  # held back from training. Such rows come first.
+
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,8 @@ class Dataset:
 
     frame: pd.DataFrame  # every original column, indexed by row id
     label_column: str
-    labels: tuple[Label, ...]  # sorted
-    codes: Ints  # each row's position in `labels`, or UNLABELLED, or REMOVED
+    labels: tuple[Label, ...]  # sorted; none where a number is predicted
+    codes: Ints  # each row's position in `labels` (0 for a number), UNLABELLED, REMOVED or TEST
     matrix: Sparse  # rows x slots
     encoder: Encoder
     name: str = "Your data"
@@ -54,18 +58,19 @@ class Dataset:
     # Token counts or TF-IDF weights, stored at exactly the entries of `matrix`; None means ones.
     amounts: Sparse | None = None
     dropped: frozenset[tuple[str, str]] = frozenset()  # tokens that edits dropped: column, key
-    inputs: Sparse | None = None  # rows x the model's inputs, if the encoder gathers those
+    inputs: Sparse | None = None  # rows x the model's inputs, if those are not the slots
     missing_labels: frozenset[str] = frozenset()  # the keys of marks that stand for no label
+    targets: Floats | None = None  # by row, the number to predict; NaN where it is not known
+    test_codes: tuple[int, ...] = ()  # the codes that the TEST rows would have in training
 
     def __len__(self) -> int:
         """The number of training rows."""
         return int(self.sizes.sum())
 
     def __repr__(self) -> str:
-        return (
-            f"<Dataset {self.name!r}: {len(self):,} training rows, {len(self.labels):,} labels, "
-            f"{len(self.features):,} features>"
-        )
+        labels = f"{len(self.labels):,} labels, " if self.labels else ""
+        rows, features = f"{len(self):,} training rows", f"{len(self.features):,} features"
+        return f"<Dataset {self.name!r}: {rows}, {labels}{features}>"
 
     @property
     def features(self) -> Features:
@@ -74,7 +79,7 @@ class Dataset:
     @property
     def has_rows(self) -> bool:
         """Whether there are training rows to look at."""
-        return len(self) > 0
+        return bool(self.sizes.any())
 
     @property
     def why_no_rows(self) -> str:
@@ -84,6 +89,23 @@ class Dataset:
     def edit_obstacle(self) -> str | None:
         """Why the rows cannot be changed or compared with each other, if they cannot."""
         return None
+
+    @property
+    def test_count(self) -> int:
+        return len(self.test_codes)
+
+    @property
+    def has_test_truths(self) -> bool:
+        return max(self.test_codes, default=-1) >= 0
+
+    def need_rows(self) -> None:
+        if not self.has_rows:
+            raise NbxError(self.why_no_rows)
+
+    def need_rows_in_memory(self) -> None:
+        self.need_rows()
+        if self.edit_obstacle:
+            raise NbxError(self.edit_obstacle)
 
     @property
     def column_names(self) -> Sequence[str]:
@@ -107,10 +129,10 @@ class Dataset:
 
     @cached_property
     def _by_input(self) -> "Dataset":
-        gathering, inputs = self.encoder.gathering, self.inputs
-        assert gathering is not None
+        input_map, inputs = self.encoder.input_map, self.inputs
+        assert input_map is not None
         assert inputs is not None
-        encoder = Encoder({}, gathering.inputs, {})
+        encoder = Encoder({}, input_map.inputs, {})
         return replace(
             self, matrix=inputs.astype(bool), amounts=inputs, inputs=None, encoder=encoder
         )
@@ -151,12 +173,65 @@ class Dataset:
         return np.flatnonzero(self.codes >= 0)
 
     @cached_property
-    def checksums(self) -> Ints:
-        """By row, a number that is the same for rows with the same slots."""
-        slots, starts = self.matrix.indices, self.matrix.indptr
-        sums, is_filled = np.zeros(len(self.codes), dtype=slots.dtype), np.diff(starts) > 0
-        sums[is_filled] = np.add.reduceat(slots, starts[:-1][is_filled], dtype=slots.dtype)
-        return sums
+    def typical_positions(self) -> Ints:
+        """The rows that say what is typical: the training rows or, with no label at all, X."""
+        is_unlabelled = self.codes == UNLABELLED
+        return self.training_positions if self.has_rows else np.flatnonzero(is_unlabelled)
+
+    @cached_property
+    def truths(self) -> Floats:
+        """By row, test rows included: its number or its label's code. NaN where there is none."""
+        codes = np.concatenate([self.test_codes, self.codes[len(self.test_codes) :]])
+        return np.where(codes < 0, np.nan, codes if self.targets is None else self.targets)
+
+    @cached_property
+    def values(self) -> dict[int, Floats]:
+        """For each feature that is no token, by row: its number, or its category's position.
+
+        NaN stands for a missing number and an unknown category.
+        """
+        features, values = self.features, {}
+        slots = np.flatnonzero(~features.is_token[features.of_slot])
+        by_slot = self.matrix[:, slots].tocsc() if len(slots) else None
+        for feature in features.valued.tolist():
+            column = self.encoder.columns[features.columns[feature]]
+            if notation_of(column):
+                values[feature] = numbers_in(column, self.frame[column.name])
+            elif by_slot is not None:
+                first, count = (
+                    slots.searchsorted(features.first_slots[feature]),
+                    len(features.values[feature]),
+                )
+                places = by_slot[:, first : first + count] @ np.arange(1, count + 1)
+                values[feature] = np.where(places > 0, places - 1, np.nan)
+        return values
+
+    def values_in(self, query: Query) -> dict[int, float]:
+        """As `values`, for a query."""
+        features, values = self.features, dict.fromkeys(self.features.valued.tolist(), np.nan)
+        for slot in query.slots[~features.is_token[features.of_slot[query.slots]]].tolist():
+            feature = int(features.of_slot[slot])
+            values[feature] = float(slot - features.first_slots[feature])
+        for feature in values:
+            if notation_of(column := self.encoder.columns[features.columns[feature]]):
+                cell = pd.Series([query.cells.get(column.name)], dtype=object)
+                values[feature] = float(numbers_in(column, cell)[0])
+        return values
+
+    @cached_property
+    def search(self) -> RowSearch:
+        return RowSearch(self.frame)
+
+    def by_part(self, work: Callable[..., Answer], *arguments: Any) -> list[Answer]:
+        """`work(part, its first position, *arguments)` wherever the rows are, part by part.
+
+        A part has codes and matrices, but may lack the cells and the encoder.
+        """
+        return [work(self, 0, *arguments)]
+
+    def portable(self) -> "Dataset":
+        """What a model that is sent to the parts takes along in place of this data."""
+        return self
 
     def id_of(self, row: int) -> RowId:
         row_id: RowId = self.frame.index[row : row + 1].tolist()[0]
@@ -165,9 +240,12 @@ class Dataset:
     def ids_of(self, rows: Ints) -> "pd.Index[Any]":
         return self.frame.index[rows].to_flat_index().rename("id")
 
-    def label_of(self, row: int) -> Label | None:
-        code = self.codes[row]
-        return self.labels[code] if code >= 0 else None
+    def label_of(self, row: int) -> Any:
+        """The row's label or number, if it is known."""
+        code = self.test_codes[row] if row < len(self.test_codes) else self.codes[row]
+        if code < 0:
+            return None
+        return self.labels[code] if self.targets is None else float(self.targets[row])
 
     def position(self, row_id: RowId) -> int:
         """Where the row with this id is. 7 and "7" are the same id, as a terminal has only text."""
@@ -184,6 +262,8 @@ class Dataset:
             )
             if isinstance(found, int | np.integer):
                 return int(found)
+        if (alike := ids.map(str) == text).any():  # a date or a tuple
+            return int(alike.argmax())
         raise NbxError(
             f"There is no row with the id {row_id!r}. "
             f"The ids run from {self.id_of(0)!r} to {self.id_of(len(ids) - 1)!r}."
@@ -239,8 +319,8 @@ class Dataset:
         """Slots x labels: how many training rows of each label have each slot on."""
         starts, shape = self.matrix.indptr, (self.matrix.shape[1], len(self.labels))
         table = np.zeros(shape, dtype=np.int32)
-        blocks = 1 + int(starts[-1]) // max(_ENTRIES_AT_ONCE, table.size)
-        for first, last in pairwise(np.linspace(0, len(self.codes), blocks + 1, dtype=int)):
+        parts = 1 + int(starts[-1]) // max(_ENTRIES_AT_ONCE, table.size)
+        for first, last in pairwise(np.linspace(0, len(self.codes), parts + 1, dtype=int)):
             slots = self.matrix.indices[starts[first] : starts[last]]
             codes = np.repeat(self.codes[first:last], np.diff(starts[first : last + 1]))
             if self.codes[first:last].min(initial=0) < 0:

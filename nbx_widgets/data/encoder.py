@@ -1,9 +1,10 @@
 """Raw cells in, slots out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import chain
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -13,13 +14,14 @@ from scipy import sparse
 from nbx_widgets.data.schema.cells import LISTS, fold
 from nbx_widgets.data.schema.frames import as_pandas, column_name
 from nbx_widgets.data.schema.notation import Notation
+from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.errors import NbxError, not_found
 
 from .features import Features
-from .gathering import Gathering
+from .input_map import InputMap
 from .matrices import stacked
 from .query import Changes, Query
-from .types import Floats, Ints, Kind, Sparse
+from .types import Bools, Floats, Ints, Kind, Sparse
 
 
 class Span(NamedTuple):
@@ -57,20 +59,34 @@ class Encoder:
     is_fixed: ClassVar[bool] = False  # a fitted model's vocabulary never grows
 
     @property
-    def gathering(self) -> Gathering | None:
+    def input_map(self) -> InputMap | None:
         """How the model's inputs make up the features; None if its inputs are the slots."""
         return None
 
     @property
-    def toggles_add(self) -> bool:
-        """Whether switching a token leaves every other feature as it is."""
+    def owners(self) -> Ints:
+        """The feature of each of the model's inputs."""
+        return self.input_map.owners if self.input_map else self.features.of_slot
+
+    def changes_add(self, columns: Collection[str]) -> bool:
+        """Whether a change to one feature of these columns leaves every other as it is."""
         return True
+
+    def reads_something(self, inputs: Sparse) -> Bools:
+        """By row: whether it has any token or value that the model knows."""
+        has_slots: Bools = np.diff(inputs.indptr) > 0
+        return has_slots
 
     @cached_property
     def essential(self) -> list[str]:
         """The columns that a test set or a bare row has to have. It may leave dates out."""
         undated = [name for name, column in self.columns.items() if column.kind != "date"]
         return undated or list(self.columns)
+
+    @property
+    def headings(self) -> list[str]:
+        """The columns to look for in another file."""
+        return list(self.columns)
 
     def blank(self) -> Query:
         """A query that says as little as the model allows."""
@@ -80,14 +96,49 @@ class Encoder:
         """The query of a training row."""
         return Query(cells, slots, amounts=amounts)
 
-    def arranged(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A table in the user's layout, with the columns that this encoder reads."""
-        return frame
+    def table_of(self, rows: Any) -> pd.DataFrame:
+        """Many rows under the names of this encoder's columns, as far as they have those.
 
-    def read_all(self, frame: pd.DataFrame, like: Sparse) -> Sparse:
-        """A table's rows as the model reads them, in a matrix of the same type as `like`."""
-        records = frame[list(self.columns)].to_dict("records")
-        return stacked([self.encode(record).as_read for record in records], like)
+        They may be a DataFrame, or a list, Series or array of texts, mappings or rows.
+        """
+        rows = as_pandas(rows)
+        if isinstance(rows, pd.DataFrame):
+            return rows.set_axis([self._spelled_among(rows.columns, n) for n in rows], axis=1)
+        if isinstance(rows, Mapping) or not pd.api.types.is_list_like(rows):
+            raise NbxError(
+                f"Many rows are a DataFrame, a file or a list of texts, not {type(rows).__name__}."
+            )
+        ids = rows.index if isinstance(rows, pd.Series) else None
+        items = list(rows)
+        if all(isinstance(item, Mapping) for item in items):
+            return self.table_of(pd.DataFrame(items, ids, None if items else list(self.columns)))
+        if len(self.essential) == 1:
+            return pd.DataFrame({self.essential[0]: np.fromiter(items, object)}, ids)
+        cells = [self._as_row(list(item)) if isinstance(item, LISTS) else None for item in items]
+        if None in cells:
+            raise NbxError(
+                f"The model reads {len(self.columns):,} columns ({listed(self.columns)}). "
+                "Give the rows as a DataFrame that has them."
+            )
+        return pd.DataFrame(cells, ids)
+
+    def read_all(self, frame: pd.DataFrame) -> Sparse:
+        """Rows x inputs, from a table that `read_later_rows` gave."""
+        rows, slots = [], []
+        for name, column in self.columns.items():
+            own_rows, pieces = _pieces_in(column, frame[name])
+            codes, spellings = pd.factorize(np.fromiter(pieces, object))
+            known = self.slots[name]
+            found = np.array([known.get(column.key(own), -1) for own in spellings], np.intp)[codes]
+            rows.append(own_rows[found >= 0])
+            slots.append(found[found >= 0])
+        places = np.concatenate(rows), np.concatenate(slots)
+        shape = len(frame), len(self.features.of_slot)
+        return sparse.coo_array((np.ones(len(places[0]), dtype=bool), places), shape).tocsr()
+
+    def read_changed(self, query: Query, changes: Sequence[Changes]) -> Sparse:
+        """Rows x inputs: the query after each of several what-ifs."""
+        return stacked([self.change(query, each) for each in changes], len(self.owners))
 
     def encode(self, query: object) -> Query:
         """Read a string, a list of tokens, a mapping by column or an array row."""
@@ -211,6 +262,11 @@ class Encoder:
         text = column_name(name)
         return next((known for known in self.columns if fold(known) == fold(text)), text)
 
+    def _spelled_among(self, names: Collection[object], name: object) -> str:
+        """A heading keeps its own spelling if another one is exactly that column's name."""
+        own = self._spelled(name)
+        return own if own == name or own not in names else column_name(name)
+
     def _refuse_misspelt(self, stray: Sequence[str], cells: Mapping[str, object]) -> None:
         # Extra keys are harmless once every feature column is there.
         if any(name not in cells for name in self.essential):
@@ -253,7 +309,7 @@ class Encoder:
         if len(items) > 1 and not is_row and sum(map(is_query, items)) > len(items) / 2:
             raise NbxError(
                 f"A query is one row, but this list holds {len(items):,}. Explain each in turn, or "
-                "give them all to load as queries=, or with their labels to evaluate."
+                "give them all to predict."
             )
 
     def _are_tokens(self, items: list[object]) -> bool:
@@ -274,9 +330,26 @@ class Encoder:
         return Query(query.cells, query.slots, unknown + query.ignored)
 
 
+def _pieces_in(column: Column, cells: "pd.Series[Any]") -> tuple[Ints, Iterable[str]]:
+    """Every piece of every cell, with its row."""
+    if notation_of(column):  # many cells are equal, and reading one is slow
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        bins = np.array([column.pieces(cell)[0] for cell in distinct], dtype=object)
+        return np.arange(len(cells)), bins[codes]
+    pieces = list(map(column.pieces, cells.tolist()))
+    lengths = np.fromiter(map(len, pieces), np.intp, len(pieces))
+    return np.repeat(np.arange(len(pieces)), lengths), chain.from_iterable(pieces)
+
+
 def notation_of(column: Column | None) -> Notation | None:
     """How a column of numbers or dates is written; None for any other."""
     return getattr(column, "notation", None)
+
+
+def numbers_in(column: Column, cells: "pd.Series[Any]") -> Floats:
+    """The cells of a column of numbers or dates. NaN where they are missing."""
+    numbers: Floats = column.numbers(cells)  # type: ignore[attr-defined]
+    return numbers
 
 
 def holds_tokens(kind: Kind) -> bool:

@@ -5,10 +5,9 @@ one slot a value, of which one is on. A row is its set of slots, so every table 
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from itertools import count
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -45,15 +44,12 @@ class Features:
         self, fresh: Mapping[str, tuple[str, str]], values: Mapping[int, Sequence[str]]
     ) -> "Features":
         """With more tokens at the end. `fresh` gives each one's token and column, by its name."""
-        extended = Features(
+        return Features(
             [*self.names, *fresh],
             [*self.tokens, *(token for token, _ in fresh.values())],
             [*self.columns, *(column for _, column in fresh.values())],
             values,
         )
-        # Copying a dictionary is many times quicker than filling one.
-        vars(extended)["positions"] = self.positions | dict(zip(fresh, count(len(self))))
-        return extended
 
     def __len__(self) -> int:
         return len(self.names)
@@ -63,6 +59,11 @@ class Features:
         flags = np.ones(len(self), dtype=bool)
         flags[list(self.values)] = False
         return flags
+
+    @cached_property
+    def valued(self) -> Ints:
+        """The features that are no tokens: categories, numbers and dates."""
+        return np.flatnonzero(~self.is_token)
 
     @cached_property
     def slot_counts(self) -> Ints:
@@ -92,14 +93,8 @@ class Features:
         return pd.Index(self.names, name="feature")
 
     @cached_property
-    def _containing(self) -> Callable[[str], Ints]:
-        names = [name.casefold() for name in self.names]
-
-        @lru_cache(maxsize=4)  # each search box asks again at every click
-        def containing(text: str) -> Ints:
-            return np.array([at for at, name in enumerate(names) if text in name], dtype=np.intp)
-
-        return containing
+    def _folded(self) -> list[str]:
+        return [name.casefold() for name in self.names]
 
     def position(self, name: str) -> int:
         if name not in self.positions:
@@ -121,4 +116,4 @@ class Features:
         wanted = text.strip().casefold()
         if not wanted:
             return np.arange(len(self))
-        return self._containing(wanted)
+        return np.array([at for at, name in enumerate(self._folded) if wanted in name], np.intp)

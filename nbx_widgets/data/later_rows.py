@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.schema.notation import RowName, only_mark, read_later_column
+from nbx_widgets.data.schema.notation import Notation, RowName, only_mark, read_later_column
 from nbx_widgets.data.schema.numbers import marks_shown_in
 from nbx_widgets.data.schema.phrases import listed, quoted
+from nbx_widgets.errors import NbxError
 
 from .encoder import Column, Encoder, holds_tokens, notation_of
+from .types import Floats
 
 _SAMPLE_ROWS = 500
 _ENOUGH_ROWS = 10  # for a column without values to be no chance
@@ -22,6 +24,10 @@ def read_later_rows(
     """The feature columns, with numbers and dates as real values; and what looks wrong in them."""
     rows: dict[str, Any] = {}
     notes = []
+    if twice := [
+        name for name in frame.columns[frame.columns.duplicated()] if name in encoder.columns
+    ]:
+        raise NbxError(f"Two columns are named {twice[0]!r}. Keep one.")
     if lacking := [name for name in encoder.columns if name not in frame]:
         notes.append(f"These columns are not there, and count as empty: {listed(lacking)}.")
     present = (name for name in encoder.columns if name in frame and len(frame) >= _ENOUGH_ROWS)
@@ -34,8 +40,7 @@ def read_later_rows(
             rows[name] = np.full(len(frame), None)
         elif notation := notation_of(column):
             numbers, own_notes = read_later_column(notation, frame[name], row_name, mark)
-            values = (None if np.isnan(own) else notation.value(own) for own in numbers.tolist())
-            rows[name] = pd.Series(values, frame.index, dtype=object)
+            rows[name] = numbers if notation.kind == "number" else as_values(notation, numbers)
             notes += own_notes
         else:
             # A table's gap may be what its library made of "NA", as NaN may; None would not say so.
@@ -43,7 +48,17 @@ def read_later_rows(
             cells = frame[name].astype(object)
             rows[name] = cells.mask(cells.isna(), np.nan) if has_gaps else frame[name]
             notes += _unknown_notes(encoder, column, frame[name])
-    return pd.DataFrame(rows, frame.index), notes
+    # By position, as the ids may repeat.
+    columns = {
+        name: pd.Series(own, dtype=own.dtype).reset_index(drop=True) for name, own in rows.items()
+    }
+    return pd.DataFrame(columns).set_axis(frame.index), notes
+
+
+def as_values(notation: Notation, numbers: Floats) -> "np.ndarray[Any, Any]":
+    """Numbers or dates as Python's own objects, with None for a gap."""
+    values = (None if np.isnan(own) else notation.value(own) for own in numbers.tolist())
+    return np.fromiter(values, dtype=object, count=len(numbers))
 
 
 def _unknown_notes(encoder: Encoder, column: Column, cells: "pd.Series[Any]") -> list[str]:

@@ -1,17 +1,43 @@
 """Rows and slots of a sparse matrix, replaced, added and dropped in a copy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from .query import Query
-from .types import Ints, Sparse
+from .types import Floats, Ints, Sparse
+
+_CELLS_AT_ONCE = 4_000_000
 
 
-def stacked(queries: Sequence[Query], like: Sparse) -> Sparse:
-    """The queries as rows of a matrix with the width and the type of `like`."""
-    return with_rows(like[:0], dict(enumerate(queries)))
+def blocks(count: int, width: int) -> Iterator[slice]:
+    """Runs of `count` rows, each few enough for a dense table of this width."""
+    step = max(1, _CELLS_AT_ONCE // max(width, 1))
+    return (slice(start, start + step) for start in range(0, max(count, 1), step))
+
+
+def entry_rows(matrix: Sparse) -> Ints:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def row_sums(matrix: Sparse, entries: Floats) -> Floats:
+    """By row, the sum of values that run parallel to the stored entries."""
+    return np.bincount(entry_rows(matrix), entries, minlength=matrix.shape[0]).astype(float)
+
+
+def by_feature(inputs: Sparse, entries: Floats, owners: Ints, feature_count: int) -> Sparse:
+    """Rows x features, from values that run parallel to the stored entries of rows x inputs."""
+    places = owners.astype(inputs.indices.dtype)[inputs.indices], inputs.indptr.copy()
+    matrix = sparse.csr_array((entries, *places), shape=(inputs.shape[0], feature_count))
+    matrix.sum_duplicates()
+    return matrix
+
+
+def stacked(queries: Sequence[Query], width: int) -> Sparse:
+    """The queries' amounts, as the rows of a matrix."""
+    return with_rows(sparse.csr_array((0, width), dtype=float), dict(enumerate(queries)))
 
 
 def with_rows(matrix: Sparse, rows: Mapping[int, Query]) -> Sparse:

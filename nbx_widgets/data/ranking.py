@@ -8,21 +8,17 @@ from .types import TIE, Floats, Ints
 def largest(values: Floats, count: int | None = None) -> Ints:
     """Positions of the `count` largest values, largest first; ties keep their order."""
     keys = np.rint(values / -TIE)
-    if count is None or len(keys) <= max(count, 256):
-        return _stable_order(keys)[:count]
+    if count is None or len(keys) <= count:
+        return keys.argsort(kind="stable")
     candidates = np.flatnonzero(keys <= np.partition(keys, count)[count])
     return candidates[np.argsort(keys[candidates], kind="stable")[:count]]
 
 
-def _stable_order(keys: Floats) -> Ints:
-    if len(keys) < 2_000:
-        return keys.argsort(kind="stable")
-    # Only numpy's unstable sorts are vectorised, and two of them beat one that is stable.
-    order = keys.argsort()
-    in_order = keys[order]
-    runs = np.concatenate([[0], np.cumsum(in_order[1:] != in_order[:-1])])
-    ties_settled: Ints = np.sort(runs * len(keys) + order) % len(keys)
-    return ties_settled
+def top_two(scores: Floats) -> Ints:
+    """From rows x labels to rows x 2: each row's favourite and contender."""
+    favourite, others = winner(scores), scores.copy()
+    others[np.arange(len(scores)), favourite] = -np.inf
+    return np.column_stack([favourite, winner(others)])
 
 
 def winner(scores: Floats) -> Ints:

@@ -8,8 +8,8 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.readers.load import load
 from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.models.naive_bayes.smoothing import smoothing_from
-from nbx_widgets.public.explainer import Explainer
 
 from .networks import DIABETES, HOUSING, NetworkDemo
 
@@ -27,11 +27,11 @@ class Demo:
 
     def open(
         self, smoothing: str | float = "proportional", **others: Any
-    ) -> tuple[Explainer, RowId]:
-        """The explainer, and the row to show first."""
+    ) -> tuple[CountingModel, RowId]:
+        """The model, and the row to show first."""
         if others:
             raise NbxError(f"{', '.join(others)} cannot be applied to this demo. Leave it out.")
-        return Explainer.trained_on(self.load(), smoothing_from(smoothing)), self.first_row
+        return CountingModel.trained_on(self.load(), smoothing_from(smoothing)), self.first_row
 
 
 DEMOS: dict[str, Demo | NetworkDemo] = {

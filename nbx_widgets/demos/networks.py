@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.types import RowId
+from nbx_widgets.data.types import Floats, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.networks.adapter import Model, explainer_for
-from nbx_widgets.models.networks.inputs import Categories, Wire
-from nbx_widgets.models.networks.model import NetworkExplainer
+from nbx_widgets.models.fitted import Fitted
+from nbx_widgets.models.networks.adapter import adapt, network_model
+from nbx_widgets.models.networks.model import NetworkModel
 from nbx_widgets.models.networks.network import Network
+from nbx_widgets.models.pipelines.lineage import Categories, Lineage, Origin
 
 WEIGHTS_VERSION = 1
 _FOLDER = Path(__file__).parent
@@ -34,32 +35,50 @@ class NetworkDemo:
     def weights_path(self) -> Path:
         return _FOLDER / self.weights_file
 
-    def open(self, **options: Any) -> tuple[NetworkExplainer, RowId]:
-        """The explainer, and the row to show first."""
+    def open(self, **options: Any) -> tuple[NetworkModel, RowId]:
+        """The model, and the row to show first."""
         stored = json.loads(self.weights_path.read_text(encoding="utf-8"))
         if stored["version"] != WEIGHTS_VERSION:
             raise NbxError(f"{self.weights_file} is from another version. Install again.")
         (X, y), tests = self.read(), stored["test_rows"]
-        training = X.drop(index=tests)
-        network = Network(stored["layers"])
-        model = Model(network, list(X.columns), *wiring(training), self.labels, self.notes)
+        training, test = X.drop(index=tests), (X.loc[tests], y.loc[tests])
+        network, steps = Network(stored["layers"]), [Standardising(training)]
+        names = options.pop("feature_names", None)
         options = {"groups": self.groups, "name": self.title, **options}
-        test = X.loc[tests], y.loc[tests]
-        return explainer_for(model, training, y.drop(index=tests), test=test, **options), tests[0]
+        fitted = Fitted(
+            steps, network, [], adapt, training, y.drop(index=tests), test, names, options
+        )
+        return network_model(fitted, network, self.labels, self.notes), tests[0]
 
 
-def wiring(training: pd.DataFrame) -> tuple[list[Wire], dict[int, Categories]]:
-    """Numbers standardised, and one indicator for each value of a category."""
-    wires, categories = [], {}
-    for column, (_, cells) in enumerate(training.items()):
-        if pd.api.types.is_numeric_dtype(cells):
-            mean, deviation = float(cells.mean()), float(np.std(cells))
-            wires.append(Wire(column, None, 1 / deviation, -mean / deviation))
-        else:
-            values = tuple(sorted(set(cells)))
-            categories[column] = Categories(values, allows_unknown=True)
-            wires += [Wire(column, frozenset({code})) for code in range(len(values))]
-    return wires, categories
+class Standardising:
+    """The step before a demo's network: numbers standardised, and categories one-hot encoded."""
+
+    def __init__(self, training: pd.DataFrame) -> None:
+        self.n_features_in_ = training.shape[1]
+        self._scalings: dict[int, tuple[float, float]] = {}
+        self._categories: dict[int, Any] = {}
+        for place, (_, cells) in enumerate(training.items()):
+            if pd.api.types.is_numeric_dtype(cells):
+                self._scalings[place] = float(cells.mean()), float(np.std(cells))
+            else:
+                self._categories[place] = np.array(sorted(set(cells)), dtype=object)
+
+    def transform(self, rows: Any) -> Floats:
+        inputs = []
+        for place, cells in enumerate(np.asarray(rows).T):
+            if place in self._categories:
+                inputs.append(cells[:, None] == self._categories[place])
+            else:
+                mean, deviation = self._scalings[place]
+                inputs.append((cells[:, None].astype(float) - mean) / deviation)
+        return np.hstack(inputs).astype(float)
+
+    def trace(self, lineage: Lineage, origins: list[Origin]) -> list[Origin]:
+        lineage.by_column = True
+        lineage.categories |= {at: Categories(own, False) for at, own in self._categories.items()}
+        widths = (len(self._categories.get(origin.column, [0])) for origin in origins)
+        return [Origin(at, None, False) for at, width in enumerate(widths) for _ in range(width)]
 
 
 def _table(file: str) -> pd.DataFrame:

@@ -1,124 +1,80 @@
-"""Any model whose score for a label is a prior plus one term an input, by its own parameters."""
+"""Models whose score for a label is a prior plus one term for each input."""
 
-from dataclasses import dataclass, field
+from abc import abstractmethod
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from nbx_widgets.data.features import Features
-from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import Bools, Floats, Ints
-from nbx_widgets.errors import NbxError
+from nbx_widgets.data.matrices import by_feature, entry_rows
+from nbx_widgets.data.query import Query
+from nbx_widgets.data.types import Floats, Ints, Sparse
 
-from .evidence import Evidence, lifted
-from .terms import Terms
-
-# No bar can be infinitely short, so each reason that rules a label out is drawn as this many bits.
-STAND_IN = 10.0
+from .evidence import Evidence, gathered
+from .model import Model
 
 
-class AllRuledOutError(NbxError):
-    def __init__(self, names: list[list[str]]) -> None:
-        self.names = names  # by label: what rules it out
-        blamed = list(dict.fromkeys(repr(name) for own in names for name in own))
-        super().__init__(
-            f"Every label is ruled out (by {', '.join(blamed[:5])}), as the model was fitted with "
-            "alpha 0 and gives no chance to what it never saw. Change the query, or fit with "
-            "an alpha above 0."
-        )
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AdditiveModel(Model):
+    @abstractmethod
+    def terms(self, inputs: Ints, values: Floats, labels: Ints) -> Floats:
+        """The finite terms of inputs at their values. `labels` has one row, or one for each input."""
 
+    @abstractmethod
+    def input_evidence(self, slots: Ints, amounts: Floats | None) -> Evidence:
+        """The terms of one row, by input."""
 
-@dataclass(frozen=True, eq=False)
-class _AtZero:
-    """The background: each input's terms when its value is 0."""
+    @property
+    @abstractmethod
+    def has_absent_terms(self) -> bool:
+        """Whether an input has a term when it is 0."""
 
-    table: Floats
-    _rankings: dict[int, Ints] = field(default_factory=dict, init=False)
+    @property
+    def can_rule_out(self) -> bool:
+        """Whether some terms are in truth minus infinity."""
+        return False
 
-    @cached_property
-    def total(self) -> Floats:
-        total: Floats = self.table.sum(axis=0)
-        return total
-
-    def terms(self, features: Ints) -> Floats:
-        return self.table[features]
-
-    def terms_for(self, label: int) -> Floats:
-        return self.table[:, label]
-
-    def strongest(self, label: int, count: int) -> Ints:
-        count = min(count, len(self.table))
-        if label not in self._rankings or len(self._rankings[label]) < count:
-            gains = self.table.shape[1] * self.table[:, label] - self.table.sum(axis=1)
-            self._rankings[label] = largest(gains, max(2 * count, 256))
-        return self._rankings[label][:count]
-
-
-@dataclass(frozen=True, eq=False)
-class Additive:
-    features: Features  # one token for each input of the model
-    prior: Floats
-    terms: Terms
-    is_dense: bool = False  # a value of 0 is a value like any other
-    can_rule_out: bool = False  # some terms are minus infinity
+    @property
+    def centres_reasons(self) -> bool:
+        return False
 
     @cached_property
-    def _at_zero(self) -> tuple[Floats, Ints]:
-        """The terms at the value 0; and the inputs that every query lists, and so have none."""
-        every = np.arange(len(self.features))
-        table = self.terms(every, np.zeros(len(every)))
-        always = np.flatnonzero(np.isinf(table).any(axis=1) | self.is_dense)
-        table[always] = 0
-        return table, always
+    def every_label(self) -> Ints:
+        return np.arange(len(self.labels))[None]
 
-    @cached_property
-    def _empty_scores(self) -> Floats:
-        scores: Floats = self._at_zero[0].sum(axis=0)
-        return scores
+    def evidence(self, query: Query) -> Evidence:
+        """The terms of one row, by feature."""
+        evidence = self.input_evidence(query.as_read.slots, query.as_read.amounts)
+        input_map = self.data.encoder.input_map
+        return gathered(evidence, input_map) if input_map else evidence
 
-    @cached_property
-    def _background(self) -> _AtZero:
-        return _AtZero(lifted(self._at_zero[0]))
+    def parts(self, inputs: Sparse, pairs: Ints) -> Sparse:
+        listed, labels = inputs.indices, pairs[entry_rows(inputs)]
+        gains = self._gains(listed, inputs.data.astype(float), labels)
+        if self.has_absent_terms:
+            gains -= self._gains(listed, np.zeros(len(listed)), labels)
+        return by_feature(inputs, gains, self.data.encoder.owners, len(self.features))
 
-    def evidence(self, slots: Ints, amounts: Floats | None = None) -> Evidence:
-        at_zero, always = self._at_zero
-        listed = np.union1d(slots, always)
-        values = np.zeros(len(listed))
-        values[np.searchsorted(listed, slots)] = 1 if amounts is None else amounts
-        try:
-            with np.errstate(over="raise"):
-                parts = np.vstack([self.terms(listed, values), self.prior])
-        except FloatingPointError:
-            raise NbxError("A value is too large for the model. Use a smaller one.") from None
-        unlisted = self._empty_scores - at_zero[listed].sum(axis=0)
+    def offsets(self, a: int, b: int, *, from_typical: bool) -> Floats | None:
+        if not (self.features.values if from_typical else self.has_absent_terms):
+            return None
+        owners, pair = self.data.encoder.owners, np.array([[a, b]])
+        inputs = np.flatnonzero(self.typical_inputs) if from_typical else np.arange(len(owners))
+        gains = self._gains(inputs, np.zeros(len(inputs)), pair)
+        if from_typical:
+            gains -= self._gains(inputs, self.typical_inputs[inputs], pair)
+        return np.bincount(owners[inputs], gains, len(self.features)).astype(float)
 
-        is_impossible = np.isneginf(parts)
-        ruled_out = {
-            label: listed[:0] if is_impossible[-1, label] else listed[is_impossible[:-1, label]]
-            for label in np.flatnonzero(is_impossible.any(axis=0)).tolist()
-        }
-        if len(ruled_out) == len(self.prior):
-            names = self.features.names
-            raise AllRuledOutError([[names[at] for at in own] for own in ruled_out.values()])
-        if ruled_out:
-            parts = _with_stand_ins(parts, is_impossible, unlisted)
-        totals = unlisted + parts.sum(axis=0)
-        return Evidence(
-            parts[-1], listed, lifted(parts[:-1]), self._background, None, totals, ruled_out
-        )
+    def _gains(self, inputs: Ints, values: Floats, pairs: Ints) -> Floats:
+        terms = self.terms(inputs, values, pairs)
+        return terms[:, 0] - terms[:, 1]
 
-    def switch_on(self) -> Floats:
-        """Inputs x labels: what each input adds as it goes from 0 to 1. Always finite."""
-        every = np.arange(len(self.features))
-        on, off = (self.terms(every, np.full(len(every), value)) for value in (1.0, 0.0))
-        return np.nan_to_num(on, neginf=-1e3) - np.nan_to_num(off, neginf=-1e3)
-
-
-def _with_stand_ins(parts: Floats, is_impossible: Bools, unlisted: Floats) -> Floats:
-    """Finite parts that leave each ruled-out label behind all the labels that are left."""
-    lowest = np.where(is_impossible, np.inf, parts).min(axis=1, keepdims=True)
-    parts = np.where(is_impossible, lowest, parts)
-    scores, reasons = unlisted + parts.sum(axis=0), is_impossible.sum(axis=0)
-    ahead = np.maximum(scores - scores[reasons == 0].min(), 0)
-    lowered: Floats = parts - is_impossible * (STAND_IN + ahead / np.maximum(reasons, 1))
-    return lowered
+    def unexplained(self, query: Query, scores: Floats) -> float:
+        evidence = self.evidence(query)
+        a, b = np.argsort(-scores)[:2].tolist()
+        if b in evidence.ruled_out:
+            return 0.0 if a not in evidence.ruled_out else np.inf
+        terms = np.array([evidence.terms_for(a), evidence.terms_for(b)])
+        total = (terms[0] - terms[1]).sum() + evidence.prior[a] - evidence.prior[b]
+        size = max(np.abs(terms).sum(), np.abs(scores[[a, b]]).max(), 1.0)
+        return float(abs(total - (scores[a] - scores[b])) / size)

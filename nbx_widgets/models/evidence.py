@@ -11,6 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
+from nbx_widgets.data.input_map import InputMap
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Bools, Floats, Ints
 
@@ -51,7 +52,7 @@ class Evidence:
     listed_terms: Floats
     background: Background
     tally: Tally | None = None
-    totals: Floats | None = None  # the scores, where lifting the terms would cost them digits
+    totals: Floats | None = None  # the scores, where shifting the terms would cost them digits
     ruled_out: Mapping[int, Ints] = field(default_factory=dict)  # label: the features to blame
     source: "Evidence | None" = None  # the model's own evidence, if this one restates it
 
@@ -85,7 +86,52 @@ class Evidence:
         return candidates[largest(terms.shape[1] * terms[:, label] - terms.sum(axis=1), count)]
 
 
-def lifted(terms: Floats) -> Floats:
+def gathered(evidence: Evidence, input_map: InputMap) -> Evidence:
+    """Evidence by input, restated by feature: the terms of a feature's inputs are added up."""
+    owners = input_map.owners
+    inputs = np.union1d(evidence.listed, input_map.summed)
+    listed = np.union1d(owners[inputs], np.flatnonzero(~input_map.is_single_token))
+    terms = np.zeros((len(listed), len(evidence.prior)))
+    np.add.at(terms, np.searchsorted(listed, owners[inputs]), evidence.terms(inputs))
+    return Evidence(
+        evidence.prior,
+        listed,
+        above_minimum(terms),
+        _BackgroundByFeature(input_map, evidence.background),
+        totals=evidence.scores,
+        ruled_out={code: np.unique(owners[own]) for code, own in evidence.ruled_out.items()},
+        source=evidence,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _BackgroundByFeature:
+    """Only a token with one input has a term here. `gathered` lists every other feature."""
+
+    input_map: InputMap
+    by_input: Background
+
+    @property
+    def total(self) -> Floats:
+        total: Floats = self.by_input.total - self.by_input.terms(self.input_map.summed).sum(axis=0)
+        return total
+
+    def terms(self, features: Ints) -> Floats:
+        terms = self.by_input.terms(self.input_map.input_of[features])
+        terms[~self.input_map.is_single_token[features]] = 0
+        return terms
+
+    def terms_for(self, label: int) -> Floats:
+        terms = self.by_input.terms_for(label)[self.input_map.input_of]
+        return terms * self.input_map.is_single_token
+
+    def strongest(self, label: int, count: int) -> Ints:
+        inputs = self.by_input.strongest(label, count + len(self.input_map.summed))
+        features: Ints = self.input_map.owners[inputs]
+        return features[self.input_map.is_single_token[features]][:count]
+
+
+def above_minimum(terms: Floats) -> Floats:
     """Each feature's terms less their minimum, so that none is negative and no gain changes."""
     above: Floats = terms - terms.min(axis=1, keepdims=True)
     return above

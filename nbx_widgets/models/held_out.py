@@ -1,48 +1,74 @@
 """The model's track record: every training row, predicted as if it had never been seen."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbx_widgets.data.types import TIE, Bools, Floats, Ints
+from nbx_widgets.data.ranking import top_two
+from nbx_widgets.data.types import Bools, Floats, Ints
+
+from .calibration import Calibration
+from .scale import Scale
 
 # Leads, in bits, that count as "about as large". Each band is about twice the one before.
 LEAD_BANDS = (0, 1, 2, 5, 10, 20, 40, np.inf)
 NEAR_CERTAIN = 0.999
 
 
-class Record(NamedTuple):
+class Score(NamedTuple):
     right: int
     total: int
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """One entry for each row that can be held out, which leaves out a label's only row."""
+    """One entry for each row that has a prediction. For a number, only the first three apply."""
 
     rows: Ints
-    given: Ints
-    predicted: Ints
-    probability: Floats  # of the predicted label
+    given: Any  # label codes, or numbers
+    predicted: Any
+    probability: Floats  # of the predicted label; NaN from a model that has none
     lead: Floats  # of the predicted label over the next
     rival: Ints  # the best label other than the given one
     rival_gain: Floats  # its gain over the given one
 
     @classmethod
-    def from_scores(cls, blocks: Iterable[tuple[Ints, int, Floats]]) -> "HeldOut":
-        """Gather blocks of (rows, their label, their scores), keeping no rows x labels table."""
+    def of(cls, rows: Ints, truths: Floats | Ints, scores: Floats, scale: Scale) -> "HeldOut":
+        """From the rows' scores, which it does not keep."""
+        unknown, every = np.full(len(rows), np.nan), np.arange(len(rows))
+        if scale.unit == "number":
+            return cls(rows, truths, scores[:, 0], unknown, unknown, np.zeros_like(rows), unknown)
+        given, (first, second) = truths.astype(np.intp), top_two(scores).T
+        probability = scale.link(scores)[every, first] if scale.link else unknown
+        lead = np.maximum(scores[every, first] - scores[every, second], 0)
+        rival = np.where(first == given, second, first)
+        return cls(
+            rows,
+            given,
+            first,
+            probability,
+            lead,
+            rival,
+            scores[every, rival] - scores[every, given],
+        )
+
+    @classmethod
+    def joined(cls, parts: Iterable["HeldOut"]) -> "HeldOut":
+        """In the order of the rows."""
         whole, real = np.empty(0, dtype=np.intp), np.empty(0)
-        parts: list[tuple[Ints | Floats, ...]] = [(whole, whole, whole, real, real, whole, real)]
-        for rows, label, scores in blocks:
-            parts.append((rows, np.full(len(rows), label), *_outcomes(scores, label)))
-        columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-        places = np.full(columns[0].max(initial=0) + 1, -1)  # no row comes twice, so no sorting
-        places[columns[0]] = np.arange(len(columns[0]))
-        order = places[places >= 0]
+        every = [cls(whole, whole, whole, real, real, whole, real), *parts]
+        columns = [
+            np.concatenate([getattr(part, own.name) for part in every]) for own in fields(cls)
+        ]
+        order = np.argsort(columns[0], kind="stable")
         return cls(*(column[order] for column in columns))
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        return Calibration.of(self.lead, self.is_right)
 
     @cached_property
     def is_right(self) -> Bools:
@@ -50,15 +76,15 @@ class HeldOut:
         return right
 
     @cached_property
-    def overall(self) -> Record:
-        return Record(int(self.is_right.sum()), len(self.rows))
+    def overall(self) -> Score:
+        return Score(int(self.is_right.sum()), len(self.rows))
 
     @cached_property
-    def near_certain(self) -> Record:
+    def near_certain(self) -> Score:
         return self._record(self.probability > NEAR_CERTAIN)
 
     @cached_property
-    def by_lead(self) -> list[Record]:
+    def by_lead(self) -> list[Score]:
         bands = band_of(self.lead)
         return [self._record(bands == band) for band in range(len(LEAD_BANDS) - 1)]
 
@@ -84,29 +110,8 @@ class HeldOut:
         rows: Ints = self.rows[chosen][np.argsort(-self.lead[chosen], kind="stable")]
         return rows
 
-    def _record(self, chosen: Bools) -> Record:
-        return Record(int(self.is_right[chosen].sum()), int(chosen.sum()))
-
-
-def _outcomes(scores: Floats, label: int) -> tuple[Ints, Floats, Floats, Ints, Floats]:
-    """From rows x labels: the fields of HeldOut from `predicted` on."""
-    by_label = scores.T.copy()  # numpy reduces long rows many times quicker than short ones
-    first = by_label.max(axis=0)
-    predicted = _first_tying(by_label, first)
-    # A term below 2 ** -60 is lost in the sum, and exp2 is slow where it underflows.
-    probability = 1 / np.exp2(np.maximum(by_label - first, -60)).sum(axis=0)
-    is_first = by_label == first
-    second = np.where(is_first, -np.inf, by_label).max(axis=0)
-    lead = np.where(is_first.sum(axis=0) > 1, 0, first - second)
-    by_label[label] = -np.inf
-    best_other = by_label.max(axis=0)
-    rival = _first_tying(by_label, best_other)
-    return predicted, probability, lead, rival, best_other - scores[:, label]
-
-
-def _first_tying(by_label: Floats, best: Floats) -> Ints:
-    first: Ints = np.argmax(by_label >= best - TIE, axis=0)
-    return first
+    def _record(self, chosen: Bools) -> Score:
+        return Score(int(self.is_right[chosen].sum()), int(chosen.sum()))
 
 
 def band_of(lead: Floats | float) -> Ints:

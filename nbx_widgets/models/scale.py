@@ -13,13 +13,14 @@ from nbx_widgets.data.types import Floats
 
 @dataclass(frozen=True)
 class Scale:
-    unit: Literal["bits", "score"]  # bits are log probabilities, less a constant
-    link: Callable[[Floats], Floats] | None
+    unit: Literal["bits", "score", "number"]  # bits are log probabilities, less a constant
+    link: Callable[[Floats], Floats] | None  # along the last axis
     has_prior: bool = True
     prior_is_intercept: bool = False
 
 
 BITS = Scale("bits", probabilities)
+NUMBER = Scale("number", None)
 
 
 def logistic_one_vs_rest(scores: Floats) -> Floats:
@@ -28,10 +29,11 @@ def logistic_one_vs_rest(scores: Floats) -> Floats:
 
 def clipped_one_vs_rest(scores: Floats) -> Floats:
     """The modified Huber loss's. Of two labels, the first has no score of its own."""
-    margins = np.array([-scores[1], scores[1]]) if len(scores) == 2 else scores
+    margins = scores[..., 1:] * [-1, 1] if scores.shape[-1] == 2 else scores
     return _normalised((np.clip(margins, -1, 1) + 1) / 2)
 
 
 def _normalised(chances: Floats) -> Floats:
-    total = chances.sum()
-    return chances / total if total else np.full(len(chances), 1 / len(chances))
+    chances = np.where(chances.any(axis=-1, keepdims=True), chances, 1.0)
+    shares: Floats = chances / chances.sum(axis=-1, keepdims=True)
+    return shares

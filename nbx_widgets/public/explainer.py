@@ -1,162 +1,124 @@
-"""A model together with its training data: the object that answers users' questions."""
+"""The object that answers users' questions, whatever the model."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast, overload
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.edits import batch as editing
-from nbx_widgets.data.features import Features
-from nbx_widgets.data.query import Changes, Query
-from nbx_widgets.data.schema.frames import column_name
-from nbx_widgets.data.search import RowSearch
-from nbx_widgets.data.types import Floats, Ints, Label, RowId
-from nbx_widgets.errors import NbxError, not_found
-from nbx_widgets.models.additive import Additive, AllRuledOutError
-from nbx_widgets.models.held_out import HeldOut
-from nbx_widgets.models.naive_bayes import influence
-from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
-from nbx_widgets.models.naive_bayes.counting import CountModel, count_model
-from nbx_widgets.models.naive_bayes.multinomial import Multinomial
-from nbx_widgets.models.naive_bayes.row_tally import RowTally
-from nbx_widgets.models.naive_bayes.smoothing import Smoothing
-from nbx_widgets.models.networks.model import NetworkExplainer
-from nbx_widgets.models.scale import BITS, Scale
-from nbx_widgets.questions import duplicates as twins
-from nbx_widgets.questions import flipping, suspects, top_features
-from nbx_widgets.questions import performance as evaluation
-from nbx_widgets.questions.explanations.base import restate
-from nbx_widgets.questions.explanations.labels import Explanation, Row
-from nbx_widgets.questions.explanations.outputs import NetworkExplanation
-from nbx_widgets.questions.information import mutual_information, tiers
-from nbx_widgets.questions.why_not import search as why_not
+from nbx_widgets.data.dataset import REMOVED, Dataset
+from nbx_widgets.data.edits.batch import Batch, checked_pairs
+from nbx_widgets.data.query import Changes
+from nbx_widgets.data.readers.new_rows import read_new_rows
+from nbx_widgets.data.readers.test_rows import read_test_rows
+from nbx_widgets.data.schema.frames import as_pandas
+from nbx_widgets.data.test_set import TestSet
+from nbx_widgets.data.types import Label, RowId
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.contributions import ContributionModel
+from nbx_widgets.models.families import as_network
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.pipelines.rows import label_cells
+from nbx_widgets.questions import (
+    context,
+    duplicates,
+    flipping,
+    importance,
+    influence,
+    nearest,
+    performance,
+    predictions,
+    suspects,
+    top_features,
+)
+from nbx_widgets.questions.explanations.base import AnyExplanation, BaseExplanation
+from nbx_widgets.questions.explanations.outputs import Explanations
+from nbx_widgets.questions.why_not.search import WhyNot, why_not
+
+from .explanations import explanation_type
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explainer:
-    """What `explainer` returns."""
+    """What `explainer` returns. It never changes: an edit gives a new one.
 
-    data: Dataset
-    model: CountModel | Additive
-    name: str = "Naive Bayes"
-    scale: Scale = BITS
-    # Why rows cannot be held out, ranked or edited. Always set for an Additive.
-    counting_obstacle: str | None = None
-    is_edited: bool = False
-    build_network: Callable[[], NetworkExplainer] | None = None  # for a logistic regression
+    A *query* is a string, a list of tokens, a mapping or Series by column, or an array row. The
+    questions about a query take an explanation too, and then keep its row held out.
+    """
 
-    @classmethod
-    def trained_on(cls, data: Dataset, smoothing: Smoothing) -> "Explainer":
-        return cls(data, NaiveBayes(data.features, data.count(), data.sizes, smoothing))
-
-    # Each question has a module of its own, whose function takes the explainer first.
-    duplicates = twins.duplicates
-    edit = editing.edit
-    evaluate = evaluation.evaluate
-    influence = influence.influence
-    rows_that_flip = flipping.rows_that_flip
-    suspects = suspects.suspects
-    top_features = top_features.top_features
-    why_not = why_not.why_not
+    model: Model
 
     def __repr__(self) -> str:
-        return f"<Explainer: {self.name} on {self.data!r}>"
+        return f"<Explainer: {self.model!r}>"
+
+    @property
+    def data(self) -> Dataset:
+        return self.model.data
 
     @property
     def labels(self) -> tuple[Label, ...]:
-        return self.data.labels
-
-    @cached_property
-    def label_index(self) -> pd.Index:
-        return pd.Index(self.labels, name="label", tupleize_cols=False)
+        """Empty for a model that predicts a number."""
+        return self.model.labels
 
     @property
-    def features(self) -> Features:
-        return self.data.features
+    def counting_obstacle(self) -> str | None:
+        """Why rows cannot be taken out of a table of counts, exactly and at once; else None."""
+        return self.model.counting_obstacle
 
-    @property
-    def has_data(self) -> bool:
-        """Whether there are labelled rows. A fitted model may come without."""
-        return self.data.has_rows
+    # One prediction
 
-    @property
-    def has_counts(self) -> bool:
-        """Whether the model is a table of counts, with or without the rows behind them."""
-        return not isinstance(self.model, Additive)
+    def explain(self, query: object, **options: Any) -> Any:
+        """The explanation of a query.
 
-    def blank_query(self) -> Explanation:
-        """An explanation to start from where there is no row: no tokens, and typical values."""
-        query = self.data.encoder.blank()
-        try:
-            return self._explain(query, None)
-        except AllRuledOutError as error:  # an unsmoothed model can insist on some tokens
-            needed = min(filter(None, error.names), key=len)
-            return self._explain(self.data.encoder.change(query, Changes(tuple(needed))), None)
-
-    @overload
-    def explain(self, query: object) -> Explanation: ...
-    @overload
-    def explain(self, query: object, *, method: str, **options: Any) -> NetworkExplanation: ...
-    def explain(self, query: object, **options: Any) -> Explanation | NetworkExplanation:
-        """Explain a string, a list of tokens, a mapping or Series by column, or an array row.
-
-        With `method=` and a network's other options, a logistic regression is explained as one.
+        Networks take the options `method`, `reference`, `threshold`, `steps` and `labels`, and so
+        does a logistic regression once `method` is among them. A regressor takes `reference`.
         """
-        if options:
-            return self._as_network(options).explain(query, **options)
-        return self._explain(self.data.encoder.encode(query), None)
+        model, fields = self._asked_with(options)
+        return explanation_type(model).of(model, query, **fields)
 
-    def _as_network(self, options: dict[str, Any]) -> NetworkExplainer:
-        if "method" not in options or self._network is None:
+    def explain_row(self, row_id: RowId, *, held_out: bool | None = None, **options: Any) -> Any:
+        """The explanation of a row of the data, with the options of `explain`.
+
+        A model that counts holds a training row out unless told not to, or it would vote for
+        itself. Any other does so only when told to, by the model of that row's fold.
+        """
+        model, fields = self._asked_with(options)
+        if held_out:
+            model.need_held_out()
+        elif held_out is None:
+            held_out = model.holds_out_by_default and not model.held_out_obstacle
+        position = model.data.position(row_id)
+        held_out = held_out and bool(model.data.codes[position] >= 0)
+        if held_out and not model.can_hold_out(position):
+            twins = " or a twin of it" if model.trainer else ""
+            raise NbxError(
+                f"Row {row_id!r} is the only row labelled {model.data.label_of(position)!r}{twins}, "
+                "so it cannot be held out. Pass held_out=False to explain it with the model as it is."
+            )
+        return explanation_type(model).of_row(model, position, held_out, **fields)
+
+    def _asked_with(self, options: dict[str, Any]) -> tuple[Model, dict[str, Any]]:
+        if not options:
+            return self.model, {}
+        if isinstance(self.model, ContributionModel):
+            return self.model, {"options": options}
+        if "method" not in options or self._as_network is None:
             raise NbxError(
                 f"{', '.join(options)} cannot be applied here. Such options are for networks, "
                 "and for a LogisticRegression together with method=."
             )
-        return self._network
+        return self._as_network, {"options": options}
 
     @cached_property
-    def _network(self) -> NetworkExplainer | None:
-        return self.build_network() if self.build_network else None
+    def _as_network(self) -> Model | None:
+        return as_network(self.model)
 
-    @overload
-    def explain_row(self, row_id: RowId, *, held_out: bool | None = None) -> Explanation: ...
-    @overload
-    def explain_row(self, row_id: RowId, *, method: str, **options: Any) -> NetworkExplanation: ...
-    def explain_row(
-        self, row_id: RowId, *, held_out: bool | None = None, **options: Any
-    ) -> Explanation | NetworkExplanation:
-        """Explain a row of the data. A training row is held out, or it would vote for itself.
-
-        With a `counting_obstacle` it cannot be: the explanation's `row.held_out` is then False.
-        """
-        if held_out:
-            count_model(self)
-        elif held_out is None:
-            held_out = self.counting_obstacle is None
-        if options:
-            return self._as_network(options).explain_row(row_id, **options)
-        position = self.data.position(row_id)
-        label = self.data.label_of(position)
-        held_out = held_out and label is not None
-        if held_out and not self.can_hold_out(position):
-            raise NbxError(
-                f"Row {row_id!r} is the only row labelled {label!r}, so it cannot be held out. "
-                "Pass held_out=False to explain it with its own counts included."
-            )
-        row = Row(position, self.data.id_of(position), label, held_out)
-        return self._explain(self.data.query_of(position), row)
-
-    def can_hold_out(self, row: int) -> bool:
-        code = self.data.codes[row]
-        return bool(self.counting_obstacle is None and code >= 0 and self.data.sizes[code] > 1)
-
-    def explain_position(self, row: int) -> Explanation:
-        """Explain a row, held out if it can be; the explanation's `row` says which."""
-        return self.explain_row(self.data.id_of(row), held_out=self.can_hold_out(row))
+    def _explained(self, query: object) -> AnyExplanation:
+        explanation: AnyExplanation = self.explain(query)
+        return explanation
 
     def what_if(
         self,
@@ -165,117 +127,213 @@ class Explainer:
         *,
         add: str | Iterable[str] = (),
         remove: str | Iterable[str] = (),
-    ) -> Explanation:
-        """The explanation after changes to a query or an explanation. A held-out row stays so.
+    ) -> Any:
+        """The explanation after changes to a query.
 
         Args:
             changes: By column, its new cell.
             add: Tokens to switch on, by feature name.
             remove: Tokens to switch off.
         """
-        is_own = isinstance(query, Explanation) and query.explainer is self
-        before = cast(Explanation, query) if is_own else restate(self, query)
         if not isinstance(changes, Mapping | Changes | pd.Series | None):
             raise NbxError("changes maps columns to new cells. For tokens, use add= or remove=.")
         if not isinstance(changes, Changes):
             on, off = (tuple([each] if isinstance(each, str) else each) for each in (add, remove))
             changes = Changes(on, off, {} if changes is None else dict(changes))
-        changes = self.data.encoder.under_own_names(changes)
-        after = self._explain(self.data.encoder.change(before.query, changes), before.row)
-        return replace(after, before=before, changes=changes)
+        return self._explained(query).changed(changes)
 
-    def _explain(self, query: Query, row: Row | None) -> Explanation:
-        asked, without = query.as_read, row.position if row and row.held_out else None
-        if without is None:
-            evidence = self.model.evidence(asked.slots, asked.amounts)
-        else:
-            rows, code = self.data.as_read, int(self.data.codes[without])
-            evidence = count_model(self).evidence_without(
-                rows.slots_of(without), code, asked.slots, rows.amounts_of(without), asked.amounts
+    def why_not(
+        self,
+        query: object,
+        label: Label,
+        *,
+        locked: Iterable[str] | None = None,
+        removals_only: bool = False,
+        time_limit: float = 5.0,
+    ) -> WhyNot:
+        """The fewest changes that make `label` the favourite. The model confirms every answer.
+
+        Args:
+            locked: The columns that must stay as they are; [] locks none. If it is left out,
+                only tokens are switched.
+            removals_only: Whether to do nothing but switch tokens off.
+            time_limit: In seconds.
+        """
+        start = self._explained(query)
+        return why_not(
+            start, label, locked=locked, removals_only=removals_only, time_limit=time_limit
+        )
+
+    def influence(
+        self, query: object, a: Label | None = None, b: Label | None = None
+    ) -> "pd.Series[float]":
+        """By row id: the total gain of `a` over `b`, or the number, less what it is without the row.
+
+        The labels default to the favourite and the contender. The result's `attrs` give the
+        `method` and whether it `is_exact`. Where a model has nothing better than the nearest
+        rows, the result is named "similarity", and is positive on the side of `a`.
+        """
+        self.data.need_rows()
+        return influence.influence(self._explained(query), a, b)
+
+    def rows_that_flip(self, query: object, *, time_limit: float = 5.0) -> list[RowId]:
+        """The ids of rows whose removal changes the favourite; empty if none were found."""
+        return flipping.find_flip(self._explained(query), time_limit).rows
+
+    def nearest_rows(self, query: object, count: int = 5) -> pd.DataFrame:
+        """The training rows most like a query, by id, with their `distance`."""
+        row = query.row if isinstance(query, BaseExplanation) else None
+        cells = query.query.cells if isinstance(query, BaseExplanation) else query
+        own = self.data.position(row.id) if row else None
+        rows = nearest.nearest_rows(self.data, self.data.encoder.encode(cells), own, count)
+        has_columns_of_x = isinstance(self.model, ContributionModel)
+        return rows.drop(columns=self.data.label_column) if has_columns_of_x else rows
+
+    # Many rows
+
+    def predict(self, rows: Any) -> pd.DataFrame:
+        """By the rows' ids: `predicted`, `probability`, `confidence`, `contender` and `reasons`.
+
+        For a number, only the first and the last. A value that is not known is NaN.
+
+        Args:
+            rows: A DataFrame, a file, a list of texts, or rows in the form of X.
+        """
+        return predictions.predict(self.model, self._new_rows(rows))
+
+    def explain_many(self, rows: Any = None, **options: Any) -> Explanations:
+        """The contributions in many rows, by default the data's, with the options of `explain`."""
+        model = self._asked_with(options)[0]
+        if not isinstance(model, ContributionModel):
+            raise NbxError(
+                "explain_many is for networks and regressors. Try predict, which gives reasons."
             )
-        if gathering := self.data.encoder.gathering:
-            evidence = gathering.gather(evidence)
-        elif isinstance(self.model, Multinomial) and evidence.tally:
-            tally = RowTally(self.data, evidence.tally, query.slots, without)
-            evidence = replace(evidence, tally=tally, source=evidence)
-        return Explanation(self, query, evidence, row)
+        if rows is None:
+            kept = np.flatnonzero(model.data.codes != REMOVED)
+            inputs, ids = model.inputs[kept], model.data.frame.index[kept]
+        else:
+            frame = self._new_rows(rows)
+            inputs, ids = model.data.encoder.read_all(frame), frame.index
+        return Explanations.of(model, inputs, model.configured(options), ids)
 
-    @cached_property
-    def information_array(self) -> Floats:
-        """Zeros without data."""
-        if not len(self.data):
-            return np.zeros(len(self.features))
-        if isinstance(self.model, NaiveBayes) and self.data.inputs is None:
-            return mutual_information(self.features, self.model.table, self.model.sizes)
-        return mutual_information(self.features, self.data.holders, self.data.sizes)
+    def _new_rows(self, rows: Any) -> pd.DataFrame:
+        read = read_new_rows(rows, self.data)
+        _warn(read.warnings)
+        return read.frame
 
-    def _need_data(self) -> None:
-        if not self.has_data:
-            raise NbxError(self.data.why_no_rows)
+    def performance(self, rows: Any = None) -> Any:
+        """How good the model is when rows are held out, or on labelled `rows`.
 
-    @property
-    def information(self) -> "pd.Series[float]":
-        """By feature: its mutual information with the label, in bits."""
-        if not len(self.data):
-            self._need_data()
-        values = self.information_array
-        return pd.Series(values, index=self.features.index, name="information", copy=True)
-
-    @cached_property
-    def information_tiers(self) -> Ints:
-        return tiers(self.information_array)
-
-    @cached_property
-    def held_out(self) -> HeldOut:
-        """Empty where there is a `counting_obstacle`."""
-        return HeldOut.from_scores(() if self.counting_obstacle else self._held_out_blocks())
+        It has `accuracy`, `baseline`, `by_label` and `confusions`; for a number `error`, `r2` and
+        `baseline`. `rows` are as for `evaluate`.
+        """
+        if rows is None:
+            return performance.performance(self.model, performance.held_out_results(self.model))
+        return performance.performance(
+            self.model, performance.on_test_set(self.model, self._test_set(rows))
+        )
 
     @property
     def accuracy(self) -> float:
         """The share of training rows that are predicted rightly when held out."""
-        count_model(self)
-        right, total = self.held_out.overall
-        if not total:
-            raise NbxError("No row can be held out, as every label has only one. Add more rows.")
-        return right / total
+        if not self.labels:
+            raise NbxError(
+                "This model predicts a number, so it has no accuracy. Try performance()."
+            )
+        return float(performance.held_out_results(self.model).is_right.mean())
 
-    def _held_out_blocks(self) -> Iterator[tuple[Ints, int, Floats]]:
-        model, data = count_model(self), self.data.as_read
-        matrix = data.weights if isinstance(model, Multinomial) else data.matrix
-        for code in np.flatnonzero(self.data.sizes > 1).tolist():
-            rows = np.flatnonzero(self.data.codes == code)
-            yield rows, code, model.held_out_scores(matrix[rows], code)
+    def evaluate(self, rows: Any) -> pd.DataFrame:
+        """For each labelled row: its `label`, the `predicted` one, and if `right` or the `error`.
 
-    @cached_property
-    def search(self) -> RowSearch:
-        return RowSearch(self.data.frame)
+        Args:
+            rows: A DataFrame or a file that has the label's column, or a pair `(X, y)`.
+        """
+        return performance.evaluate(self.model, self._test_set(rows))
+
+    def _test_set(self, rows: Any) -> TestSet:
+        data, rows = self.data, as_pandas(rows)
+        if isinstance(rows, tuple) and len(rows) == 2:
+            frame = data.encoder.table_of(rows[0])
+            rows = frame.assign(**{data.label_column: label_cells(rows[1], len(frame)).to_numpy()})
+        test = TestSet(data, rows) if isinstance(rows, pd.DataFrame) else read_test_rows(rows, data)
+        _warn(test.warnings)
+        return test
+
+    def importance(self) -> "pd.Series[float]":
+        """By feature, largest first: the mean size of its part, measured from a typical row."""
+        return importance.importance(self.model)
+
+    def top_features(self, label: Label, count: int | None = None) -> "pd.Series[float]":
+        """By feature, strongest first: when present, its mean gain over the other labels."""
+        return top_features.top_features(self.model, label, count)
+
+    # The training rows
+
+    @property
+    def information(self) -> "pd.Series[float]":
+        """By feature: its mutual information with the label, or with the number's fifth, in bits."""
+        if not self.data.sizes.any():
+            raise NbxError(self.data.why_no_rows)
+        index = self.model.features.index
+        return pd.Series(self.model.information, index=index, name="information", copy=True)
 
     def rows_with(self, feature: str, value: object = None) -> pd.DataFrame:
         """The training rows that hold a token, or have `value` in a category or number column.
 
         A column without a value gives the rows in which it is not missing.
         """
-        self._need_data()
-        slots = self._slots_meant(column_name(feature), value)
-        rows = np.unique(np.concatenate([self.data.rows_holding(slot) for slot in slots]))
-        return self.data.table_of(rows)
+        return context.rows_with(self.data, feature, value)
 
-    def _slots_meant(self, name: str, value: object) -> list[int]:
-        encoder = self.data.encoder
-        if encoder.feature_named(name) in encoder.columns:
-            name = encoder.feature_named(name)
-        feature = self.features.positions.get(name, -1)
-        if feature not in self.features.values:
-            if slots := encoder.slots_named(name):
-                if value is not None:
-                    raise NbxError(f"{name!r} is a token, so it has no values. Leave value out.")
-                return slots
-            raise not_found("feature", name, self.features.names)
-        column = encoder.columns[name]
-        if value is None:
-            missing = encoder.slot(name, column.pieces(None)[0])
-            return [slot for slot in encoder.slots[name].values() if slot != missing] or [-1]
-        slot = encoder.slot(name, column.pieces(value)[0])
-        if slot is None:
-            raise not_found(f"value of {name}", value, self.features.values[feature])
-        return [slot]
+    def suspects(self) -> pd.DataFrame:
+        """By row id, worst first: the row's `label`, the `suggested` other one, and a `score`.
+
+        The score is the held-out gain of the suggested label over the given one. A model that
+        counts divides it by sqrt(1 + the row's present features). For a number it is the size of
+        the held-out error. A row that cannot be held out is not ranked.
+        """
+        return suspects.suspects(self.model)
+
+    def duplicates(self) -> pd.DataFrame:
+        """By row id, the training rows that have a twin: `group`, `label`, and if they `disagree`."""
+        return duplicates.duplicates(self.data)
+
+    def edit(
+        self,
+        *,
+        remove: Iterable[RowId] = (),
+        relabel: Mapping[Any, Label] | None = None,
+        replace: Mapping[Any, object] | None = None,
+        add: Iterable[tuple[object, Label]] = (),
+        drop_features: Iterable[str] = (),
+    ) -> "Explainer":
+        """A new explainer, as if trained on the edited data. Rows keep their ids.
+
+        A model that counts moves its counts, and any other trains a clone, once for the call.
+
+        Args:
+            remove: Row ids.
+            relabel: By row id, its label, which may be new, or its number. An empty one makes the
+                row a query. A label that loses its last row disappears.
+            replace: By row id, what it holds from now on: a query, or an explanation for its
+                query, what-if changes included. A mapping changes only the columns that it names.
+            add: Pairs of a query or an explanation, and its label. Each gets a fresh id.
+            drop_features: Names of features to ignore everywhere, from now on.
+        """
+        self.data.need_rows_in_memory()
+
+        def content(given: object) -> object:
+            return self._explained(given).query if isinstance(given, BaseExplanation) else given
+
+        if replace is not None and hasattr(replace, "items"):
+            replace = {row_id: content(given) for row_id, given in replace.items()}
+        add = [(content(given), label) for given, label in checked_pairs(add)]
+        batch = Batch(remove, relabel, replace, add, drop_features)
+        edited = self.model.edited(batch)
+        if self.model.drift:
+            warnings.warn(self.model.drift, stacklevel=2)
+        return Explainer(edited)
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=4)

@@ -5,10 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.schema.frames import column_name
 from nbx_widgets.data.types import Ints
+from nbx_widgets.errors import NbxError, not_found
 
 
 class Companion(NamedTuple):
@@ -51,3 +54,30 @@ class FeatureContext:
         together[self.slot] = 0
         slots = largest(together.astype(float), count)
         return [Companion(int(slot), int(together[slot])) for slot in slots if together[slot]]
+
+
+def rows_with(data: Dataset, feature: str, value: object) -> pd.DataFrame:
+    data.need_rows()
+    slots = _slots_meant(data, column_name(feature), value)
+    return data.table_of(np.unique(np.concatenate([data.rows_holding(slot) for slot in slots])))
+
+
+def _slots_meant(data: Dataset, name: str, value: object) -> list[int]:
+    encoder, features = data.encoder, data.features
+    if encoder.feature_named(name) in encoder.columns:
+        name = encoder.feature_named(name)
+    feature = features.positions.get(name, -1)
+    if feature not in features.values:
+        if not (slots := encoder.slots_named(name)):
+            raise not_found("feature", name, features.names)
+        if value is not None:
+            raise NbxError(f"{name!r} is a token, so it has no values. Leave value out.")
+        return slots
+    column = encoder.columns[name]
+    if value is None:
+        missing = encoder.slot(name, column.pieces(None)[0])
+        return [slot for slot in encoder.slots[name].values() if slot != missing] or [-1]
+    slot = encoder.slot(name, column.pieces(value)[0])
+    if slot is None:
+        raise not_found(f"value of {name}", value, features.values[feature])
+    return [slot]

@@ -2,22 +2,15 @@
 
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-import numpy as np
-
-from nbx_widgets.data.edits.batch import edit
+from nbx_widgets.data.edits.batch import Batch
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import TIE, Label, RowId
-from nbx_widgets.models.naive_bayes.counting import editable_model
-from nbx_widgets.models.naive_bayes.influence import influence_by_position
-from nbx_widgets.questions.explanations.base import restate
-from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.errors import NbxError
+from nbx_widgets.questions.explanations.base import AnyExplanation
 
+from .influence import influence_by_position
 from .time_limit import deadline_after
-
-if TYPE_CHECKING:
-    from nbx_widgets.public.explainer import Explainer
 
 # Rows go one at a time at first. Each time this many have gone, a step takes one more.
 _ROWS_PER_SPEED_UP = 50
@@ -32,52 +25,50 @@ class Flip:
     timed_out: bool = False
 
 
-def rows_that_flip(
-    explainer: "Explainer", query: object, *, time_limit: float = 5.0
-) -> list[RowId]:
-    """The ids of rows whose removal changes the favourite; empty if none were found."""
-    return find_flip(explainer, query, time_limit=time_limit).rows
-
-
-def find_flip(explainer: "Explainer", query: object, *, time_limit: float = 5.0) -> Flip:
-    """Remove the row that most favours the favourite over the contender, recompute, repeat."""
-    editable_model(explainer)
+def find_flip(original: AnyExplanation, time_limit: float = 5.0) -> Flip:
+    """Remove the rows that most favour the favourite over the contender, retrain, repeat."""
+    model = original.model.whole
+    model.data.need_rows_in_memory()
+    model.need_held_out()
+    if not model.labels:
+        raise NbxError(
+            "This model predicts a number, which has no favourite to flip. Try influence."
+        )
     deadline = deadline_after(time_limit)
-    original = restate(explainer, query)
-    edited, explanation = explainer, original
-    removed: list[RowId] = []
+    # Where each step takes a new fit, it removes as many rows again as have gone.
+    rows_per_speed_up = 1 if model.trainer else _ROWS_PER_SPEED_UP
+    explanation, removed = original, list[RowId]()
     while explanation.favourite == original.favourite:
         if time.monotonic() >= deadline:
             return Flip([], None, timed_out=True)
-        step = _most_influential(edited, explanation, 1 + len(removed) // _ROWS_PER_SPEED_UP)
+        step = _most_influential(explanation, 1 + len(removed) // rows_per_speed_up)
         if not step:
-            return _without_favourite(explainer, original)
+            return _without_favourite(original)
         removed += step
-        edited = edit(edited, remove=step)
-        explanation = restate(edited, original)
+        model = model.edited(Batch(remove=step))
+        explanation = type(original).of(model, original)
     return Flip(removed, explanation.favourite)
 
 
-def _most_influential(explainer: "Explainer", explanation: Explanation, count: int) -> list[RowId]:
-    data, tally = explainer.data, (explanation.evidence.source or explanation.evidence).tally
-    assert tally is not None
-    rows, bits = influence_by_position(explainer, explanation, *explanation.ranking[:2].tolist())
-    spare = tally.sizes - 1  # every label keeps a row
-    useful = (bits > TIE) & (spare[data.codes[rows]] > 0)
+def _most_influential(explanation: AnyExplanation, count: int) -> list[RowId]:
+    data, own = explanation.model.data, explanation.row
+    rows, sizes, *_ = influence_by_position(explanation, *explanation.ranking[:2].tolist())
+    spare = data.sizes - 1  # every label keeps a row
+    if own and own.held_out and data.codes[own.position] >= 0:
+        spare[data.codes[own.position]] -= 1
+    useful = (sizes > TIE) & (spare[data.codes[rows]] > 0)
     chosen = []
-    for row in rows[useful][largest(bits[useful], count)].tolist():
+    for row in rows[useful][largest(sizes[useful], count)].tolist():
         if spare[data.codes[row]]:
             spare[data.codes[row]] -= 1
             chosen.append(data.id_of(row))
     return chosen
 
 
-def _without_favourite(explainer: "Explainer", explanation: Explanation) -> Flip:
+def _without_favourite(explanation: AnyExplanation) -> Flip:
     """The last resort, when no single row helps any more: a label without rows cannot win."""
-    if len(explainer.labels) == 2:
+    model, row = explanation.model.whole, explanation.row
+    if len(model.labels) == 2 or (row and row.held_out and row.label == explanation.favourite):
         return Flip([], None)
-    data, row = explainer.data, explanation.row
-    if row and row.held_out and row.label == explanation.favourite:
-        return Flip([], None)
-    ids = data.frame.index[np.flatnonzero(data.codes == explanation.ranking[0])].tolist()
-    return Flip(ids, restate(edit(explainer, remove=ids), explanation).favourite)
+    ids = model.data.frame.index[model.data.codes == explanation.ranking[0]].tolist()
+    return Flip(ids, type(explanation).of(model.edited(Batch(remove=ids)), explanation).favourite)

@@ -1,30 +1,45 @@
-"""A labelled test set that edits never touch: the honest check on whether an edit helped."""
+"""How good a model is on rows that it never saw, beside the trivial answer."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.labels import LabelBook
-from nbx_widgets.data.features import Features
-from nbx_widgets.data.later_rows import read_later_rows
-from nbx_widgets.data.ranking import winner
-from nbx_widgets.data.schema.cells import cell_text, fold
-from nbx_widgets.data.schema.frames import as_pandas, column_name
-from nbx_widgets.data.schema.notation import RowName
-from nbx_widgets.data.schema.phrases import counted, listed, quoted
-from nbx_widgets.data.types import Bools, Ints, Label, Sparse
+from nbx_widgets.data.matrices import blocks
+from nbx_widgets.data.ranking import probabilities, winner
+from nbx_widgets.data.test_set import TestSet, truths_of
+from nbx_widgets.data.types import Bools, Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.held_out import Record
-from nbx_widgets.models.naive_bayes.counting import table_model
+from nbx_widgets.models.contributions import ContributionModel
+from nbx_widgets.models.held_out import Score
+from nbx_widgets.models.model import Model
 
-if TYPE_CHECKING:
-    from nbx_widgets.public.explainer import Explainer
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LabelPerformance:
+    rows: int
+    accuracy: float
+    baseline: float  # the accuracy of always answering the commonest training label
+    by_label: pd.DataFrame  # rows, precision, recall
+    confusions: pd.DataFrame  # label, predicted, rows; the commonest first
+
+    def __repr__(self) -> str:
+        return f"<Performance on {self.rows:,} rows: accuracy {self.accuracy:.3f}, baseline {self.baseline:.3f}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NumberPerformance:
+    rows: int
+    error: float  # mean absolute
+    r2: float  # NaN if the true numbers are all equal
+    baseline: float  # the error of always answering the training rows' mean
+
+    def __repr__(self) -> str:
+        errors = f"error {self.error:.4g}, baseline {self.baseline:.4g}"
+        return f"<Performance on {self.rows:,} rows: {errors}, R² {self.r2:.3f}>"
 
 
 class Effect(NamedTuple):
@@ -36,14 +51,20 @@ class Effect(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """One explainer's answers on a test set."""
+    """A model's answers for rows whose truth is known."""
 
-    predicted: list[Label]
-    is_right: Bools
+    given: Any  # numbers, or positions in `labels`
+    predicted: Any
+    labels: Sequence[Label]  # the model's, and then any that it lacks
 
     @property
-    def record(self) -> Record:
-        return Record(int(self.is_right.sum()), len(self.is_right))
+    def is_right(self) -> Bools:
+        is_right: Bools = self.given == self.predicted
+        return is_right
+
+    @property
+    def score(self) -> Score:
+        return Score(int(self.is_right.sum()), len(self.given))
 
     def since(self, before: "Results") -> Effect:
         return Effect(
@@ -52,102 +73,90 @@ class Results:
         )
 
 
-class TestSet:
-    """A table with the training data's label and feature columns.
+def answers(model: Model, inputs: Sparse) -> Any:
+    """By row, the predicted number or label code."""
+    scores = (model.scores(inputs[own]) for own in blocks(inputs.shape[0], len(model.labels)))
+    return np.concatenate([winner(own) if model.labels else own[:, 0] for own in scores])
 
-    Rows without a label are left out. A label that the model lacks counts as a wrong answer.
-    """
 
-    __test__ = False  # or pytest would collect it, for its name
+def on_test_set(model: Model, test: TestSet) -> Results:
+    """For the model that the set was made with, or any edit of it."""
+    book = LabelBook.of(model.data)
+    given = truths_of(model.data, test.labels, book=book)
+    return Results(given, answers(model, test.inputs(model.data)), book.labels)
 
-    def __init__(
-        self,
-        explainer: "Explainer",
-        frame: pd.DataFrame,
-        row_name: RowName | None = None,
-        notes: Sequence[str] = (),
-    ) -> None:
-        table_model(explainer)
-        frame, data = as_pandas(frame), explainer.data
-        self._given = frame, row_name, notes
-        if not isinstance(frame, pd.DataFrame):
-            raise NbxError(f"A test set is a DataFrame, not {type(frame).__name__}.")
-        known = data.encoder.columns  # a fitted model's have their levels in brackets
-        names = [str(own) if str(own) in known else column_name(own) for own in frame.columns]
-        frame = _under_own_names(data.encoder.arranged(frame.set_axis(names, axis=1)), data)
-        codes = _codes(data, frame[data.label_column])
-        labelled = np.flatnonzero(codes >= 0)
-        if not len(labelled):
-            raise NbxError(f"The test set has no labelled row. Fill in {data.label_column!r}.")
-        ids = frame.index.to_flat_index()
-        name = row_name or (lambda at: f"row {ids[at : at + 1].tolist()[0]!r} of the test set")
-        self.labels = frame[data.label_column].iloc[labelled]
-        self.frame, own_notes = read_later_rows(
-            data.encoder, frame.iloc[labelled], lambda at: name(int(labelled[at]))
+
+def held_out_results(model: Model) -> Results:
+    if not model.has_record:
+        model.need_held_out()
+    held_out = model.held_out
+    if not len(held_out.rows):
+        raise NbxError("No row can be held out, as every label has only one. Add more rows.")
+    return Results(held_out.given, held_out.predicted, model.labels)
+
+
+def evaluate(model: Model, test: TestSet) -> pd.DataFrame:
+    results = on_test_set(model, test)
+    if not model.labels:
+        columns = {"label": results.given, "predicted": results.predicted}
+        return pd.DataFrame(columns, test.labels.index).assign(
+            error=results.predicted - results.given
         )
-        unknown = self.labels[codes[labelled] >= len(data.labels)]
-        examples = listed(quoted(cell_text(label)) for label in unknown.unique()[:3])
-        if len(unknown) > len(labelled) / 2:
-            own_notes.append(f"Most of its labels are unknown, and count as wrong: {examples}.")
-        elif len(unknown):
-            rows = counted(len(unknown), "row")
-            notes = [*notes, f"Unknown labels count as wrong, in {rows}: {examples}."]
-        self.notes = tuple(f"Test set: {note}" for note in (*notes, *own_notes))
-        self.warnings = self.notes[len(notes) :]  # those that put its score in doubt
-        self._encoded: WeakKeyDictionary[Features, Sparse] = WeakKeyDictionary()
-        self._rows(explainer)  # a cell that cannot be read is reported now, not at the first edit
-
-    def __len__(self) -> int:
-        return len(self.frame)
-
-    def read_for(self, explainer: "Explainer") -> "TestSet":
-        """The same rows, for data that has been read another way."""
-        return TestSet(explainer, *self._given)
-
-    def results(self, explainer: "Explainer") -> Results:
-        """The answers of the explainer that this set was made with, or of any edit of it."""
-        predicted = winner(table_model(explainer).scores(self._rows(explainer)))
-        given = _codes(explainer.data, self.labels)
-        return Results([explainer.labels[code] for code in predicted.tolist()], predicted == given)
-
-    def _rows(self, explainer: "Explainer") -> Sparse:
-        """Encoded once for each vocabulary, which most edits leave as it is."""
-        data = explainer.data
-        if data.features not in self._encoded:
-            self._encoded[data.features] = data.encoder.read_all(self.frame, data.as_read.weights)
-        return self._encoded[data.features]
+    predicted = pd.Index(model.labels, tupleize_cols=False)[results.predicted]
+    return test.labels.to_frame("label").assign(predicted=predicted, right=results.is_right)
 
 
-def evaluate(explainer: "Explainer", rows: pd.DataFrame) -> pd.DataFrame:
-    """For each labelled row of a test table: its `label`, the `predicted` one, and if `right`.
+def performance(model: Model, results: Results) -> LabelPerformance | NumberPerformance:
+    return (label_performance if model.labels else number_performance)(model, results)
 
-    Warns of a column that is plainly on another scale, or whose values are mostly unknown.
-    """
-    test = TestSet(explainer, rows)
-    for warning in test.warnings:
-        warnings.warn(warning, stacklevel=2)
-    results = test.results(explainer)
-    return test.labels.to_frame("label").assign(
-        predicted=pd.Index(results.predicted, tupleize_cols=False), right=results.is_right
+
+def number_performance(model: Model, results: Results) -> NumberPerformance:
+    data, given, errors = model.data, results.given, results.predicted - results.given
+    mean = (data.truths[data.training_positions] if data.has_rows else given).mean()
+    r2 = 1 - np.mean(errors**2) / given.var() if given.var() else np.nan
+    baseline = float(np.abs(given - mean).mean())
+    return NumberPerformance(len(given), float(np.abs(errors).mean()), float(r2), baseline)
+
+
+def label_performance(model: Model, results: Results) -> LabelPerformance:
+    labels = pd.Index(list(results.labels), name="label", tupleize_cols=False)
+    given, predicted, is_right = results.given.astype(np.intp), results.predicted, results.is_right
+    rows, answered, right = (
+        np.bincount(codes, minlength=len(labels)) for codes in (given, predicted, given[is_right])
+    )
+    # Where there is nothing to divide by, a share is 0, as in scikit-learn.
+    shares = {"precision": right / np.maximum(answered, 1), "recall": right / np.maximum(rows, 1)}
+    cells, counts = np.unique((given * len(labels) + predicted)[~is_right], return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    true, mistaken = np.divmod(cells[order], len(labels))
+    commonest = (model.data.sizes if model.data.sizes.any() else rows).argmax()
+    return LabelPerformance(
+        len(given),
+        float(is_right.mean()),
+        float(rows[commonest] / len(given)),
+        pd.DataFrame({"rows": rows, **shares}, labels),
+        pd.DataFrame({"label": labels[true], "predicted": labels[mistaken], "rows": counts[order]}),
     )
 
 
-def _codes(data: Dataset, labels: "pd.Series[Any]") -> Ints:
-    book = LabelBook.of(data)
-    return np.array([book.find(label) for label in labels.tolist()], int)
+def on_known_rows(model: ContributionModel) -> Results | None:
+    """On the test rows if any has a known truth, else on the training rows. Nothing is refitted."""
+    data = model.data
+    rows = np.flatnonzero(~np.isnan(data.truths))
+    rows = rows[rows < data.test_count] if data.has_test_truths else rows
+    return Results(data.truths[rows], row_answers(model)[rows], model.labels) if len(rows) else None
 
 
-def _under_own_names(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
-    needed = [data.label_column, *data.encoder.essential]
-    for name in dict.fromkeys([*needed, *data.encoder.columns]):
-        alike = [own for own in frame.columns if own == name] or [
-            own for own in frame.columns if fold(own) == fold(name)
-        ]
-        if len(alike) > 1 or (not alike and name in needed):
-            raise NbxError(
-                f"The test set needs exactly one column {name!r}, as the training data has. "
-                f"Its columns are: {listed(frame.columns)}."
-            )
-        if alike and alike != [name]:
-            frame = frame.rename(columns={alike[0]: name})
-    return frame
+def row_answers(model: ContributionModel) -> Floats | Ints:
+    return winner(model.row_scores) if model.labels else model.row_scores[:, 0]
+
+
+def worst_first(model: ContributionModel) -> Ints:
+    """The rows by how far off their number is, or by the probability that their label lacks."""
+    rows = np.flatnonzero(~np.isnan(model.data.truths))
+    truths, scores = model.data.truths[rows], model.row_scores[rows]
+    if model.labels:
+        misses = 1 - probabilities(scores)[np.arange(len(rows)), truths.astype(np.intp)]
+    else:
+        misses = np.abs(scores[:, 0] - truths)
+    return rows[np.argsort(-misses, kind="stable")]

@@ -1,16 +1,11 @@
 """Where a row stands among the training rows."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.errors import NbxError
-from nbx_widgets.questions.explanations.outputs import NetworkExplanation
-
-if TYPE_CHECKING:
-    from nbx_widgets.models.networks.model import NetworkExplainer
+from nbx_widgets.questions.explanations.outputs import OutputExplanation
 
 _BINS = 12
 
@@ -25,13 +20,21 @@ class Spread(NamedTuple):
     own: int | None  # the explained row's bin
     below: int  # rows with a smaller value
     same: int
+    value: float  # NaN if it is missing or unknown
 
 
-def spread(explanation: NetworkExplanation, feature: int) -> Spread:
-    model, value = explanation.explainer, explanation.table_row[feature]
-    column = model.data.training[:, feature]
+def spread(explanation: OutputExplanation, feature: int) -> Spread:
+    """A token's value is 1 where it is present. Rows without a value are left out."""
+    data, features = explanation.model.data, explanation.features
+    rows, kind = data.typical_positions, data.encoder.columns[features.columns[feature]].kind
+    if features.is_token[feature]:
+        value = float(explanation.slot_of(feature) is not None)
+        column = data.matrix[:, [features.first_slots[feature]]].toarray()[rows, 0].astype(float)
+    else:
+        value, column = explanation.values[feature], data.values[feature][rows]
+    rows, column = rows[~np.isnan(column)], column[~np.isnan(column)]
     edges, bins = np.unique(column, return_inverse=True)
-    is_binned = feature not in model.inputs.categories and len(edges) > _BINS
+    is_binned = kind == "number" and len(edges) > _BINS
     own = int(np.searchsorted(edges, value)) if value in edges else None
     if is_binned:
         edges = _round_edges(column)
@@ -39,15 +42,17 @@ def spread(explanation: NetworkExplanation, feature: int) -> Spread:
         is_inside = edges[0] <= value <= edges[-1]
         own = int(np.searchsorted(edges[1:-1], value, side="right")) if is_inside else None
     size = len(edges) - is_binned
-    actual = model.record.actual[model.data.tests :]
+    actual = data.truths[rows]
     known = ~np.isnan(actual)
     if explanation.labels:
-        actual = (actual == model.labels.index(explanation.labels[0])).astype(float)
+        actual = (actual == explanation.code(explanation.labels[0])).astype(float)
     sums = np.bincount(bins[known], actual[known], size)
     sizes = np.bincount(bins[known], minlength=size)
     outcomes = np.divide(sums, sizes, out=np.full(size, np.nan), where=sizes > 0)
     below, same = int((column < value).sum()), int((column == value).sum())
-    return Spread(edges, is_binned, np.bincount(bins, minlength=size), outcomes, own, below, same)
+    return Spread(
+        edges, is_binned, np.bincount(bins, minlength=size), outcomes, own, below, same, value
+    )
 
 
 def _round_edges(column: Floats) -> Floats:
@@ -61,37 +66,3 @@ def _round_edges(column: Floats) -> Floats:
     inner = np.arange(np.floor(low / width) + 1, np.ceil(high / width)) * width
     inner = inner.round(max(0, 1 - int(np.floor(np.log10(width)))))
     return np.concatenate([[column.min()], inner, [column.max()]])
-
-
-def nearest(explanation: NetworkExplanation, count: int) -> tuple[Ints, Floats]:
-    """Positions and distances of the nearest training rows, other than the row itself.
-
-    A number counts in standard deviations, and a category as 1 if it differs.
-    """
-    model, row = explanation.explainer, explanation.row
-    table, tests = model.data.training, model.data.tests
-    if not len(table):
-        raise NbxError("This network came without training rows. Pass X to explainer().")
-    squares = np.zeros(len(table))
-    for feature, value in enumerate(explanation.table_row):
-        column = table[:, feature]
-        if feature in model.inputs.categories:
-            squares += column != value
-        elif np.ptp(column):
-            with np.errstate(over="ignore"):  # an absurd value is simply far from every row
-                squares += ((column - value) / column.std()) ** 2
-    order = np.argsort(squares, kind="stable")[: count + 1]
-    order = order[order + tests != (row.position if row else -1)][:count]
-    return order + tests, np.sqrt(squares[order])
-
-
-def nearest_rows(model: "NetworkExplainer", query: object, count: int = 5) -> pd.DataFrame:
-    """The training rows most like a query or an explanation, by id, with their `distance`."""
-    if not isinstance(count, int | np.integer) or count < 1:
-        raise NbxError(f"count must be a whole number from 1 up, not {count!r}.")
-    is_explained = isinstance(query, NetworkExplanation)
-    explanation = query if is_explained else model.explain(query, method="floor")
-    rows, distances = nearest(explanation, count)  # type: ignore[arg-type]
-    frame = model.data.frame.iloc[rows].copy()
-    frame.insert(0, "distance", distances, allow_duplicates=True)
-    return frame

@@ -1,21 +1,16 @@
 """The features that speak most for a label, whatever the query."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.gathering import Gathering
+from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import Floats, Ints, Label
+from nbx_widgets.data.types import Floats, Ints, Label, code_of
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.naive_bayes.counting import CountModel, table_model
-from nbx_widgets.models.naive_bayes.multinomial import Multinomial
-from nbx_widgets.questions.explanations.labels import code_of
-
-if TYPE_CHECKING:
-    from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.models.model import Model
 
 
 class TopSlots(NamedTuple):
@@ -26,46 +21,57 @@ class TopSlots(NamedTuple):
     counts: Ints  # the label's rows that hold it
 
 
-def top_features(
-    explainer: "Explainer", label: Label, count: int | None = None
-) -> "pd.Series[float]":
-    """By feature, strongest first: when present, its mean gain in bits over the other labels."""
-    top, features = top_slots(explainer, label, count), explainer.features
+def top_features(model: Model, label: Label, count: int | None = None) -> "pd.Series[float]":
+    top, features = top_slots(model, label, count), model.features
     return pd.Series(top.gains, index=features.index[features.of_slot[top.slots]], name="gain")
 
 
-def top_slots(explainer: "Explainer", label: Label, count: int | None = None) -> TopSlots:
+def top_slots(model: Model, label: Label, count: int | None = None) -> TopSlots:
     if count is not None and not (isinstance(count, int | np.integer) and count >= 0):
         raise NbxError(f"count must be a whole number, 0 or more, not {count!r}.")
-    model, code = table_model(explainer), code_of(explainer.labels, label)
-    data, gathering = explainer.data, explainer.data.encoder.gathering
-    terms = _gathered_terms(model, data, gathering) if gathering else _present_terms(model)
-    gains = (terms.shape[1] * terms[:, code] - terms.sum(axis=1)) / (terms.shape[1] - 1)
-    features = data.features
-    slots = features.first_slots.copy()
+    if not isinstance(model, AdditiveModel):
+        raise NbxError(
+            "This model has no term of its own for each feature and label. Try importance()."
+        )
+    code, features = code_of(model.labels, label), model.features
+    gains, slots = _gains_by_slot(model, code), features.first_slots.copy()
     for feature, values in features.values.items():
         slots[feature] += gains[slots[feature] : slots[feature] + len(values)].argmax()
     slots = slots[largest(gains[slots], count)]
-    table = data.holders if gathering or isinstance(model, Multinomial) else model.table
-    return TopSlots(slots, gains[slots], table[slots, code])
+    return TopSlots(slots, gains[slots], model.holders[slots, code])
 
 
-def _gathered_terms(model: CountModel, data: Dataset, gathering: Gathering) -> Floats:
-    """By slot. A value or a bin has the terms that it has in the first row that holds it."""
-    features, rows = data.features, data.as_read
-    terms = _present_terms(model)[gathering.input_of[features.of_slot]]
-    others = np.flatnonzero(~features.is_token[features.of_slot])
-    terms[others] = 0
-    by_slot = data.matrix[:, others].tocsc()
+def _gains_by_slot(model: AdditiveModel, code: int) -> Floats:
+    """Over the mean of the other labels. A value or a bin is as in the first row that holds it."""
+    data, features, count = model.data, model.features, len(model.labels)
+
+    def gains_at(inputs: Ints, values: Floats) -> Floats:
+        each = (
+            model.terms(inputs[own], values[own], model.every_label)
+            for own in blocks(len(inputs), count)
+        )
+        return np.concatenate(
+            [(count * own[:, code] - own.sum(axis=1)) / (count - 1) for own in each]
+        )
+
+    owners, input_map = data.encoder.owners, data.encoder.input_map
+    gains = gains_at(np.arange(len(owners)), np.ones(len(owners)))
+    if input_map is None:
+        return gains
+    gains = gains[input_map.input_of[features.of_slot]]
+    valued = np.flatnonzero(~features.is_token[features.of_slot])
+    if len(valued):
+        data.need_rows()
+    gains[valued] = 0
+    by_slot = data.matrix[:, valued].tocsc()
     for place in np.flatnonzero(np.diff(by_slot.indptr)).tolist():
-        row, slot = by_slot.indices[by_slot.indptr[place]], others[place : place + 1]
-        evidence = gathering.gather(model.evidence(rows.slots_of(row), rows.amounts_of(row)))
-        terms[slot] = evidence.terms(features.of_slot[slot])
-    return terms
-
-
-def _present_terms(model: CountModel) -> Floats:
-    if isinstance(model, Multinomial):
-        return model.evidence(np.arange(len(model.features))).listed_terms
-    domains = model.features.domain_sizes[model.features.of_slot]
-    return model.smoothing.terms(model.table, model.sizes, domains)
+        row, inputs = (
+            by_slot.indices[by_slot.indptr[place]],
+            np.flatnonzero(owners == features.of_slot[valued[place]]),
+        )
+        gain = gains_at(inputs, model.inputs[[row]].toarray()[0, inputs]).sum()
+        typical = (
+            gains_at(inputs, model.typical_inputs[inputs]).sum() if model.centres_reasons else 0
+        )
+        gains[valued[place]] = gain - typical
+    return gains

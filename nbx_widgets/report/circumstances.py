@@ -20,13 +20,13 @@ class Circumstances(NamedTuple):
 
 
 def circumstances(explanation: Explanation, edits: Sequence[str]) -> Circumstances:
-    model = explanation.explainer
+    model = explanation.model
     changes = _changes(explanation)
     return Circumstances(
         verdict.source(model),
         verdict.standing(explanation),
         verdict.track_record(explanation),
-        None if model.counting_obstacle else verdict.record_hint(explanation),
+        verdict.record_hint(explanation) if verdict.has_record_now(model.whole) else None,
         explanation.before if changes else None,
         changes,
         is_edited=bool(edits) or model.is_edited,

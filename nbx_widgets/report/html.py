@@ -28,7 +28,7 @@ def report(
     """What `svg.figure` shows for these arguments, then the query's text and training rows."""
     charts = LabelCharts.of(explanation, focus, pair, all_labels, cut)
     about = circumstances(explanation, edits)
-    trace = data_trace(explanation.explainer.data, explanation, *charts.pair)
+    trace = data_trace(explanation.model.data, explanation, *charts.pair)
     sources = shaded_sources(trace)
     page = render(
         "labels.html.j2",

@@ -37,7 +37,7 @@ class LabelCharts:
         cut: bool | None,
     ) -> "LabelCharts":
         pair, row = pair or (explanation.favourite, explanation.contender), explanation.row
-        pinned = [*pair, (explanation.before or explanation).favourite, row.label if row else None]
+        pinned = [*pair, explanation.original.favourite, row.label if row else None]
         graph = explanation_graph(explanation, focus, cut=cut, all_labels=all_labels, pinned=pinned)
         return cls(graph, pair)
 

@@ -57,7 +57,7 @@ def shaded_sources(trace: DataTrace) -> list[ShadedSource]:
 def rows_behind(graph: Graph, pair: Sequence[Label]) -> Iterator[tuple[Key, list[Group]]]:
     """For each focus feature that training rows can share with the query, a group a label."""
     explanation = graph.explanation
-    for key in graph.keys if explanation.explainer.has_data else ():
+    for key in graph.keys if explanation.model.data.has_rows else ():
         if context := _context(explanation, key.feature):
             yield key, [_group(explanation, context, key.feature, label) for label in pair]
 
@@ -67,7 +67,7 @@ def _context(explanation: Explanation, feature: int) -> FeatureContext | None:
     if not features.is_token[feature] and (slot is None or explanation.evidence.tally is None):
         return None
     return FeatureContext(
-        explanation.explainer.data,
+        explanation.model.data,
         int(features.first_slots[feature]) if slot is None else slot,
         holding=slot is not None,
         without=row.position if row and row.held_out else None,

@@ -13,7 +13,8 @@ from rich.table import Table
 
 from nbx_widgets.data.formula_escape import escape_formula
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.models.model import Model
+from nbx_widgets.questions.suspects import suspects
 
 from .terminal import plain
 
@@ -22,8 +23,8 @@ _COLUMNS = ("id", "label", "suggested", "score")
 _EXCERPT_LENGTH = 50
 
 
-def report(model: Explainer, top: int) -> Iterator[RenderableType]:
-    ranking = model.suspects()
+def report(model: Model, top: int) -> Iterator[RenderableType]:
+    ranking = suspects(model)
     shown, doubted = ranking.iloc[:top], int((ranking["score"] > 0).sum())
     yield plain(
         f"{model.data.name}: held out, {doubted:,} of {len(ranking):,} rows get another label "
@@ -64,7 +65,7 @@ def _rows(ranking: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     return zip(ranking.index.tolist(), *columns, strict=True)
 
 
-def _excerpt(model: Explainer, row_id: Any) -> str:
+def _excerpt(model: Model, row_id: Any) -> str:
     cells = model.data.cells_of(model.data.position(row_id))
     texts = (cell_text(cells.get(name)) for name in model.data.encoder.columns)
     text = " · ".join(filter(None, texts))

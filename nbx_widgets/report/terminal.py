@@ -32,7 +32,7 @@ def inert(text: str) -> str:
 
 
 def report(explanation: Explanation) -> Iterator[RenderableType]:
-    yield plain(verdict.source(explanation.explainer), "dim")
+    yield plain(verdict.source(explanation.model), "dim")
     yield plain(verdict.standing(explanation))
     yield ""
     yield plain(verdict.verdict(explanation), "bold")

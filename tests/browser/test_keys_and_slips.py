@@ -24,7 +24,7 @@ def test_a_fix_by_keyboard(proteins):
     key(page, "Enter")
     outcome = page.locator(".nbx-edit-outcome")
     expect(outcome).to_contain_text("1 edit")
-    expect(page.locator(".nbx-pushers button:focus")).to_contain_text("Relabel as")
+    expect(page.locator(".nbx-influence button:focus")).to_contain_text("Relabel as")
     key(page, "Control+z")
     expect(outcome).to_have_count(0)
     key(page, "Control+y")

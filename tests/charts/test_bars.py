@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from nbx_widgets.charts.gains import gain_graph, gain_sum
 from nbx_widgets.charts.graph import explanation_graph
-from tests.core.refit import mail, quick, subject, worlds
+from tests.refit import mail, quick, subject, worlds
 
 
 @quick

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import nbx_widgets as nbx
 from nbx_widgets.charts.verdict import verdict
 from nbx_widgets.charts.wording import percent, share
-from tests.core.refit import mail, quick
+from tests.refit import mail, quick
 
 
 def model_of(*texts):

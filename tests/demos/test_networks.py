@@ -8,29 +8,29 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from nbx_widgets.demos import DEMOS
+import nbx_widgets as nbx
 from tests.demos import by_hand
 from tests.report.reading import lines_of
 
 
 def test_diabetes_score():
-    model, hand = DEMOS["diabetes"].open()[0], by_hand.diabetes()
+    model, hand = nbx.explainer(demo="diabetes"), by_hand.diabetes()
     chances = hand.predict(hand.inputs(hand.X.loc[hand.tests]))
-    assert model.network.shape == "8 → 6 relu → 4 sigmoid → 1 sigmoid"
+    assert model.model.network.shape == "8 → 6 relu → 4 sigmoid → 1 sigmoid"
     assert (len(hand.tests), ((chances > 0.5) == hand.y[hand.tests]).sum()) == (154, 116)
     assert (hand.y[hand.tests] == 0).sum() == 93
-    assert model.record.score.accuracy == 116 / 154
+    assert model.performance().accuracy == 116 / 154
 
 
 def test_housing_score():
-    model, hand = DEMOS["housing"].open()[0], by_hand.housing()
+    model, hand = nbx.explainer(demo="housing"), by_hand.housing()
     prices = hand.y[hand.tests]
     errors = hand.predict(hand.inputs(hand.X.loc[hand.tests])) - prices
     expected = errors.abs().mean(), 1 - (errors**2).mean() / prices.var(ddof=0)
-    assert model.network.shape == "310 → 16 relu → 4 sigmoid → 1 linear"
+    assert model.model.network.shape == "310 → 16 relu → 4 sigmoid → 1 linear"
     assert (len(prices), round(expected[0]), round(expected[1], 2)) == (586, 15_857, 0.89)
-    assert model.record.score[-2:] == pytest.approx(expected)
-    assert len(model.groups) == 6
+    assert (model.performance().error, model.performance().r2) == pytest.approx(expected)
+    assert len(model.model.groups) == 6
 
 
 def shapley_values(hand):
@@ -52,7 +52,7 @@ def shapley_values(hand):
 )
 def test_where_floor_misleads(method, above_one, largest, same_sign, correlation):
     hand = by_hand.diabetes()
-    parts = DEMOS["diabetes"].open()[0].explain_many(method=method).contributions
+    parts = nbx.explainer(demo="diabetes").explain_many(method=method).contributions
     sizes = parts.abs().max(axis=1)
     assert (len(sizes), (sizes > 1).sum(), round(sizes.max(), 2)) == (768, above_one, largest)
     ours, exact = parts.loc[hand.tests].to_numpy(), shapley_values(hand)

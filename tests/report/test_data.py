@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.data.edits.batch import edit
 from nbx_widgets.data.formula_escape import escape_formula, unescape_formula
 from nbx_widgets.report.corrected import to_csv, to_excel
-from tests.core.refit import quick
+from tests.refit import quick
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =1", "{=1}", "'=1+1", "<r>a & b</r>"]
 EDITED = [
@@ -34,8 +33,7 @@ def edited():
         }
     )
     model = nbx.explainer(frame, label="=team", text="text", tokens="tags", separator="|", id="key")
-    return edit(
-        model,
+    return model.edit(
         remove=["b"],
         relabel={"a": "-red"},
         replace={"c": {"text": 'café, "new"\nline', "tags": "z"}},
@@ -86,7 +84,7 @@ def test_a_cell_too_long_for_excel_is_refused_and_not_cut():
 
 def test_a_named_index_is_a_column_too():
     frame = notes(["p", "q"]).frame.rename_axis("ticket")
-    data = edit(nbx.explainer(frame, label="y", text="text"), add=[("more", 1)]).data
+    data = nbx.explainer(frame, label="y", text="text").edit(add=[("more", 1)]).data
     assert [row[0] for row in csv_cells(data)] == ["ticket", "0", "1", "2"]
 
 

@@ -6,8 +6,8 @@ import pytest
 import nbx_widgets as nbx
 from nbx_widgets.data.query import Changes
 from nbx_widgets.report.html import report
-from tests.adapters import samples
-from tests.core.refit import mail
+from tests.models import samples
+from tests.refit import mail
 from tests.report.reading import Page, text_of
 from tests.ui.screen import messages
 

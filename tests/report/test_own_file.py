@@ -20,8 +20,8 @@ from sklearn.naive_bayes import GaussianNB
 
 import nbx_widgets as nbx
 from nbx_widgets.report.corrected import exact_copy, guarded_cells, to_csv, to_excel
-from tests.core.refit import quick
-from tests.readers.files import delimited, labels_of
+from tests.data.readers.files import delimited, labels_of
+from tests.refit import quick
 from tests.released.misread import FILES
 from tests.ui.screen import Screen
 

@@ -7,7 +7,7 @@ import nbx_widgets as nbx
 from nbx_widgets.charts import palette
 from nbx_widgets.data.query import Changes
 from nbx_widgets.report.svg import figure
-from tests.core.refit import mail
+from tests.refit import mail
 from tests.report.reading import SVG, lines_of, parsed, text_of
 
 

@@ -9,7 +9,7 @@ import nbx_widgets as nbx
 from nbx_widgets.report.fitting import width_of, wrapped
 from nbx_widgets.report.html import report
 from nbx_widgets.report.svg import figure
-from tests.core.refit import mail, quick
+from tests.refit import mail, quick
 from tests.report.reading import Page, lines_of, text_of
 
 AWKWARD = ["a<b&c", "<script>", "$5 and $6", "=1+1", '"><i>{{ 7 }}', "]]>&amp;", "退款申请"]

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
 import nbx_widgets as nbx
-from tests.adapters.samples import CLASSIFIERS, KINDS, MAIL, fitted, labels, mail
+from tests.models.samples import CLASSIFIERS, KINDS, MAIL, fitted, labels, mail
 
 
 def on(input_name, classifier, count=3, with_rows=True):

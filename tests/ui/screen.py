@@ -4,7 +4,7 @@ import bqplot
 
 import nbx_widgets as nbx
 from nbx_widgets.ui.widgets.surface import Surface
-from tests.core.refit import messages
+from tests.refit import messages
 
 MESSAGES = list(messages().itertuples(index=False, name=None))
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import nbx_widgets as nbx
-from tests.readers.test_counts import SIZES, counts
+from tests.data.readers.test_counts import SIZES, counts
 from tests.ui.screen import Screen, on_messages
 from tests.ui.test_random_clicks import act
 

@@ -1,5 +1,5 @@
 import nbx_widgets as nbx
-from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.public.explanations import Explanation
 from nbx_widgets.ui.widgets.panels import trace
 from tests.ui.screen import Screen, messages, on_messages
 
@@ -11,7 +11,7 @@ def fail(*_):
 def test_a_failing_action_shows_a_message_and_changes_nothing(monkeypatch):
     screen = on_messages()
     before, sentence = screen.dashboard.explanation, screen.texts("sentence")
-    monkeypatch.setattr(Explainer, "what_if", fail)
+    monkeypatch.setattr(Explanation, "changed", fail)
     screen.press("win", "chips")
     assert "out of luck" in screen.message
     assert screen.dashboard.explanation is before

@@ -9,7 +9,7 @@ from sklearn.naive_bayes import ComplementNB
 from sklearn.svm import LinearSVC
 
 import nbx_widgets as nbx
-from tests.adapters.samples import KINDS, MAIL, mail
+from tests.models.samples import KINDS, MAIL, mail
 from tests.ui.fitted import FITTED, unsmoothed
 from tests.ui.screen import Screen
 

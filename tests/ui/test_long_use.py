@@ -8,7 +8,6 @@ import ipywidgets
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.models.held_out import HeldOut
 from nbx_widgets.ui.state import undo_memory
 from nbx_widgets.ui.widgets.tabs import Tabs
 from tests.ui.screen import Screen, on_messages, text_of
@@ -54,16 +53,14 @@ def remove_suspects(screen, count):
         screen.press("Remove")
 
 
-def test_only_the_model_on_screen_and_the_unedited_one_keep_their_held_out_rows():
-    before = len(alive(HeldOut))
+def test_undo_brings_back_the_held_out_score():
     screen = Screen(nbx.dashboard())
     remove_suspects(screen, 2)
     summary = screen.text("summary")
     remove_suspects(screen, 3)
-    assert len(alive(HeldOut)) == before + 2
+    assert screen.text("summary") != summary
     for _ in range(3):
         screen.press("↶ Undo")
-    assert len(alive(HeldOut)) == before + 2
     assert screen.text("summary") == summary
 
 

@@ -31,7 +31,7 @@ def test_the_verdict_and_the_waterfall():
     assert screen.texts("sentence") == [
         "Cost 300: the prediction is 200 below a typical row's 500, led by age = 1."
     ]
-    assert "the network is 50 too high" in screen.text("standing")
+    assert "the model is 50 too high" in screen.text("standing")
     assert steps(screen) == "Baseline: a typical row500age = 1−400dose = 0+200This row300"
     screen.press("age = 1", "selector")
     assert "dose = 0+2001 other feature−400This row300" in steps(screen)
@@ -53,7 +53,7 @@ def test_a_what_if_outlives_a_change_of_method_and_can_be_undone():
 def test_a_bad_value_gives_a_message_and_changes_nothing(text):
     screen = on_line()
     screen.set("age", text)
-    assert "age needs a number" in screen.message or "overflows" in screen.message
+    assert "'age'" in screen.message or "overflows" in screen.message
     assert screen.dashboard.explanation.output == 300
 
 
@@ -129,7 +129,7 @@ def test_floor_needs_neither():
     screen = Screen(nbx.dashboard(CHANCE, method="floor"))
     screen.set("x0", "1")
     screen.set("x1", "0.5")
-    assert screen.dashboard.explanation.values == pytest.approx([0.685310, 0.194487], abs=1e-6)
+    assert screen.dashboard.explanation.parts == pytest.approx([0.685310, 0.194487], abs=1e-6)
     screen.press("Reference")
     assert "compares with a typical row" in screen.message
 

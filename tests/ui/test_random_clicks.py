@@ -50,7 +50,7 @@ def act(screen, chance):
             kinds.setdefault(action.partition("(")[0], []).append((surface, node, event, action))
     surface, node, event, action = chance.choice(kinds[chance.choice([*kinds, *["reveal"] * 3])])
     fields = [field for field in within(node) if "name" in field[1]]
-    if event == "click":
+    if event in ("click", "painted"):
         screen.send(surface, action)
     elif node[0] == "select":
         screen.send(surface, action, value=str(chance.randrange(len(node[3]))))

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nbx_widgets.charts.wording import percent
-from nbx_widgets.questions import spread as context
-from nbx_widgets.questions.explanations.outputs import NetworkExplanation
+from nbx_widgets.questions.explanations.outputs import OutputExplanation
+from nbx_widgets.questions.nearest import nearest
+from nbx_widgets.questions.performance import row_answers
 
 from .units import Units, value_text
 
@@ -28,9 +29,11 @@ class Neighbours(NamedTuple):
     remark: str = _REMARK
 
 
-def neighbours(explanation: NetworkExplanation, focus: Sequence[str]) -> Neighbours:
-    model, units = explanation.explainer, Units.of(explanation)
-    rows, distances = context.nearest(explanation, _NEAREST)
+def neighbours(explanation: OutputExplanation, focus: Sequence[str]) -> Neighbours:
+    model, units = explanation.model, Units.of(explanation)
+    data, own_row = model.data, explanation.row.position if explanation.row else None
+    rows, distances = nearest(data, explanation.query, own_row, _NEAREST)
+    answers = row_answers(model)
     spell = value_text if model.labels else units.amount
 
     def cells(values: Mapping[str, object], predicted: Any, actual: Any) -> list[str]:
@@ -38,25 +41,27 @@ def neighbours(explanation: NetworkExplanation, focus: Sequence[str]) -> Neighbo
         return [spell(predicted), truth, *(value_text(values[name]) for name in focus)]
 
     own = explanation.favourite if model.labels else explanation.output
-    truth = explanation.row.actual if explanation.row and not explanation.before else None
+    truth = explanation.row.label if explanation.row and not explanation.before else None
     lines = [Neighbour(None, ["This row", "", *cells(explanation.cells, own, truth)])]
     for row, distance in zip(rows.tolist(), distances.tolist(), strict=True):
-        code = model.record.predicted[row]
+        code = answers[row]
         predicted = model.labels[int(code)] if model.labels else code
-        rest = cells(model.data.cells_of(row), predicted, model.data.actual[row])
+        rest = cells(
+            model.cells_by_feature(data.cells_of(row), focus), predicted, model.data.label_of(row)
+        )
         lines.append(Neighbour(row, [str(model.data.id_of(row)), f"{distance:.3g}", *rest]))
-    known = [actual for actual in model.data.actual[rows] if actual is not None]
+    known = [actual for actual in map(data.label_of, rows.tolist()) if actual is not None]
     titles = ["Row", "Distance", "Predicted", "Actual", *focus]
     return Neighbours(_sentence(explanation, known, units), titles, lines)
 
 
-def _sentence(explanation: NetworkExplanation, known: list[Any], units: Units) -> str:
+def _sentence(explanation: OutputExplanation, known: list[Any], units: Units) -> str:
     if not known:
         return "The training rows most like this one."
     rows = f"the {len(known)} nearest training rows"
     if explanation.labels:
         label = explanation.favourite
-        chance = f"The network gives this row {percent(explanation.chances[label])}."
+        chance = f"The model gives this row {percent(explanation.chances[label])}."
         return f"{known.count(label)} of {rows} are labelled {label}. {chance}"
     low, high = units.amount(min(known)), units.amount(max(known))
     return f"In {rows}, the actual value runs from {low} to {high}."

@@ -1,4 +1,4 @@
-"""What the screen, the terminal and the reports say about a network."""
+"""What the screen, the terminal and the reports say about a model's contributions."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from nbx_widgets.charts.verdict import Verdict
 from nbx_widgets.charts.wording import counted, joined, percent, share, shortened
+from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.networks.links import Saturating
-from nbx_widgets.models.networks.model import NetworkExplainer
-from nbx_widgets.questions.explanations.outputs import Explanations, NetworkExplanation
+from nbx_widgets.models.networks.model import NetworkModel
+from nbx_widgets.questions.explanations.outputs import Explanations, OutputExplanation
+from nbx_widgets.questions.performance import number_performance, on_known_rows
 
 from .units import Units, capitalised, feature_text, label_text, number_text, value_text
 
@@ -31,77 +33,81 @@ METHODS = {
 ERROR_HINT = "Completeness error: the part of the output that the bars leave unexplained."
 
 
-def size_summary(model: NetworkExplainer) -> str:
-    features = counted(len(model.inputs.names), "feature")
+def size_summary(model: ContributionModel) -> str:
+    features = counted(len(model.features.names), "feature")
     rows = counted(len(model.data), "training row") if len(model.data) else "no training rows"
     return f"{rows} · {features}"
 
 
-def score_summary(model: NetworkExplainer) -> tuple[str, str] | None:
+def score_summary(model: ContributionModel) -> tuple[str, str] | None:
     """The model's score and a hint on it, if the truth is known for any row."""
-    score = model.record.score
-    if score is None:
+    results, on_test_rows = on_known_rows(model), model.data.has_test_truths
+    if results is None:
         return None
-    rows = counted(score.rows, "test row" if score.on_test_rows else "training row")
+    rows = counted(len(results.given), "test row" if on_test_rows else "training row")
     hint = (
-        "The network never saw these rows in training."
-        if score.on_test_rows
-        else "The network was trained on these rows, so expect it to do worse on new ones."
+        "The model never saw these rows in training."
+        if on_test_rows
+        else "The model was trained on these rows, so expect it to do worse on new ones."
     )
-    if score.accuracy is not None:
-        return f"{share(round(score.accuracy * score.rows), score.rows)} right on {rows}", hint
-    error = score.mean_error or 0.0
-    text = (
-        f"off by {f'{error:,.0f}' if error >= 100 else number_text(error, 3)} on average on {rows}"
-    )
-    if score.r_squared is None:
+    if model.labels:
+        return f"{share(*results.score)} right on {rows}", hint
+    score = number_performance(model, results)
+    error = f"{score.error:,.0f}" if score.error >= 100 else number_text(score.error, 3)
+    text = f"off by {error} on average on {rows}"
+    if np.isnan(score.r2):
         return text, hint
     hint += " R² is 1 for perfect predictions, and 0 for always guessing the mean."
-    return f"{text} (R² {score.r_squared:.2f})", hint
+    return f"{text} (R² {score.r2:.2f})", hint
 
 
-def source(model: NetworkExplainer) -> str:
+def source(model: ContributionModel) -> str:
     score = score_summary(model)
     return " · ".join([model.data.name, size_summary(model), *(score[:1] if score else ())])
 
 
-def method_text(explanation: NetworkExplanation) -> str:
+def method_text(explanation: OutputExplanation) -> str:
     title, question = METHODS[explanation.method]
     return " ".join(filter(None, (f"Method: {title}.", question, sign_caveat(explanation))))
 
 
-def changes(explanation: NetworkExplanation) -> list[str]:
-    was = (explanation.before or explanation).cells
+def changes(explanation: OutputExplanation) -> list[str]:
+    was, switches = explanation.original.query.cells, explanation.changes
+    if switches and (switches.add or switches.remove):
+        return [
+            *(f"“{name}” switched off" for name in switches.remove),
+            *(f"“{name}” added" for name in switches.add),
+        ]
     return [
         f"{name} changed from {value_text(was[name])} to {value_text(value)}"
-        for name, value in explanation.changes.items()
+        for name, value in explanation.changed_cells.items()
     ]
 
 
-def standing(explanation: NetworkExplanation) -> str:
+def standing(explanation: OutputExplanation) -> str:
     """Which row this is, and what is true of it."""
-    original = explanation.before or explanation
+    original = explanation.original
     row, units = original.row, Units.of(original)
     if row is None:
         return "Your own values."
     text = f"Row {row.id}, a {'test' if row.is_test else 'training'} row."
-    if row.actual is None:
+    if row.label is None:
         return text
-    network = "unchanged, the network" if explanation.before else "the network"
+    network = "unchanged, the model" if explanation.before else "the model"
     if not original.labels:
-        gap = original.output - row.actual
+        gap = original.output - row.label
         how = f"{units.distance(gap)} too {'high' if gap > 0 else 'low'}"
-        return f"{text} The actual value is {units.amount(row.actual)}: {network} is {how}."
+        return f"{text} The actual value is {units.amount(row.label)}: {network} is {how}."
     outcome = "wrong" if is_wrong(original) else "right"
-    return f"{text} Its label is {row.actual}: {network} is {outcome}."
+    return f"{text} Its label is {row.label}: {network} is {outcome}."
 
 
-def is_wrong(explanation: NetworkExplanation) -> bool:
+def is_wrong(explanation: OutputExplanation) -> bool:
     row = explanation.row
-    return bool(row and explanation.labels and row.actual not in (None, explanation.favourite))
+    return bool(row and explanation.labels and row.label not in (None, explanation.favourite))
 
 
-def verdict(explanation: NetworkExplanation) -> Verdict:
+def verdict(explanation: OutputExplanation) -> Verdict:
     """The prediction, and the reason for it."""
     units = Units.of(explanation)
     if explanation.labels:
@@ -125,13 +131,13 @@ def verdict(explanation: NetworkExplanation) -> Verdict:
     return Verdict(headline, reason + _causes(explanation, gap))
 
 
-def _whose(explanation: NetworkExplanation) -> str:
+def _whose(explanation: OutputExplanation) -> str:
     reference = explanation.settings.reference
     return "a typical row's" if reference and reference.is_mean else "the reference row's"
 
 
-def _causes(explanation: NetworkExplanation, gap: float) -> str:
-    pushes = explanation.values * np.sign(gap)
+def _causes(explanation: OutputExplanation, gap: float) -> str:
+    pushes = explanation.parts * np.sign(gap)
     order = np.argsort(-pushes, kind="stable")
     strongest = pushes[order[0]]
 
@@ -147,7 +153,7 @@ def _causes(explanation: NetworkExplanation, gap: float) -> str:
     return f", {lead} {causes}" + (f"; {name(order[-1])} pulls back." if against else ".")
 
 
-def warning(explanation: NetworkExplanation) -> str | None:
+def warning(explanation: OutputExplanation) -> str | None:
     is_floor, cancelled = explanation.method == "floor", explanation.cancellation
     advice = (
         _INFLATED
@@ -156,14 +162,15 @@ def warning(explanation: NetworkExplanation) -> str | None:
     )
     if cancelled >= _MOSTLY:
         return f"The parts mostly cancel ({share(int(1000 * cancelled), 1000)} of them). {advice}"
-    if is_floor and Units.of(explanation).is_probability and np.abs(explanation.values).max() > 1:
+    if is_floor and Units.of(explanation).is_probability and np.abs(explanation.parts).max() > 1:
         return f"A part is larger than any probability can be. {advice}"
     return None
 
 
-def sign_caveat(explanation: NetworkExplanation) -> str | None:
+def sign_caveat(explanation: OutputExplanation) -> str | None:
     """A saturating neuron's parts are all positive, so behind one the signs of weights are lost."""
-    layers = explanation.explainer.network.layers
+    model = explanation.model
+    layers = model.network.layers if isinstance(model, NetworkModel) else ()
     is_lost = any(isinstance(layer.link, Saturating) for layer in layers[1:])
     if explanation.method != "floor" or not is_lost:
         return None
@@ -178,14 +185,14 @@ def rows_warning(many: Explanations) -> str | None:
     return f"In {count} of these rows the parts mostly cancel. {_INFLATED}"
 
 
-def baseline_name(explanation: NetworkExplanation) -> str:
+def baseline_name(explanation: OutputExplanation) -> str:
     reference = explanation.settings.reference
     if explanation.method == "floor" or reference is None:
         return "Baseline: the biases"
     return f"Baseline: {'a typical row' if reference.is_mean else 'the reference row'}"
 
 
-def baseline_hint(explanation: NetworkExplanation) -> str:
+def baseline_hint(explanation: OutputExplanation) -> str:
     reference = explanation.settings.reference
     if explanation.method == "floor" or reference is None:
         return (
@@ -194,35 +201,37 @@ def baseline_hint(explanation: NetworkExplanation) -> str:
         )
     row = "a row with the training rows' mean values" if reference.is_mean else "the reference row"
     if explanation.threshold is None:
-        return f"Baseline: the network's output for {row}."
+        return f"Baseline: the model's output for {row}."
     return f"Baseline: how far {row} already stands from the threshold, on this row's scale."
 
 
-def typical_value(explanation: NetworkExplanation, feature: int) -> str | None:
+def typical_value(explanation: OutputExplanation, feature: int) -> str | None:
     """What the feature's value is compared with."""
     reference = explanation.settings.reference
     if explanation.method == "floor" or reference is None:
         return None
-    cell = reference.cells[explanation.explainer.inputs.names[feature]]
+    cell = reference.cells[explanation.model.features.names[feature]]
     if not reference.is_mean:
         return f"The reference row has {value_text(cell)}."
+    if explanation.features.is_token[feature]:
+        return None
     if isinstance(cell, float):
         return f"The training rows' mean is {number_text(cell, 4)}."
     return "It is compared with the training rows' mix of values."
 
 
-def error_text(explanation: NetworkExplanation) -> str:
+def error_text(explanation: OutputExplanation) -> str:
     error = explanation.error
     return f"Completeness error: {f'{error:.1e}' if error else 0}".replace("-", "−")
 
 
-def equation(explanation: NetworkExplanation) -> str:
+def equation(explanation: OutputExplanation) -> str:
     units, threshold = Units.of(explanation), explanation.threshold
     starts_at_baseline = threshold is None and explanation.method != "floor"
     baseline = (units.amount if starts_at_baseline else units.change)(explanation.baseline)
     terms = [
         *([] if threshold is None else [f"threshold {units.amount(threshold)}"]),
         f"baseline {baseline}",
-        f"features {units.change(float(explanation.values.sum()))}",
+        f"features {units.change(float(explanation.parts.sum()))}",
     ]
     return f"{', '.join(terms).capitalize()}: together {units.amount(explanation.output)}."

@@ -9,8 +9,9 @@ import numpy as np
 from nbx_widgets.charts import palette
 from nbx_widgets.charts.graph import Mark
 from nbx_widgets.charts.wording import counted
+from nbx_widgets.data.dataset import TEST, UNLABELLED, Dataset
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.questions.explanations.outputs import Explanations, NetworkExplanation
+from nbx_widgets.questions.explanations.outputs import Explanations, OutputExplanation
 
 from . import sentences
 from .drawing import ACTUAL, INK, PREDICTED, Drawing, Stroke, padded
@@ -47,9 +48,9 @@ class Stacks:
 
     @property
     def lines(self) -> list[Line]:
-        model, lines = self.many.explainer, []
+        model, lines = self.many.model, []
         for row, output in zip(self.rows.tolist(), self.many.output_array.tolist(), strict=True):
-            actual = model.data.actual[row]
+            actual = model.data.label_of(row)
             spell = value_text if model.labels else self.units.amount
             truth = "" if actual is None else spell(actual)
             lines.append(Line(row, str(model.data.id_of(row)), self.units.amount(output), truth))
@@ -58,8 +59,10 @@ class Stacks:
     @property
     def titles(self) -> tuple[str, str]:
         """Over the predicted and the actual values, each with the sign that marks it."""
-        is_softmax = self.many.explainer.is_softmax
-        predicted, actual = ("Lead", "Label") if is_softmax else ("Predicted", f"{ACTUAL} Actual")
+        explains_lead = self.many.model.explains_lead
+        predicted, actual = (
+            ("Lead", "Label") if explains_lead else ("Predicted", f"{ACTUAL} Actual")
+        )
         return f"{PREDICTED} {predicted}", actual if any(line.actual for line in self.lines) else ""
 
     @property
@@ -74,11 +77,11 @@ class Stacks:
     @property
     def actual(self) -> Floats:
         """On the output's axis, where a label is 0 or 1; NaN if it has no place there."""
-        model, pairs = self.many.explainer, self.many.pairs
-        actual: Floats = model.record.actual[self.rows]
+        model, pairs = self.many.model, self.many.pairs
+        actual: Floats = model.data.truths[self.rows]
         if pairs is None:
             return actual
-        return np.where(np.isnan(actual) | model.is_softmax, np.nan, actual == pairs[:, 0])
+        return np.where(np.isnan(actual) | model.explains_lead, np.nan, actual == pairs[:, 0])
 
     @property
     def _segments(self) -> list[Layer]:
@@ -115,15 +118,15 @@ class Stacks:
         return [*caption, "Click to explain this row."]
 
 
-def stacks(explanation: NetworkExplanation, rows: Ints, *, from_baseline: bool = False) -> Stacks:
+def stacks(explanation: OutputExplanation, rows: Ints, *, from_baseline: bool = False) -> Stacks:
     """Rows of the data, by the explanation's method and for its two labels.
 
     Args:
         from_baseline: Start the bars at the baseline, if all rows have the same one.
     """
-    model = explanation.explainer
+    model = explanation.model
     settings = replace(explanation.settings, labels=explanation.labels)
-    many = model.explain_table(model.data.table[rows], None, settings)
+    many = Explanations.of(model, model.inputs[rows], settings)
     is_common = settings.method != "floor" and settings.threshold is None
     layers = _layers(many)
     if from_baseline and is_common:
@@ -135,20 +138,23 @@ def stacks(explanation: NetworkExplanation, rows: Ints, *, from_baseline: bool =
     return Stacks(many, rows, Units.of(explanation), layers, origin, is_common)
 
 
-def rows_around(explanation: NetworkExplanation) -> Ints:
+def rows_around(explanation: OutputExplanation) -> Ints:
     """The page of test or training rows that holds the explained one; none for typed values."""
-    row, data = explanation.row, explanation.explainer.data
+    row, data = explanation.row, explanation.model.data
     if row is None:
         return np.arange(0)
-    first, stop = (0, data.tests) if row.is_test else (data.tests, len(data.frame))
-    start = row.position - (row.position - first) % ROWS
-    return np.arange(start, min(start + ROWS, stop))
+    rows = listed_rows(data, is_test=row.is_test)
+    return rows[int(np.searchsorted(rows, row.position)) // ROWS * ROWS :][:ROWS]
+
+
+def listed_rows(data: Dataset, *, is_test: bool) -> Ints:
+    return np.flatnonzero(data.codes == TEST if is_test else data.codes >= UNLABELLED)
 
 
 def _layers(many: Explanations) -> list[Layer]:
     """The groups, or the features; of too many, those that matter most in these rows."""
-    model = many.explainer
-    names, parts = list(model.groups or model.inputs.names), many.values.T
+    model = many.model
+    names, parts = list(model.groups or model.features.names), many.parts.T
     if model.groups:
         parts = np.array([parts[features].sum(axis=0) for features in model.groups.values()])
     order = np.argsort(-np.abs(parts).sum(axis=1), kind="stable")

@@ -8,7 +8,7 @@ import numpy as np
 
 from nbx_widgets.charts.wording import percent, signed
 from nbx_widgets.data.schema.cells import MISSING, cell_text
-from nbx_widgets.questions.explanations.outputs import NetworkExplanation
+from nbx_widgets.questions.explanations.outputs import OutputExplanation
 
 
 @dataclass(frozen=True)
@@ -19,16 +19,16 @@ class Units:
     digits: int = 2
 
     @classmethod
-    def of(cls, explanation: NetworkExplanation) -> "Units":
-        model, labels = explanation.explainer, explanation.labels
-        if labels and model.is_softmax:
+    def of(cls, explanation: OutputExplanation) -> "Units":
+        model, labels = explanation.model, explanation.labels
+        if labels and model.explains_lead:
             lead = " over ".join(map(label_text, labels))
             return cls(f"the lead of {lead}", f"Lead of {lead}, in log-odds: 0 is a tie")
         if labels:
             label = label_text(labels[0])
             return cls(f"the chance of {label}", f"Chance of {label}", is_probability=True)
-        size = float(model.record.predicted.std()) if len(model.data) else 0.0
-        size = size or float(np.abs(explanation.values).max()) or 1.0
+        size = float(model.row_scores.std()) if len(model.data) else 0.0
+        size = size or float(np.abs(explanation.parts).max()) or 1.0
         digits = min(max(2 - math.floor(math.log10(size)), 0), 12)
         return cls("the prediction", capitalised(model.target), digits=digits)
 
@@ -69,9 +69,13 @@ def value_text(cell: object) -> str:
     return cell_text(cell) or MISSING
 
 
-def feature_text(explanation: NetworkExplanation, feature: int) -> str:
-    name = explanation.explainer.inputs.names[feature]
-    cell = explanation.cells[name]
+def feature_text(explanation: OutputExplanation, feature: int) -> str:
+    name = explanation.model.features.names[feature]
+    if explanation.features.is_token[feature]:
+        return (
+            f"no {name}" if explanation.slot_of(feature) is None else explanation.describe(feature)
+        )
+    cell = explanation.query.cells[name]
     # A number too long to spell in full was computed, not typed, and its tail is noise.
     if isinstance(cell, float) and math.isfinite(cell) and float(number_text(cell)) != cell:
         return f"{name} = {number_text(cell, 4)}"

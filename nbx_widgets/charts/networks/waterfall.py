@@ -9,7 +9,7 @@ import numpy as np
 from nbx_widgets.charts import palette
 from nbx_widgets.charts.graph import Mark
 from nbx_widgets.charts.wording import counted
-from nbx_widgets.questions.explanations.outputs import NetworkExplanation
+from nbx_widgets.questions.explanations.outputs import OutputExplanation
 
 from . import sentences
 from .drawing import BEFORE, INK, PREDICTED, Drawing, Stroke, padded
@@ -40,7 +40,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Waterfall:
-    explanation: NetworkExplanation
+    explanation: OutputExplanation
     units: Units
     steps: Sequence[Step]
 
@@ -71,14 +71,14 @@ class Waterfall:
         return Drawing(starts, lengths, _COLOURS, marks, strokes, low, high, *axis)
 
 
-def waterfall(explanation: NetworkExplanation, focus: Sequence[str] | None = None) -> Waterfall:
+def waterfall(explanation: OutputExplanation, focus: Sequence[str] | None = None) -> Waterfall:
     units = Units.of(explanation)
     chosen = set(explanation.focus if focus is None else focus)
     return Waterfall(explanation, units, list(_steps(explanation, units, chosen)))
 
 
-def _steps(explanation: NetworkExplanation, units: Units, focus: set[str]) -> Iterator[Step]:
-    before, names = explanation.before, explanation.explainer.inputs.names
+def _steps(explanation: OutputExplanation, units: Units, focus: set[str]) -> Iterator[Step]:
+    before, names = explanation.before, explanation.model.features.names
     level, hint = explanation.threshold or 0.0, sentences.baseline_hint(explanation)
 
     def point(name: str, value: float, caption: str) -> Step:
@@ -92,10 +92,10 @@ def _steps(explanation: NetworkExplanation, units: Units, focus: set[str]) -> It
         return Step(kind, name, start, level, units.change(size), lines)
 
     def gathered(kind: Literal["feature", "rest"], name: str, at: list[int], line: str) -> Step:
-        size = float(explanation.values[at].sum())
+        size = float(explanation.parts[at].sum())
         effect = f"{'Raises' if size >= 0 else 'Lowers'} {units.subject} by {units.distance(size)}."
         step = bar(kind, name, size, name, effect, line)
-        was = units.change(float(before.values[at].sum())) if before else None
+        was = units.change(float(before.parts[at].sum())) if before else None
         return step._replace(was=None if was == step.amount else was)
 
     if explanation.threshold is not None:
@@ -107,7 +107,7 @@ def _steps(explanation: NetworkExplanation, units: Units, focus: set[str]) -> It
         yield bar("baseline", "Baseline", explanation.baseline, hint)
 
     rest = []
-    for feature in explanation.ranking.tolist():
+    for feature in explanation.by_size.tolist():
         if names[feature] in focus:
             typical = sentences.typical_value(explanation, feature) or ""
             step = gathered("feature", feature_text(explanation, feature), [feature], typical)
@@ -119,5 +119,5 @@ def _steps(explanation: NetworkExplanation, units: Units, focus: set[str]) -> It
         yield gathered("rest", name, rest, "Every feature that is not in focus, added up.")
     if units.change(explanation.error) != units.change(0):
         yield bar("error", "Unexplained", explanation.error, sentences.ERROR_HINT)
-    output = point("This row", explanation.output, f"The network's output: {units.subject}.")
+    output = point("This row", explanation.output, f"The model's output: {units.subject}.")
     yield output._replace(was=units.amount(before.output) if before else None)

@@ -20,7 +20,7 @@ def fresh_ids(ids: "pd.Index[Any]", wanted: int, stem: str = "added") -> list[Ro
     if not wanted:
         return []
     if pd.api.types.is_integer_dtype(ids):
-        return list(islice(count(int(ids.max()) + 1), wanted))
+        return list(islice(count(int(ids.max()) + 1 if len(ids) else 0), wanted))
     names = (f"{stem}-{number}" for number in count(1))
     return list(islice((name for name in names if name not in ids), wanted))
 

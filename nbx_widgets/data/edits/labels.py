@@ -10,7 +10,7 @@ import pandas as pd
 from nbx_widgets.data.dataset import UNLABELLED, Dataset
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.spellings import Synonyms, category_key, value_key
-from nbx_widgets.data.types import Floats, Ints, Label
+from nbx_widgets.data.types import Ints, Label
 from nbx_widgets.errors import NbxError
 
 
@@ -72,18 +72,6 @@ class LabelBook:
         if alive[-1] < self._known_count:
             return alive
         return np.array(sorted(alive.tolist(), key=lambda code: _rank(self.labels[code])))
-
-    def prior_of(self, survivors: Ints, fixed_prior: Floats | None) -> Floats | None:
-        if fixed_prior is None:
-            return None
-        if survivors.max() < self._known_count:
-            return fixed_prior[survivors]
-        if (fixed_prior != fixed_prior[0]).any():
-            raise NbxError(
-                f"The model's priors were set by hand, and it has none for "
-                f"{self.labels[survivors.max()]!r}. Choose one of its labels, or fit it again."
-            )
-        return np.full(len(survivors), fixed_prior[0])
 
 
 def _key(label: object) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,21 +12,22 @@ from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.matrices import with_slots
 from nbx_widgets.data.query import Query
-from nbx_widgets.data.types import Bools, Ints
+from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.naive_bayes.counting import CountModel
-from nbx_widgets.models.naive_bayes.multinomial import Multinomial
 
 
-def grow(
-    data: Dataset, model: CountModel, queries: dict[int, Query], learn_from: Bools
-) -> tuple[Dataset, CountModel, dict[int, Query]]:
-    """Make room for what is new in the queries of training rows, and encode the queries again."""
-    if data.encoder.is_fixed:
-        return data, model, queries
-    unseen = _unseen(data, (query for row, query in queries.items() if learn_from[row]))
+class Moved(NamedTuple):
+    """Data with another vocabulary."""
+
+    data: Dataset
+    origins: Ints  # for each of a model's inputs, where it was before; -1 for a new one
+
+
+def grow(data: Dataset, queries: Iterable[Query]) -> Moved | None:
+    """Make room for what is new in the queries of training rows, if anything is."""
+    unseen = {} if data.encoder.is_fixed else _unseen(data, queries)
     if not unseen:
-        return data, model, queries
+        return None
     old = data.features
     features = _with_pieces(old, data, unseen)
     moves = _moves(old, features, np.arange(len(old)))
@@ -41,20 +42,18 @@ def grow(
             end = features.first_slots[feature] + features.slot_counts[feature]
             fresh = range(end - len(pieces), end)
         slots[name] = {**slots[name], **dict(zip(pieces, fresh, strict=True))}
-    data, model = _moved(data, model, features, slots, moves)
-    return data, model, {row: data.encoder.encode(query.cells) for row, query in queries.items()}
+    return _moved(data, features, slots, moves)
 
 
-def shrink(data: Dataset, model: CountModel, names: Sequence[str]) -> tuple[Dataset, CountModel]:
+def shrink(data: Dataset, names: Sequence[str]) -> Moved | None:
     """Drop features. They are remembered, so that a later edit does not bring them back."""
     if not names:
-        return data, model
+        return None
     old = data.features
     gone = [old.position(name) for name in names]
     is_kept = np.ones(len(old), dtype=bool)
     is_kept[gone] = False
-    gathering = data.encoder.gathering
-    if not (is_kept[gathering.owners] if gathering else is_kept).any():
+    if not is_kept[data.encoder.owners].any():
         raise NbxError("This edit would drop every feature. Keep at least one.")
     places, flags = np.where(is_kept, np.cumsum(is_kept) - 1, -1), is_kept.tolist()
     features = Features(
@@ -67,7 +66,7 @@ def shrink(data: Dataset, model: CountModel, names: Sequence[str]) -> tuple[Data
     dropped = {(old.columns[f], columns[old.columns[f]].key(old.tokens[f])) for f in gone}
     moves = _moves(old, features, places)
     data = replace(data, dropped=data.dropped | dropped)
-    return _moved(data, model, features, _moved_keys(data, moves), moves)
+    return _moved(data, features, _moved_keys(data, moves), moves)
 
 
 def _unseen(data: Dataset, queries: Iterable[Query]) -> dict[str, dict[str, str]]:
@@ -120,28 +119,21 @@ def _moved_keys(data: Dataset, moves: Ints) -> dict[str, Mapping[str, int]]:
 
 def _moved(
     data: Dataset,
-    model: CountModel,
     features: Features,
     slots: Mapping[str, Mapping[str, int]],
     moves: Ints,
-) -> tuple[Dataset, CountModel]:
-    width, before = len(features.of_slot), data.encoder.gathering
+) -> Moved:
+    width, before = len(features.of_slot), data.encoder.input_map
     data = replace(
         data,
         encoder=replace(data.encoder, features=features, slots=slots),
         matrix=with_slots(data.matrix, moves, width),
         amounts=None if data.amounts is None else with_slots(data.amounts, moves, width),
     )
-    if before and (after := data.encoder.gathering):
-        # The model's table is by input, and an input stays as long as its feature does.
+    if before:  # an input stays as long as its feature does
         stays = (moves[before.features.first_slots] >= 0)[before.owners]
-        moves, features = np.where(stays, np.cumsum(stays) - 1, -1), after.inputs
-        width = len(features)
+        moves, width = np.where(stays, np.cumsum(stays) - 1, -1), int(stays.sum())
         data = replace(data, inputs=with_slots(data.inputs, moves, width))
-    is_kept, origins = moves >= 0, np.full(width, -1)
-    origins[moves[is_kept]] = np.flatnonzero(is_kept)
-    table: Any = model.table.take(origins, axis=0)
-    table[origins < 0] = 0
-    if isinstance(model, Multinomial) and np.ndim(model.alpha):
-        model = replace(model, alpha=model.alphas[is_kept])
-    return data, replace(model, features=features, table=table)
+    origins = np.full(width, -1)
+    origins[moves[moves >= 0]] = np.flatnonzero(moves >= 0)
+    return Moved(data, origins)

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from nbx_widgets.data.encoder import Column, Span
 from nbx_widgets.data.schema.cells import LISTS, MISSING, as_list, cell_text, fold
 from nbx_widgets.data.schema.dates import DateNotation
-from nbx_widgets.data.schema.notation import Notation, read_cell
+from nbx_widgets.data.schema.notation import Notation, read_cell, read_column
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.schema.spellings import Synonyms, category_key
 from nbx_widgets.data.types import Floats, Kind
@@ -174,6 +175,15 @@ class BinnedColumn:
         if np.isnan(number):
             return [MISSING]
         return [self.bins[bisect_left(self.edges, number)] if self.bins else cell_text(number)]
+
+    def numbers(self, cells: "pd.Series[Any]") -> Floats:
+        if cells.dtype.kind not in "iufmM":  # a bin's name stands for no one number
+            cells = cells.mask(cells.isin([MISSING, *filter(self._is_range, self.bins)]))
+        return read_column(self.notation, cells, str)
+
+    @staticmethod
+    def _is_range(name: str) -> bool:
+        return name.startswith(("up to ", "over ", "after "))
 
     def key(self, piece: str) -> str:
         return fold(piece)

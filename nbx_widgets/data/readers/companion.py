@@ -54,7 +54,7 @@ def read_like(file: Path | bytes, name: str, data: Dataset) -> Table:
     """A file that goes with the data. What the user said of the data's file is tried first."""
     content = content_of(file, name)
     own = data.source.reading if isinstance(data, LoadedData) else Reading()
-    columns = list(dict.fromkeys([*data.column_names, *data.encoder.columns]))
+    columns = list(dict.fromkeys([*data.column_names, *data.encoder.headings]))
     told = replace(own, sheet=None, header=None, header_row=None)
     with suppress(UnicodeDecodeError):  # no text in another encoding is valid UTF-8 by chance
         told = replace(told, encoding=None) if told.encoding and content.decode() else told

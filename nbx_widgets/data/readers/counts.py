@@ -1,9 +1,9 @@
-"""`from_counts`: a model from counts that another engine made, with no rows behind it."""
+"""Counts that another engine made, with no rows behind them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,6 @@ from nbx_widgets.data.encoder import Column
 from nbx_widgets.data.schema.cells import fold
 from nbx_widgets.data.types import Ints, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
-from nbx_widgets.models.naive_bayes.smoothing import Smoothing, smoothing_from
-from nbx_widgets.public.explainer import Explainer
 
 from . import limits
 from .columns import MatrixColumn, TextColumn
@@ -60,38 +57,17 @@ class Counts(Dataset):
     def count(self) -> Ints:
         return self.table
 
-    def explainer(self, smoothing: Smoothing) -> Explainer:
-        model = NaiveBayes(self.features, self.table, self.sizes, smoothing)
-        return Explainer(self, model, counting_obstacle=NO_ROWS)
 
-
-def from_counts(
-    table: pd.DataFrame | Iterable[Sequence[Any]],
-    sizes: "Mapping[Any, int] | pd.Series[Any] | pd.DataFrame | Iterable[Sequence[Any]]",
-    *,
-    feature: str | None = None,
-    label: str | None = None,
-    count: str | None = None,
-    kind: Literal["text", "tokens"] | None = None,
-    smoothing: str | float = "proportional",
-    name: str | None = None,
-) -> Explainer:
-    """The built-in naive Bayes model, from counts such as SQL or Spark give.
-
-    Args:
-        table: A DataFrame or rows of feature, label and count: how many training rows of that
-            label hold that token at least once. A pair that is left out counts 0.
-        sizes: Each label's number of training rows: a mapping, a Series, or rows of the two.
-        feature, label, count: The table's columns, if they are neither so named nor its only
-            three, in that order.
-        kind: How a query string is read: as "text", or as "tokens" with ";" between them.
-            By default as text, if every feature is one lower-case word.
-        smoothing: As for `explainer`.
-        name: The title on screen.
-    """
-    estimator = smoothing_from(smoothing)
+def load_counts(
+    table: object,
+    sizes: object,
+    columns: Mapping[str, str | None],
+    kind: object,
+    name: str | None,
+) -> Counts:
+    """`from_counts` describes the arguments."""
     groups = read_sizes(sizes)
-    counts = read_counts(table, groups, {"feature": feature, "label": label, "count": count})
+    counts = read_counts(table, groups, columns)
     # No row has two labels, so the counts of spellings that `load` would merge add up.
     labels = read_labels(pd.Series(groups.index, name=counts.label_column))
     label_sizes = np.zeros(len(labels.labels), dtype=np.int64)
@@ -105,7 +81,7 @@ def from_counts(
     np.add.at(cells, (counts.features, labels.codes[counts.groups]), counts.counts)
     no_rows = sparse.csr_array((0, len(keys)), dtype=bool)
     encoder, _ = combine([Encoded(column, [counts.tokens[at] for at in order], no_rows)])
-    data = Counts(
+    return Counts(
         pd.DataFrame(columns=[counts.label_column]),
         counts.label_column,
         labels.labels,
@@ -117,7 +93,6 @@ def from_counts(
         table=cells[order],
         label_sizes=label_sizes,
     )
-    return data.explainer(estimator)
 
 
 def _column(tokens: Sequence[str], kind: object) -> tuple[Column, list[str]]:

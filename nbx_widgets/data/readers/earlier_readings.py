@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.readers.formats.grid import Grid
 from nbx_widgets.data.schema.frames import flattened
 from nbx_widgets.data.types import Ints
 
+from .grid import Grid
 from .layout import MOST_TITLE_ROWS, filled_cells, is_repeat, table_at
 from .table import Origin, Reading, Table
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import pandas as pd
 
 from nbx_widgets.data.readers.formats.other_files import refuse_other_file
-from nbx_widgets.data.readers.formats.text import Text
 from nbx_widgets.errors import NbxError
 
 from . import limits
 from .table import Reading, Table
+from .text import Text
 
 _GZIP = b"\x1f\x8b"
 _PARQUET = b"PAR1"

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.readers.formats.grid import Grid
 from nbx_widgets.data.schema.cells import fold, is_missing_mark
 from nbx_widgets.data.schema.numbers import looks_numeric, mostly_numeric
 from nbx_widgets.data.schema.phrases import counted, excerpt, listed
 from nbx_widgets.data.types import Bools, Ints
 from nbx_widgets.errors import NbxError
 
+from .grid import Grid
 from .header import header_score
 from .table import Reading, Table
 

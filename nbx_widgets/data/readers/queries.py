@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.dataset import UNLABELLED
-from nbx_widgets.data.encoder import notation_of
-from nbx_widgets.data.later_rows import read_later_rows
-from nbx_widgets.data.readers.formats.dialect import NO_DELIMITER
+from nbx_widgets.data.dataset import UNLABELLED, Dataset
+from nbx_widgets.data.encoder import notation_of, numbers_in
+from nbx_widgets.data.later_rows import as_values, read_later_rows
 from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.schema.frames import as_pandas
 from nbx_widgets.data.schema.phrases import listed
@@ -20,19 +19,21 @@ from nbx_widgets.data.schema.storing import example_of, stored_like
 from nbx_widgets.errors import NbxError
 
 from .companion import read_companion
+from .dialect import NO_DELIMITER
 from .loaded import LoadedData
 from .sources import TableSource, table_of
 from .table import Reading, Table
 
 
 def with_queries(data: LoadedData, source: TableSource) -> LoadedData:
-    table, encoder = _read(source, data), data.encoder
+    table, encoder = read_queries(source, data), data.encoder
     rows, notes = read_later_rows(encoder, table.as_values(), table.row_name)
     cells = table.frame.drop(columns=data.label_column, errors="ignore")
     for name, column in encoder.columns.items():
         if name in cells and (notation := notation_of(column)):
             example = example_of(data.frame[name])
-            stored = [stored_like(example, value, notation) for value in rows[name].tolist()]
+            values = as_values(notation, numbers_in(column, rows[name]))
+            stored = [stored_like(example, value, notation) for value in values]
             cells[name] = pd.Series(stored, cells.index)
         elif name in cells and column.kind == "category" and cells[name].hasnans:
             cells[name] = rows[name]
@@ -42,12 +43,12 @@ def with_queries(data: LoadedData, source: TableSource) -> LoadedData:
         frame=frame,
         unedited=frame,
         codes=np.pad(data.codes, (0, len(rows)), constant_values=UNLABELLED),
-        matrix=sparse.vstack([data.matrix, encoder.read_all(rows, data.matrix)], format="csr"),
+        matrix=sparse.vstack([data.matrix, encoder.read_all(rows)], format="csr"),
         notes=(*data.notes, *(f"Queries: {note}" for note in (*table.notes, *notes))),
     )
 
 
-def _read(source: TableSource, data: LoadedData) -> Table:
+def read_queries(source: TableSource, data: Dataset) -> Table:
     """The queries, under the data's names for the columns."""
     source, features = as_pandas(source), data.encoder.columns
     if isinstance(source, pd.DataFrame) and source.empty:
@@ -57,8 +58,8 @@ def _read(source: TableSource, data: LoadedData) -> Table:
         known = [*data.column_names, *map(cell_text, data.labels)]
         if lines := _plain_lines(source, first, known):
             return lines
-    table = read_companion(source, data, list(features))
-    if not features.keys() & set(table.frame.columns):
+    table = read_companion(source, data, data.encoder.headings)
+    if not {*features, *data.encoder.headings} & set(table.frame.columns):
         raise NbxError(f"The queries have no feature column. They need: {listed(features)}.")
     if not table.has_header:
         table = table.noting(f"With no header, its columns are {listed(table.frame.columns)}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,8 @@ from nbx_widgets.data.schema.numbers import Percentage
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
 
-if TYPE_CHECKING:
-    from nbx_widgets.data.readers.formats.dialect import Dialect
-    from nbx_widgets.data.readers.formats.text import Text
+from .dialect import Dialect
+from .text import Text
 
 Format = Literal["CSV", "Excel", "Parquet", "JSON", "ARFF"]
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -65,8 +64,8 @@ class Origin:
     format: Format
     content: bytes  # unpacked
     reading: Reading = field(default_factory=Reading)
-    text: "Text | None" = None
-    dialect: "Dialect | None" = None
+    text: Text | None = None
+    dialect: Dialect | None = None
     lines: Ints | None = None  # on which each of the file's rows starts, from 0
 
 
@@ -92,6 +91,7 @@ class Table:
     numbers: Mapping[str, "pd.Series[float]"] = field(default_factory=dict)
     percentages: frozenset[str] = frozenset()  # the columns that show those numbers so
     day_first: Mapping[str, bool] = field(default_factory=dict)  # where the file declares it
+    whole: "Table | None" = None  # before `renamed` left columns out
 
     @property
     def reading(self) -> Reading:
@@ -145,5 +145,6 @@ class Table:
             self,
             frame=self.frame[list(names)].set_axis(list(names.values()), axis=1),
             numbers={names[old]: own for old, own in self.numbers.items() if old in names},
+            whole=self,
             percentages=frozenset(names[old] for old in self.percentages if old in names),
         )

@@ -25,3 +25,8 @@ def column_name(heading: object) -> str:
     """The levels of a MultiIndex heading are joined: ("mail", "body") is "mail body"."""
     levels = heading if isinstance(heading, tuple) else (heading,)
     return " ".join(filter(None, map(str, levels)))
+
+
+def as_array(rows: Any) -> Any:
+    """A PyTorch tensor as an array; anything else as it is."""
+    return rows.detach().cpu().double().numpy() if hasattr(rows, "detach") else rows

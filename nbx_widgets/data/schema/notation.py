@@ -64,7 +64,10 @@ def _read_quickly(notation: Notation, cells: "pd.Series[Any]") -> NDArray[np.flo
             cells = notation.respelled(cells, lambda text: repr(notation.read(text)))
         elif not is_text and cells.dtype.kind not in "iuf":
             return None
-        numbers = np.array([math.nan if cell == "" else float(cell) for cell in cells.tolist()])
+        if cells.dtype.kind in "iuf":
+            numbers = cells.to_numpy(dtype=float, na_value=np.nan)
+        else:
+            numbers = np.array([math.nan if cell == "" else float(cell) for cell in cells.tolist()])
         return numbers.astype(np.float32).astype(float) if notation.is_single else numbers
     if notation.is_duration or notation.zone:
         return None

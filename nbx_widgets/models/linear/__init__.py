@@ -1,1 +1,1 @@
-"""Linear classifiers and regressors."""
+"""scikit-learn's linear classifiers and regressors."""

@@ -1,58 +1,105 @@
-"""A BernoulliNB or a MultinomialNB as a table of counts, if X and y give the model's own."""
+"""scikit-learn's naive Bayes: as a table of counts if X and y give its own, else by parameters."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
 from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.ranking import probabilities
 from nbx_widgets.data.types import Floats
+from nbx_widgets.models.agreement import tolerance_for
+from nbx_widgets.models.fitted import Fitted
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.parametric import ParametricModel
+from nbx_widgets.models.pipelines.encoder import Allowed
+from nbx_widgets.models.pipelines.input_format import Reads
+from nbx_widgets.models.pipelines.rows import pipeline_of
+from nbx_widgets.models.pipelines.steps import is_a, leaves
+from nbx_widgets.models.scale import BITS, Scale
 
 from .bernoulli import NaiveBayes
-from .counting import CountModel
+from .counting import CountingModel, Counts
 from .multinomial import Multinomial
-from .parameters import absent_weights, in_bits
+from .parameters import absent_weights, in_bits, parameters_of
 from .smoothing import Lidstone
 
-_NEED = "Held-out predictions, influence, suspect labels and edits need"
+_OF_TOKENS = ("BernoulliNB", "MultinomialNB", "ComplementNB")
+_OF_VALUES = ("GaussianNB", "CategoricalNB")
 _LEAST_ALPHA = 1e-10  # scikit-learn's, unless force_alpha is set
 
 
-def counts_or_obstacle(classifier: Any, data: Dataset, tolerance: float) -> CountModel | str:
-    """`data` has a slot for each of the model's inputs. The obstacle is a line for the user."""
-    name = type(classifier).__name__
-    if not isinstance(classifier, BernoulliNB | MultinomialNB):
-        return (
-            f"{_NEED} a model that can take a row out of its counts, which {name} cannot. Pass a "
-            "BernoulliNB or a MultinomialNB with its X and y, or use the built-in model."
-        )
-    if not len(data):
-        return f"{_NEED} the rows that the model was fitted on. Pass nbx.explainer(fitted, X, y)."
+def adapt(fitted: Fitted) -> Model | None:
+    classifier = fitted.final
+    if not is_a(classifier, *_OF_TOKENS, *_OF_VALUES):
+        return None
+    fitted.allow_options()
+    data = fitted.dataset(_reads(classifier), fitted.labels)
+    why_not_counted = Model.why_not_counted
+    # A clone is never taken as counts, as it has to follow each edit with a new fit.
+    if fitted.rows is None and data.has_rows and is_a(classifier, "BernoulliNB", "MultinomialNB"):
+        tolerance = tolerance_for(classifier, fitted.X, *leaves(fitted.steps))
+        counts = _counts(classifier, data.as_read, tolerance)
+        if not isinstance(counts, str):
+            return CountingModel(data=_guarded(data, counts), name=fitted.name, counts=counts)
+        why_not_counted = counts
+    prior, form = parameters_of(classifier, data.as_read.features)
+    return ParametricModel(
+        data=data,
+        name=fitted.name,
+        scale=Scale("bits", probabilities, has_prior=False)
+        if is_a(classifier, "ComplementNB")
+        else BITS,
+        trainer=fitted.trainer(),
+        why_not_counted=why_not_counted,
+        prior=prior,
+        form=form,
+        is_dense=is_a(classifier, *_OF_VALUES),
+    )
+
+
+def _reads(classifier: Any) -> Reads:
+    width = classifier.n_features_in_
+    if is_a(classifier, "GaussianNB"):
+        return Reads(width, is_dense=True)
+    if is_a(classifier, "CategoricalNB"):
+        label = classifier.class_log_prior_.argmax()
+        tables = classifier.feature_log_prob_
+        return Reads(width, codes=[(own.shape[1], int(own[label].argmax())) for own in tables])
+    return Reads(width, "matrix", threshold=getattr(classifier, "binarize", None))
+
+
+def _guarded(data: Dataset, counts: Counts) -> Dataset:
+    """The data, with an encoder that refuses what the counts could not take."""
+    encoder = pipeline_of(data)
+    if isinstance(counts, NaiveBayes):
+        return replace(data, encoder=replace(encoder, allowed=Allowed(0, 2, is_whole=True)))
+    return (
+        data if encoder.is_gathered else replace(data, encoder=replace(encoder, allowed=Allowed(0)))
+    )
+
+
+def _counts(classifier: Any, data: Dataset, tolerance: float) -> Counts | str:
+    """The counts of the data's rows, if the model's parameters follow from them; else why not."""
     alpha = np.array(classifier.alpha, dtype=float)
     alpha = alpha if classifier.force_alpha else np.maximum(alpha, _LEAST_ALPHA)
     prior = in_bits(classifier.class_log_prior_)
-    if not alpha.min() > 0:
-        return f"{_NEED} smoothing, but this {name} has alpha 0. Fit it with an alpha above 0."
     sums = np.array(classifier.feature_count_.T, dtype=float, order="C")
+    if not (alpha.min() > 0 and np.isfinite(prior).all() and data.sizes.all()):
+        return "has alpha 0, a prior of 0 or a label without rows"
     is_same = np.allclose(classifier.class_count_, data.sizes, rtol=1e-12, atol=0)
     if not (is_same and np.allclose(sums, data.sums(), rtol=tolerance, atol=0)):
-        return (
-            f"{_NEED} the model's own counts, but X and y give others. Pass exactly the rows that "
-            "it was fitted on, and fit it without sample weights."
-        )
-    if not (np.isfinite(prior).all() and data.sizes.all()):
-        return f"{_NEED} rows and a prior above 0 for every label. Fit the model that way."
-
+        return "has other counts than X and y give, as after sample weights or other rows"
     is_fixed = classifier.class_prior is not None or not classifier.fit_prior
     fixed_prior = prior if is_fixed else None
     weights = in_bits(classifier.feature_log_prob_)
-    model: CountModel
-    if isinstance(classifier, MultinomialNB):
+    model: Counts
+    if is_a(classifier, "MultinomialNB"):
         alphas = alpha if alpha.ndim else float(alpha)
         model = Multinomial(data.features, sums, data.sizes, alphas, fixed_prior)
         pairs = [(weights, (sums + model.alphas[:, None]) / model.denominators)]
     elif alpha.ndim or (data.weights.data != 1).any():
-        return f"{_NEED} a BernoulliNB with one alpha and inputs of 0 and 1. Set its binarize."
+        return "has an alpha for each token, or inputs other than 0 and 1"
     else:
         smoothing = Lidstone(float(alpha))
         model = NaiveBayes(data.features, data.count(), data.sizes, smoothing, fixed_prior)
@@ -62,12 +109,8 @@ def counts_or_obstacle(classifier: Any, data: Dataset, tolerance: float) -> Coun
             (absent_weights(weights), (data.sizes - sums + alpha) / totals),
         ]
     pairs += [] if is_fixed else [(prior, data.sizes / len(data))]
-    if not all(_agree(own, chances, tolerance) for own, chances in pairs):
-        return (
-            f"{_NEED} parameters that follow from the counts, but this {name}'s do not: they were "
-            "changed after fitting, or alpha is so small that it was rounded. Fit it again."
-        )
-    return model
+    agrees = all(_agree(own, chances, tolerance) for own, chances in pairs)
+    return model if agrees else "has parameters that were changed after fitting"
 
 
 def _agree(bits: Floats, chances: Floats, tolerance: float) -> bool:

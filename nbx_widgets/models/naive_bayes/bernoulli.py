@@ -11,6 +11,7 @@ from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.models.evidence import Evidence, find
 
+from .left_out import LeftOut, counts_without, sizes_without
 from .smoothing import Smoothing
 
 _CELLS_AT_ONCE = 1 << 16  # small enough for the temporaries to stay in the processor's cache
@@ -36,15 +37,6 @@ class AbsentTerms:
         return lacking
 
     def terms(self, features: Ints) -> Floats:
-        if self.table.size <= _CELLS_AT_ONCE:
-            return self._all_terms.take(features, axis=0)
-        return self._terms(features)
-
-    @cached_property
-    def _all_terms(self) -> Floats:
-        return self._terms(np.arange(len(self.features)))
-
-    def _terms(self, features: Ints) -> Floats:
         domains = self.features.domain_sizes[features]
         terms = self.smoothing.terms(self.counts(features), self.sizes, domains)
         if self.features.values:
@@ -177,19 +169,20 @@ class NaiveBayes:
     def prior(self, sizes: Ints) -> Floats:
         return np.log2(sizes) if self.fixed_prior is None else self.fixed_prior
 
-    def evidence(self, slots: Ints, amounts: Floats | None = None) -> Evidence:
-        counts = self.table.take(slots, axis=0)
-        return self._evidence(self.absent, self.features.of_slot[slots], counts)
+    def terms(self, slots: Ints, values: Floats, labels: Ints, row: LeftOut | None) -> Floats:
+        """As `AdditiveModel.terms`. A value between 0 and 1 mixes the two terms of its slot."""
+        own, whole = self.features.of_slot[slots], sizes_without(self.sizes, row)
+        counts, sizes = counts_without(self.table, slots, labels, row), whole[labels]
+        domains = self.features.domain_sizes[own]
+        on = self.smoothing.terms(counts, sizes, domains, whole)
+        off = self.smoothing.terms(np.maximum(sizes - counts, 0), sizes, domains, whole)
+        return values[:, None] * on + ((1 - values) * self.features.is_token[own])[:, None] * off
 
-    def evidence_without(
-        self,
-        row: Ints,
-        label: int,
-        slots: Ints,
-        row_amounts: Floats | None = None,
-        amounts: Floats | None = None,
-    ) -> Evidence:
-        """The evidence for `slots` from a model that never saw one training row."""
+    def evidence(self, slots: Ints, amounts: Floats | None, left_out: LeftOut | None) -> Evidence:
+        if left_out is None:
+            counts = self.table.take(slots, axis=0)
+            return self._evidence(self.absent, self.features.of_slot[slots], counts)
+        row, _, label = left_out
         absent = self.absent_one_short(label)
         # The row's own tokens have a count of their own even when the query lacks them.
         switched_off = np.setdiff1d(row, slots, assume_unique=True)
@@ -208,9 +201,12 @@ class NaiveBayes:
 
     def scores(self, rows: Sparse) -> Floats:
         """Rows x labels: the scores of rows of slots, taken as queries."""
-        weights = self._weights(self.sizes, left_out=0)
-        scores: Floats = rows @ weights.switch_on + weights.empty
+        scores: Floats = rows @ self._query_weights.switch_on + self._query_weights.empty
         return scores
+
+    @cached_property
+    def _query_weights(self) -> _Weights:
+        return self._weights(self.sizes, left_out=0)
 
     def held_out_scores(self, rows: Sparse, label: int) -> Floats:
         """Rows x labels: the scores of one label's training rows, each left out of the counts."""

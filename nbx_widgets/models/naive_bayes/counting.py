@@ -1,35 +1,178 @@
-"""The models that are tables of counts, which alone can answer for their training rows."""
+"""A model that is a table of counts. Held-out rows, influence and edits have closed forms."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self, TypeAlias
 
+import numpy as np
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.edits.batch import Batch, Edited, edit
+from nbx_widgets.data.query import Query
+from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.additive import Additive
+from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.models.evidence import Evidence
+from nbx_widgets.models.held_out import HeldOut
+from nbx_widgets.models.model import Influence
+from nbx_widgets.models.scale import BITS, Scale
 
 from .bernoulli import NaiveBayes
+from .influence import influence
+from .left_out import LeftOut
 from .multinomial import Multinomial
+from .row_tally import RowTally
+from .smoothing import Smoothing
 
-if TYPE_CHECKING:
-    from nbx_widgets.public.explainer import Explainer
-
-CountModel: TypeAlias = NaiveBayes | Multinomial
-
-
-def count_model(explainer: "Explainer") -> CountModel:
-    """The model, if a training row can be taken out of its counts."""
-    if explainer.counting_obstacle:
-        raise NbxError(explainer.counting_obstacle)
-    return table_model(explainer)
+Counts: TypeAlias = NaiveBayes | Multinomial
 
 
-def editable_model(explainer: "Explainer") -> CountModel:
-    """The model, if its training rows can be changed too."""
-    if explainer.data.edit_obstacle:
-        raise NbxError(explainer.data.edit_obstacle)
-    return count_model(explainer)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CountingModel(AdditiveModel):
+    counts: Counts  # by input
+    name: str = "Naive Bayes"
+    scale: Scale = BITS
+    held_out_row: int | None = None
+
+    holds_out_by_default: ClassVar[bool] = True
+
+    @classmethod
+    def trained_on(cls, data: Dataset, smoothing: Smoothing) -> Self:
+        """The built-in model."""
+        return cls(data=data, counts=NaiveBayes(data.features, data.count(), data.sizes, smoothing))
+
+    @cached_property
+    def _left_out(self) -> LeftOut | None:
+        if (row := self.held_out_row) is None:
+            return None
+        data = self.data.as_read
+        slots, amounts = data.slots_of(row), data.amounts_of(row)
+        return LeftOut(
+            slots, np.ones(len(slots)) if amounts is None else amounts, int(data.codes[row])
+        )
+
+    @property
+    def has_absent_terms(self) -> bool:
+        return isinstance(self.counts, NaiveBayes)
+
+    def terms(self, inputs: Ints, values: Floats, labels: Ints) -> Floats:
+        return self.counts.terms(inputs, values, labels, self._left_out)
+
+    def input_evidence(self, slots: Ints, amounts: Floats | None) -> Evidence:
+        return self.counts.evidence(slots, amounts, self._left_out)
+
+    def evidence(self, query: Query) -> Evidence:
+        evidence = super().evidence(query)
+        if isinstance(self.counts, Multinomial) and evidence.tally:
+            tally = RowTally(self.data, evidence.tally, query.slots, self.held_out_row)
+            return replace(evidence, tally=tally, source=evidence)
+        return evidence
+
+    def scores(self, inputs: Sparse) -> Floats:
+        if self.held_out_row is None:
+            return self.counts.scores(inputs)
+        ends = inputs.indptr[1:-1]
+        rows = zip(np.split(inputs.indices, ends), np.split(inputs.data, ends), strict=True)
+        return np.array([self.input_evidence(slots, amounts).scores for slots, amounts in rows])
+
+    def influence(self, query: Query, a: int, b: int) -> Influence:
+        query = query.as_read
+        tally = self.input_evidence(query.slots, query.amounts).tally
+        assert tally is not None
+        return influence(self.counts, self.data.as_read, query, tally, self.held_out_row, a, b)
+
+    @cached_property
+    def typical_inputs(self) -> Floats:
+        is_token = self.features.is_token[self.data.encoder.owners]
+        return np.where(is_token, 0.0, self.counts.table.sum(axis=1) / self.counts.sizes.sum())
+
+    @property
+    def holders(self) -> Ints:
+        if isinstance(self.counts, NaiveBayes) and self.data.inputs is None:
+            return self.counts.table
+        return self.data.holders
+
+    @property
+    def nbytes(self) -> int:
+        return 3 * self.counts.table.nbytes
+
+    @property
+    def counting_obstacle(self) -> str | None:
+        return self.held_out_obstacle
+
+    @property
+    def held_out_obstacle(self) -> str | None:
+        return None if self.data.has_rows else self.data.why_no_rows
+
+    def can_hold_out(self, row: int) -> bool:
+        code = self.data.codes[row]
+        return bool(code >= 0 and self.data.sizes[code] > 1)
+
+    def without(self, row: int) -> Self:
+        return replace(self, held_out_row=row, held_out_from=self)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        if self.held_out_obstacle:
+            return HeldOut.joined([])
+        # A copy, so that the tables which this takes are not kept.
+        return HeldOut.joined(self.data.as_read.by_part(_held_out, replace(self.counts)))
+
+    def edited(self, batch: Batch) -> Self:
+        """The counts move by the difference. Bins and a fitted vocabulary stay as they are."""
+        self.data.need_rows_in_memory()
+        result = edit(self.data, batch)
+        data, rows, input_origins, label_origins = result
+        table: Any = self.counts.table.copy()
+        self._count(table, self.data.as_read, rows[rows < len(self.data.codes)], -1)
+        if input_origins is not None:
+            table = _moved(table, input_origins)
+        if data.labels != self.labels:
+            table = np.ascontiguousarray(_moved(table.T, label_origins).T)
+        self._count(table, data.as_read, rows, 1)
+        counts = replace(
+            self.counts,
+            features=data.as_read.features,
+            table=table,
+            sizes=data.sizes,
+            fixed_prior=self._prior_after(result),
+        )
+        if isinstance(counts, Multinomial) and np.ndim(counts.alpha) and input_origins is not None:
+            counts = replace(counts, alpha=np.asarray(counts.alpha)[input_origins])
+        return replace(self, data=data, counts=counts, is_edited=True)
+
+    def _count(self, table: Any, data: Dataset, rows: Ints, sign: int) -> None:
+        rows = rows[data.codes[rows] >= 0]
+        held = _counted(self.counts, data)[rows]
+        cells = held.indices, np.repeat(data.codes[rows], np.diff(held.indptr))
+        np.add.at(table, cells, sign * held.data.astype(table.dtype))
+        table[cells] = np.maximum(table[cells], 0)  # fractions can come out a hair below zero
+
+    def _prior_after(self, result: Edited) -> Floats | None:
+        prior, origins = self.counts.fixed_prior, result.label_origins
+        if prior is not None and (origins < 0).any() and (prior != prior[0]).any():
+            raise NbxError(
+                f"The model's priors were set by hand, and it has none for "
+                f"{result.data.labels[origins.argmin()]!r}. Choose one of its labels, or fit it again."
+            )
+        return None if prior is None else prior[origins]
 
 
-def table_model(explainer: "Explainer") -> CountModel:
-    """The model, if it has counts, with or without the rows behind them."""
-    if isinstance(explainer.model, Additive):
-        raise NbxError(explainer.counting_obstacle)
-    return explainer.model
+def _counted(counts: Counts, data: Dataset) -> Sparse:
+    return data.weights if isinstance(counts, Multinomial) else data.matrix
+
+
+def _moved(table: Any, origins: Ints) -> Any:
+    """The table's rows in their new places, with zeros for those that are new."""
+    moved = table.take(origins, axis=0)
+    moved[origins < 0] = 0
+    return moved
+
+
+def _held_out(part: Dataset, first_row: int, counts: Counts) -> HeldOut:
+    def of_label(code: int) -> HeldOut:
+        rows = np.flatnonzero(part.codes == code)
+        scores = counts.held_out_scores(_counted(counts, part)[rows], code)
+        return HeldOut.of(rows + first_row, part.codes[rows], scores, BITS)
+
+    return HeldOut.joined(map(of_label, np.flatnonzero(counts.sizes > 1).tolist()))

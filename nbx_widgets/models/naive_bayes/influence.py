@@ -1,64 +1,37 @@
 """How much each training row moves one prediction, in closed form."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
-import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.matrices import row_sums
 from nbx_widgets.data.query import Query
-from nbx_widgets.data.types import Floats, Ints, Label
-from nbx_widgets.errors import NbxError
-from nbx_widgets.questions.explanations.base import restate
-from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.models.evidence import Tally
+from nbx_widgets.models.model import Influence
 
 from .bernoulli import NaiveBayes
-from .counting import count_model
-from .multinomial import Multinomial, row_sums
-
-if TYPE_CHECKING:
-    from nbx_widgets.public.explainer import Explainer
+from .multinomial import Multinomial
 
 
-def influence(explainer: "Explainer", query: object, a: Label, b: Label) -> "pd.Series[float]":
-    """By row id, in row order: the total gain of `a` over `b`, less that gain without the row.
+def influence(
+    model: NaiveBayes | Multinomial,
+    data: Dataset,
+    query: Query,
+    tally: Tally,
+    held_out: int | None,
+    a: int,
+    b: int,
+) -> Influence:
+    """The data, the query and its tally are by input.
 
-    `query` may be an explanation. A row that the explanation holds out is not listed.
-    Nor is the only row of `a` or of `b`: without it the label is gone, and the gain with it.
+    The only row of `a` or of `b` is not listed: without it the label is gone, and the gain with it.
     """
-    count_model(explainer)
-    explanation = restate(explainer, query)
-    first, second = explanation.code(a), explanation.code(b)
-    if first == second:
-        raise NbxError(f"Influence compares two labels, but both are {a!r}. Choose another one.")
-    rows, bits = influence_by_position(explainer, explanation, first, second)
-    return pd.Series(bits, index=explainer.data.ids_of(rows), name="influence")
-
-
-def rarest_shared(explanation: Explanation, row: int, count: int) -> list[int]:
-    """The slots that a row shares with the query and few of its label do, which give it weight."""
-    data, tally = explanation.explainer.data, explanation.evidence.tally
-    shared = np.intersect1d(data.slots_of(row), explanation.query.slots)
-    if tally is not None:
-        holders = tally.counts(data.features.of_slot[shared])[:, data.codes[row]]
-        shared = shared[np.argsort(holders, kind="stable")]
-    rarest: list[int] = shared[:count].tolist()
-    return rarest
-
-
-def influence_by_position(
-    explainer: "Explainer", explanation: Explanation, a: int, b: int
-) -> tuple[Ints, Floats]:
-    """The rows that have an influence, and its size. The explanation is this explainer's own."""
-    model, data, query = count_model(explainer), explainer.data.as_read, explanation.query.as_read
-    tally = (explanation.evidence.source or explanation.evidence).tally
-    assert tally is not None
     # The tally has a held-out row taken out already.
     counts = tally.counts(np.arange(len(data.features)))[:, [a, b]]
     sizes = tally.sizes[[a, b]]
     codes = data.codes.copy()
-    if explanation.row and explanation.row.held_out:
-        codes[explanation.row.position] = -1
+    if held_out is not None:
+        codes[held_out] = -1
 
     bits = np.where(codes >= 0, 0.0, np.nan)
     pair: _Presence | _Amounts
@@ -75,7 +48,7 @@ def influence_by_position(
         prior = np.log2(sizes[side] / (sizes[side] - 1)) if model.fixed_prior is None else 0
         bits[rows] = sign * (pair.support(rows, side) + prior)
     rows = np.flatnonzero(~np.isnan(bits))
-    return rows, bits[rows]
+    return Influence(rows, bits[rows], "closed form", is_exact=True)
 
 
 class _Presence:

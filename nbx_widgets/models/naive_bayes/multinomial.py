@@ -6,8 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from nbx_widgets.data.features import Features
+from nbx_widgets.data.matrices import row_sums
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.models.evidence import Evidence, find
+
+from .left_out import LeftOut, counts_without, sizes_without
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +42,12 @@ class _Tally:
     sizes: Ints
     listed: Ints
     listed_prior_parts: Floats
-    left_out: tuple[Ints, Floats, int] | None  # a training row's slots, amounts and label
+    left_out: LeftOut | None
 
     def counts(self, features: Ints) -> Floats:
-        return _counts(self.table, features, self.left_out)
+        labels = np.arange(len(self.sizes))[None]
+        counts: Floats = counts_without(self.table, features, labels, self.left_out)
+        return counts
 
     def prior_parts(self, features: Ints) -> Floats:
         parts = np.zeros((len(features), len(self.sizes)))
@@ -78,35 +83,28 @@ class Multinomial:
     def prior(self, sizes: Ints) -> Floats:
         return np.log2(sizes) if self.fixed_prior is None else self.fixed_prior
 
-    def evidence(self, slots: Ints, amounts: Floats | None = None) -> Evidence:
-        return self._evidence(slots, amounts, self.sizes, self.denominators, None)
+    def _denominators_without(self, row: LeftOut | None) -> Floats:
+        if row is None:
+            return self.denominators
+        denominators = self.denominators.copy()
+        denominators[row.label] -= row.amounts.sum()
+        return denominators
 
-    def evidence_without(
-        self,
-        row: Ints,
-        label: int,
-        slots: Ints,
-        row_amounts: Floats | None = None,
-        amounts: Floats | None = None,
-    ) -> Evidence:
-        """The evidence for `slots` and `amounts` from a model that never saw one training row."""
-        own = np.ones(len(row)) if row_amounts is None else np.asarray(row_amounts, dtype=float)
-        sizes, denominators = self.sizes.copy(), self.denominators.copy()
-        sizes[label] -= 1
-        denominators[label] -= own.sum()
-        return self._evidence(slots, amounts, sizes, denominators, (row, own, label))
+    def terms(self, slots: Ints, values: Floats, labels: Ints, row: LeftOut | None) -> Floats:
+        smoothed = counts_without(self.table, slots, labels, row) + self.alphas[slots, None]
+        terms: Floats = values[:, None] * np.log2(
+            smoothed / self._denominators_without(row)[labels]
+        )
+        return terms
 
-    def _evidence(
-        self,
-        slots: Ints,
-        amounts: Floats | None,
-        sizes: Ints,
-        denominators: Floats,
-        left_out: tuple[Ints, Floats, int] | None,
-    ) -> Evidence:
+    def evidence(self, slots: Ints, amounts: Floats | None, left_out: LeftOut | None) -> Evidence:
+        sizes, denominators = (
+            sizes_without(self.sizes, left_out),
+            self._denominators_without(left_out),
+        )
         times = (np.ones(len(slots)) if amounts is None else amounts)[:, None]
         prior_parts = times * np.log2(denominators.max() / denominators)
-        counts = _counts(self.table, slots, left_out)
+        counts = counts_without(self.table, slots, np.arange(len(sizes))[None], left_out)
         terms = prior_parts + times * np.log2(1 + counts / self.alphas[slots, None])
         silence = _Silence(len(self.features), len(sizes))
         tally = _Tally(self.table, sizes, slots, prior_parts, left_out)
@@ -136,19 +134,3 @@ class Multinomial:
             rows, rows.data * np.log2(left + self.alphas[rows.indices])
         ) - lengths * np.log2(self.denominators[label] - lengths)
         return scores + self.prior(sizes)
-
-
-def row_sums(rows: Sparse, entries: Floats) -> Floats:
-    """Per row, the sum of values that run parallel to the matrix's stored entries."""
-    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
-    return np.bincount(owners, entries, minlength=rows.shape[0]).astype(float)
-
-
-def _counts(table: Floats, slots: Ints, left_out: tuple[Ints, Floats, int] | None) -> Floats:
-    counts = table[slots].astype(float)
-    if left_out is not None:
-        row, amounts, label = left_out
-        is_own, where = find(row, slots)
-        # Sums of fractions can come out a hair below zero.
-        counts[is_own, label] = np.maximum(counts[is_own, label] - amounts[where], 0)
-    return counts

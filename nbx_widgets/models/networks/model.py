@@ -1,144 +1,114 @@
-"""A network together with its rows: the object that explains its outputs."""
+"""A feed-forward network as a model."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NoReturn
+from numbers import Integral, Real
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
-from nbx_widgets.data.types import Floats, Label, RowId
-from nbx_widgets.errors import NbxError
-from nbx_widgets.models.settings import Settings
-from nbx_widgets.questions import spread as context
-from nbx_widgets.questions.explanations.outputs import Explanations, NetworkExplanation, Row
+from nbx_widgets.data.matrices import blocks
+from nbx_widgets.data.ranking import top_two
+from nbx_widgets.data.types import Floats, Ints, Sparse
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.models.contributions import ContributionModel, Settings, Split
+from nbx_widgets.models.pipelines.steps import is_a
 
-from .data import NetworkData
 from .floor import floor, input_magnitudes
 from .gradients import integrated_gradients
-from .inputs import Inputs
-from .links import SOFTMAX
+from .links import SOFTMAX, Link
 from .network import Network, forward
 from .neuron import Neuron, Parts, Run
-from .record import Record
 from .rescale import rescale
 
+METHODS = ("reference", "floor", "integrated_gradients")
+MOST_STEPS = 1_000_000
+_OVERFLOW = "A value is so large that the network overflows. Check its units."
 
-@dataclass(frozen=True, eq=False, repr=False)
-class NetworkExplainer:
-    """What `explainer` returns for a network."""
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class NetworkModel(ContributionModel):
     network: Network
-    inputs: Inputs
-    data: NetworkData
-    labels: tuple[Label, ...]  # none if it predicts a number
-    target: str
-    groups: Mapping[str, list[int]]
-    settings: Settings
 
-    nearest_rows = context.nearest_rows
-
-    def _needs_counts(self, *_: object, **__: object) -> NoReturn:
-        raise NbxError(
-            "That question needs a model that counts its rows, such as the built-in naive Bayes. "
-            "For a network, try what_if or nearest_rows."
-        )
-
-    duplicates = edit = influence = rows_that_flip = rows_with = _needs_counts
-    suspects = top_features = why_not = _needs_counts
-
-    def __repr__(self) -> str:
-        return f"<Explainer: network {self.network.shape} on {self.data!r}>"
+    kind: ClassVar[str] = "network"
+    setting_names: ClassVar[tuple[str, ...]] = (
+        "method",
+        "reference",
+        "threshold",
+        "steps",
+        "labels",
+    )
 
     @property
-    def is_softmax(self) -> bool:
-        return self.network.layers[-1].link == SOFTMAX
+    def _link(self) -> Link:
+        return self.network.layers[-1].link
 
-    def explain(self, query: object, **options: Any) -> NetworkExplanation:
-        """Explain one row: a mapping or Series by column, or an array.
+    @property
+    def description(self) -> str:
+        return f"A neural network: {self.network.shape}"
 
-        Args:
-            method: "reference" (the default), "floor" or "integrated_gradients".
-            reference: The row to compare with. By default, the mean of X.
-            threshold: Explain the distance of the output from this value.
-            steps: Sum over a grid of so many steps, in place of the exact slopes.
-            labels: The two labels to compare. By default, the favourite and the contender.
-        """
-        return self.explain_cells(self.inputs.cells_of(query), self.configured(options))
+    @property
+    def explains_lead(self) -> bool:
+        return self._link == SOFTMAX
 
-    def explain_row(self, row_id: RowId, **options: Any) -> NetworkExplanation:
-        """Explain a training or test row, with the options of `explain`."""
-        return self.explain_position(self.data.position(row_id), self.configured(options))
+    @property
+    def nbytes(self) -> int:
+        return 16 * sum(layer.weights.nbytes for layer in self.network.layers)
 
-    def explain_many(self, rows: Any = None, **options: Any) -> Explanations:
-        """Explain many rows at once, with the options of `explain`. By default, every known row."""
-        settings = self.configured(options)
-        if rows is None:
-            return self.explain_table(self.data.table, self.data.frame.index, settings)
-        frame = self.inputs.frame_of(rows, "rows")
-        return self.explain_table(self.inputs.read(frame), frame.index, settings)
+    @cached_property
+    def typical_inputs(self) -> Floats:
+        rows = self.data.typical_positions
+        means: Floats = self.inputs[rows].sum(axis=0) / max(len(rows), 1)
+        return means
 
-    def configured(self, options: dict[str, Any], settings: Settings | None = None) -> Settings:
-        link = self.network.layers[-1].link
-        return (settings or self.settings).changed(options, self.inputs, link, self.labels)
+    def scores(self, inputs: Sparse) -> Floats:
+        """For labels, log probabilities in bits, less a constant."""
+        widest = max(len(layer.biases) for layer in self.network.layers)
+        with np.errstate(all="ignore"):
+            ends = [
+                forward(self.network.layers, inputs[own])[-1]
+                for own in blocks(inputs.shape[0], widest)
+            ]
+        z, values = (np.concatenate(part) for part in zip(*ends, strict=True))
+        if not np.isfinite(z).all():
+            raise NbxError(_OVERFLOW)
+        if not self.explains_lead and self.labels:
+            log_link = special.log_ndtr if self._link.name == "probit" else special.log_expit
+            values = log_link(z * [-1, 1])
+        scores: Floats = values / np.log(2) if self.labels else values
+        return scores
 
-    def explain_position(self, row: int, settings: Settings | None = None) -> NetworkExplanation:
-        data = self.data
-        which = Row(row, data.id_of(row), data.actual[row], is_test=row < data.tests)
-        return self.explain_cells(data.cells_of(row), settings or self.settings, which)
-
-    def explain_cells(
-        self, cells: Mapping[str, object], settings: Settings, row: Row | None = None
-    ) -> NetworkExplanation:
-        table = self.inputs.read_row(cells)
-        return NetworkExplanation(self.explain_table(table, None, settings), cells, table[0], row)
-
-    def what_if(
-        self, before: NetworkExplanation, changes: Mapping[str, object]
-    ) -> NetworkExplanation:
-        """The explanation after changes to some features, comparing the same two labels."""
-        for name in changes:
-            self.inputs.position(name)
-        settings = replace(before.settings, labels=before.labels)
-        after = self.explain_cells({**before.cells, **changes}, settings, before.row)
-        return replace(after, before=before)
-
-    def explain_table(
-        self, table: Floats, ids: "pd.Index[Any] | None", settings: Settings
-    ) -> Explanations:
+    def split(self, inputs: Sparse, settings: Settings, pairs: Ints | None = None) -> Split:
         with np.errstate(all="ignore"):  # an overflow is reported below
-            run, pairs, shares = self._run(self.inputs.encode(table), settings)
+            run, pairs = self._run(inputs.toarray(), settings, pairs)
             baselines, contributions = self._parts(run, settings)
             is_finite = np.isfinite(contributions.sum() + baselines.sum() + run.output.z.sum())
         if not is_finite:
-            raise NbxError("A value is so large that the network overflows. Check its units.")
-        values = self.inputs.gather(contributions)
-        return Explanations(self, settings, ids, run.output.value, baselines, values, pairs, shares)
+            raise NbxError(_OVERFLOW)
+        baselines = np.broadcast_to(baselines, len(contributions))
+        return Split(run.output.value, baselines, self.by_feature(contributions), pairs)
 
-    def _run(self, inputs: Floats, settings: Settings) -> tuple[Run, Any, Any]:
-        """The run, each row's two label codes and its probabilities; the last two for labels."""
+    def _run(
+        self, inputs: Floats, settings: Settings, pairs: Ints | None
+    ) -> tuple[Run, Ints | None]:
         hidden, last = self.network.layers[:-1], self.network.layers[-1]
         activities = forward(hidden, inputs)
         top = activities[-1].value if hidden else inputs
-        chosen = settings.labels and [self.labels.index(label) for label in settings.labels]
-        pairs = np.broadcast_to(chosen or [1, 0], (len(inputs), 2)) if self.labels else None
-        shares = None
-        if self.is_softmax and pairs is not None:
-            logits = top @ last.weights + last.biases
-            shares = special.softmax(logits, axis=1)
-            pairs = pairs if chosen else np.argsort(-logits, axis=1, kind="stable")[:, :2]
+        if not self.labels:
+            pairs = None
+        elif pairs is None and self.explains_lead and not settings.labels:
+            pairs = top_two(top @ last.weights + last.biases)
+        elif pairs is None:
+            chosen = list(map(self.labels.index, settings.labels or self.labels[::-1]))
+            pairs = np.broadcast_to(chosen, (len(inputs), 2))
+        if pairs is not None and self.explains_lead:
             neuron = Neuron.difference(last, pairs[:, 0], pairs[:, 1])
-            output = neuron.at(top)
         else:
             # Both links of a probability are symmetric, so the other label's is G(-z).
-            sign = -1.0 if chosen == [0, 1] else 1.0
-            neuron = Neuron.only(last, len(inputs), sign)
-            output = neuron.at(top)
-            if self.labels:
-                shares = last.link.at(np.outer(output.z, [-sign, sign])).value
-        return Run(hidden, neuron, inputs, activities, output), pairs, shares
+            signs = np.ones(len(inputs)) if pairs is None else np.where(pairs[:, 0], 1.0, -1.0)
+            neuron = Neuron.only(last, signs)
+        return Run(hidden, neuron, inputs, activities, neuron.at(top)), pairs
 
     def _parts(self, run: Run, settings: Settings) -> Parts:
         if settings.method == "floor":
@@ -151,11 +121,55 @@ class NetworkExplainer:
         method = rescale if settings.method == "reference" else integrated_gradients
         return method(run, settings.reference.inputs, settings.threshold, settings.steps)
 
-    @cached_property
-    def _magnitudes(self) -> list[float]:
-        return input_magnitudes(self.network.layers[:-1], self.inputs.encode(self.data.training))
+    @property
+    def plain_settings(self) -> Settings:
+        reference = self.settings.reference
+        return Settings("reference" if reference else "floor", reference)
 
     @cached_property
-    def record(self) -> Record:
-        outputs = self.network.predict(self.inputs.encode(self.data.table))
-        return Record.of(outputs, self.data, self.labels)
+    def _magnitudes(self) -> list[float]:
+        rows, hidden = self.inputs[self.data.typical_positions], self.network.layers[:-1]
+        each = [input_magnitudes(hidden, rows[own].toarray()) for own in blocks(*rows.shape)]
+        magnitudes: list[float] = np.max(each, axis=0).tolist()
+        return magnitudes
+
+    def _setting(self, name: str, value: Any) -> Any:
+        if name == "method":
+            if not isinstance(value, str) or value not in METHODS:
+                raise not_found("method", value, METHODS)
+            return value
+        if name == "threshold" and value is not None:
+            return _threshold(value, self._link)
+        if name == "steps" and value is not None:
+            if (
+                isinstance(value, bool)
+                or not isinstance(value, Integral)
+                or not 0 < int(value) <= MOST_STEPS
+            ):
+                raise NbxError(
+                    f"steps must be a whole number from 1 to {MOST_STEPS:,}, not {value!r}."
+                )
+            return int(value)
+        return super()._setting(name, value)
+
+    def own_answers(self, source: Any, raw: Any) -> tuple[str, Floats]:
+        if is_a(source, "Module", library="torch"):
+            from .pytorch import outputs_of
+
+            outputs = outputs_of(source, raw)
+        elif isinstance(source, Network):
+            outputs = source.predict(raw)
+        else:
+            return super().own_answers(source, raw)
+        is_one_chance = outputs.shape[1] < len(self.labels)
+        return "output", np.hstack([1 - outputs, outputs]) if is_one_chance else outputs
+
+
+def _threshold(value: object, link: Link) -> float:
+    if not isinstance(value, Real) or not link.lower < float(value) < link.upper:
+        wanted = "a finite number"
+        if link.lower > -link.upper or link.upper == 1:
+            below = " and below 1" if link.upper == 1 else ""
+            wanted = f"a number above {link.lower:g}{below}, which a {link.name} output can reach"
+        raise NbxError(f"The threshold must be {wanted}; not {value!r}.")
+    return float(value)

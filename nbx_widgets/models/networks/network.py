@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
+from nbx_widgets.data.schema.frames import as_array
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError
 
-from .inputs import as_array
 from .links import SOFTMAX, Activity, Link, link_from
 
 _FORM = 'Give a list such as [(W1, b1, "relu"), (W2, b2, "sigmoid")].'
@@ -98,7 +98,9 @@ def _layer(given: object, number: int) -> Layer:
 
 def _numbers(given: Any, name: str) -> Floats:
     try:
-        numbers = np.array(as_array(given), dtype=float)
+        numbers = np.array(
+            given.toarray() if sparse.issparse(given) else as_array(given), dtype=float
+        )
     except (TypeError, ValueError, RuntimeError):
         raise NbxError(f"{name} must be an array of numbers.") from None
     if not np.isfinite(numbers).all():

@@ -25,9 +25,8 @@ class Neuron(NamedTuple):
     link: Link
 
     @classmethod
-    def only(cls, layer: Layer, rows: int, sign: float = 1.0) -> "Neuron":
-        weights = np.broadcast_to(sign * layer.weights.T, (rows, len(layer.weights)))
-        return cls(weights, np.full(rows, sign * layer.biases[0]), layer.link)
+    def only(cls, layer: Layer, signs: Floats) -> "Neuron":
+        return cls(signs[:, None] * layer.weights.T, signs * layer.biases[0], layer.link)
 
     @classmethod
     def difference(cls, layer: Layer, first: Ints, second: Ints) -> "Neuron":

@@ -1,15 +1,17 @@
 """A `torch.nn.Sequential` as a Network, as it computes in evaluation mode."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
+import torch
+from scipy import sparse
 from torch import nn
 
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError
 
-from .adapter import Model
 from .network import Network
 
 _LINKS = {
@@ -24,7 +26,8 @@ _IDLE = (nn.Dropout, nn.Identity, nn.Flatten)
 _KINDS: tuple[Any, ...] = (nn.Sequential, nn.Linear, nn.BatchNorm1d, *_LINKS, *_IDLE)
 
 
-def torch_model(module: Any) -> Model:
+def network_of(module: Any) -> tuple[Network, tuple[str, ...]]:
+    """The network, and notes on how it was read."""
     parts = [(kind, part) for kind, part in _parts(module) if kind not in _IDLE]
     linears = [part for kind, part in parts if kind is nn.Linear]
     if not linears:
@@ -45,7 +48,18 @@ def torch_model(module: Any) -> Model:
         notes.append(f"The {len(biases)} outputs are read as the logits of as many labels.")
     if any(p.training and isinstance(p, nn.Dropout | nn.BatchNorm1d) for p in module.modules()):
         notes.append("The module is in training mode. It is explained as it works after eval().")
-    return Model(Network(layers), notes=tuple(notes))
+    return Network(layers), tuple(notes)
+
+
+def outputs_of(module: Any, rows: Any) -> Floats:
+    """The module's own outputs, from a copy. Several are turned into probabilities."""
+    copy = deepcopy(module).cpu().double().eval()
+    grid = rows.toarray() if sparse.issparse(rows) else rows
+    with torch.no_grad():
+        outputs = copy(torch.tensor(np.asarray(grid, dtype=float))).reshape(len(grid), -1)
+    last = [kind for kind, _ in _parts(module) if kind not in _IDLE][-1]
+    is_logits = outputs.shape[1] > 1 and last is not nn.Softmax
+    return _array(outputs.softmax(dim=1) if is_logits else outputs)
 
 
 class _Stack:

@@ -1,27 +1,41 @@
 """The encoder of a fitted model: every query and every what-if runs through its own pipeline."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from nbx_widgets.data.encoder import Encoder
-from nbx_widgets.data.gathering import Gathering
+from nbx_widgets.data.input_map import InputMap
 from nbx_widgets.data.query import Changes, Query
 from nbx_widgets.data.schema.cells import MISSING, cell_text
+from nbx_widgets.data.schema.frames import as_array, as_pandas
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError, not_found
 
+from .input_format import default_names
 from .matrix_column import BagColumn, number_text, with_amount
 from .transformers import Cells, RawColumn, TokenColumn, Transformers, reading
 from .value_columns import Category, Measurement
 
-Accepts = Callable[[Ints, Floats], Bools]
+
+class Allowed(NamedTuple):
+    """The values other than 0 that a model can take as inputs."""
+
+    above: float
+    below: float | Ints = math.inf  # one for all inputs, or one each
+    is_whole: bool = False
+
+    def holds(self, inputs: Ints, values: Floats) -> Bools:
+        below = self.below[inputs] if isinstance(self.below, np.ndarray) else self.below
+        is_within: Bools = (values > self.above) & (values < below)
+        return is_within & (values % 1 == 0) if self.is_whole else is_within
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +44,9 @@ class PipelineEncoder(Encoder):
     transformers: Transformers
     output_names: Sequence[str]  # the feature that each of the pipeline's outputs belongs to
     is_gathered: bool  # False where each output is a token of its own
-    is_coupled: bool  # rows are normalised, so one token moves the others
-    accepts: Accepts | None = None  # which values the classifier can take at which outputs
+    coupled: frozenset[str]  # the columns that are normalised, so that one feature moves others
+    allowed: Allowed | None = None
+
     is_fixed: ClassVar[bool] = True
 
     @cached_property
@@ -41,16 +56,25 @@ class PipelineEncoder(Encoder):
         return np.array([positions.get(name, -1) for name in self.output_names], dtype=np.intp)
 
     @cached_property
-    def gathering(self) -> Gathering | None:
+    def input_map(self) -> InputMap | None:
         if not self.is_gathered:
             return None
-        return Gathering(self.features, self._owners[self._owners >= 0])
+        return InputMap(self.features, self._owners[self._owners >= 0])
 
     @property
-    def toggles_add(self) -> bool:
+    def headings(self) -> list[str]:
+        first = self.transformers.columns[0]
+        return [first.name, *first.tokens] if isinstance(first, BagColumn) else list(self.columns)
+
+    def changes_add(self, columns: Collection[str]) -> bool:
         is_presence = self.transformers.threshold == 0 and not self.transformers.moves_zero
-        own = [column for column in self.columns.values() if isinstance(column, TokenColumn)]
-        return (is_presence or not self.is_coupled) and all(c.toggles_add for c in own)
+        own = [c for name in columns if isinstance(c := self.columns[name], TokenColumn)]
+        return (is_presence or self.coupled.isdisjoint(columns)) and all(c.toggles_add for c in own)
+
+    def reads_something(self, inputs: Sparse) -> Bools:
+        if self.features.values:
+            return np.ones(inputs.shape[0], dtype=bool)
+        return super().reads_something(self.transformers.moved(inputs))
 
     def blank(self) -> Query:
         return self.encode({name: column.fill for name, column in self.columns.items()})
@@ -59,52 +83,90 @@ class PipelineEncoder(Encoder):
         return self.encode(cells)
 
     def encode(self, query: object) -> Query:
+        query = as_array(as_pandas(query))
+        if isinstance(query, pd.Series) and self._goes_by_place(query.index):
+            query = query.tolist()
         if isinstance(query, bytes) and len(self.columns) == 1:
             return self._from_cells(dict.fromkeys(self.columns, query), strict=True)
         if isinstance(query, str) and self._are_counted(query.split()):
             return self._from_list(list(query.split()))
         shape: Sequence[int] = getattr(query, "shape", ())
         if len(shape) == 2 and 1 not in shape:
-            raise NbxError(f"A query is one row, but this one has {shape[0]:,}.")
+            raise NbxError(
+                f"A query is one row, but this one has {shape[0]:,}. For several rows, use predict or explain_many."
+            )
         return super().encode(query)
 
     def change(self, query: Query, changes: Changes) -> Query:
-        if changes.cells:
-            given = {self._spelled(name): cell for name, cell in changes.cells.items()}
-            first = self.transformers.columns[0]
-            if isinstance(first, BagColumn) and given.keys() <= first.places.keys():
-                given = {first.name: {**first.amounts(query.cells[first.name]), **given}}
-            if stray := [name for name in given if name not in self.columns]:
-                raise not_found("feature column", stray[0], self.columns)
-            query = self.encode({**query.cells, **given})
+        return self.encode(self._changed_cells(query, changes)) if changes else query
+
+    def read_changed(self, query: Query, changes: Sequence[Changes]) -> Sparse:
+        with reading("this query"):
+            rows = [self._typed(self._changed_cells(query, each)) for each in changes]
+            return self._inputs(self.transformers.transform(self.transformers.raw_rows(rows)))
+
+    def _changed_cells(self, query: Query, changes: Changes) -> dict[str, object]:
+        given = {self._spelled(name): cell for name, cell in changes.cells.items()}
+        first = self.transformers.columns[0]
+        if given and isinstance(first, BagColumn) and given.keys() <= first.places.keys():
+            given = {first.name: {**first.amounts(query.cells[first.name]), **given}}
+        if stray := [name for name in given if name not in self.columns]:
+            raise not_found("feature column", stray[0], self.columns)
+        cells = {**query.cells, **given}
         if not (changes.add or changes.remove):
-            return query
-        present = set(query.slots.tolist())
+            return cells
+        has_new_text = any(isinstance(self.columns[name], TokenColumn) for name in given)
+        present = set((self.encode(cells) if has_new_text else query).slots.tolist())
         off = self.cells_of([self._token_slot(name) for name in changes.remove])
         on = self.cells_of([s for s in map(self._token_slot, changes.add) if s not in present])
-        # A BernoulliNB sees a token only when it is there more often than its threshold.
-        times = math.floor(self.transformers.threshold or 0) + 1
-        cells = dict(query.cells)
         for name, column in self.columns.items():
             if isinstance(column, TokenColumn) and (name in off or name in on):
-                toggles = set(off.get(name, ())), on.get(name, ())
-                cells[name] = column.toggled(cells[name], *toggles, times)
-        return self.encode(cells)
+                cells[name] = column.toggled(cells[name], set(off.get(name, ())), on.get(name, ()))
+        return cells
 
-    def arranged(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A column for each token becomes the one column of a matrix."""
-        first, frame = self.transformers.columns[0], frame.rename(columns=str)
-        if not isinstance(first, BagColumn) or not first.places.keys() <= set(frame.columns):
-            return frame
-        tokens = list(first.tokens)
-        with reading("the test set"):
-            bags = first.bags(self.transformers.intake.matrix(frame[tokens]))
-        return frame.drop(columns=tokens).assign(**{first.name: np.array(bags, dtype=object)})
+    def table_of(self, rows: Any) -> pd.DataFrame:
+        """Rows may also come as X did. A matrix of tokens becomes one column."""
+        rows, input_format = as_array(as_pandas(rows)), self.transformers.input_format
+        first, names = self.transformers.columns[0], list(input_format.names)
+        if input_format.form == "documents" or not _is_grid(rows):
+            return super().table_of(rows)
+        if isinstance(rows, pd.DataFrame):
+            renamed = dict(zip(input_format.fitted_names or (), names, strict=False))
+            rows = rows.rename(columns=str if set(names) & set(map(str, rows)) else renamed)
+            if rows.shape[1] == len(names) and self._goes_by_place(rows.columns):
+                rows = rows.set_axis(names, axis=1)
+            if not isinstance(first, BagColumn) or not set(names) <= set(rows.columns):
+                return super().table_of(rows)
+        with reading("these rows"):
+            if not isinstance(first, BagColumn):
+                return input_format.table(rows)
+            bags = np.fromiter(first.bags(input_format.matrix(rows)), object)
+        others = rows.drop(columns=names) if isinstance(rows, pd.DataFrame) else pd.DataFrame()
+        return others.assign(**{first.name: bags})
 
-    def read_all(self, frame: pd.DataFrame, like: Sparse) -> Sparse:
-        rows = [self._typed(cells) for cells in frame[list(self.columns)].to_dict("records")]
-        with reading("the test set"):
-            return self._inputs(self.transformers.transform(self.transformers.raw(rows)))
+    def _goes_by_place(self, headings: "pd.Index[Any]") -> bool:
+        """Where either side only numbers its columns, their order decides."""
+        input_format = self.transformers.input_format
+        names = list(input_format.names)
+        if input_format.form == "documents" or {*names, *self.columns} & set(map(str, headings)):
+            return False
+        is_numbered = headings.dtype.kind in "iu" or names == default_names(len(names))
+        return is_numbered and len(headings) == len(names)
+
+    def typed_columns(self, frame: pd.DataFrame) -> dict[str, Sequence[object]]:
+        """The cells of a table that `read_later_rows` gave, as the pipeline takes them."""
+        return {
+            name: column.typed_all(frame[name])
+            for name, column in self.columns.items()
+            if not self._is_dropped(column)
+        }
+
+    def read_all(self, frame: pd.DataFrame) -> Sparse:
+        if not len(frame):
+            return sparse.csr_array((0, len(self.owners)))
+        with reading("these rows"):
+            raw = self.transformers.raw(self.typed_columns(frame), len(frame))
+            return self._inputs(self.transformers.transform(raw))
 
     def token_slots(self, inputs: Sparse) -> tuple[Ints, Ints]:
         """The rows and the slots of the tokens that are present, from the pipeline's outputs."""
@@ -116,7 +178,10 @@ class PipelineEncoder(Encoder):
 
     def _inputs(self, outputs: Sparse) -> Sparse:
         """The outputs that no edit has dropped."""
-        if self.accepts and not (is_fine := self.accepts(outputs.indices, outputs.data)).all():
+        if (
+            self.allowed
+            and not (is_fine := self.allowed.holds(outputs.indices, outputs.data)).all()
+        ):
             at = is_fine.argmin()
             raise NbxError(
                 f"The model cannot take this value of {self.output_names[outputs.indices[at]]!r}, "
@@ -139,7 +204,7 @@ class PipelineEncoder(Encoder):
         return not self.slots[column.name] and not isinstance(column, TokenColumn)
 
     def _from_cells(self, given: Mapping[Any, object], *, strict: bool) -> Query:
-        first, raw_names = self.transformers.columns[0], self.transformers.intake.names
+        first, raw_names = self.transformers.columns[0], self.transformers.input_format.names
         if isinstance(first, BagColumn) and isinstance(given.get(first.name, 0), Real):
             # Amounts by token. A row of a table brings its id and its label along.
             given = {
@@ -151,7 +216,7 @@ class PipelineEncoder(Encoder):
             self._refuse_misspelt(stray, cells)
         with reading("this query"):
             typed = self._typed(cells)
-            outputs = self.transformers.transform(self.transformers.raw([typed]))
+            outputs = self.transformers.transform(self.transformers.raw_rows([typed]))
         return self._query(cells | typed, outputs)
 
     def _query(self, cells: Cells, outputs: Sparse) -> Query:
@@ -186,7 +251,7 @@ class PipelineEncoder(Encoder):
         return Query(cells, read.slots, unknown, read.amounts, None, descriptions)
 
     def _from_list(self, items: list[object]) -> Query:
-        first, names = self.transformers.columns[0], self.transformers.intake.names
+        first, names = self.transformers.columns[0], self.transformers.input_format.names
         is_words = all(isinstance(item, str) for item in items)
         if len(items) == 1 and isinstance(items[0], list | tuple | np.ndarray):
             return self.encode(items[0])  # one row, as predict takes it
@@ -196,7 +261,7 @@ class PipelineEncoder(Encoder):
                 return self._from_cells({name: items}, strict=True)
         if is_words and self._are_counted(items):
             return self._from_cells({name: items.count(name) for name in names}, strict=True)
-        if self.transformers.intake.form == "documents":
+        if self.transformers.input_format.form == "documents":
             raise NbxError("The pipeline reads texts, so a query is a string or a list of words.")
         if len(items) != len(names):
             raise NbxError(
@@ -212,4 +277,12 @@ class PipelineEncoder(Encoder):
         """Whether these name the columns of a dense matrix of counts, and so are its tokens."""
         if any(isinstance(own, TokenColumn | Category) for own in self.transformers.columns):
             return False
-        return bool(words) and set(words) <= set(self.transformers.intake.names)
+        return bool(words) and set(words) <= set(self.transformers.input_format.names)
+
+
+def _is_grid(rows: Any) -> bool:
+    """Rows x raw columns, and not a list of texts, of token lists or of mappings."""
+    if isinstance(rows, list | tuple):
+        is_nested = bool(rows) and all(isinstance(row, list | tuple | np.ndarray) for row in rows)
+        return is_nested and not all(isinstance(cell, str) for row in rows for cell in row)
+    return getattr(rows, "ndim", 1) == 2

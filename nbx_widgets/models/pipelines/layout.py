@@ -1,17 +1,16 @@
 """The columns and the features of a fitted model, from its pipeline's lineage."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.naive_bayes import CategoricalNB
 
 from nbx_widgets.data.features import Features
-from nbx_widgets.data.types import Bools, Floats, Ints
 
-from .encoder import Accepts, PipelineEncoder
-from .intake import Intake
+from .encoder import Allowed, PipelineEncoder
+from .input_format import InputFormat, Reads
 from .lineage import Lineage, Origin
 from .matrix_column import BagColumn
 from .text_column import VectorisedColumn
@@ -23,28 +22,29 @@ _TOKENS = "tokens"
 
 def encoder_of(
     steps: Sequence[Any],
-    classifier: Any,
-    intake: Intake,
+    reads: Reads,
+    input_format: InputFormat,
     lineage: Lineage,
     origins: Sequence[Origin],
     table: pd.DataFrame | None,
 ) -> PipelineEncoder:
     """`table` is X, which gives numbers their bins."""
     columns: list[RawColumn]
-    if intake.form == "matrix":
-        columns = [BagColumn(_TOKENS, intake.names)]
-        outputs: list[tuple[int, str | None]] = [(0, intake.names[o.column]) for o in origins]
+    names = input_format.names
+    if input_format.form == "matrix":
+        columns = [BagColumn(_TOKENS, names, _times(reads, *lineage.thresholds.values()))]
+        outputs: list[tuple[int, str | None]] = [(0, names[o.column]) for o in origins]
         unread = []
     else:
-        codes = _category_codes(classifier, origins)
-        columns = [
-            _column(place, name, lineage, codes, table) for place, name in enumerate(intake.names)
-        ]
+        codes = {o.column: (*own, o.is_raw) for o, own in zip(origins, reads.codes, strict=False)}
+        columns = [_column(at, name, reads, lineage, codes, table) for at, name in enumerate(names)]
         outputs = [(origin.column, origin.token) for origin in origins]
-        # These reach the classifier only through the length of the row, so they have no term.
+        # These reach the model only through the length of the row, so they have no term.
         unread = [(at, None) for at in sorted(lineage.coupled - lineage.vectorisers.keys())]
-
-    keys = {key: feature for feature, key in enumerate(dict.fromkeys([*outputs, *unread]))}
+    distinct = list(dict.fromkeys([*outputs, *unread]))
+    if reads.prefers == "table" and any(token is None for _, token in distinct):
+        distinct.sort(key=lambda key: key[0])  # in the order of the user's columns
+    keys = {key: feature for feature, key in enumerate(distinct)}
     values = {
         feature: column.values
         for (place, _), feature in keys.items()
@@ -57,58 +57,48 @@ def encoder_of(
     for feature, first in enumerate(features.first_slots.tolist()):
         for slot, piece in enumerate(values.get(feature, [tokens[feature]]), first):
             slots[features.columns[feature]][piece] = slot
-
     moves_zero = lineage.moves_zero and bool(lineage.vectorisers)
-    threshold = getattr(classifier, "binarize", None)
+    coupled = {0} if lineage.coupled and input_format.form == "matrix" else lineage.coupled
+    highest = np.array([count for count, _ in reads.codes])
     return PipelineEncoder(
         {columns[place].name: columns[place] for place in read},
         features,
         slots,
-        Transformers(intake, columns, steps, threshold, moves_zero),
+        Transformers(input_format, columns, steps, reads.threshold, moves_zero),
         [features.names[keys[key]] for key in outputs],
         is_gathered=bool(values) or moves_zero or len(keys) < len(outputs),
-        is_coupled=bool(lineage.coupled),
-        accepts=_known_codes(classifier) if isinstance(classifier, CategoricalNB) else None,
+        coupled=frozenset(columns[place].name for place in coupled),
+        allowed=Allowed(above=-1, below=highest) if reads.codes else None,
     )
 
 
-def _category_codes(classifier: Any, origins: Sequence[Origin]) -> dict[int, tuple[int, int, bool]]:
-    """For a CategoricalNB, by raw column: how many codes, a typical one, and if they are raw."""
-    if not isinstance(classifier, CategoricalNB):
-        return {}
-    label = classifier.class_log_prior_.argmax()
-    return {
-        origin.column: (chances.shape[1], int(chances[label].argmax()), origin.is_raw)
-        for origin, chances in zip(origins, classifier.feature_log_prob_, strict=True)
-    }
+def _times(reads: Reads, *thresholds: float) -> int:
+    return math.floor(max(0, reads.threshold or 0, *thresholds)) + 1
 
 
 def _column(
     place: int,
     name: str,
+    reads: Reads,
     lineage: Lineage,
     codes: dict[int, tuple[int, int, bool]],
     table: pd.DataFrame | None,
 ) -> RawColumn:
+    """`codes` has, by raw column: how many whole values, a typical one, and if they are raw."""
     if place in lineage.vectorisers:
-        return VectorisedColumn(name, lineage.vectorisers[place])
+        times = _times(reads, lineage.thresholds.get(place, 0))
+        return VectorisedColumn(name, lineage.vectorisers[place], times)
     count, typical, is_raw = codes.get(place, (0, 0, False))
     gap = Gap(lineage.imputed[place]) if place in lineage.imputed else None
     missing = [gap.mark] if gap else []
     if place in lineage.categories:
-        known, is_closed = lineage.categories[place]
-        fill = known[min(typical, len(known) - 1)]
-        return Category(name, [*known, *missing], is_closed or place in codes, fill, gap)
+        values, is_closed = lineage.categories[place]
+        is_time = values.dtype.kind in "mM"
+        known = (pd.Series(values) if is_time else values).tolist()
+        fill, dtype = known[min(typical, len(known) - 1)], values.dtype if is_time else object
+        return Category(
+            name, [*known, *missing], is_closed or place in codes, fill, gap, dtype=dtype
+        )
     if is_raw:
         return Category(name, [*range(count), *missing], True, typical, gap, truncates=True)
     return Measurement.of(name, pd.Series([], dtype=float) if table is None else table[name], gap)
-
-
-def _known_codes(classifier: Any) -> Accepts:
-    counts = np.array(classifier.n_categories_)
-
-    def accepts(outputs: Ints, values: Floats) -> Bools:
-        is_known: Bools = (values > -1) & (values < counts[outputs])
-        return is_known
-
-    return accepts

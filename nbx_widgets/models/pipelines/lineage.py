@@ -1,4 +1,4 @@
-"""Which raw column, and which token of it, each input of the classifier comes from."""
+"""Which raw column, and which token of it, each of a model's inputs comes from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,25 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn import preprocessing as prep
-from sklearn.compose import ColumnTransformer
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
-from sklearn.feature_selection import SelectorMixin
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import FeatureUnion
 
 from nbx_widgets.errors import NbxError
 
-from .steps import flattened, unsupported
+from .steps import flattened, is_a, unsupported
 
 _SCALERS = (
-    prep.StandardScaler,
-    prep.MinMaxScaler,
-    prep.MaxAbsScaler,
-    prep.RobustScaler,
-    prep.PowerTransformer,
-    prep.QuantileTransformer,
-    prep.Binarizer,
+    "StandardScaler",
+    "MinMaxScaler",
+    "MaxAbsScaler",
+    "RobustScaler",
+    "PowerTransformer",
+    "QuantileTransformer",
+    "Binarizer",
 )
 
 
@@ -35,7 +29,7 @@ class Origin(NamedTuple):
 
 
 class Categories(NamedTuple):
-    values: list[Any]
+    values: Any  # an array, in the type that the pipeline was fitted on
     is_closed: bool  # the pipeline refuses any other value
 
 
@@ -47,9 +41,19 @@ class Lineage:
     categories: dict[int, Categories] = field(default_factory=dict)
     imputed: dict[int, object] = field(default_factory=dict)  # what stands for a missing value
     coupled: set[int] = field(default_factory=set)  # normalised together, so each moves the rest
+    thresholds: dict[int, float] = field(default_factory=dict)  # what a count must exceed
     by_column: bool = False  # some step treats the input as a table, and not as a bag of tokens
-    moves_zero: bool = False  # so an absent token need not reach the classifier as 0
+    moves_zero: bool = False  # so an absent token need not reach the model as 0
     weighs_tokens: bool = False
+
+    @classmethod
+    def of(cls, steps: Sequence[Any], width: int) -> tuple["Lineage", list[Origin]]:
+        """What the steps do to so many raw columns, and where each of their outputs comes from."""
+        lineage = cls()
+        try:
+            return lineage, lineage.through(steps, [Origin(place) for place in range(width)])
+        except (AttributeError, ValueError) as error:  # fitted attributes are missing
+            raise unsupported("A step of the pipeline is not fitted. Call fit first.") from error
 
     def through(self, steps: Sequence[Any], origins: list[Origin]) -> list[Origin]:
         for step in steps:
@@ -57,35 +61,40 @@ class Lineage:
         return origins
 
     def _step(self, step: Any, origins: list[Origin]) -> list[Origin]:
-        if isinstance(step, CountVectorizer):
+        if hasattr(step, "trace"):  # one of this package's own steps
+            return list(step.trace(self, origins))
+        if is_a(step, "CountVectorizer"):
             return self._vectorised(step, origins)
-        if isinstance(step, SelectorMixin):
+        if is_a(step, "SelectorMixin"):
             return [origins[place] for place in step.get_support(indices=True)]
-        if isinstance(step, FeatureUnion):
+        if is_a(step, "FeatureUnion"):
             parts = [part for _, part in step.transformer_list if part != "drop"]
             return [own for part in parts for own in self.through(flattened(part), origins)]
-        if isinstance(step, TfidfTransformer | prep.Normalizer):
-            self.weighs_tokens |= isinstance(step, TfidfTransformer)
+        if is_a(step, "TfidfTransformer", "Normalizer"):
+            self.weighs_tokens |= is_a(step, "TfidfTransformer")
             self.coupled.update(origin.column for origin in origins if step.norm)
             return _changed(origins)
-        if isinstance(step, _SCALERS):
+        if is_a(step, "Binarizer"):
+            self.thresholds |= {origin.column: step.threshold for origin in origins}
+        if is_a(step, *_SCALERS):
             self.moves_zero |= not _keeps_zero(step)
             return _changed(origins)
         self.by_column = True
-        if isinstance(step, ColumnTransformer):
+        if is_a(step, "ColumnTransformer"):
             return [
                 own
                 for _, part, chosen in step.transformers_
                 if part != "drop" and (given := [origins[at] for at in _places(step, chosen)])
                 for own in self.through(flattened(part), given)
             ]
-        if isinstance(step, SimpleImputer):
+        if is_a(step, "SimpleImputer"):
             return self._imputed(step, origins)
-        if isinstance(step, prep.OneHotEncoder | prep.OrdinalEncoder):
+        if is_a(step, "OneHotEncoder", "OrdinalEncoder"):
             return self._encoded(step, origins)
-        if isinstance(step, prep.KBinsDiscretizer):
+        if is_a(step, "KBinsDiscretizer"):
             self.moves_zero = True
-            return _repeated(origins, step.n_bins_ ** (step.encode != "ordinal"))
+            is_one_hot = step.encode != "ordinal"
+            return _repeated(origins, step.n_bins_) if is_one_hot else _changed(origins)
         raise unsupported(f"The pipeline's {type(step).__name__} step is not supported.")
 
     def _vectorised(self, step: Any, origins: list[Origin]) -> list[Origin]:
@@ -112,8 +121,8 @@ class Lineage:
         for origin, values in zip(origins, step.categories_, strict=True):
             if origin.is_raw:
                 is_closed = step.handle_unknown == "error"
-                self.categories[origin.column] = Categories(values.tolist(), is_closed)
-        if isinstance(step, prep.OrdinalEncoder):
+                self.categories[origin.column] = Categories(values, is_closed)
+        if is_a(step, "OrdinalEncoder"):
             return _changed(origins)
         widths = np.array([len(values) for values in step.categories_])
         for place, rare in enumerate(getattr(step, "infrequent_categories_", ())):
@@ -133,13 +142,13 @@ def _repeated(origins: list[Origin], widths: Any) -> list[Origin]:
 
 def _keeps_zero(scaler: Any) -> bool:
     """Whether it can take a sparse matrix, and so leaves an absent token at 0."""
-    if isinstance(scaler, prep.Binarizer):
+    if is_a(scaler, "Binarizer"):
         return bool(scaler.threshold >= 0)
-    if isinstance(scaler, prep.StandardScaler):
+    if is_a(scaler, "StandardScaler"):
         return not scaler.with_mean
-    if isinstance(scaler, prep.RobustScaler):
+    if is_a(scaler, "RobustScaler"):
         return not scaler.with_centering
-    return isinstance(scaler, prep.MaxAbsScaler)
+    return is_a(scaler, "MaxAbsScaler")
 
 
 def _places(transformer: Any, chosen: Any) -> list[int]:

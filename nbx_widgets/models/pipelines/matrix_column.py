@@ -4,16 +4,17 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.encoder import Span
 from nbx_widgets.data.schema.cells import LISTS, cell_text
 from nbx_widgets.data.schema.notation import read_cell
 from nbx_widgets.data.schema.numbers import NumberNotation
-from nbx_widgets.data.types import Kind, Sparse
+from nbx_widgets.data.types import Floats, Ints, Kind, Sparse
 
 _WITH_AMOUNT = re.compile(r"(.+) ×(\S+)")
 
@@ -45,22 +46,27 @@ class Bag:
 class _MatrixRow(Bag):
     """Reads its row when asked, so that a large matrix is not held twice."""
 
-    __slots__ = ("_matrix", "_row", "_tokens")
+    __slots__ = ("_matrix", "_row", "tokens")
 
     def __init__(self, tokens: Sequence[str], matrix: Sparse, row: int) -> None:
-        self._tokens, self._matrix, self._row = tokens, matrix, row
+        self.tokens, self._matrix, self._row = tokens, matrix, row
+
+    @property
+    def entries(self) -> tuple[Ints, Floats]:
+        own = slice(*self._matrix.indptr[self._row : self._row + 2])
+        return self._matrix.indices[own], self._matrix.data[own]
 
     @property
     def amounts(self) -> Mapping[str, float]:
-        own = slice(*self._matrix.indptr[self._row : self._row + 2])
-        entries = self._matrix.indices[own].tolist(), self._matrix.data[own].tolist()
-        return {self._tokens[place]: amount for place, amount in zip(*entries, strict=True)}
+        places, amounts = (own.tolist() for own in self.entries)
+        return {self.tokens[place]: amount for place, amount in zip(places, amounts, strict=True)}
 
 
 @dataclass(frozen=True, eq=False)
 class BagColumn:
     name: str
     tokens: Sequence[str]  # one for each column of the matrix
+    times: int = 1  # how often a token must be there for the model to see it
     kind: ClassVar[Kind] = "tokens"
     separator: ClassVar[str] = ";"
     toggles_add: ClassVar[bool] = True
@@ -73,16 +79,25 @@ class BagColumn:
     def bags(self, matrix: Sparse) -> list[Bag]:
         return [_MatrixRow(self.tokens, matrix, row) for row in range(matrix.shape[0])]
 
+    def array(self, bags: Sequence[object]) -> Any:
+        return bags
+
     def matrix(self, bags: Sequence[Bag]) -> Sparse:
-        places, amounts, starts = [], [], [0]
-        for bag in bags:
-            for token, amount in bag.amounts.items():
-                if token in self.places:
-                    places.append(self.places[token])
-                    amounts.append(float(amount))
-            starts.append(len(places))
-        entries = np.array(amounts), np.array(places, np.int32), np.array(starts, np.int32)
-        return sparse.csr_array(entries, shape=(len(bags), len(self.tokens))).sorted_indices()
+        entries = list(map(self._entries, bags))
+        places = np.concatenate([np.empty(0, np.int32), *(own for own, _ in entries)])
+        amounts = np.concatenate([np.empty(0), *(own for _, own in entries)])
+        starts = np.cumsum([0, *(len(own) for own, _ in entries)], dtype=np.int32)
+        shape = len(bags), len(self.tokens)
+        return sparse.csr_array((amounts, places.astype(np.int32), starts), shape).sorted_indices()
+
+    def _entries(self, bag: Bag) -> tuple[Ints, Floats]:
+        if isinstance(bag, _MatrixRow) and bag.tokens is self.tokens:
+            return bag.entries
+        known = {self.places[t]: amount for t, amount in bag.amounts.items() if t in self.places}
+        return np.fromiter(known, np.int32), np.fromiter(known.values(), float)
+
+    def typed_all(self, cells: "pd.Series[Any]") -> Sequence[object]:
+        return list(map(self.typed, cells.tolist()))
 
     def typed(self, cell: object) -> Bag:
         if isinstance(cell, Bag):
@@ -127,6 +142,6 @@ class BagColumn:
             start += len(with_amount(token, amount)) + len("; ")
         return str(bag), spans
 
-    def toggled(self, cell: object, off: Collection[str], on: Sequence[str], times: int) -> Bag:
+    def toggled(self, cell: object, off: Collection[str], on: Sequence[str]) -> Bag:
         kept = {token: amount for token, amount in self.amounts(cell).items() if token not in off}
-        return Bag(kept | dict.fromkeys(on, times))
+        return Bag(kept | dict.fromkeys(on, self.times))

@@ -1,99 +1,168 @@
 """The X and y that come with a fitted model, as a Dataset."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.dataset import UNLABELLED, Dataset
-from nbx_widgets.data.readers.ids import check_ids
+from nbx_widgets.data.dataset import REMOVED, TEST, UNLABELLED, Dataset
+from nbx_widgets.data.readers.new_rows import read_new_rows
+from nbx_widgets.data.readers.test_rows import read_test_rows
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.types import Ints, Label, Sparse
+from nbx_widgets.data.schema.frames import as_array, as_pandas
+from nbx_widgets.data.types import Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
 
 from .encoder import PipelineEncoder
 from .matrix_column import BagColumn
-from .transformers import TokenColumn
+from .transformers import NotFiniteError, TokenColumn, reading
+
+UNNAMED_LABEL = "label"
+_NUMBERED = "The index of X repeats, so rows are named “row 0”, “row 1” and so on."
 
 
-@dataclass(frozen=True, eq=False)
-class Rows:
-    encoder: PipelineEncoder
-    frame: pd.DataFrame  # X by column; a matrix of tokens is one column
-    matrix: Sparse | None
-    labels: Any
+@dataclass(frozen=True, eq=False, repr=False)
+class RowsOfX(Dataset):
+    """Data whose rows count as training rows even without a y, as they give the typical row."""
+
+    def __len__(self) -> int:
+        return int(np.isin(self.codes, (REMOVED, TEST), invert=True).sum())
 
     @classmethod
-    def of(
-        cls, encoder: PipelineEncoder, rows: Any, table: pd.DataFrame | None, labels: Any
-    ) -> "Rows":
-        """The ids are the index of X, or else that of y, or else positions from 0."""
-        first, matrix = encoder.transformers.columns[0], None
-        if table is None and rows is not None and isinstance(first, BagColumn):
-            matrix = encoder.transformers.intake.matrix(rows)
-            table = pd.DataFrame({first.name: pd.Series(first.bags(matrix), dtype=object)})
-        if table is None:
-            return cls(encoder, pd.DataFrame(columns=list(encoder.columns)), None, None)
-        indexed = [own for own in (rows, labels) if isinstance(own, pd.DataFrame | pd.Series)]
-        if indexed and len(indexed[0]) == len(table):
-            table = table.set_axis(indexed[0].index.to_flat_index())
-        check_ids(table.index, None)
-        return cls(encoder, table.copy(), matrix, labels)
+    def of(cls, data: Dataset) -> "RowsOfX":
+        return cls(**{own.name: getattr(data, own.name) for own in fields(Dataset)})
 
-    def raw(self, chosen: Ints | slice) -> Any:
-        """Some of the rows, as the model takes them."""
-        intake = self.encoder.transformers.intake
-        if self.matrix is None:
-            return intake.of_table(self.frame.iloc[chosen])
-        return intake.of_matrix(self.matrix[chosen])
 
-    def dataset(self, name: str, classes: Sequence[Label]) -> Dataset:
-        encoder, frame = self.encoder, self.frame
-        given = _label_cells(self.labels, len(frame))
-        codes, label_column = _codes(given, classes), _label_column(given, frame, encoder)
-        cells = pd.Series([*classes, None], dtype=object).iloc[codes].infer_objects()
-        labelled = cells.set_axis(frame.index).rename(label_column)
-        if label_column not in frame:
-            frame = pd.concat([frame, labelled], axis=1)
+def pipeline_of(data: Dataset) -> PipelineEncoder:
+    assert isinstance(data.encoder, PipelineEncoder)
+    return data.encoder
+
+
+def dataset_of(
+    encoder: PipelineEncoder, X: Any, table: pd.DataFrame | None, y: Any, labels: Sequence[Label]
+) -> Dataset:
+    """The ids are the index of X, or else that of y, or else positions from 0."""
+    first, input_format, notes = (
+        encoder.transformers.columns[0],
+        encoder.transformers.input_format,
+        [],
+    )
+    if X is None:
+        table = pd.DataFrame(columns=[column.name for column in encoder.transformers.columns])
+    elif table is None:
+        assert isinstance(first, BagColumn)
+        table = pd.DataFrame({first.name: np.fromiter(first.bags(input_format.matrix(X)), object)})
+    indexed = [own for own in (X, y) if isinstance(own, pd.DataFrame | pd.Series)]
+    if indexed and len(indexed[0]) == len(table):
+        table = table.set_axis(indexed[0].index.to_flat_index())
+    if table.index.has_duplicates:
+        table, notes = table.set_axis([f"row {at}" for at in range(len(table))]), [_NUMBERED]
+    given = label_cells(y, len(table))
+    label_column = _label_column(given, table, encoder)
+    codes, targets, cells = _truths(given, labels)
+    frame = table.copy()
+    if label_column not in frame:
+        frame = pd.concat([frame, cells.set_axis(frame.index).rename(label_column)], axis=1)
+    data = Dataset(frame, label_column, tuple(labels), codes, None, encoder, targets=targets)
+    return encoded(replace(data, notes=tuple(notes)), encoder)
+
+
+def encoded(data: Dataset, encoder: PipelineEncoder) -> Dataset:
+    """The same rows, as an encoder reads them."""
+    frame, transformers = data.frame, encoder.transformers
+    outputs = sparse.csr_array((0, len(encoder.output_names)))
+    try:
         if len(frame):
-            outputs = encoder.transformers.transform(self.raw(slice(None)))
-        else:
-            outputs = sparse.csr_array((0, len(encoder.output_names)))
-        is_gathered = encoder.is_gathered
-        return Dataset(
-            frame,
-            label_column,
-            tuple(classes),
-            codes,
-            _slots(encoder, frame, outputs) if is_gathered else outputs.astype(bool),
-            encoder,
-            name,
-            amounts=None if is_gathered else outputs,
-            inputs=outputs if is_gathered else None,
+            outputs = transformers.transform(transformers.raw_table(frame, encoder.columns))
+    except NotFiniteError as error:
+        raise NbxError(
+            f"{encoder.output_names[error.output]!r} is missing or infinite in row "
+            f"{data.id_of(error.row)!r}, and the model needs a finite number there. Fill it in."
+        ) from None
+    if encoder.is_gathered:
+        slots = _slots(encoder, frame, outputs)
+        return replace(data, encoder=encoder, matrix=slots, amounts=None, inputs=outputs)
+    return replace(data, encoder=encoder, matrix=outputs.astype(bool), amounts=outputs, inputs=None)
+
+
+def with_test_rows(data: Dataset, test: Any) -> Dataset:
+    """`test` is `(X, y)`, or rows that may have the label's column."""
+    encoder = pipeline_of(data)
+    X, y = test if isinstance(test, tuple) and len(test) == 2 else (as_pandas(test), None)
+    if y is None and (
+        isinstance(X, str | PathLike) or data.label_column in getattr(X, "columns", ())
+    ):
+        labelled = read_test_rows(X, data)
+        rows, y, notes = labelled.frame, labelled.labels, labelled.notes
+    else:
+        read = read_new_rows(X, data)
+        rows, notes = read.frame, tuple(f"Test set: {note}" for note in read.warnings)
+    held = pd.DataFrame(encoder.typed_columns(rows), rows.index)
+    for name in held.columns if len(data.frame) else ():
+        with suppress(TypeError, ValueError):  # so that whole numbers stay whole
+            typed = held[name].astype(data.frame[name].dtype)
+            held[name] = typed if (typed == held[name]).all() else held[name]
+    if held.index.has_duplicates or held.index.isin(data.frame.index).any():
+        held = held.set_axis([f"test {at}" for at in range(len(held))])
+    codes, targets, cells = _truths(label_cells(y, len(held), "The y of test"), data.labels)
+    held = pd.concat([held, cells.set_axis(held.index).rename(data.label_column)], axis=1)
+    frame = pd.concat([held, data.frame]) if len(data.frame) else held
+    joined = replace(
+        data,
+        frame=frame.reindex(columns=data.frame.columns),
+        codes=np.concatenate([np.full(len(held), TEST), data.codes]),
+        test_codes=(*codes.tolist(), *data.test_codes),
+        targets=None if targets is None else np.append(targets, np.asarray(data.targets)),
+        notes=(*data.notes, *notes),
+    )
+    with reading("the test rows"):
+        return encoded(joined, encoder)
+
+
+def label_cells(y: Any, count: int | None = None, name: str = "y") -> "pd.Series[Any]":
+    y = as_array(as_pandas(y))
+    if y is None:
+        return pd.Series([None] * (count or 0), dtype=object)
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+        y = y[:, 0]
+    if not pd.api.types.is_list_like(y) or getattr(y, "ndim", 1) != 1:
+        raise NbxError(f"{name} is a list, a flat array or a Series with one value for each row.")
+    if isinstance(y, np.ndarray):
+        y = y.tolist()
+    cells = y if isinstance(y, pd.Series) else pd.Series(list(y), dtype=object)
+    if count is not None and len(cells) != count:
+        raise NbxError(
+            f"X has {count:,} rows, but {name[0].lower()}{name[1:]} has {len(cells):,} labels."
         )
-
-
-def _label_cells(labels: Any, count: int) -> "pd.Series[Any]":
-    if labels is None:
-        return pd.Series([None] * count, dtype=object)
-    if isinstance(labels, pd.DataFrame) and labels.shape[1] == 1:
-        labels = labels.iloc[:, 0]
-    if isinstance(labels, np.ndarray) and labels.shape[1:] == (1,):
-        labels = labels[:, 0]
-    if not pd.api.types.is_list_like(labels) or getattr(labels, "ndim", 1) != 1:
-        raise NbxError("y is a list, a flat array or a Series with each row's label.")
-    cells = labels if isinstance(labels, pd.Series) else pd.Series(list(labels), dtype=object)
-    if len(cells) != count:
-        raise NbxError(f"X has {count:,} rows, but y has {len(cells):,} labels.")
     return cells
 
 
-def _codes(cells: "pd.Series[Any]", classes: Sequence[Label]) -> Ints:
-    known: dict[object, int] = {cell_text(label): code for code, label in enumerate(classes)}
-    known |= {label: code for code, label in enumerate(classes)}
+def _truths(
+    given: "pd.Series[Any]", labels: Sequence[Label]
+) -> tuple[Ints, Floats | None, "pd.Series[Any]"]:
+    """The rows' codes, their numbers if there are no labels, and their cells for the table."""
+    if labels:
+        codes = _codes(given, labels)
+        return codes, None, pd.Series([*labels, None], dtype=object).iloc[codes].infer_objects()
+    numbers = pd.to_numeric(given, errors="coerce").to_numpy(float, copy=True, na_value=np.nan)
+    if (given.notna().to_numpy() & ~np.isfinite(numbers)).any():
+        raise NbxError(
+            "This model predicts a number, so y must hold finite numbers. "
+            "If that number is the logit of a label, end the network with a sigmoid."
+        )
+    return np.where(np.isnan(numbers), UNLABELLED, 0), numbers, pd.Series(numbers)
+
+
+def _codes(cells: "pd.Series[Any]", labels: Sequence[Label]) -> Ints:
+    known: dict[object, int] = {cell_text(label): code for code, label in enumerate(labels)}
+    known |= {label: code for code, label in enumerate(labels)}
     codes = np.full(len(cells), UNLABELLED, dtype=np.intp)
     for row, label in enumerate(cells.tolist()):
         text = cell_text(label)
@@ -101,7 +170,7 @@ def _codes(cells: "pd.Series[Any]", classes: Sequence[Label]) -> Ints:
         if code is None and text:
             raise NbxError(
                 f"y holds the label {label!r}, but the model's labels are "
-                f"{', '.join(map(repr, classes[:20]))}. Pass y as it was given to fit."
+                f"{', '.join(map(repr, labels[:20]))}. Pass y as it was given to fit."
             )
         codes[row] = UNLABELLED if code is None else code
     return codes
@@ -109,7 +178,7 @@ def _codes(cells: "pd.Series[Any]", classes: Sequence[Label]) -> Ints:
 
 def _label_column(cells: "pd.Series[Any]", frame: pd.DataFrame, encoder: PipelineEncoder) -> str:
     """X may hold the labels too, in a column that the pipeline drops."""
-    name = cells.name if isinstance(cells.name, str) else "label"
+    name = cells.name if isinstance(cells.name, str) else UNNAMED_LABEL
     while name in frame and (name in encoder.columns or frame[name].tolist() != cells.tolist()):
         name += " (y)"
     return name

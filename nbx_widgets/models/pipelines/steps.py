@@ -1,29 +1,15 @@
-"""A search object or a Pipeline, taken apart into its transformers and its classifier."""
+"""A Pipeline or a search object, taken apart into its steps.
 
+Classes are recognised by name, so that no library is imported before one of its models is given.
+"""
+
+from collections.abc import Iterator
 from typing import Any
-
-from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.naive_bayes import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
-from sklearn.svm import LinearSVC
-from sklearn.utils.validation import check_is_fitted
 
 from nbx_widgets.errors import NbxError
 
-CLASSIFIERS = (
-    BernoulliNB,
-    MultinomialNB,
-    ComplementNB,
-    CategoricalNB,
-    GaussianNB,
-    LogisticRegression,
-    LinearSVC,
-    SGDClassifier,
-)
 _SUPPORTED = (
-    f"Supported are {', '.join(kind.__name__ for kind in CLASSIFIERS)}: bare, in a search object, "
+    "Supported are scikit-learn's naive Bayes, linear models and MLPs: bare, in a search object, "
     "or at the end of a Pipeline with CountVectorizer, TfidfVectorizer, TfidfTransformer, feature "
     "selection, scalers, SimpleImputer, OneHotEncoder, OrdinalEncoder or a ColumnTransformer."
 )
@@ -33,30 +19,51 @@ def unsupported(problem: str) -> NbxError:
     return NbxError(f"{problem} {_SUPPORTED}")
 
 
+def is_a(model: object, *names: str, library: str = "sklearn") -> bool:
+    return any(
+        kind.__name__ in names and kind.__module__.partition(".")[0] == library
+        for kind in type(model).__mro__
+    )
+
+
 def flattened(model: Any) -> list[Any]:
     """The steps that do something, in order, however they are nested."""
-    if isinstance(model, Pipeline):
+    if is_a(model, "Pipeline"):
         return [step for _, part in model.steps for step in flattened(part)]
     if hasattr(model, "best_estimator_"):
         return flattened(model.best_estimator_)
-    is_identity = isinstance(model, FunctionTransformer) and model.func is None
+    is_identity = is_a(model, "FunctionTransformer") and model.func is None
     return [] if model is None or isinstance(model, str) or is_identity else [model]
 
 
-def taken_apart(fitted: Any) -> tuple[list[Any], Any]:
-    """The transformers, and the classifier that follows them."""
+def branches(step: Any) -> list[Any]:
+    """The parts of a FeatureUnion or a ColumnTransformer, fitted or not."""
+    if is_a(step, "FeatureUnion"):
+        return [part for _, part in step.transformer_list]
+    if not is_a(step, "ColumnTransformer"):
+        return []
+    if hasattr(step, "transformers_"):
+        return [part for _, part, _ in step.transformers_]
+    return [*(part for _, part, _ in step.transformers), step.remainder]
+
+
+def leaves(steps: list[Any]) -> Iterator[Any]:
+    """Every step that has no other within it."""
+    for step in (own for part in steps for own in flattened(part)):
+        yield from leaves(parts) if (parts := branches(step)) else [step]
+
+
+def taken_apart(fitted: Any) -> tuple[list[Any], Any, list[Any]]:
+    """The transformers, the estimator after them, and the target's transformers, outermost first."""
     if isinstance(fitted, type):
         raise unsupported(f"{fitted.__name__} is a class. Make a model from it, and fit that.")
-    *transformers, classifier = flattened(fitted) or [fitted]
-    name = type(classifier).__name__
-    if hasattr(classifier, "cv") and hasattr(classifier, "refit") and "Search" in name:
+    *steps, final = flattened(fitted) or [fitted]
+    name = type(final).__name__
+    if is_a(final, "BaseSearchCV"):
         raise unsupported(f"This {name} holds no fitted model. Call fit, with refit=True.")
-    if not isinstance(classifier, CLASSIFIERS):
-        raise unsupported(f"{name} is not supported.")
-    try:
-        check_is_fitted(classifier)
-    except NotFittedError:
-        raise unsupported(f"This {name} is not fitted. Call its fit method first.") from None
-    if len(classifier.classes_) < 2:
-        raise NbxError(f"This {name} knows only one label. Fit it on rows of two labels or more.")
-    return transformers, classifier
+    if is_a(final, "BaseEstimator") and not any(own.endswith("_") for own in vars(final)):
+        raise unsupported(f"This {name} is not fitted. Call its fit method first.")
+    if is_a(final, "TransformedTargetRegressor"):
+        inner_steps, inner, of_target = taken_apart(final.regressor_)
+        return [*steps, *inner_steps], inner, [final.transformer_, *of_target]
+    return steps, final, []

@@ -8,6 +8,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from nbx_widgets.data.encoder import Span
 from nbx_widgets.data.readers.words import spans_by_search
 from nbx_widgets.data.schema.cells import LISTS, cell_text
@@ -23,6 +26,7 @@ _SEPARATOR = re.compile(r"\s*;\s*")
 class VectorisedColumn:
     name: str
     vectorisers: Sequence[Any]
+    times: int = 1  # how often a token must be there for the model to see it
 
     @property
     def kind(self) -> Kind:
@@ -47,6 +51,13 @@ class VectorisedColumn:
             return text
         parts = filter(None, _SEPARATOR.split(text.strip()))
         return [word for part in parts for word in ([part] if self._knows(part) else part.split())]
+
+    def typed_all(self, cells: "pd.Series[Any]") -> Sequence[object]:
+        is_ready = not self._takes_lists
+        return [own if is_ready and type(own) is str else self.typed(own) for own in cells.tolist()]
+
+    def array(self, documents: Sequence[object]) -> Any:
+        return np.fromiter(documents, object, len(documents))
 
     def pieces(self, cell: object) -> Sequence[str]:
         """Unknown n-grams are left out: they would bury the unknown words."""
@@ -79,8 +90,8 @@ class VectorisedColumn:
         # A word comes before the n-grams that end in it, so it is the one that gets highlighted.
         return document, sorted(spans, key=lambda span: (span.end, -span.start))
 
-    def toggled(self, cell: object, off: Collection[str], on: Sequence[str], times: int) -> Any:
-        document, added = self.typed(cell), [token for token in on for _ in range(times)]
+    def toggled(self, cell: object, off: Collection[str], on: Sequence[str]) -> Any:
+        document, added = self.typed(cell), [token for token in on for _ in range(self.times)]
         if self._takes_lists:
             return [token for token in document if str(token) not in off] + added
         # Closing a gap can form the same n-gram again.

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -65,9 +65,29 @@ class Measurement:
         if not math.isnan(number):
             # An int stays one, for the edited table.
             return cell if isinstance(cell, Real) else self.notation.value(number)
+        return self._mark("")
+
+    def typed_all(self, cells: "pd.Series[Any]") -> Any:
+        """Of cells that are numbers already."""
+        numbers = self.numbers(cells)
+        if not (is_missing := np.isnan(numbers)).any():
+            return numbers
+        mark = self._mark(f" in row {cells.index[is_missing].tolist()[0]!r}")
+        return np.where(is_missing, np.array(mark, dtype=object), numbers)
+
+    def _mark(self, where: str) -> object:
         if self.gap is None:
-            raise NbxError(f"The model needs a number for {self.name!r}, but it is missing.")
+            raise NbxError(
+                f"The model needs a number for {self.name!r}, but it is missing{where}. Fill it in."
+            )
         return self.gap.mark
+
+    def array(self, cells: Sequence[object]) -> Any:
+        is_marked = self.gap is not None and isinstance(self.gap.mark, str)
+        return np.array(cells, dtype=object if is_marked else float)
+
+    def numbers(self, cells: "pd.Series[Any]") -> Floats:
+        return _as_numbers(cells, self.gap)
 
     def _number(self, cell: object) -> float:
         if (isinstance(cell, str) and cell == MISSING) or (self.gap and self.gap.is_in(cell)):
@@ -87,7 +107,7 @@ class Measurement:
 
     def places(self, cells: "pd.Series[Any]") -> Ints:
         """Each cell's position in `values`, or -1."""
-        numbers = _as_numbers(cells, self.gap)
+        numbers = self.numbers(cells)
         missing = len(self.binning.bins) if self.gap else -1
         return np.where(np.isnan(numbers), missing, np.searchsorted(self.binning.edges, numbers))
 
@@ -108,6 +128,7 @@ class Category:
     fill: object
     gap: Gap | None = None  # its mark is the last of `known`
     truncates: bool = False  # as CategoricalNB does, to a whole number
+    dtype: Any = object  # of dates, which a pipeline only recognises in their own type
     kind: ClassVar[Kind] = "category"
 
     @cached_property
@@ -154,6 +175,13 @@ class Category:
             )
         return np.nan if isinstance(cell, str) and piece == MISSING else cell
 
+    def typed_all(self, cells: "pd.Series[Any]") -> Any:
+        return self._by_distinct(self.typed, cells)
+
+    def array(self, cells: Sequence[object]) -> Any:
+        objects = np.fromiter(cells, object, len(cells))
+        return objects if self.dtype is object else pd.Series(objects).astype(self.dtype).to_numpy()
+
     def pieces(self, cell: object) -> Sequence[str]:
         place = self._place(cell)
         return [cell_text(cell) or MISSING if place is None else self.values[place]]
@@ -167,8 +195,16 @@ class Category:
 
     def places(self, cells: "pd.Series[Any]") -> Ints:
         """Each cell's position in `values`, or -1."""
-        places = map(self._place, cells.tolist())
-        return np.array([-1 if place is None else place for place in places], dtype=np.intp)
+        places = self._by_distinct(self._place, cells)
+        return np.where(pd.isna(places), -1, places).astype(np.intp)
+
+    @staticmethod
+    def _by_distinct(read: Callable[[object], object], cells: "pd.Series[Any]") -> Any:
+        # Gaps are read one by one, as a pipeline tells None from NaN.
+        codes, distinct = pd.factorize(cells)
+        answers = np.fromiter([*map(read, distinct.tolist()), None], object)[codes]
+        answers[codes < 0] = np.fromiter(map(read, cells[codes < 0].tolist()), object)
+        return answers
 
 
 def _is_missing(value: Any) -> bool:

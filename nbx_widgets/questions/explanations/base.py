@@ -1,38 +1,214 @@
-"""A query, or an explanation made before some edits, as an explanation by the present model."""
+"""What every explanation has, and how one is made, changed, and restated by another model."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Generic, Self, TypeVar
 
-from nbx_widgets.data.query import Changes
+import numpy as np
 
-from .labels import Explanation, Row
+from nbx_widgets.data.dataset import TEST
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.matrices import stacked
+from nbx_widgets.data.query import Changes, Query
+from nbx_widgets.data.ranking import largest, winner
+from nbx_widgets.data.types import Floats, Ints, Label, RowId, Sparse, code_of
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.evidence import find
+from nbx_widgets.models.model import Model
+from nbx_widgets.questions.confidence import confidence
+from nbx_widgets.questions.reasons import reasons
 
-if TYPE_CHECKING:
-    from nbx_widgets.public.explainer import Explainer
+ModelT = TypeVar("ModelT", bound=Model)
 
 
-def restate(explainer: "Explainer", subject: object) -> Explanation:
-    """Explain `subject` with this explainer. What-if changes stay, and so does holding out."""
-    if not isinstance(subject, Explanation):
-        return explainer.explain(subject)
-    if subject.before is not None and subject.changes is not None:
-        known = explainer.features.positions
-        changes = replace(
-            subject.changes,
-            add=tuple(name for name in subject.changes.add if name in known),
-            remove=tuple(name for name in subject.changes.remove if name in known),
+@dataclass(frozen=True)
+class Row:
+    """The row of the data that an explanation is about."""
+
+    position: int
+    id: RowId
+    label: Any  # or its number; None if that is not known
+    held_out: bool
+    is_test: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BaseExplanation(ABC, Generic[ModelT]):
+    model: ModelT  # for a held-out row, the one that never saw it
+    query: Query
+    row: Row | None = None
+    before: Self | None = None  # in a what-if: the explanation without the changes
+    changes: Changes | None = None
+
+    @property
+    @abstractmethod
+    def score_array(self) -> Floats:
+        """By label, finite. For a number, that number alone."""
+
+    @classmethod
+    def of(cls, model: ModelT, subject: object, **fields: Any) -> Self:
+        """Explain a query, or the query of an explanation by this or another model.
+
+        What-if changes stay, and so does holding out.
+        """
+        if not isinstance(subject, BaseExplanation):
+            return cls(model, model.data.encoder.encode(subject), **fields)._worked_out()
+        if isinstance(subject, cls) and subject.model.whole is model and not fields:
+            return subject
+        if subject.before is not None and subject.changes is not None:
+            return cls.of(model, subject.before, **fields).changed_where_known(subject.changes)
+        fields, row = cls._carried_over(model, subject) | fields, None
+        if subject.row:
+            position = model.data.position(subject.row.id)
+            held_out = subject.row.held_out and model.can_hold_out(position)
+            row = _row(model, position, held_out)
+            model = model.without(position) if held_out else model
+        query = subject.query
+        if subject.features is not model.features:
+            query = model.data.encoder.encode(query.cells)
+        return cls(model, query, row, **fields)._worked_out()
+
+    @classmethod
+    def of_row(
+        cls, model: ModelT, position: int, held_out: bool | None = None, **fields: Any
+    ) -> Self:
+        """By default a row is held out where that costs nothing, and as far as it can be."""
+        if held_out is None:
+            held_out = model.holds_out_by_default and model.can_hold_out(position)
+        row = _row(model, position, held_out)
+        model = model.without(position) if held_out else model
+        return cls(model, model.data.query_of(position), row, **fields)._worked_out()
+
+    @classmethod
+    def _carried_over(cls, model: ModelT, subject: "BaseExplanation[Any]") -> dict[str, Any]:
+        return {}
+
+    def _worked_out(self) -> Self:
+        """So that a query which the model cannot take is refused at once."""
+        _ = self.score_array
+        return self
+
+    def changed(self, changes: Changes, **fields: Any) -> Self:
+        """A what-if."""
+        encoder = self.model.data.encoder
+        changes = encoder.under_own_names(changes)
+        query = encoder.change(self.query, changes)
+        return replace(self, query=query, before=self, changes=changes, **fields)._worked_out()
+
+    def changed_where_known(self, changes: Changes) -> Self:
+        """As `changed`, less the features and columns that an edit has taken away."""
+        known, columns = self.features.positions, self.model.data.encoder.columns
+        add, remove = (
+            tuple(filter(known.__contains__, own)) for own in (changes.add, changes.remove)
         )
-        return explainer.what_if(restate(explainer, subject.before), changes)
-    query = subject.query
-    if subject.features is not explainer.features:
-        query = explainer.data.encoder.encode(query.cells)
-    asked = replace(subject, explainer=explainer, query=query, row=_row_now(explainer, subject.row))
-    return replace(explainer.what_if(asked, Changes()), query=query, before=None, changes=None)
+        cells = {
+            name: own for name, own in changes.cells.items() if name in columns or name in known
+        }
+        return self.changed(Changes(add, remove, cells))
+
+    @property
+    def original(self) -> Self:
+        """The explanation without its what-if changes."""
+        return self.before or self
+
+    @property
+    def features(self) -> Features:
+        return self.model.features
+
+    @property
+    def inputs(self) -> Sparse:
+        return stacked([self.query.as_read], len(self.model.data.encoder.owners))
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the parts are exact, and not estimates."""
+        return self.model.is_exact
+
+    @property
+    def ignored(self) -> list[str]:
+        """The query's tokens and values that the model has never seen."""
+        return list(self.query.ignored)
+
+    @cached_property
+    def ranking(self) -> Ints:
+        """Label positions, the most probable first."""
+        if not self.model.labels:
+            raise NbxError("This model predicts a number, not a label. Read `output`.")
+        scores = self.score_array
+        first = winner(scores)
+        order = largest(scores - scores[first])
+        return order if order[0] == first else np.concatenate([[first], order[order != first]])
+
+    @property
+    def favourite(self) -> Label:
+        first = int(self.ranking[0])
+        return self.model.labels[first]
+
+    @property
+    def contender(self) -> Label:
+        second = int(self.ranking[1])
+        return self.model.labels[second]
+
+    def code(self, label: Label) -> int:
+        return code_of(self.model.labels, label)
+
+    @property
+    def lead(self) -> float:
+        """The favourite's score less the contender's."""
+        first, second = self.score_array[self.ranking[:2]].tolist()
+        return max(float(first - second), 0.0)
+
+    @cached_property
+    def confidence(self) -> float | None:
+        """The chance that the favourite is right, by the model's record; None if it is not known."""
+        if not self.model.labels:
+            return None
+        chance = confidence(self.model, np.array([self.lead]), self.inputs, self.values.__getitem__)
+        return None if math.isnan(chance[0]) else float(chance[0])
+
+    @property
+    def reasons(self) -> list[str]:
+        """Up to five features that count most between the favourite and the contender."""
+        return [self.features.names[at] for at in self._reasons.tolist() if at >= 0]
+
+    @cached_property
+    def _reasons(self) -> Ints:
+        pair = self.ranking[None, :2] if self.model.labels else np.zeros((1, 2), dtype=np.intp)
+        features: Ints = reasons(self.model, self.inputs, pair)[0]
+        return features
+
+    @cached_property
+    def values(self) -> Mapping[int, float]:
+        """As `Dataset.values`, for the query."""
+        return self.model.data.values_in(self.query)
+
+    @cached_property
+    def present(self) -> Ints:
+        """The tokens that the query holds, and the other features that it gives a value."""
+        return self.features.of_slot[self.query.slots]
+
+    def describe(self, feature: int) -> str:
+        """A feature as the query has it: "cash", "cash ×3", "Sex = male" or "age = 31.5"."""
+        if feature in self.query.descriptions:
+            return self.query.descriptions[feature]
+        features, slot = self.features, self.slot_of(feature)
+        if slot is not None:
+            return features.describe(slot)
+        return features.names[feature] + ("" if features.is_token[feature] else " = (unknown)")
+
+    def slot_of(self, feature: int) -> int | None:
+        """The query's slot for a feature; None if it is absent or its value is unknown."""
+        found, where = find(self.present, np.array([feature]))
+        return int(self.query.slots[where[0]]) if found[0] else None
 
 
-def _row_now(explainer: "Explainer", row: Row | None) -> Row | None:
-    if row is None:
-        return None
-    position = explainer.data.position(row.id)
-    held_out = row.held_out and explainer.can_hold_out(position)
-    return Row(position, row.id, explainer.data.label_of(position), held_out)
+def _row(model: Model, position: int, held_out: bool) -> Row:
+    data = model.data
+    is_test = bool(data.codes[position] == TEST)
+    return Row(position, data.id_of(position), data.label_of(position), held_out, is_test)
+
+
+AnyExplanation = BaseExplanation[Any]

@@ -1,26 +1,21 @@
 """Why one query got its prediction: an immutable record of label scores."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.features import Features
-from nbx_widgets.data.query import Changes, Query
-from nbx_widgets.data.ranking import largest, winner
-from nbx_widgets.data.types import TIE, Floats, Ints, Label, RowId
-from nbx_widgets.errors import NbxError, not_found
-from nbx_widgets.models.evidence import Evidence, find
-from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.types import TIE, Floats, Ints, Label
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.models.evidence import Evidence
 
-from . import plain_data
-
-if TYPE_CHECKING:
-    from nbx_widgets.public.explainer import Explainer
+from .base import BaseExplanation
 
 DEFAULT_FOCUS = 5
 
@@ -41,24 +36,15 @@ class GainParts(NamedTuple):
     prior: float
 
 
-@dataclass(frozen=True)
-class Row:
-    """The row of the data that an explanation is about."""
-
-    position: int
-    id: RowId
-    label: Label | None
-    held_out: bool
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation:
-    explainer: "Explainer"
-    query: Query
-    evidence: Evidence
-    row: Row | None = None
-    before: "Explanation | None" = None  # in a what-if: the explanation without the changes
-    changes: Changes | None = None
+class Explanation(BaseExplanation[AdditiveModel]):
+    @cached_property
+    def evidence(self) -> Evidence:
+        return self.model.evidence(self.query)
+
+    @property
+    def score_array(self) -> Floats:
+        return self.evidence.scores
 
     def __repr__(self) -> str:
         lead = f"{self.lead:.2f}{' bits' if self.unit == 'bits' else ''}"
@@ -66,24 +52,20 @@ class Explanation:
 
     @property
     def labels(self) -> tuple[Label, ...]:
-        return self.explainer.labels
-
-    @property
-    def features(self) -> Features:
-        return self.explainer.features
+        return self.model.labels
 
     @property
     def training_rows(self) -> int:
-        return len(self.explainer.data)
+        return len(self.model.data)
 
     @property
     def unit(self) -> str:
         """Of terms, gains and scores: "bits", or "score" for the model's own decision values."""
-        return self.explainer.scale.unit
+        return self.model.scale.unit
 
     @property
     def has_probabilities(self) -> bool:
-        return self.explainer.scale.link is not None
+        return self.model.scale.link is not None
 
     @property
     def gains_are_odds(self) -> bool:
@@ -93,29 +75,13 @@ class Explanation:
     @property
     def has_prior(self) -> bool:
         """Whether labels start unequal, by a prior or by a linear model's intercept."""
-        return self.explainer.scale.has_prior
+        return self.model.scale.has_prior
 
     @property
     def ruled_out(self) -> Mapping[int, list[str]]:
         """By label position: the features that leave it no chance; none if its prior is zero."""
         names = self.features.names
         return {code: [names[at] for at in own] for code, own in self.evidence.ruled_out.items()}
-
-    @cached_property
-    def ranking(self) -> Ints:
-        """Label positions, the most probable first."""
-        scores = self.evidence.scores
-        first = winner(scores)
-        order = largest(scores - scores[first])
-        return order if order[0] == first else np.concatenate([[first], order[order != first]])
-
-    @property
-    def favourite(self) -> Label:
-        return self.labels[int(self.ranking[0])]
-
-    @property
-    def contender(self) -> Label:
-        return self.labels[int(self.ranking[1])]
 
     @property
     def lead(self) -> float:
@@ -129,9 +95,9 @@ class Explanation:
     @cached_property
     def shares(self) -> Floats:
         """The probabilities, in the order of `labels`."""
-        link = self.explainer.scale.link
+        link = self.model.scale.link
         if link is None:
-            raise NbxError(f"This {self.explainer.name} gives no probabilities. Use its scores.")
+            raise NbxError(f"This {self.model.name} gives no probabilities. Use its scores.")
         return link(self._exact_scores)
 
     @property
@@ -155,7 +121,9 @@ class Explanation:
         return self._ranked(scores, "score")
 
     def _ranked(self, values: Floats, name: str) -> "pd.Series[float]":
-        index = self.explainer.label_index[self.ranking]
+        index = pd.Index(
+            [self.labels[at] for at in self.ranking], name="label", tupleize_cols=False
+        )
         return pd.Series(values[self.ranking], index=index, name=name, copy=False)
 
     @property
@@ -171,7 +139,7 @@ class Explanation:
     @cached_property
     def _focus(self) -> Ints:
         label = int(self.ranking[0])
-        if isinstance(self.explainer.model, NaiveBayes):
+        if (self.evidence.source or self.evidence).tally and self.model.has_absent_terms:
             return self.evidence.strongest(label, DEFAULT_FOCUS)
         # Here an absent token may have no term, and would fill the focus with empty segments.
         candidates = np.union1d(self.present, self.evidence.strongest(label, DEFAULT_FOCUS))
@@ -180,11 +148,6 @@ class Explanation:
         gains = terms.shape[1] * terms[:, label] - terms.sum(axis=1)
         focus: Ints = candidates[matters][largest(gains[matters], DEFAULT_FOCUS)]
         return focus
-
-    @property
-    def ignored(self) -> list[str]:
-        """The query's tokens and values that the model has never seen."""
-        return list(self.query.ignored)
 
     @property
     def terms(self) -> pd.DataFrame:
@@ -218,9 +181,6 @@ class Explanation:
             return math.inf if b in ruled_out else -math.inf
         return float(scores[a] - scores[b])
 
-    def code(self, label: Label) -> int:
-        return code_of(self.labels, label)
-
     @cached_property
     def _gain_arrays(self) -> dict[tuple[int, int], Floats]:
         return {}
@@ -250,60 +210,6 @@ class Explanation:
         residual = self.evidence.scores[drawn] - prior - terms.sum(axis=0)
         return Bars(terms, prior - prior.min(), residual - residual.min())
 
-    @cached_property
-    def present(self) -> Ints:
-        """The tokens that the query holds, and the other features that it gives a value."""
-        return self.features.of_slot[self.query.slots]
-
-    def describe(self, feature: int) -> str:
-        """A feature as the query has it: "cash", "cash ×3", "Sex = male" or "age = 31.5"."""
-        if feature in self.query.descriptions:
-            return self.query.descriptions[feature]
-        features, slot = self.features, self.slot_of(feature)
-        if slot is not None:
-            return features.describe(slot)
-        return features.names[feature] + ("" if features.is_token[feature] else " = (unknown)")
-
-    def slot_of(self, feature: int) -> int | None:
-        """The query's slot for a feature; None if it is absent or its value is unknown."""
-        found, where = find(self.present, np.array([feature]))
-        return int(self.query.slots[where[0]]) if found[0] else None
-
     def positions(self, names: Sequence[str]) -> Ints:
-        own = map(self.explainer.data.encoder.feature_named, names)
+        own = map(self.model.data.encoder.feature_named, names)
         return np.array([self.features.position(name) for name in own], dtype=np.intp)
-
-    to_dict = plain_data.to_dict
-
-    def to_svg(self, focus: Iterable[str] | None = None) -> str:
-        """A figure: the verdict, the explanation graph and the gains.
-
-        `focus` names up to 10 features to draw in place of the default ones.
-        """
-        from nbx_widgets.report.svg import figure  # the exports are built on this module
-
-        return figure(self, _names(focus))
-
-    def to_html(self, focus: Iterable[str] | None = None) -> str:
-        """A page that needs no script and no network. It quotes some training rows."""
-        from nbx_widgets.report.html import report
-
-        return report(self, _names(focus))
-
-    def _repr_svg_(self) -> str:
-        """In a notebook, a picture that is still there when no kernel is."""
-        return self.to_svg()
-
-
-def _names(focus: Iterable[str] | None) -> list[str] | None:
-    return None if focus is None else [focus] if isinstance(focus, str) else list(focus)
-
-
-def code_of(labels: Sequence[Label], label: Label) -> int:
-    """A label's position. 1 and "1" are the same label, as a terminal has only text."""
-    if label in labels:
-        return labels.index(label)
-    spellings = [str(known) for known in labels]
-    if str(label) in spellings:
-        return spellings.index(str(label))
-    raise not_found("label", label, labels)

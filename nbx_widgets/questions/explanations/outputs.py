@@ -1,49 +1,57 @@
 """Immutable records of what each feature contributes to one output."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from nbx_widgets.data.types import Floats, Ints, Label, RowId
-from nbx_widgets.errors import NbxError, not_found
-from nbx_widgets.models.settings import Settings
+from nbx_widgets.data.matrices import blocks
+from nbx_widgets.data.query import Changes
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.types import Floats, Ints, Label, Sparse
+from nbx_widgets.models.contributions import ContributionModel, Settings, Split
+from nbx_widgets.models.pipelines.input_format import check_cells
+from nbx_widgets.questions.reasons import strongest
 
-if TYPE_CHECKING:
-    from nbx_widgets.models.networks.model import NetworkExplainer
+from .base import AnyExplanation, BaseExplanation
 
 DEFAULT_FOCUS = 8
 JSON_VERSION = 1
-_CHARTS = "waterfall", "rows"
-
-
-class Row(NamedTuple):
-    """The row of the data that an explanation is about."""
-
-    position: int
-    id: RowId
-    actual: Any  # a label or a number; None if it is not known
-    is_test: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanations:
     """Many rows at once. For each, baseline + contributions + error = output - threshold."""
 
-    explainer: "NetworkExplainer"
+    model: ContributionModel
     settings: Settings
     ids: "pd.Index[Any] | None"
     output_array: Floats
     baseline_array: Floats
-    values: Floats  # rows x features
+    parts: Floats  # rows x features
     pairs: Ints | None  # rows x 2 label codes
-    shares: Floats | None  # rows x labels
+
+    @classmethod
+    def of(
+        cls,
+        model: ContributionModel,
+        inputs: Sparse,
+        settings: Settings,
+        ids: "pd.Index[Any] | None" = None,
+    ) -> "Explanations":
+        check_cells(*inputs.shape)
+        splits = [model.split(inputs[own], settings) for own in blocks(*inputs.shape)]
+        joined: Any = (
+            None if own[0] is None else np.concatenate(own) for own in zip(*splits, strict=True)
+        )
+        return cls(model, settings, ids, *Split._make(joined))
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.parts)
 
     def __repr__(self) -> str:
         return f"<Explanations of {len(self):,} rows by {self.settings.method!r}>"
@@ -59,11 +67,11 @@ class Explanations:
     @property
     def contributions(self) -> pd.DataFrame:
         """Rows x features."""
-        return pd.DataFrame(self.values, self.ids, self.explainer.inputs.index, copy=True)
+        return pd.DataFrame(self.parts, self.ids, self.model.features.index, copy=True)
 
     @property
     def error_array(self) -> Floats:
-        explained = self.baseline_array + self.values.sum(axis=1)
+        explained = self.baseline_array + self.parts.sum(axis=1)
         errors: Floats = self.output_array - (self.settings.threshold or 0.0) - explained
         return errors
 
@@ -75,40 +83,83 @@ class Explanations:
     def cancellation_array(self) -> Floats:
         # The baseline of `floor` is no starting point, but a sum of parts like the others.
         baselines = self.baseline_array * (self.settings.method == "floor")
-        sums = np.abs(self.values.sum(axis=1) + baselines)
-        sizes = np.abs(self.values).sum(axis=1) + np.abs(baselines)
+        sums = np.abs(self.parts.sum(axis=1) + baselines)
+        sizes = np.abs(self.parts).sum(axis=1) + np.abs(baselines)
         kept: Floats = np.divide(sums, sizes, out=np.ones_like(sums), where=sizes > 0)
         return np.maximum(1 - kept, 0.0)
 
     @property
     def labels(self) -> pd.DataFrame | None:
-        """By row, the two labels compared; None for a network that predicts a number."""
+        """By row, the two labels compared; None for a model that predicts a number."""
         if self.pairs is None:
             return None
-        names = np.array(self.explainer.labels, dtype=object)
+        names = np.array(self.model.labels, dtype=object)
         return pd.DataFrame(names[self.pairs], self.ids, ["for", "against"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NetworkExplanation:
+class OutputExplanation(BaseExplanation[ContributionModel]):
     """One row: baseline + contributions + error = output - threshold."""
 
-    batch: Explanations  # of this row alone
-    cells: Mapping[str, object]
-    table_row: Floats
-    row: Row | None = None
-    before: "NetworkExplanation | None" = None  # in a what-if: the explanation without the changes
+    options: dict[str, Any] = field(default_factory=dict)  # beyond the model's own
 
     def __repr__(self) -> str:
         return f"<Explanation by {self.method!r}: output {self.output:.6g}>"
 
-    @property
-    def explainer(self) -> "NetworkExplainer":
-        return self.batch.explainer
+    @classmethod
+    def _carried_over(cls, model: ContributionModel, subject: AnyExplanation) -> dict[str, Any]:
+        options = subject.options if isinstance(subject, OutputExplanation) else {}
+        return {
+            "options": {name: own for name, own in options.items() if name in model.setting_names}
+        }
+
+    def _worked_out(self) -> Self:
+        _ = self.batch
+        return self
+
+    def changed(self, changes: Changes, **fields: Any) -> Self:
+        """A what-if, which compares the same two labels."""
+        options = self.options | {"labels": self.labels} if self.labels else self.options
+        return super().changed(changes, options=options)
+
+    def with_options(self, **options: Any) -> Self:
+        return replace(self, options=self.options | options)._worked_out()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.model.configured(self.options)
+
+    @cached_property
+    def batch(self) -> Explanations:
+        """Of this row alone."""
+        return Explanations.of(self.model, self.inputs, self.settings)
+
+    @cached_property
+    def _scores(self) -> Floats:
+        return self.model.scores(self.inputs)
 
     @property
-    def settings(self) -> Settings:
-        return self.batch.settings
+    def score_array(self) -> Floats:
+        scores: Floats = self._scores[0]
+        return scores
+
+    @cached_property
+    def cells(self) -> dict[str, object]:
+        """By feature."""
+        return self.model.cells_by_feature(self.query.cells)
+
+    @cached_property
+    def _reasons(self) -> Ints:
+        pairs = self.ranking[None, :2] if self.model.labels else None
+        parts = self.model.split(self.inputs, self.settings, pairs).contributions
+        features: Ints = strongest(sparse.csr_array(parts), is_lead=pairs is not None)[0]
+        return features
+
+    @property
+    def is_exact(self) -> bool:
+        """A path that is summed in pieces gives estimates, however close."""
+        is_summed = self.method == "integrated_gradients" or self.settings.steps is not None
+        return self.model.is_exact and not is_summed
 
     @property
     def method(self) -> str:
@@ -120,7 +171,7 @@ class NetworkExplanation:
 
     @property
     def output(self) -> float:
-        """The network's output; under a softmax, the first label's logit minus the second's."""
+        """The model's output; under a softmax, the first label's logit minus the second's."""
         return float(self.batch.output_array[0])
 
     @property
@@ -128,20 +179,20 @@ class NetworkExplanation:
         return float(self.batch.baseline_array[0])
 
     @property
-    def values(self) -> Floats:
-        values: Floats = self.batch.values[0]
-        return values
+    def parts(self) -> Floats:
+        parts: Floats = self.batch.parts[0]
+        return parts
 
     @property
     def contributions(self) -> "pd.Series[float]":
         """By feature, in the order of the columns and the units of the output."""
-        index = self.explainer.inputs.index
-        return pd.Series(self.values, index=index, name="contribution", copy=True)
+        index = self.model.features.index
+        return pd.Series(self.parts, index=index, name="contribution", copy=True)
 
     @property
     def group_contributions(self) -> "pd.Series[float]":
         """By group; without `groups=`, by feature."""
-        sums = {name: self.values[at].sum() for name, at in self.explainer.groups.items()}
+        sums = {name: self.parts[at].sum() for name, at in self.model.groups.items()}
         return pd.Series(sums, name="contribution") if sums else self.contributions
 
     @property
@@ -155,20 +206,24 @@ class NetworkExplanation:
         return float(self.batch.cancellation_array[0])
 
     @property
-    def changes(self) -> dict[str, object]:
-        """In a what-if, the new values of the features that differ."""
-        differing = np.flatnonzero(self.table_row != (self.before or self).table_row)
-        names = (self.explainer.inputs.names[feature] for feature in differing)
-        return {name: self.cells[name] for name in names}
+    def changed_cells(self) -> dict[str, object]:
+        """In a what-if, the new cells of the columns that differ."""
+        was, now = self.original.query.cells, self.query.cells
+        columns = self.model.data.encoder.columns
+        return {name: now[name] for name in columns if cell_text(now[name]) != cell_text(was[name])}
 
     @cached_property
-    def ranking(self) -> Ints:
+    def by_size(self) -> Ints:
         """Feature positions, the largest contribution first, whatever its sign."""
-        return np.argsort(-np.abs(self.values), kind="stable")
+        return np.argsort(-np.abs(self.parts), kind="stable")
 
     @property
     def focus(self) -> list[str]:
-        return [self.explainer.inputs.names[at] for at in self.ranking[:DEFAULT_FOCUS]]
+        """An absent token that contributes nothing is left out."""
+        matters = (self.parts != 0) | ~self.features.is_token
+        return [
+            self.features.names[at] for at in self.by_size[matters[self.by_size]][:DEFAULT_FOCUS]
+        ]
 
     @property
     def labels(self) -> tuple[Label, Label] | None:
@@ -176,48 +231,36 @@ class NetworkExplanation:
         if self.batch.pairs is None:
             return None
         first, second = self.batch.pairs[0].tolist()
-        return self.explainer.labels[first], self.explainer.labels[second]
+        return self.model.labels[first], self.model.labels[second]
 
     @cached_property
     def chances(self) -> dict[Label, float]:
-        """By label, largest first; empty for a network that predicts a number."""
-        if self.batch.shares is None:
+        """By label, largest first; empty for a model that predicts a number."""
+        link, labels = self.model.scale.link, self.model.labels
+        if link is None:
             return {}
-        shares, labels = self.batch.shares[0], self.explainer.labels
-        return {labels[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable")}
+        shares = link(self.score_array)
+        return {labels[at]: float(shares[at]) for at in self.ranking.tolist()}
 
     @property
     def probabilities(self) -> "pd.Series[float]":
         """By label, largest first."""
-        index = pd.Index(self._ranked_labels(), name="label")
+        index = pd.Index([self.model.labels[at] for at in self.ranking], name="label")
         return pd.Series(list(self.chances.values()), index=index, name="probability")
-
-    @property
-    def favourite(self) -> Label:
-        return self._ranked_labels()[0]
-
-    @property
-    def contender(self) -> Label:
-        return self._ranked_labels()[1]
-
-    def _ranked_labels(self) -> list[Label]:
-        if not self.chances:
-            raise NbxError("This network predicts a number, not a label. Read `output`.")
-        return list(self.chances)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, ready for JSON. docs/networks.md lists the keys."""
-        model, row, reference = self.explainer, self.row, self.settings.reference
+        model, row, reference = self.model, self.row, self.settings.reference
         uses_reference = reference is not None and self.method != "floor"
         return {
             "version": JSON_VERSION,
-            "kind": "network",
+            "kind": model.kind,
             "method": self.method,
             "threshold": self.threshold,
             "steps": self.settings.steps,
             "output": self.output,
             "baseline": self.baseline,
-            "contributions": dict(zip(model.inputs.names, self.values.tolist(), strict=True)),
+            "contributions": dict(zip(model.features.names, self.parts.tolist(), strict=True)),
             "groups": self.group_contributions.to_dict() if model.groups else None,
             "error": self.error,
             "cancellation": self.cancellation,
@@ -226,26 +269,9 @@ class NetworkExplanation:
             "probabilities": {_plain(label): p for label, p in self.chances.items()} or None,
             "values": _plain_cells(self.cells),
             "reference": _plain_cells(reference.cells) if reference and uses_reference else None,
-            "row": row
-            and {"id": _plain(row.id), "actual": _plain(row.actual), "test": row.is_test},
+            "row": row and {"id": _plain(row.id), "actual": _plain(row.label), "test": row.is_test},
             "training_rows": len(model.data),
         }
-
-    def to_svg(self, chart: Literal["waterfall", "rows"] = "waterfall") -> str:
-        """The verdict and the waterfall, or stacked bars for the twenty rows around this one."""
-        from nbx_widgets.report.networks import documents  # the exports are built on this module
-
-        if chart not in _CHARTS:
-            raise not_found("chart", chart, _CHARTS)
-        return documents.rows_figure(self) if chart == "rows" else documents.figure(self)
-
-    def to_html(self) -> str:
-        """A page that needs no script and no network. It quotes the nearest training rows."""
-        from nbx_widgets.report.networks import documents
-
-        return documents.report(self)
-
-    _repr_svg_ = to_svg
 
 
 def _plain(value: Any) -> object:

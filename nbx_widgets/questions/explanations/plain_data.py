@@ -1,19 +1,18 @@
 """An explanation in its stored format."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from nbx_widgets.data.types import Floats, Ints, Label, plain_id
 
-if TYPE_CHECKING:
-    from .labels import Explanation
+from .labels import Explanation
 
 VERSION = 1
 
 
-def to_dict(explanation: "Explanation") -> dict[str, Any]:
+def to_dict(explanation: Explanation) -> dict[str, Any]:
     """Plain data, ready for JSON. docs/reference.md lists the keys."""
     order, default = explanation.ranking, explanation.positions(explanation.focus)
 
@@ -43,7 +42,7 @@ def to_dict(explanation: "Explanation") -> dict[str, Any]:
         "favourite": explanation.favourite,
         "contender": explanation.contender,
         "tie": explanation.is_tie,
-        "model": explanation.explainer.name,
+        "model": explanation.model.name,
         "unit": explanation.unit,
         "probabilities": by_label(explanation.shares) if explanation.has_probabilities else None,
         "scores": {

@@ -1,6 +1,7 @@
-"""The fewest toggles whose gains, added up, reach what is needed against every rival.
+"""The fewest changes whose gains, added up, reach what is needed against every rival.
 
-`gains` is toggles x rivals and `needed` has one entry a rival. An answer lists rows of `gains`.
+`gains` is changes x rivals and `needed` has one entry a rival. An answer lists rows of `gains`.
+Changes that have the same number in `features` are other values of one column: one at most is taken.
 """
 
 import time
@@ -8,59 +9,69 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from nbx_widgets.data.types import Floats, Ints
 
-# On many more toggles than this the solver overruns its time limit by far.
-MAX_SOLVER_TOGGLES = 1500
+# On many more changes than this the solver overruns its time limit by far.
+MAX_SOLVER_CHANGES = 1500
 _OPTIMAL, _INFEASIBLE = 0, 2
 
 
 class Answer(NamedTuple):
-    toggles: Ints | None
-    proven: bool  # that no smaller set works; without toggles, that no set does
+    chosen: Ints | None
+    proven: bool  # that no smaller set works; without changes, that no set does
 
 
-def fewest_toggles(
-    gains: Floats, needed: Floats, works: Callable[[Ints], bool], deadline: float
+def fewest_changes(
+    gains: Floats, features: Ints, needed: Floats, works: Callable[[Ints], bool], deadline: float
 ) -> Answer:
     """Start greedily, then let an integer program improve on that, or prove that nothing can.
 
     `works` has the last word on every answer, as the solver cannot tell a tie from a narrow win.
     """
     useful = np.flatnonzero((gains > 0).any(axis=1))
-    gains = gains[useful]
-    # reach[k]: the most that k toggles can gain on each rival, if the others are forgotten.
-    best_first = -np.sort(-np.maximum(gains, 0), axis=0)
+    gains, features = gains[useful], features[useful]
+    firsts = np.flatnonzero(np.diff(features, prepend=-1))
+    best_of_each = np.maximum.reduceat(gains, firsts) if len(gains) else gains
+    # reach[k]: the most that k changes can gain on each rival, if the others are forgotten.
+    best_first = -np.sort(-np.maximum(best_of_each, 0), axis=0)
     reach = np.vstack([np.zeros(len(needed)), best_first.cumsum(axis=0)])
     if (reach[-1] < needed).any():
         return Answer(None, proven=True)
     at_least = int((reach < needed).sum(axis=0).max())
 
-    greedy = _greedy(gains, needed, deadline)
+    greedy = _greedy(gains, features, needed, deadline)
     best = useful[greedy] if greedy is not None and works(useful[greedy]) else None
-    at_most = len(gains) if best is None else len(best) - 1
+    at_most = len(firsts) if best is None else len(best) - 1
     if at_most < max(at_least, 1):
         return Answer(best, proven=True)
 
     viable = np.flatnonzero((gains + reach[at_most - 1] >= needed).all(axis=1))
     pool = viable[_most_promising(gains[viable], needed)]
-    better = _solve(gains[pool], needed, at_most, lambda set_: works(useful[pool[set_]]), deadline)
-    if better.toggles is not None:
-        best = useful[pool[better.toggles]]
+    better = _solve(
+        gains[pool],
+        features[pool],
+        needed,
+        at_most,
+        lambda set_: works(useful[pool[set_]]),
+        deadline,
+    )
+    if better.chosen is not None:
+        best = useful[pool[better.chosen]]
     meets_bound = best is not None and len(best) == at_least
     return Answer(best, meets_bound or (better.proven and len(pool) == len(viable)))
 
 
-def _greedy(gains: Floats, needed: Floats, deadline: float) -> Ints | None:
-    """Take the toggle that leaves the least shortfall, until none is left."""
+def _greedy(gains: Floats, features: Ints, needed: Floats, deadline: float) -> Ints | None:
+    """Take the change that leaves the least shortfall, until none is left."""
     chosen: list[int] = []
     missing = needed.copy()
     while (missing > 0).any():
         if time.monotonic() >= deadline:
             return None
         shortfalls = np.maximum(missing - gains, 0).sum(axis=1)
-        shortfalls[chosen] = np.inf
+        shortfalls[np.isin(features, features[chosen])] = np.inf
         if shortfalls.min() >= np.maximum(missing, 0).sum():
             return None
         tied = np.flatnonzero(shortfalls == shortfalls.min())
@@ -70,18 +81,23 @@ def _greedy(gains: Floats, needed: Floats, deadline: float) -> Ints | None:
 
 
 def _most_promising(gains: Floats, needed: Floats) -> Ints:
-    """All toggles if the solver can take them; else the best against each rival, and overall."""
-    if len(gains) <= MAX_SOLVER_TOGGLES:
+    """All changes if the solver can take them; else the best against each rival, and overall."""
+    if len(gains) <= MAX_SOLVER_CHANGES:
         return np.arange(len(gains))
     ahead = gains[:, needed > 0]
     merits = np.column_stack([ahead, ahead @ needed[needed > 0]])
-    ranked = np.argsort(-merits, axis=0, kind="stable")[:MAX_SOLVER_TOGGLES].ravel()
+    ranked = np.argsort(-merits, axis=0, kind="stable")[:MAX_SOLVER_CHANGES].ravel()
     first_places = np.sort(np.unique(ranked, return_index=True)[1])
-    return ranked[first_places[:MAX_SOLVER_TOGGLES]]
+    return ranked[first_places[:MAX_SOLVER_CHANGES]]
 
 
 def _solve(
-    gains: Floats, needed: Floats, at_most: int, works: Callable[[Ints], bool], deadline: float
+    gains: Floats,
+    features: Ints,
+    needed: Floats,
+    at_most: int,
+    works: Callable[[Ints], bool],
+    deadline: float,
 ) -> Answer:
     if not len(gains):
         return Answer(None, proven=True)
@@ -90,6 +106,10 @@ def _solve(
 
     ones, deadline = np.ones(len(gains)), time.monotonic() + left
     constraints = [LinearConstraint(gains.T, lb=needed), LinearConstraint(ones, ub=at_most)]
+    distinct, places = np.unique(features, return_inverse=True)
+    if len(distinct) < len(features):
+        of_feature = sparse.csr_matrix((ones, (places, np.arange(len(places)))))
+        constraints.append(LinearConstraint(of_feature, ub=1))
     while (seconds := deadline - time.monotonic()) > 0:
         # Presolving does not watch the clock.
         options = {"time_limit": seconds, "presolve": False, "mip_rel_gap": 0}

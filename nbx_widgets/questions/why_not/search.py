@@ -1,169 +1,227 @@
-"""Why not another label? The fewest token toggles that would make it the favourite."""
+"""Why not another label? The fewest changes that would make it the favourite."""
 
 import time
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
+from scipy import sparse
 
-from nbx_widgets.data.query import Changes
-from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import TIE, Floats, Ints, Label
-from nbx_widgets.models.additive import Additive, AllRuledOutError
-from nbx_widgets.questions.explanations.base import restate
+from nbx_widgets.data.ranking import largest, winner
+from nbx_widgets.data.types import TIE, Floats, Ints, Label, Sparse
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.models.parametric import AllRuledOutError
+from nbx_widgets.questions.explanations.base import AnyExplanation
 from nbx_widgets.questions.explanations.labels import Explanation
 from nbx_widgets.questions.time_limit import deadline_after
 
-from .fewest import Answer, fewest_toggles
+from .fewest import Answer, fewest_changes
+from .options import Options
 
-if TYPE_CHECKING:
-    from nbx_widgets.public.explainer import Explainer
-
-# Where toggles do not add, a step tries this many additions, and as many removals, on the model.
+# Where changes do not add, a step tries this many additions, and as many removals, on the model.
 _TRIALS = 12
+_FIRST_RIVALS = 64  # the others are only looked at if one of them wins instead
 
 
 @dataclass(frozen=True)
 class WhyNot:
-    """Tokens to switch on and off. Both lists are empty if the label wins already.
+    """Tokens to switch on and off, and new values. There are none if the label wins already.
 
-    They are also empty unless the outcome is "found": "impossible" says that no toggles make the
-    label win, and "unproven" that none were found in time, though some may exist.
+    Nor are there unless the outcome is "found": "impossible" says that nothing which may change
+    makes the label win, and "unproven" that nothing was found, though something may exist.
     """
 
     add: list[str]
     remove: list[str]
-    minimal: bool  # proven: no fewer toggles would do
+    minimal: bool  # proven: no fewer changes would do
     outcome: Literal["found", "impossible", "unproven"]
+    changes: dict[str, object] = field(default_factory=dict)  # by column
 
     @property
     def found(self) -> bool:
         return self.outcome == "found"
 
-    @property
-    def changes(self) -> Changes:
-        """What to pass to `what_if`."""
-        return Changes(tuple(self.add), tuple(self.remove))
-
 
 def why_not(
-    explainer: "Explainer",
-    query: object,
+    start: AnyExplanation,
     label: Label,
     *,
+    locked: Iterable[str] | None = None,
     removals_only: bool = False,
     time_limit: float = 5.0,
 ) -> WhyNot:
-    """The fewest toggles that make `label` the favourite for a query or an explanation.
-
-    The model itself confirms every answer. A held-out row stays held out.
-    """
     deadline = deadline_after(time_limit)
-    explanation = restate(explainer, query)
-    toggles = _Toggles(explainer, explanation, explanation.code(label), removals_only)
-    if explanation.ranking[0] == toggles.target:
+    if not start.model.labels:
+        raise NbxError("This model predicts a number, so it has no other label. Try what_if.")
+    target = start.code(label)
+    locked = (
+        list(locked) if isinstance(locked, Iterable) and not isinstance(locked, str) else locked
+    )
+    options = Options(start, locked, removals_only, with_gaps=False)
+    if start.ranking[0] == target:
         return WhyNot([], [], minimal=True, outcome="found")
-    if not len(toggles.features) or explanation.ruled_out.get(toggles.target) == []:
+    if isinstance(start, Explanation) and start.ruled_out.get(target) == []:
         return WhyNot([], [], minimal=False, outcome="impossible")
-
-    if toggles_add(explainer):
-        needed = toggles.needed(explanation)
-        answer = fewest_toggles(toggles.gains(), needed, toggles.work, deadline)
-    else:
-        answer = Answer(_by_trial(toggles, toggles.estimates(), deadline), proven=False)
-    if answer.toggles is None:
-        return WhyNot([], [], minimal=False, outcome="impossible" if answer.proven else "unproven")
-    changes = toggles.changes(answer.toggles)
-    return WhyNot(list(changes.add), list(changes.remove), answer.proven, "found")
-
-
-def toggles_add(explainer: "Explainer") -> bool:
-    model = explainer.model
-    can_rule_out = isinstance(model, Additive) and model.can_rule_out
-    return explainer.data.encoder.toggles_add and not can_rule_out
+    chosen, proven = _Search(start, options, target, deadline).answer()
+    if chosen is None and options.has_gaps_left:  # emptying a cell is the advice of last resort
+        options = Options(start, locked, removals_only, with_gaps=True)
+        chosen, proven = _Search(start, options, target, deadline).answer()
+    proven &= options.is_complete and not (chosen is not None and options.has_gaps_left)
+    if chosen is None:
+        return WhyNot([], [], minimal=False, outcome="impossible" if proven else "unproven")
+    changes, is_single = options.changes(chosen), locked is not None and len(chosen) == 1
+    return WhyNot(
+        list(changes.add), list(changes.remove), proven or is_single, "found", dict(changes.cells)
+    )
 
 
-class _Toggles:
-    """The tokens that may be switched. Methods take positions in `features`."""
+class _Search:
+    """The model itself confirms every answer."""
 
     def __init__(
-        self, explainer: "Explainer", start: Explanation, target: int, removals_only: bool
+        self, start: AnyExplanation, options: Options, target: int, deadline: float
     ) -> None:
-        self._explainer, self.start, self.target = explainer, start, target
-        is_present = np.zeros(len(start.features), dtype=bool)
-        is_present[start.present] = True
-        self.features = np.flatnonzero(start.features.is_token & (is_present | (not removals_only)))
-        self.is_removal = is_present[self.features]
-        no_prior = [code for code, blamed in start.ruled_out.items() if not blamed]
-        self._rivals = np.setdiff1d(np.arange(len(start.labels)), [target, *no_prior])
+        self._start, self._model, self._options = start, start.model, options
+        self._target, self._deadline = target, deadline
+        ruled_out = start.ruled_out if isinstance(start, Explanation) else {}
+        no_prior = [code for code, blamed in ruled_out.items() if not blamed]
+        self._rivals: Ints = np.setdiff1d(np.arange(len(start.model.labels)), [target, *no_prior])
+        is_additive = isinstance(self._model, AdditiveModel)
+        self._can_rule_out = is_additive and self._model.can_rule_out
+        self._adds = is_additive and not self._can_rule_out
 
-    def changes(self, chosen: Ints) -> Changes:
-        names, is_removal = self.start.features.names, self.is_removal[chosen]
-        add, remove = (
-            tuple(names[feature] for feature in self.features[part].tolist())
-            for part in (chosen[~is_removal], chosen[is_removal])
-        )
-        return Changes(add, remove)
+    def answer(self) -> Answer:
+        if not len(self._options):
+            return Answer(None, proven=True)
+        if self._adds and self._model.data.encoder.changes_add(self._options.columns):
+            return self._by_adding()
+        return Answer(self._by_trial(), proven=False)
 
-    def tried(self, chosen: Ints) -> Explanation:
-        """Toggles that would rule out every label are no progress."""
+    def _scores(self, chosen: Ints) -> Floats:
+        """Changes that would rule out every label are no progress."""
         try:
-            return self._explainer.what_if(self.start, self.changes(chosen))
+            return self._start.changed(self._options.changes(chosen)).score_array
         except AllRuledOutError:
-            return self.start
+            return self._start.score_array
 
-    def work(self, chosen: Ints) -> bool:
-        return bool(self.tried(chosen).ranking[0] == self.target)
+    def _works(self, chosen: Ints) -> bool:
+        return bool(winner(self._scores(chosen)) == self._target)
 
-    def gains(self) -> Floats:
-        """Toggles x rivals. One what-if gives them all, as each token has a term of its own."""
-        switched = self.tried(np.arange(len(self.features))).evidence
-        return self._gains(switched.terms(self.features) - self.start.evidence.terms(self.features))
+    def _inputs(self, sets: Iterable[Ints]) -> Sparse:
+        changes = list(map(self._options.changes, sets))
+        return self._model.data.encoder.read_changed(self._start.query, changes)
 
-    def estimates(self) -> Floats:
-        """Toggles x rivals, roughly: as if each token weighed 1 and moved no other."""
-        model, gathering = self._explainer.model, self._explainer.data.encoder.gathering
-        if isinstance(model, Additive):
-            change = model.switch_on()
-        else:
-            every = np.arange(len(model.features))
-            change = model.evidence(every).listed_terms - model.evidence(every[:0]).terms(every)
-        change = change[gathering.input_of[self.features] if gathering else self.features]
-        return self._gains(np.where(self.is_removal[:, None], -change, change))
-
-    def _gains(self, change: Floats) -> Floats:
-        gains: Floats = change[:, [self.target]] - change[:, self._rivals]
-        return gains
-
-    def needed(self, explanation: Explanation) -> Floats:
+    def _needed(self, scores: Floats, rivals: Ints) -> Floats:
         """Per rival, the gain that is still missing. A tie goes to the earlier label."""
-        scores = explanation.evidence.scores
-        margins = np.where(self._rivals < self.target, TIE, -TIE)
-        needed: Floats = scores[self._rivals] - scores[self.target] + margins
+        margins = np.where(rivals < self._target, TIE, -TIE)
+        needed: Floats = scores[..., rivals] - scores[..., [self._target]] + margins
         return needed
 
+    def _first_rivals(self) -> Ints:
+        return np.sort(self._rivals[largest(self._start.score_array[self._rivals], _FIRST_RIVALS)])
 
-def _by_trial(toggles: _Toggles, estimates: Floats, deadline: float) -> Ints | None:
-    """Where toggles do not add: try the likeliest on the model, keep the best, and repeat."""
-    chosen = np.empty(0, dtype=np.intp)
-    current = toggles.start
-    while current.ranking[0] != toggles.target:
-        missing = np.maximum(toggles.needed(current), 0)
-        order = largest(estimates @ (missing / max(missing.sum(), TIE)))
-        order = order[~np.isin(order, chosen)]
-        is_removal = toggles.is_removal[order]
-        best, least = None, missing.sum()
-        for toggle in (*order[is_removal][:_TRIALS], *order[~is_removal][:_TRIALS]):
-            if time.monotonic() >= deadline:
+    def _gains(self, inputs: Sparse, rows: Ints, features: Ints, rivals: Ints) -> Floats:
+        """Changes x rivals, from the row of `inputs` in which each change has been made."""
+        both = sparse.vstack([inputs, self._start.inputs], format="csr")
+        gains = np.empty((len(features), len(rivals)))
+        for at, rival in enumerate(rivals.tolist()):
+            parts = self._model.parts(both, np.tile([self._target, rival], (both.shape[0], 1)))
+            gains[:, at] = parts[rows, features] - parts[[-1]].toarray()[0, features]
+        return gains
+
+    def _by_adding(self) -> Answer:
+        """Each feature has a term of its own, so one changed row gives a gain for every feature."""
+        options, rivals, rounds = self._options, self._first_rivals(), self._options.rounds
+        inputs = self._inputs(np.flatnonzero(rounds == own) for own in range(rounds.max() + 1))
+        gains = self._gains(inputs, rounds, options.features, rivals)
+
+        def beats_rivals(chosen: Ints) -> bool:
+            return bool((self._needed(self._scores(chosen), rivals) <= 0).all())
+
+        while True:
+            needed = self._needed(self._start.score_array, rivals)
+            chosen, proven = fewest_changes(
+                gains, options.features, needed, beats_rivals, self._deadline
+            )
+            if chosen is None:
+                return Answer(None, proven)
+            favourite = winner(self._scores(chosen))[None]
+            if favourite == self._target:
+                return Answer(self._cheapened(chosen, gains, needed), proven)
+            if favourite in rivals:
+                return Answer(None, proven=False)
+            rivals = np.append(rivals, favourite)
+            gains = np.hstack([gains, self._gains(inputs, rounds, options.features, favourite)])
+
+    def _cheapened(self, chosen: Ints, gains: Floats, needed: Floats) -> Ints:
+        """Swap each change, the dearest first, for the cheapest that would do in its place."""
+        costs, features = self._options.costs, self._options.features
+        for place in np.argsort(-costs[chosen], kind="stable").tolist():
+            others = np.delete(chosen, place)
+            is_enough = (gains + gains[others].sum(axis=0) >= needed).all(axis=1)
+            is_cheaper = (costs < costs[chosen[place]]) & ~np.isin(features, features[others])
+            swaps = np.flatnonzero(is_enough & is_cheaper)
+            if len(swaps) and self._works(
+                swapped := np.insert(others, place, swaps[costs[swaps].argmin()])
+            ):
+                chosen = swapped
+        return chosen
+
+    def _estimates(self, rivals: Ints) -> Floats:
+        """Tokens x rivals, roughly: as if an added token weighed 1, and none moved another."""
+        options, owners = self._options, self._model.data.encoder.owners
+        tokens = options.features[: options.token_count]
+        row = self._start.inputs.toarray()[0]
+        row[np.isin(owners, tokens)] = 0
+        row[np.isin(owners, tokens[~options.is_removal])] = 1
+        return self._gains(sparse.csr_array(row[None]), np.zeros_like(tokens), tokens, rivals)
+
+    def _by_trial(self) -> Ints | None:
+        """Where changes do not add: try the likeliest on the model, keep the best, and repeat."""
+        options, rivals = self._options, self._first_rivals()
+        estimates = self._estimates(rivals) if options.token_count else np.empty((0, len(rivals)))
+        chosen: Ints = np.empty(0, dtype=np.intp)
+        scores = self._start.score_array
+        while winner(scores) != self._target:
+            missing = np.maximum(self._needed(scores, rivals), 0)
+            order = largest(estimates @ (missing / max(missing.sum(), TIE)))
+            order = order[~np.isin(order, chosen)]
+            is_removal, values = (
+                options.is_removal[order],
+                np.arange(options.token_count, len(options)),
+            )
+            values = values[~np.isin(options.features[values], options.features[chosen])]
+            trials = np.concatenate(
+                [order[is_removal][:_TRIALS], order[~is_removal][:_TRIALS], values]
+            )
+            if time.monotonic() >= self._deadline or not len(trials):
                 return None
-            trial = toggles.tried(np.append(chosen, toggle))
-            if (shortfall := np.maximum(toggles.needed(trial), 0).sum()) < least:
-                best, least, current = toggle, shortfall, trial
-        if best is None:
-            return None
-        chosen = np.append(chosen, best)
-    # Later toggles can make an early one needless.
-    for toggle in chosen[:-1]:
-        if time.monotonic() < deadline and toggles.work(chosen[chosen != toggle]):
-            chosen = chosen[chosen != toggle]
-    return chosen
+            tried = self._tried([np.append(chosen, trial) for trial in trials])
+            shortfalls = np.maximum(self._needed(tried, self._rivals), 0).sum(axis=1)
+            best = np.lexsort([options.costs[trials], shortfalls])[0]
+            if shortfalls[best] >= np.maximum(self._needed(scores, self._rivals), 0).sum():
+                return None
+            chosen, scores = np.append(chosen, trials[best]), tried[best]
+        # Later changes can make an early one needless, or let it be smaller.
+        for change in chosen[:-1].tolist():
+            if time.monotonic() < self._deadline:
+                chosen = self._lightened(chosen, change)
+        return chosen if self._works(chosen) else None
+
+    def _lightened(self, chosen: Ints, change: int) -> Ints:
+        options, others = self._options, chosen[chosen != change]
+        is_cheaper = (options.features == options.features[change]) & (
+            options.costs < options.costs[change]
+        )
+        swaps = sorted(np.flatnonzero(is_cheaper).tolist(), key=options.costs.__getitem__)
+        sets = [others, *(np.append(others, swap) for swap in swaps)]
+        works = np.flatnonzero(winner(self._tried(sets)) == self._target)
+        return sets[works[0]] if len(works) else chosen
+
+    def _tried(self, sets: list[Ints]) -> Floats:
+        if self._can_rule_out:  # only an explanation's scores show one reason fewer to rule out
+            return np.array(list(map(self._scores, sets)))
+        scores: Floats = self._model.scores(self._inputs(sets))
+        return scores

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.formula_escape import escape_formula
-from nbx_widgets.data.readers.formats.dialect import Dialect
-from nbx_widgets.data.readers.formats.text import Text
+from nbx_widgets.data.readers.dialect import Dialect
 from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.readers.text import Text
 
 from .corrections import Cells, as_text, corrections, plain_table
 

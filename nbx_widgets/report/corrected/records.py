@@ -18,7 +18,7 @@ from nbx_widgets.errors import NbxError
 
 from .corrections import Cells, corrections, in_type_of
 
-Record = dict[str, Any]
+Score = dict[str, Any]
 Path = tuple[str, ...]
 _EXAMPLE_ROWS = 2_000
 
@@ -34,7 +34,7 @@ def write_json(data: LoadedData) -> bytes:
     rows = dict(enumerate(record for _, record in found)) if is_array(text) else dict(found)
     editor = _Editor(data, rows.values())
 
-    def dumped(record: Record) -> str:
+    def dumped(record: Score) -> str:
         return json.dumps(record, ensure_ascii=text.raw.isascii())
 
     added = [dumped(editor.with_cells({}, cells)) for cells in edits.added]
@@ -79,7 +79,7 @@ def write_parquet(data: LoadedData) -> bytes:
     return file.getvalue()
 
 
-def _is_kept(stored: Record, given: Record) -> bool:
+def _is_kept(stored: Score, given: Score) -> bool:
     """Arrow drops the fraction of a number that goes into a column of integers."""
     cells = dict(_leaves(stored))
     return all(
@@ -92,7 +92,7 @@ def _is_kept(stored: Record, given: Record) -> bool:
 class _Editor:
     """Knows where in a record each column is, and what type it has."""
 
-    def __init__(self, data: LoadedData, rows: Iterable[Record]) -> None:
+    def __init__(self, data: LoadedData, rows: Iterable[Score]) -> None:
         self._data = data
         self._examples: dict[str, tuple[Path, object]] = {}
         for row in rows:
@@ -100,7 +100,7 @@ class _Editor:
                 if example_of([self._examples.get(_name(path), (path, None))[1]]) is None:
                     self._examples[_name(path)] = path, value
 
-    def with_cells(self, row: Record, cells: Cells) -> Record:
+    def with_cells(self, row: Score, cells: Cells) -> Score:
         row, is_new = deepcopy(row), not row
         own = {fold(_name(path)): path for path, _ in _leaves(row)}
         exact = {_name(path) for path in own.values()}
@@ -117,7 +117,7 @@ class _Editor:
         return row
 
 
-def _leaves(record: Record, above: Path = ()) -> Iterator[tuple[Path, object]]:
+def _leaves(record: Score, above: Path = ()) -> Iterator[tuple[Path, object]]:
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _leaves(value, (*above, key))

@@ -11,7 +11,7 @@ from nbx_widgets.charts.networks.waterfall import waterfall
 from nbx_widgets.charts.verdict import Verdict
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
-from nbx_widgets.questions.explanations.outputs import NetworkExplanation
+from nbx_widgets.questions.explanations.outputs import OutputExplanation
 from nbx_widgets.report.circumstances import Circumstances
 from nbx_widgets.report.drawing import MUTED, Block, inline_svg, svg_file
 from nbx_widgets.report.lettering import heading, notice, paragraph, remark
@@ -23,7 +23,7 @@ _COLUMNS = 4  # of features, beside the nearest rows; a page has no room for mor
 
 
 def figure(
-    explanation: NetworkExplanation,
+    explanation: OutputExplanation,
     focus: Sequence[str] | None = None,
     *,
     rows: Ints | None = None,
@@ -37,7 +37,7 @@ def figure(
         from_baseline: Start those bars at the baseline that they share.
     """
     verdict, warning = sentences.verdict(explanation), sentences.warning(explanation)
-    source = sentences.source(explanation.explainer)
+    source = sentences.source(explanation.model)
     blocks = [remark(source), remark(sentences.standing(explanation)), Block(4)]
     if explanation.before:
         changes, was = sentences.changes(explanation), sentences.verdict(explanation.before)
@@ -55,25 +55,25 @@ def figure(
     return svg_file(blocks, f"What if: {verdict}" if explanation.before else str(verdict))
 
 
-def rows_figure(explanation: NetworkExplanation) -> str:
+def rows_figure(explanation: OutputExplanation) -> str:
     """The figure of Izzo's paper: the twenty rows around this one, as signed stacked bars."""
     parts = _stacked(explanation, rows_around(explanation), from_baseline=False)
     if not parts:
         raise NbxError('chart="rows" draws the rows around a known one. Use explain_row.')
-    source = sentences.source(explanation.explainer)
+    source = sentences.source(explanation.model)
     method = paragraph(sentences.method_text(explanation), colour=MUTED)
     return svg_file([remark(source), method, Block(8), *chain.from_iterable(parts)], source)
 
 
 def report(
-    explanation: NetworkExplanation,
+    explanation: OutputExplanation,
     focus: Sequence[str] | None = None,
     *,
     rows: Ints | None = None,
     from_baseline: bool = False,
 ) -> str:
     """What `figure` shows, by default with the rows around this one; then its nearest rows."""
-    model, before = explanation.explainer, explanation.before
+    model, before = explanation.model, explanation.before
     chart = waterfall(explanation, focus)
     about = Circumstances(
         sentences.source(model),
@@ -82,7 +82,7 @@ def report(
         sentences.baseline_hint(explanation),
         before=None,
         changes=sentences.changes(explanation),
-        is_edited=False,
+        is_edited=model.is_edited,
         edits=(),
     )
     names = [step.feature for step in chart.steps if step.feature][:_COLUMNS]
@@ -102,7 +102,7 @@ def report(
 
 
 def _stacked(
-    explanation: NetworkExplanation, rows: Ints | None, from_baseline: bool
+    explanation: OutputExplanation, rows: Ints | None, from_baseline: bool
 ) -> list[list[Block]]:
     if rows is None or not len(rows):
         return []

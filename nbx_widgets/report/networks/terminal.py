@@ -8,12 +8,12 @@ from rich.table import Column, Table
 
 from nbx_widgets.charts.networks import sentences
 from nbx_widgets.charts.networks.waterfall import waterfall
-from nbx_widgets.questions.explanations.outputs import NetworkExplanation
+from nbx_widgets.questions.explanations.outputs import OutputExplanation
 from nbx_widgets.report.terminal import plain
 
 
-def report(explanation: NetworkExplanation) -> Iterator[RenderableType]:
-    yield plain(sentences.source(explanation.explainer), "dim")
+def report(explanation: OutputExplanation) -> Iterator[RenderableType]:
+    yield plain(sentences.source(explanation.model), "dim")
     yield plain(sentences.standing(explanation))
     yield ""
     yield plain(sentences.verdict(explanation), "bold")

@@ -1,12 +1,14 @@
-"""One edit to the training data, in a form that can be saved and made again."""
+"""Edits to the training data, in a form that can be saved, and made again all at once."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from nbx_widgets.charts.wording import counted, joined
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.edits.batch import REMOVED_AGAIN, Batch, find_token
+from nbx_widgets.data.edits.frame import fresh_ids
 from nbx_widgets.data.types import Label, RowId
-from nbx_widgets.public.explainer import Explainer
 from nbx_widgets.questions.performance import Effect
 
 EditKind = Literal["remove", "change", "add", "ignore"]
@@ -21,22 +23,8 @@ class Edit:
     feature: str | None = None
     suggested: bool = False  # the label is the model's own suggestion
 
-    def applied_to(self, model: Explainer) -> Explainer:
-        if self.kind == "remove":
-            return model.edit(remove=self.rows)
-        if self.kind == "ignore":
-            return model.edit(drop_features=[str(self.feature)])
-        if self.kind == "add":
-            return model.edit(add=[(self.cells, self.label)])
-        data, row = model.data, self.rows[0]
-        return model.edit(
-            relabel={} if self.label is None else {row: self.label},
-            replace={row: data.cells_of(data.position(row)) | dict(self.cells)}
-            if self.cells
-            else {},
-        )
-
-    def described(self, before: Explainer) -> str:
+    def described(self, was: Label | None) -> str:
+        """`was` is the row's label before."""
         if self.kind == "ignore":
             return f"Ignored “{self.feature}” everywhere."
         if self.kind == "add":
@@ -44,7 +32,6 @@ class Edit:
         if len(self.rows) > 1:
             ids = ", ".join(map(str, self.rows[:8])) + (", …" if len(self.rows) > 8 else ".")
             return f"Removed {counted(len(self.rows), 'row')}: {ids}"
-        was = before.data.label_of(before.data.position(self.rows[0]))
         if self.kind == "remove":
             return f"Removed row {self.rows[0]}{'' if was is None else f', labelled {was}'}."
         changes = [f"changed {joined(list(self.cells))}"] if self.cells else []
@@ -59,4 +46,62 @@ class Step:
 
     edit: Edit
     text: str
-    effect: Effect | None  # on the test set, if there is one
+    effect: Effect | None = None  # on the test set, where that has been measured
+
+
+def steps_of(data: Dataset, edits: Sequence[Edit]) -> Iterator[Step]:
+    """The edits that change something when made in this order, with the ids that added rows get."""
+    unused_ids = iter(fresh_ids(data.frame.index, sum(edit.kind == "add" for edit in edits)))
+    new_ids: dict[RowId, RowId] = {}
+    labels: dict[RowId, Label | None] = {}
+    for number, edit in enumerate(edits):
+        rows, was = tuple(new_ids.get(row, row) for row in edit.rows), None
+        if edit.kind == "add":
+            rows = (next(unused_ids),)
+            new_ids |= dict.fromkeys(edit.rows, rows[0])
+        elif rows:
+            was = labels[rows[0]] if rows[0] in labels else data.label_of(data.position(rows[0]))
+        elif not _is_feature(data, str(edit.feature), (own.cells for own in edits[:number])):
+            continue
+        edit = replace(edit, rows=rows, label=None if edit.label == was else edit.label)
+        if edit.label is not None:
+            labels[rows[0]] = edit.label
+        if edit.kind != "change" or edit.label is not None or edit.cells:
+            yield Step(edit, edit.described(was))
+
+
+def batch_of(data: Dataset, edits: Iterable[Edit]) -> Batch:
+    """What the edits from `steps_of` come to together."""
+    labels: dict[RowId, Label] = {}
+    cells: dict[RowId, dict[str, object]] = {}
+    added: list[RowId] = []
+    removed: set[RowId] = set()
+    ignored: list[str] = []
+    for edit in edits:
+        ignored += [edit.feature] if edit.feature else []
+        removed.update(edit.rows if edit.kind == "remove" else ())
+        added += edit.rows if edit.kind == "add" else ()
+        if edit.label is not None:
+            labels[edit.rows[0]] = edit.label
+        if edit.cells:
+            cells.setdefault(edit.rows[0], {}).update(edit.cells)
+    add = [(cells.get(row, {}), REMOVED_AGAIN if row in removed else labels[row]) for row in added]
+    others = removed.union(added)
+    rewritten = {
+        row: data.cells_of(data.position(row)) | own
+        for row, own in cells.items()
+        if row not in others
+    }
+    new_cells = [*rewritten.values(), *(own for own, _ in add)]
+    return Batch(
+        removed.difference(added),
+        {row: label for row, label in labels.items() if row not in others},
+        rewritten,
+        add,
+        [name for name in ignored if _is_feature(data, name, new_cells)],
+    )
+
+
+def _is_feature(data: Dataset, name: str, new_cells: Iterable[Mapping[str, object]]) -> bool:
+    is_known = data.encoder.feature_named(name) in data.features.positions
+    return is_known or bool(find_token(data, name, new_cells))

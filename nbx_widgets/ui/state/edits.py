@@ -1,22 +1,24 @@
 """What-if on the training data: making edits, reverting them, and what they did."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.public.explainer import Explainer
-from nbx_widgets.questions.explanations.base import restate
-from nbx_widgets.questions.explanations.labels import Explanation
-from nbx_widgets.questions.performance import Results, TestSet
+from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.public.explanations import Explanation
+from nbx_widgets.questions.performance import Results, on_test_set
 
-from .edit import Edit, Step
+from .edit import Edit, Step, batch_of, steps_of
+from .folds import fit_one_fold
 from .memo import remembered
 from .state import State
 from .view import reveal
 
+_MEASURED_STEPS = 20
 # The row form's own fields. A column's field has the prefix, so no column can be taken for them.
 LABEL_FIELD, NEW_LABEL_FIELD, CELL_PREFIX = "label", "new label", "cell "
 
@@ -71,25 +73,29 @@ def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> St
 
 
 def make(state: State, edit: Edit) -> State:
-    model, step = _stepped(state.model, edit, state.choices.test)
-    return moved_to(state, model, (*state.choices.steps, step))
+    model, steps = replayed(state.model, [edit], state.choices.test)
+    return moved_to(state, model, (*state.choices.steps, *steps))
 
 
 def revert(state: State, number: int) -> State:
     """Take one edit back and keep the others."""
-    edits = [step.edit for step in state.choices.steps]
-    reverted = edits.pop(number)
-    gone = reverted.rows if reverted.kind == "add" else ()
+    base, steps, test = state.choices.base, state.choices.steps, state.choices.test
+    earlier = steps[:number]
+    for choices in state.past if number == len(steps) - 1 else ():
+        if choices.steps == earlier and choices.base is base:
+            return moved_to(state, choices.model, earlier)
     # Edits to a row that was never added go with it.
-    kept = []
-    for place, edit in enumerate(edits):
-        rows = tuple(row for row in edit.rows if place < number or row not in gone)
-        if rows or not edit.rows:
-            kept.append(replace(edit, rows=rows))
+    gone = steps[number].edit.rows if steps[number].edit.kind == "add" else ()
+    edits = [step.edit for step in earlier]
+    for step in steps[number + 1 :]:
+        rows = tuple(row for row in step.edit.rows if row not in gone)
+        if rows or not step.edit.rows:
+            edits.append(replace(step.edit, rows=rows))
     try:
-        return moved_to(state, *replayed(state.choices.base, kept, state.choices.test))
+        model, again = replayed(base, edits, test)
     except NbxError as error:
         raise NbxError(f"A later edit depends on this one, so revert that first. {error}") from None
+    return moved_to(state, model, (*earlier, *again[number:]))
 
 
 def revert_all(state: State) -> State:
@@ -102,32 +108,33 @@ def use_test_set(state: State, test: TestSet) -> State:
 
 
 def replayed(
-    model: Explainer, edits: Iterable[Edit], test: TestSet | None
-) -> tuple[Explainer, tuple[Step, ...]]:
-    steps = []
-    new_ids: dict[RowId, RowId] = {}  # an added row may get another id this time
-    for edit in edits:
-        rows = tuple(new_ids.get(row, row) for row in edit.rows)
-        model, step = _stepped(model, replace(edit, rows=rows), test)
-        if edit.kind == "add":
-            new_ids[edit.rows[0]] = step.edit.rows[0]
-        steps.append(step)
+    model: AdditiveModel, edits: Sequence[Edit], test: TestSet | None
+) -> tuple[AdditiveModel, tuple[Step, ...]]:
+    """In one batch; but the last few are made one by one, to measure each on the test set."""
+    steps = list(steps_of(model.data, edits))
+    measured = 0 if test is None else 1 if model.trainer else _MEASURED_STEPS
+    first = max(len(steps) - measured, 0)
+    if first:
+        model = model.edited(batch_of(model.data, (step.edit for step in steps[:first])))
+    for at in range(first, len(steps)):
+        assert test is not None
+        before, model = model, model.edited(batch_of(model.data, [steps[at].edit]))
+        effect = results(test, model).since(results(test, before.refitted))
+        steps[at] = replace(steps[at], effect=effect)
     return model, tuple(steps)
 
 
-def _stepped(before: Explainer, edit: Edit, test: TestSet | None) -> tuple[Explainer, Step]:
-    after = edit.applied_to(before)
-    if edit.kind == "add":
-        edit = replace(edit, rows=(after.data.id_of(len(after.data.codes) - 1),))
-    effect = None if test is None else results(test, after).since(results(test, before))
-    return after, Step(edit, edit.described(before), effect)
+def results(test: TestSet, model: AdditiveModel) -> Results:
+    return remembered(model, test, lambda: on_test_set(model, test))
 
 
-def results(test: TestSet, model: Explainer) -> Results:
-    return remembered(model, test, lambda: test.results(model))
+def fit_next_fold(state: State, _left: int, _model: int) -> State:
+    """The arguments only tell one request from the next."""
+    fit_one_fold([state.model, state.choices.base])
+    return state
 
 
-def moved_to(state: State, model: Explainer, steps: Sequence[Step], **choices: object) -> State:
+def moved_to(state: State, model: AdditiveModel, steps: Sequence[Step], **choices: object) -> State:
     """The same query and focus under another model, less whatever that model lacks."""
     old = state.choices
     changes = {
@@ -141,17 +148,17 @@ def moved_to(state: State, model: Explainer, steps: Sequence[Step], **choices: o
     return state.choosing(**changes | choices).restored()
 
 
-def _restated(model: Explainer, explanation: Explanation) -> Explanation:
+def _restated(model: AdditiveModel, explanation: Explanation) -> Explanation:
     row = explanation.row
     if row and not (
         row.position < len(model.data.codes) and model.data.id_of(row.position) == row.id
     ):
-        return model.explain(explanation.query.cells)  # an added row, which is gone again
+        return Explanation.of(model, explanation.query.cells)  # an added row, which is gone again
     if row is None:
-        return restate(model, explanation)
+        return Explanation.of(model, explanation)
     # The row itself may have been edited, and holding it out may have become possible.
-    now = model.explain_position(row.position)
-    return now if explanation.before is None else restate(model, replace(explanation, before=now))
+    now = Explanation.of_row(model, row.position)
+    return now.changed_where_known(explanation.changes) if explanation.changes else now
 
 
 def before_edits(state: State) -> Explanation | None:
@@ -159,4 +166,4 @@ def before_edits(state: State) -> Explanation | None:
     base, explanation = state.choices.base, state.explanation
     if not state.choices.steps:
         return None
-    return remembered(explanation, "unedited", lambda: _restated(base, explanation))
+    return remembered(explanation, "unedited", lambda: _restated(base.refitted, explanation))

@@ -52,7 +52,7 @@ def listed_features(state: State, count: int) -> tuple[Ints, int]:
     """The first `count` features that the selector's search finds, and how many there are."""
     found = state.model.features.search(state.search("features"))
     if state.view.feature_order == "information":
-        strength = state.model.information_array[found]
+        strength = state.model.information[found]
     else:
         strength = np.abs(state.explanation.gain_array(*state.pair)[found])
     return found[largest(strength, count)], len(found)

@@ -3,6 +3,7 @@
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
+from nbx_widgets.public.explanations import Explanation
 from nbx_widgets.questions.context import FeatureContext
 
 from .focus import focus_names
@@ -52,7 +53,7 @@ def matching_features(state: State, text: str, count: int) -> list[str]:
     """Features whose name holds `text`: that very name first, then the most informative."""
     features = state.model.features
     found = features.search(text)
-    best = found[largest(state.model.information_array[found], count)]
+    best = found[largest(state.model.information[found], count)]
     exact = features.of_slot[state.model.data.encoder.slots_named(text.strip())]
     return [features.names[feature] for feature in dict.fromkeys([*exact, *best])][:count]
 
@@ -72,5 +73,5 @@ def open_slot(state: State, slot: int, label: Label | None = None) -> State:
 
 def trace_row(state: State, row: int | None) -> State:
     """Show a row's trace; None goes back to the query's."""
-    traced = None if row is None else state.model.explain_position(row)
+    traced = None if row is None else Explanation.of_row(state.model, row)
     return reveal(state.viewing(traced=traced), "trace")

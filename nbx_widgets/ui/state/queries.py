@@ -7,7 +7,7 @@ import numpy as np
 from nbx_widgets.data.dataset import UNLABELLED
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
-from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.public.explanations import Explanation
 
 from .focus import refocused
 from .state import RowList, State
@@ -27,16 +27,18 @@ def show(state: State, explanation: Explanation) -> State:
 
 
 def explain_row(state: State, row: int) -> State:
-    state = show(search(state, "rows", ""), state.model.explain_position(row))
+    state = show(search(state, "rows", ""), Explanation.of_row(state.model, row))
     return state.viewing(opened=state.view.opened - {"typing"})
 
 
 def explain_typed(state: State, cells: Mapping[str, str]) -> State:
-    return show(state, state.model.explain(cells))
+    return show(state, Explanation.of(state.model, cells))
 
 
 def rows_in(state: State, name: RowList) -> Ints:
     data = state.model.data
+    if name in ("wrong", "unsure") and not state.has_record:
+        return np.arange(0)
     if name == "wrong":
         return state.model.held_out.wrong_rows
     if name == "unsure":
@@ -49,13 +51,15 @@ def rows_in(state: State, name: RowList) -> Ints:
 def offered_rows(state: State) -> Ints:
     """What the search finds or, without one, the list being stepped through."""
     text = state.search("rows")
-    return state.model.search.find(text) if text.strip() else rows_in(state, state.view.row_list)
+    return (
+        state.model.data.search.find(text) if text.strip() else rows_in(state, state.view.row_list)
+    )
 
 
 def explain_found(state: State, text: str) -> State:
     if not text.strip():
         return state
-    found = state.model.search.find(text)
+    found = state.model.data.search.find(text)
     if not len(found):
         raise NbxError(f"No row contains “{text.strip()}”. To explain it, choose “Type a query”.")
     return explain_row(state, int(found[0]))

@@ -1,14 +1,18 @@
 """Questions about one prediction: why not another label, and which rows are behind it."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import TIE, Floats, Ints, Label
-from nbx_widgets.models.naive_bayes.influence import influence_by_position, rarest_shared
+from nbx_widgets.models.model import Influence
 from nbx_widgets.questions.duplicates import twins_of
 from nbx_widgets.questions.flipping import Flip, find_flip
+from nbx_widgets.questions.influence import influence_by_position, rarest_shared
+from nbx_widgets.questions.why_not import search
 from nbx_widgets.questions.why_not.search import WhyNot
 
 from . import what_if
@@ -20,11 +24,11 @@ from .view import reveal
 QUICK_SECONDS, PATIENT_SECONDS = 0.5, 20.0
 
 
-class Pushers(NamedTuple):
+class InfluentialRows(NamedTuple):
     """The rows that push one way, the hardest first."""
 
     rows: Ints
-    bits: Floats
+    sizes: Floats
     total: int  # listed or not
 
 
@@ -51,13 +55,27 @@ def wanted_label(state: State) -> Label:
     return next(label for label in candidates if label in state.model.labels)
 
 
+def locked_columns(state: State) -> frozenset[str]:
+    """By default, the texts of a table that is mostly values: they are names or remarks."""
+    columns = state.model.data.encoder.columns
+    if state.view.locked is not None:
+        return state.view.locked.intersection(columns)
+    texts = frozenset(name for name, column in columns.items() if holds_tokens(column.kind))
+    return texts if len(columns) > 2 * len(texts) else frozenset()
+
+
+def toggle_lock(state: State, column: str) -> State:
+    return state.viewing(locked=locked_columns(state) ^ {column})
+
+
 def why_not(state: State) -> WhyNot:
     label, only, seconds = wanted_label(state), state.is_on("removals-only"), _seconds(state)
+    locked = locked_columns(state)
     return remembered(
         state.explanation,
-        ("why not", label, only, seconds),
-        lambda: state.model.why_not(
-            state.explanation, label, removals_only=only, time_limit=4 * seconds
+        ("why not", label, only, seconds, locked),
+        lambda: search.why_not(
+            state.explanation, label, locked=locked, removals_only=only, time_limit=4 * seconds
         ),
     )
 
@@ -66,8 +84,11 @@ def apply_why_not(state: State) -> State:
     answer, changes = why_not(state), what_if.changes_of(state)
     for name in (*answer.add, *answer.remove):
         changes = changes.toggled(name, originally_present=what_if.was_present(state, name))
+    changes = replace(changes, cells={**changes.cells, **answer.changes})
     # The changes join the focus, or their whole effect would hide in the residual.
-    names = list(dict.fromkeys([*focus_names(state), *answer.add, *answer.remove]))[:MAX_FOCUS]
+    names = list(
+        dict.fromkeys([*focus_names(state), *answer.changes, *answer.add, *answer.remove])
+    )[:MAX_FOCUS]
     return state.viewing(wanted=wanted_label(state)).choosing(
         explanation=what_if.apply(state, changes).explanation,
         focus=refocused(state.choices.focus, names),
@@ -80,18 +101,20 @@ def find_cause(state: State) -> State:
     return reveal(state.choosing(**pair), "influence")
 
 
-def pushers(state: State, sign: int, count: int) -> Pushers:
-    """Towards the first of the compared labels if `sign` is 1, towards the second if it is -1."""
+def influence(state: State) -> Influence:
     explanation = state.explanation
     a, b = map(explanation.code, state.pair)
-    rows, bits = remembered(
-        explanation,
-        ("influence", a, b),
-        lambda: influence_by_position(state.model, explanation, a, b),
+    return remembered(
+        explanation, ("influence", a, b), lambda: influence_by_position(explanation, a, b)
     )
-    pushing = np.flatnonzero(sign * bits > TIE)
-    hardest = pushing[largest(sign * bits[pushing], count)]
-    return Pushers(rows[hardest], sign * bits[hardest], len(pushing))
+
+
+def influential_rows(state: State, sign: int, count: int) -> InfluentialRows:
+    """Towards the first of the compared labels if `sign` is 1, towards the second if it is -1."""
+    rows, sizes, *_ = influence(state)
+    pushing = np.flatnonzero(sign * sizes > TIE)
+    hardest = pushing[largest(sign * sizes[pushing], count)]
+    return InfluentialRows(rows[hardest], sign * sizes[hardest], len(pushing))
 
 
 def shared_with_query(state: State, row: int) -> list[int]:
@@ -103,7 +126,7 @@ def flip(state: State) -> Flip:
     return remembered(
         explanation,
         ("flip", seconds),
-        lambda: find_flip(state.model, explanation, time_limit=seconds),
+        lambda: find_flip(explanation, seconds),
     )
 
 

@@ -15,6 +15,16 @@ _log = logging.getLogger("nbx_widgets")
 _log.addHandler(logging.NullHandler())
 
 
+class Unasked:
+    """An action that the user did not take, so any message stays for them to read."""
+
+    def __init__(self, action: Action) -> None:
+        self._action = action
+
+    def __call__(self, state: Any) -> AnyState:
+        return self._action(state)
+
+
 class Session:
     def __init__(self, state: AnyState, show: Callable[[AnyState], None]) -> None:
         self.state = state
@@ -26,7 +36,9 @@ class Session:
         Returns the download that the step made, if any.
         """
         try:
-            state = action(replace(self.state, message=None))
+            state = action(
+                self.state if isinstance(action, Unasked) else replace(self.state, message=None)
+            )
             self._show(state)
         except Exception as error:  # an exception in a widget callback would show nowhere
             state = replace(self.state, message=_describe(error))

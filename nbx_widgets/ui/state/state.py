@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from nbx_widgets.charts.gains import DEFAULT_CUTOFF
+from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.types import Label, RowId
-from nbx_widgets.public.explainer import Explainer
-from nbx_widgets.questions.explanations.labels import Explanation
-from nbx_widgets.questions.performance import TestSet
+from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.public.explanations import Explanation
 
 from .base import BaseState, BaseView
 from .edit import Edit, Step
-from .undo_memory import drop_caches, steps_within_budget
+from .folds import fold_failure
+from .undo_memory import steps_within_budget
 
 NEW_ROW = -1
 
@@ -24,8 +25,8 @@ Focus = tuple[str | None, ...]  # feature names by colour; None leaves a colour 
 class Choices:
     """What undo and redo bring back."""
 
-    base: Explainer  # before any edit
-    model: Explainer
+    base: AdditiveModel  # before any edit
+    model: AdditiveModel
     explanation: Explanation
     focus: Focus
     first: Label | None = None  # the two labels compared; None follows the prediction
@@ -55,6 +56,7 @@ class View(BaseView):
     lookup_label: Label | None = None
     traced: Explanation | None = None  # another row than the query
     wanted: Label | None = None  # in "why not"
+    locked: frozenset[str] | None = None  # the columns that it must not change; None is the default
     patient_with: Explanation | None = None  # searches may take longer for this one
     top_label: Label | None = None
     cell: tuple[Label, Label] | None = None  # of the confusion matrix: given, predicted
@@ -67,13 +69,13 @@ class State(BaseState[Choices, View]):
 
     @classmethod
     def opening(
-        cls, model: Explainer, explanation: Explanation, test: TestSet | None = None
+        cls, model: AdditiveModel, explanation: Explanation, test: TestSet | None = None
     ) -> "State":
         choices = Choices(model, model, explanation, tuple(explanation.focus), test=test)
         return cls(choices, View())
 
     @property
-    def model(self) -> Explainer:
+    def model(self) -> AdditiveModel:
         return self.choices.model
 
     @property
@@ -82,13 +84,22 @@ class State(BaseState[Choices, View]):
 
     @property
     def obstacle(self) -> str | None:
-        """Why the training rows cannot be held out, weighed or edited, if they cannot."""
-        return self.model.counting_obstacle
+        """Why the training rows cannot be held out, if they cannot."""
+        return self.model.held_out_obstacle or fold_failure(self.model)
+
+    @property
+    def is_holding_out(self) -> bool:
+        """Whether folds are still to be fitted."""
+        return bool(not self.obstacle and self.model.unfitted_folds)
+
+    @property
+    def has_record(self) -> bool:
+        return not (self.obstacle or self.is_holding_out)
 
     @property
     def edit_obstacle(self) -> str | None:
         """Why they cannot be edited or matched with their twins, though they may be held out."""
-        return self.obstacle or self.model.data.edit_obstacle
+        return self.model.edit_obstacle
 
     @property
     def work(self) -> Work:
@@ -101,7 +112,7 @@ class State(BaseState[Choices, View]):
     @property
     def original(self) -> Explanation:
         """The explanation without any what-if changes."""
-        return self.explanation.before or self.explanation
+        return self.explanation.original
 
     @property
     def pair(self) -> tuple[Label, Label]:
@@ -129,7 +140,5 @@ class State(BaseState[Choices, View]):
         return state.viewing(traced=None, editing=None, patient_with=None, lookup=lookup)
 
     def _within_memory(self) -> "State":
-        models = [choices.model for choices in (*self.past, *self.future)]
-        drop_caches(set(models) - {self.model, self.choices.base})
-        kept = steps_within_budget(self.model, models[: len(self.past)])
+        kept = steps_within_budget(self.model, [choices.model for choices in self.past])
         return replace(self, past=self.past[len(self.past) - kept :])

@@ -1,18 +1,17 @@
 """Keeping the undo history within memory. Each edit in it holds a model of its own."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 
-from nbx_widgets.models.naive_bayes.counting import count_model
-from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.models.model import Model
 
 from .memo import remembered
 
 BUDGET = 500_000_000  # bytes
+_BYTES_A_ROW = 100  # its code, its twins and its held-out record
 _BYTES_A_FEATURE = 300  # its places in the lists and dictionaries of names
 
 
-def steps_within_budget(current: Explainer, past: Sequence[Explainer]) -> int:
+def steps_within_budget(current: Model, past: Sequence[Model]) -> int:
     """How many of the latest steps may stay, given each one's model. The last edit always may."""
     spent, later = 0, current
     for kept, model in enumerate(reversed(past)):
@@ -24,21 +23,12 @@ def steps_within_budget(current: Explainer, past: Sequence[Explainer]) -> int:
     return len(past)
 
 
-def _size(model: Explainer, shares_rows: bool) -> int:
+def _size(model: Model, shares_rows: bool) -> int:
     """About how many bytes a model has to itself."""
     data, matrix = model.data, model.data.weights
     columns = remembered(data, "bytes", data.frame.memory_usage)
-    size: int = data.codes.nbytes + count_model(model).table.nbytes
+    size: int = model.nbytes + _BYTES_A_ROW * len(data.codes)
     if shares_rows:
         return size + int(columns.get(data.label_column, 0))
     size += matrix.data.nbytes + matrix.indices.nbytes + _BYTES_A_FEATURE * len(data.features)
     return int(size + columns.sum())
-
-
-def drop_caches(models: Iterable[Explainer]) -> None:
-    """What a model has worked out is larger than the model, and can be worked out again."""
-    for model in models:
-        for part in (model, model.model, model.data):
-            for name in list(vars(part)):
-                if isinstance(getattr(type(part), name, None), cached_property):
-                    del vars(part)[name]

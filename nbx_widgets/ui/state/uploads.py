@@ -10,8 +10,8 @@ from nbx_widgets.data.readers.roles import OPTION_OF
 from nbx_widgets.data.readers.test_rows import read_test_rows
 from nbx_widgets.demos import demo_named
 from nbx_widgets.errors import NbxError
+from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.models.naive_bayes.smoothing import Proportional
-from nbx_widgets.public.explainer import Explainer
 
 from .base import AnyState, File, StateT
 from .draft import Draft
@@ -46,7 +46,7 @@ def change_columns(state: StateT) -> StateT:
 
 def receive_test_set(state: State, file: File) -> State:
     base = state.choices.base
-    test = read_test_rows(read_like(file.content, file.name, base.data), base)
+    test = read_test_rows(read_like(file.content, file.name, base.data), base.data)
     return reveal(use_test_set(state, test).viewing(menu=None), "edits")
 
 
@@ -112,4 +112,4 @@ def _opened(draft: Draft) -> AnyState:
     id_column = next((name for name in kinds if kinds[name] == "id"), None)
     named |= {option: draft.options.get(option) for option in SCHEMA_OPTIONS}
     data = load(draft.table, draft.label, id=id_column, separator=draft.separator, **named)
-    return opening(Explainer.trained_on(data, Proportional())).viewing(source=draft)
+    return opening(CountingModel.trained_on(data, Proportional())).viewing(source=draft)

@@ -20,7 +20,7 @@ def changes_of(state: State) -> Changes:
 
 def apply(state: State, changes: Changes) -> State:
     original = state.original
-    explanation = state.model.what_if(original, changes) if changes else original
+    explanation = original.changed(changes) if changes else original
     return state.choosing(explanation=explanation)
 
 
@@ -58,7 +58,7 @@ def addable_tokens(state: State, text: str, count: int) -> tuple[Ints, int]:
     features = state.model.features
     found = features.search(text)
     found = found[features.is_token[found] & ~np.isin(found, state.explanation.present)]
-    strength = state.model.information_array[found].copy()
+    strength = state.model.information[found].copy()
     if text.strip():
         strength[np.isin(found, _features_named(state, text))] = np.inf
     return found[largest(strength, count)], len(found)

@@ -4,6 +4,7 @@ from typing import Any
 
 import ipywidgets
 
+from nbx_widgets.public.explainer import Explainer
 from nbx_widgets.ui.state.base import AnyState
 from nbx_widgets.ui.state.session import Session
 
@@ -17,8 +18,9 @@ from .surface import Frame, Surface
 class Dashboard(ipywidgets.Box):  # type: ignore[misc]
     """What `dashboard` returns. Leave it at the end of a cell to show it."""
 
-    def __init__(self, state: AnyState) -> None:
+    def __init__(self, state: AnyState, explainer: Explainer) -> None:
         super().__init__()
+        self._explainer: Explainer | None = explainer
         self.add_class("nbx")
         self._session = Session(state, self._show)
         self._frame = Frame()
@@ -36,9 +38,10 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
         return {**super()._repr_mimebundle_(**options), "image/svg+xml": self.explanation.to_svg()}
 
     @property
-    def explainer(self) -> Any:
+    def explainer(self) -> Explainer:
         """The model on screen, edits included."""
-        return self._session.state.choices.model
+        self._explainer = self._explainer or Explainer(self._session.state.choices.model)
+        return self._explainer
 
     @property
     def data(self) -> Any:
@@ -51,6 +54,8 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
         return self._session.state.choices.explanation
 
     def _show(self, state: AnyState) -> None:
+        if self._explainer and self._explainer.model is not state.choices.model:
+            self._explainer = None
         kind = type(state)
         if kind not in self._screens:
             self._screens[kind] = SCREENS[kind](self._session.do)

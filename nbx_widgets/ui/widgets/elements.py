@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from nbx_widgets.ui.state.base import AnyState
 
 Child: TypeAlias = "Node | str | Iterable[Child] | None"
-_EVENTS = ("click", "input", "change", "submit")
+_EVENTS = ("click", "input", "change", "submit", "painted")  # the last needs no user
 
 
 class Do:

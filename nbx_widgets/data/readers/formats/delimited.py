@@ -13,18 +13,18 @@ import pandas as pd
 
 from nbx_widgets.data.formula_escape import unescape_formula
 from nbx_widgets.data.readers import limits
+from nbx_widgets.data.readers.dialect import Dialect, Quoting, StrayQuoteError
+from nbx_widgets.data.readers.grid import Grid, gather
 from nbx_widgets.data.readers.header import header_score
 from nbx_widgets.data.readers.layout import find_table
 from nbx_widgets.data.readers.table import Origin, Reading, Table
+from nbx_widgets.data.readers.text import Text
 from nbx_widgets.data.schema.phrases import counted
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError, ReadingError
 
 from .delimiter import delimiter_of, is_padded_with_commas, opening_widths
-from .dialect import Dialect, Quoting, StrayQuoteError
-from .grid import Grid, gather
 from .stray_quotes import without_stray_quotes
-from .text import Text
 
 _SAMPLE_ROWS = 50
 _BYTES_AT_ONCE = 4_000_000

@@ -6,10 +6,9 @@ from itertools import islice
 
 import numpy as np
 
+from nbx_widgets.data.readers.dialect import NO_DELIMITER, Dialect, Quoting, StrayQuoteError
+from nbx_widgets.data.readers.text import Text
 from nbx_widgets.data.types import Ints
-
-from .dialect import NO_DELIMITER, Dialect, Quoting, StrayQuoteError
-from .text import Text
 
 _DELIMITERS = "\t,;|"  # of two that fit alike, the earlier one
 _DECLARED = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)

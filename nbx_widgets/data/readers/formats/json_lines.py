@@ -12,10 +12,9 @@ import pandas as pd
 
 from nbx_widgets.data.readers import limits
 from nbx_widgets.data.readers.table import Origin, Table
+from nbx_widgets.data.readers.text import Text
 from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.errors import NbxError
-
-from .text import Text
 
 _BETWEEN_OBJECTS = re.compile(rb"\}\s*+,\s*+\{")
 _BEFORE_ITEM = re.compile(r"[\s,]*+")

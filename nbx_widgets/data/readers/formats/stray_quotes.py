@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from nbx_widgets.data.readers.dialect import Dialect
+from nbx_widgets.data.readers.grid import Grid
+from nbx_widgets.data.readers.text import Text
 from nbx_widgets.data.schema.numbers import looks_numeric, mostly_numeric
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.types import Ints
-
-from .dialect import Dialect
-from .grid import Grid
-from .text import Text
 
 _SAMPLE_ROWS = 2_000
 

@@ -9,12 +9,11 @@ import arff
 import pandas as pd
 
 from nbx_widgets.data.readers import limits
+from nbx_widgets.data.readers.grid import gather
 from nbx_widgets.data.readers.table import Origin, Table
+from nbx_widgets.data.readers.text import Text
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.errors import NbxError
-
-from .grid import gather
-from .text import Text
 
 _KEYWORD = re.compile(r"\s*(@\w+)\s+")
 # Weka allows these, and the library does not.

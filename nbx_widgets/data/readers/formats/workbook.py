@@ -20,6 +20,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from nbx_widgets.data.readers.grid import Grid, gather
 from nbx_widgets.data.readers.layout import find_table
 from nbx_widgets.data.readers.table import Origin, Reading, Table
 from nbx_widgets.data.schema.cells import cell_text, fold
@@ -27,7 +28,6 @@ from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError, not_found
 
-from .grid import Grid, gather
 from .sheet_survey import Archive, Survey, is_percentage
 
 _DAMAGE: tuple[type[Exception], ...] = (

@@ -4,13 +4,14 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.dataset import Answer, Dataset
+from nbx_widgets.data.search import RowSearch
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
 
@@ -90,6 +91,17 @@ class PartitionedData(Dataset):
     def totals_of(self, rows: Ints, by_slot: Floats) -> Floats:
         return self.parts.totals_of(rows, by_slot)
 
+    def by_part(self, work: Callable[..., Answer], *arguments: Any) -> list[Answer]:
+        return self.parts.by_part(work, *arguments)
+
+    def portable(self) -> Dataset:
+        frame, no_rows = self.frame[:0], self.matrix[:0]
+        return Dataset(frame, self.label_column, self.labels, self.codes[:0], no_rows, self.encoder)
+
+    @cached_property
+    def search(self) -> RowSearch:
+        return _SearchOfParts(self.frame, self.parts)
+
     def count(self) -> Ints:
         return self.table
 
@@ -99,3 +111,12 @@ class PartitionedData(Dataset):
                 del self._answers[next(iter(self._answers))]
             self._answers[question] = ask()
         return self._answers[question].copy()
+
+
+class _SearchOfParts(RowSearch):
+    def __init__(self, frame: pd.DataFrame, parts: "Partitions") -> None:
+        super().__init__(frame)
+        self._parts = parts
+
+    def matches(self, text: str) -> tuple[Ints, Ints]:
+        return self._parts.matches(text)

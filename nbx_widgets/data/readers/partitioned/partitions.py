@@ -1,15 +1,14 @@
 """Questions about all rows, asked of each partition. Positions count through the whole table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.models.held_out import HeldOut
-from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 
 from . import tasks
 from .cluster import Kept, Task, compute, merged, shared, task
@@ -42,9 +41,12 @@ class Partitions:
         totals = compute([task(Encoded.totals_of, part, own, values) for part, own in parts])
         return np.concatenate(totals)
 
-    def held_out(self, model: NaiveBayes) -> HeldOut:
-        parts, sent = zip(self.encoded.tasks(), self.starts.tolist(), strict=False), shared(model)
-        return tasks.joined(compute([task(tasks.held_out, part, sent, at) for part, at in parts]))
+    def by_part(self, work: Callable[..., Any], *arguments: Any) -> list[Any]:
+        parts, sent = (
+            zip(self.encoded.tasks(), self.starts.tolist(), strict=False),
+            list(map(shared, arguments)),
+        )
+        return compute([task(work, part, start, *sent) for part, start in parts])
 
     def matches(self, text: str) -> tuple[Ints, Ints]:
         asked = [

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,6 @@ from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.search import RowSearch
 from nbx_widgets.data.types import Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.held_out import HeldOut
-from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 
 Uses = list[Counter[str]]  # by column: in order of appearance, each piece's uses in training rows
 
@@ -123,21 +121,6 @@ def _in_slots(cells: "pd.Series[Any]", column: Column, encoder: Encoder) -> Spar
 
 def lengths(part: Encoded) -> Ints:
     return part.lengths
-
-
-def held_out(part: Encoded, model: NaiveBayes, start: int) -> HeldOut:
-    """Its rows count from the start of the whole table."""
-    codes = np.flatnonzero((part.sizes > 0) & (model.sizes > 1)).tolist()
-    groups = ((np.flatnonzero(part.codes == code), code) for code in codes)
-    return HeldOut.from_scores(
-        (rows + start, code, model.held_out_scores(part.matrix[rows], code))
-        for rows, code in groups
-    )
-
-
-def joined(parts: Sequence[HeldOut]) -> HeldOut:
-    columns = ([getattr(part, column.name) for part in parts] for column in fields(HeldOut))
-    return HeldOut(*map(np.concatenate, columns))
 
 
 def taken(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:

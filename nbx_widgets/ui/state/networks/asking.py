@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nbx_widgets.charts.networks.units import Units
+from nbx_widgets.data.query import Changes
 from nbx_widgets.data.schema.cells import Unreadable
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Label
@@ -14,14 +15,13 @@ from .state import NetworkState
 
 
 def _asked(state: NetworkState, changes: Mapping[str, object], **options: Any) -> NetworkState:
-    model, original = state.model, state.original
-    settings = model.configured(options, original.settings)
-    if settings != original.settings:
-        original = model.explain_cells(original.cells, settings, original.row)
+    original = state.original
+    if any(getattr(original.settings, name) != value for name, value in options.items()):
+        original = original.with_options(**options)
     elif changes == state.changes:
         return state
-    after = model.what_if(original, changes)
-    return state.choosing(explanation=after if after.changes else original)
+    after = original.changed(Changes(cells=changes))
+    return state.choosing(explanation=after if after.changed_cells else original)
 
 
 def set_method(state: NetworkState, method: str) -> NetworkState:
@@ -48,15 +48,11 @@ def set_label(state: NetworkState, side: int, label: Label) -> NetworkState:
     if label == pair[1 - side]:
         pair[1 - side] = pair[side]
     pair[side] = label
-    return _asked(state, state.changes, labels=pair)
+    return _asked(state, state.changes, labels=tuple(pair))
 
 
 def follow_prediction(state: NetworkState) -> NetworkState:
     return _asked(state, state.changes, labels=None)
-
-
-def set_number(state: NetworkState, name: str, text: str) -> NetworkState:
-    return set_value(state, name, _number(text, name, state.model.inputs.notation_of(name)))
 
 
 def set_value(state: NetworkState, name: str, value: object) -> NetworkState:
@@ -67,9 +63,9 @@ def reset(state: NetworkState) -> NetworkState:
     return _asked(state, {})
 
 
-def _number(text: str, name: str, notation: NumberNotation | None = None) -> float:
+def _number(text: str, name: str) -> float:
     try:
-        number = (notation or NumberNotation()).read(text)
+        number = NumberNotation().read(text)
     except Unreadable:
         number = math.nan
     if math.isnan(number):

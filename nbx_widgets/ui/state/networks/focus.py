@@ -26,10 +26,10 @@ def listed_features(state: NetworkState) -> list[int]:
     groups = {at: group for group, features in model.groups.items() for at in features}
 
     def matches(feature: int) -> bool:
-        text = f"{model.inputs.names[feature]} {groups.get(feature, '')}".casefold()
+        text = f"{model.features.names[feature]} {groups.get(feature, '')}".casefold()
         return all(word in text for word in words)
 
-    return list(filter(matches, state.explanation.ranking.tolist()))
+    return list(filter(matches, state.explanation.by_size.tolist()))
 
 
 def look_up(state: NetworkState, name: str) -> NetworkState:

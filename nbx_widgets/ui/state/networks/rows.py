@@ -2,9 +2,13 @@
 
 import numpy as np
 
+from nbx_widgets.charts.networks import stacks
 from nbx_widgets.charts.networks.stacks import ROWS
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
+from nbx_widgets.public.explanations import OutputExplanation
+from nbx_widgets.questions.performance import worst_first
+from nbx_widgets.ui.state.memo import remembered
 from nbx_widgets.ui.state.view import search, turn_to
 
 from .state import NetworkState, RowList
@@ -13,8 +17,8 @@ from .state import NetworkState, RowList
 def rows_in(state: NetworkState, name: RowList) -> Ints:
     data = state.model.data
     if name == "worst":
-        return state.model.record.worst_first
-    return np.arange(data.tests) if name == "test" else np.arange(data.tests, len(data.frame))
+        return remembered(state.model, "worst", lambda: worst_first(state.model))
+    return stacks.listed_rows(data, is_test=name == "test")
 
 
 def listed_rows(state: NetworkState) -> Ints:
@@ -37,7 +41,10 @@ def found_rows(state: NetworkState) -> Ints:
     text = state.search("rows").strip().casefold()
     if not text:
         return listed_rows(state)
-    ids = state.model.data.searchable_ids
+    data = state.model.data
+    ids = remembered(
+        data, "ids", lambda: np.array([str(own).casefold() for own in data.frame.index], str)
+    )
     found = np.flatnonzero(np.char.find(ids, text) >= 0)
     return found[np.argsort(ids[found] != text, kind="stable")]
 
@@ -50,10 +57,10 @@ def explain_row(state: NetworkState, row: int) -> NetworkState:
         or state.explanation.row.position != row
     ):
         state = state.choosing(
-            explanation=state.model.explain_position(row, state.original.settings)
+            explanation=OutputExplanation.of_row(state.model, row, options=state.original.options)
         )
     if place_in_list(state) is None:
-        state = state.viewing(row_list="test" if row < state.model.data.tests else "training")
+        state = state.viewing(row_list="test" if row < state.model.data.test_count else "training")
     return search(turn_to(state, "stacks", (place_in_list(state) or 0) // ROWS), "rows", "")
 
 

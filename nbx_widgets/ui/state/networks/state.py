@@ -1,4 +1,4 @@
-"""The state of a dashboard whose model is a network."""
+"""The state of a dashboard whose model is explained by contributions."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,8 +6,8 @@ from typing import Literal
 from nbx_widgets.charts.networks.stacks import ROWS
 from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.networks.model import NetworkExplainer
-from nbx_widgets.questions.explanations.outputs import NetworkExplanation
+from nbx_widgets.models.contributions import ContributionModel
+from nbx_widgets.public.explanations import OutputExplanation
 from nbx_widgets.ui.state.base import BaseState, BaseView
 
 RowList = Literal["test", "training", "worst"]
@@ -18,8 +18,8 @@ FROM_BASELINE = "from-baseline"  # the switch that leaves the baseline out of th
 class NetworkChoices:
     """What undo and redo bring back. The method and its options are the explanation's settings."""
 
-    model: NetworkExplainer
-    explanation: NetworkExplanation
+    model: ContributionModel
+    explanation: OutputExplanation
     focus: tuple[str, ...] | None = None  # None follows the largest contributions
 
 
@@ -33,15 +33,19 @@ class NetworkView(BaseView):
 @dataclass(frozen=True)
 class NetworkState(BaseState[NetworkChoices, NetworkView]):
     @classmethod
-    def opening(cls, model: NetworkExplainer, first_row: RowId | None = None) -> "NetworkState":
-        reference, tests, row = model.settings.reference, model.data.tests, 0
+    def opening(cls, model: ContributionModel, first_row: RowId | None = None) -> "NetworkState":
+        reference, tests, row = model.settings.reference, model.data.test_count, 0
+        blank = {} if len(model.data.frame) else model.data.encoder.blank().cells
         if len(model.data.frame):
             row = 0 if first_row is None else model.data.position(first_row)
-            explanation = model.explain_position(row)
+            explanation = OutputExplanation.of_row(model, row)
         elif reference:
-            explanation = model.explain(reference.cells)
+            typical = {
+                n: own for n, own in reference.cells.items() if n in blank and own is not None
+            }
+            explanation = OutputExplanation.of(model, {**blank, **typical})
         elif model.settings.method == "floor":
-            explanation = model.explain(model.inputs.blank())
+            explanation = OutputExplanation.of(model, blank)
         else:
             raise NbxError(
                 "The dashboard needs rows, or a row to compare with: dashboard(model, X, y) or "
@@ -52,21 +56,21 @@ class NetworkState(BaseState[NetworkChoices, NetworkView]):
         return cls(NetworkChoices(model, explanation), view)
 
     @property
-    def model(self) -> NetworkExplainer:
+    def model(self) -> ContributionModel:
         return self.choices.model
 
     @property
-    def explanation(self) -> NetworkExplanation:
+    def explanation(self) -> OutputExplanation:
         return self.choices.explanation
 
     @property
-    def original(self) -> NetworkExplanation:
+    def original(self) -> OutputExplanation:
         """The explanation without any what-if changes."""
-        return self.explanation.before or self.explanation
+        return self.explanation.original
 
     @property
     def changes(self) -> dict[str, object]:
-        return self.explanation.changes
+        return self.explanation.changed_cells
 
     @property
     def focus(self) -> tuple[str, ...]:

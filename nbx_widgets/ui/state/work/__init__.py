@@ -7,17 +7,19 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, get_args
 
+from nbx_widgets.data.edits.frame import fresh_ids
 from nbx_widgets.data.encoder import notation_of
 from nbx_widgets.data.query import Changes
 from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
+from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
+from nbx_widgets.models.additive import AdditiveModel
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
-from nbx_widgets.public.explainer import Explainer
-from nbx_widgets.questions.explanations.labels import Explanation
-from nbx_widgets.questions.performance import TestSet
+from nbx_widgets.models.naive_bayes.counting import CountingModel
+from nbx_widgets.public.explanations import Explanation
 from nbx_widgets.ui.state.base import File
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.edit import Edit, EditKind
@@ -54,7 +56,7 @@ def work_json(state: State) -> bytes:
     return json.dumps(work, indent=1, default=str).encode()
 
 
-def _plain(model: Explainer, cells: Mapping[str, object]) -> dict[str, str]:
+def _plain(model: AdditiveModel, cells: Mapping[str, object]) -> dict[str, str]:
     """Numbers are stored with a decimal point and no unit, whatever their column's notation."""
     texts = {name: cell_text(cell) for name, cell in cells.items()}
     for name, cell in cells.items():
@@ -91,15 +93,16 @@ def _reading(file: File) -> Iterator[dict[str, Any]]:
 
 def _on_other_reading(state: State, found: Match) -> State:
     """The dashboard anew, as Undo cannot reach across a change of data."""
-    counts, test = state.choices.base.model, state.choices.test
-    assert isinstance(counts, NaiveBayes)
+    base, test = state.choices.base, state.choices.test
+    assert isinstance(base, CountingModel)
+    assert isinstance(base.counts, NaiveBayes)
     assert isinstance(found.data, LoadedData)
     state.check_saved()
-    model = Explainer.trained_on(found.data, counts.smoothing)
+    model = CountingModel.trained_on(found.data, base.counts.smoothing)
     kept: TestSet | None = None
     with suppress(NbxError):  # it may lack a column that is read now
-        kept = test and test.read_for(model)
-    fresh = State.opening(model, model.explain_position(0), kept)
+        kept = test and test.read_for(model.data)
+    fresh = State.opening(model, Explanation.of_row(model, 0), kept)
     return fresh.viewing(source=state.view.source and Draft.of(found.data))
 
 
@@ -145,14 +148,14 @@ class _Names:
 
 
 def _restored(state: State, work: dict[str, Any], names: _Names) -> State:
-    model, steps = state.choices.base, []
+    base, edits = state.choices.base, list[Edit]()
     added: dict[str, RowId] = {}  # an added row may get another id this time
+    unused_ids = iter(fresh_ids(base.data.frame.index, len(work["edits"])))
     for saved in work["edits"]:
-        if edit := _edit(saved, names, added, model):
-            model, (step,) = replayed(model, [edit], state.choices.test)
-            steps.append(step)
-            if edit.kind == "add":
-                added[json.dumps(saved["rows"][0])] = step.edit.rows[0]
+        if saved["kind"] == "add":
+            added[json.dumps(saved["rows"][0])] = next(unused_ids)
+        edits += filter(None, [_edit(saved, names, added)])
+    model, steps = replayed(base, edits, state.choices.test)
     known, labels = model.features.positions, {str(label): label for label in model.labels}
     first, second = (
         None if label is None else labels.get(str(names.label(label))) for label in work["compared"]
@@ -172,21 +175,13 @@ def _restored(state: State, work: dict[str, Any], names: _Names) -> State:
     )
 
 
-def _edit(
-    saved: dict[str, Any], names: _Names, added: Mapping[str, RowId], model: Explainer
-) -> Edit | None:
-    """None for one that only made up for a misreading, by removing a header row or its words."""
+def _edit(saved: dict[str, Any], names: _Names, added: Mapping[str, RowId]) -> Edit | None:
+    """None for one that only made up for a misreading, by removing a header row."""
     edit = Edit(**saved)
     if edit.kind not in get_args(EditKind):
         raise ValueError
     rows = tuple(row for own in edit.rows if (row := names.row(own, added)) is not None)
-    if edit.kind == "add":
-        rows = ("",)  # it gets a fresh id
     feature = names.feature(edit.feature)
-    if edit.kind == "ignore" and names.found.was_misread:
-        feature = model.data.encoder.feature_named(feature)
-        if feature not in model.features.positions:
-            return None
     if edit.rows and not rows:
         return None
     label, cells = names.label(edit.label), names.cells(edit.cells)
@@ -194,22 +189,22 @@ def _edit(
 
 
 def _explanation(
-    model: Explainer, row_id: RowId | None, work: dict[str, Any], names: _Names
+    model: AdditiveModel, row_id: RowId | None, work: dict[str, Any], names: _Names
 ) -> Explanation:
     try:
         row = None if row_id is None else model.data.position(row_id)
     except NbxError:  # it came from a file of queries, which is not open now
         row = None
     if row is not None:
-        explanation = model.explain_position(row)
+        explanation = Explanation.of_row(model, row)
     elif work["row"] is not None and row_id is None:
-        return model.explain_position(0)
+        return Explanation.of_row(model, 0)
     else:
-        explanation = model.explain(names.cells(work["query"]))
+        explanation = Explanation.of(model, names.cells(work["query"]))
     saved, known = work["what_if"], model.features.positions
     add, remove = (
         tuple(name for name in map(names.feature, saved[side]) if name in known)
         for side in ("add", "remove")
     )
     changes = Changes(add, remove, names.cells(saved["cells"]))
-    return model.what_if(explanation, changes) if changes else explanation
+    return explanation.changed(changes) if changes else explanation

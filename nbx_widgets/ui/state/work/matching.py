@@ -29,7 +29,6 @@ class Match:
     ids: Mapping[RowId, RowId | None] = field(default_factory=dict)  # None: it is no row now
     columns: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[Label, Label] = field(default_factory=dict)
-    was_misread: bool = False
 
 
 def match(saved: Identity, data: Dataset, is_upload: bool, file_name: str) -> Match:
@@ -113,4 +112,4 @@ def _moved(before: LoadedData, now: LoadedData, columns: Mapping[str, str]) -> M
         ids[old_id] = None if row is None else new_ids[row]
         if row is not None and before.label_of(old) not in (None, *now.labels):
             labels[before.label_of(old)] = now.label_of(row)
-    return Match(now, ids, columns, labels, was_misread=True)
+    return Match(now, ids, columns, labels)

@@ -1,7 +1,7 @@
 """The edits to the training data, each revertible, and what they did."""
 
 from nbx_widgets.charts.edits import FLATTERY, effect_summary, prediction_change, record_change
-from nbx_widgets.charts.verdict import HELD_OUT_HINT
+from nbx_widgets.charts.verdict import has_record_now, held_out_hint
 from nbx_widgets.charts.wording import counted
 from nbx_widgets.ui.state import downloads, edits, uploads, view
 from nbx_widgets.ui.state.state import NEW_ROW, State
@@ -10,6 +10,7 @@ from nbx_widgets.ui.widgets.elements import Do, Node, el
 from nbx_widgets.ui.widgets.rows import form_button, row_form
 
 _PAGE = 10
+_DRIFT = "Training again changes this model even with no edit, so “before” is such a copy."
 
 
 def render(state: State) -> Node:
@@ -30,7 +31,7 @@ def render(state: State) -> Node:
 
     remarks = [note for note in test.notes if note not in test.warnings] if test else []
     if test:
-        right, total = edits.results(test, state.model).record
+        right, total = edits.results(test, state.model).score
         honesty = f"Test set: right on {right:,} of {counted(total, 'row')}. Edits never touch it."
     else:
         honesty = FLATTERY
@@ -64,12 +65,12 @@ def render_outcome(state: State) -> Node:
     if before is None:
         return el(".edit-outcome", warnings, role="status") if warnings else el("")
     base, model, test = choices.base, choices.model, choices.test
-    hint = f"{HELD_OUT_HINT} {FLATTERY}"
+    hint = f"{held_out_hint(model)} {FLATTERY}"
     is_flattered = test is None and any(step.edit.suggested for step in choices.steps)
     on_test = None
     if test:
-        was, now = edits.results(test, base), edits.results(test, model)
-        change = f"{record_change(was.record, now.record)}: {effect_summary(now.since(was))}"
+        was, now = edits.results(test, base.refitted), edits.results(test, model)
+        change = f"{record_change(was.score, now.score)}: {effect_summary(now.since(was))}"
         on_test = el("span", el("span.muted", "Test set: "), change)
     return el(
         ".edit-outcome",
@@ -83,8 +84,11 @@ def render_outcome(state: State) -> Node:
             "span",
             el("span.muted", hinted("Held out", hint), ": "),
             record_change(base.held_out.overall, model.held_out.overall),
-        ),
+        )
+        if has_record_now(base) and has_record_now(model)
+        else None,
         on_test,
+        el("span.muted", _DRIFT, title=base.drift) if base.drift else None,
         warnings,
         el("span.muted", FLATTERY) if is_flattered and state.view.tab != "edits" else None,
         role="status",

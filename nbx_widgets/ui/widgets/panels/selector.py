@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nbx_widgets.charts.graph import Key, focus_keys
 from nbx_widgets.charts.units import true_gains, units_of
 from nbx_widgets.charts.wording import presence, shortened, signed
-from nbx_widgets.questions.information import PERCENTILES
+from nbx_widgets.data.information import PERCENTILES
 from nbx_widgets.ui.state import focus, lookup, view
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import (
@@ -91,7 +91,7 @@ def _dots(tier: int) -> str:
 def _row(state: State, keys: Sequence[Key], feature: int) -> Node:
     model, explanation = state.model, state.explanation
     name, shown = model.features.names[feature], explanation.describe(feature)
-    tier, information = int(model.information_tiers[feature]), model.information_array[feature]
+    tier, information = int(model.information_tiers[feature]), model.information[feature]
     gain = true_gains(explanation, *state.pair)[feature]
     content = (
         focus_tick(keys, feature),

@@ -2,8 +2,9 @@
 
 from nbx_widgets.charts import palette
 from nbx_widgets.charts.confusion import confusion
-from nbx_widgets.charts.verdict import HELD_OUT_HINT, because
+from nbx_widgets.charts.verdict import because, held_out_hint
 from nbx_widgets.charts.wording import counted, shortened, signed
+from nbx_widgets.public.explanations import Explanation
 from nbx_widgets.ui.state import edits, review, view
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, hinted, page, switch
@@ -12,8 +13,8 @@ from nbx_widgets.ui.widgets.rows import row_card
 
 _PAGE = 4
 _SCORE_HINT = (
-    "Suspect score: how strongly the other rows speak for another label, allowing for the row's "
-    "length. Below 0 they agree with the label. It orders your review; it is not a verdict."
+    "Suspect score: how strongly the other rows speak for another label. "
+    "Below 0 they agree with the label. It orders your review; it is not a verdict."
 )
 
 
@@ -48,7 +49,7 @@ def _list(state: State) -> Node:
 def _card(state: State, row: int, code: int, score: float) -> Node:
     model = state.model
     row_id, given, suggested = model.data.id_of(row), model.data.label_of(row), model.labels[code]
-    reason = because(model.explain_position(row), suggested, given)
+    reason = because(Explanation.of_row(model, row, held_out=True), suggested, given)
     opening = "The other rows suggest " if score > 0 else "The other rows agree. Next best is "
     note = [
         el("span.muted", hinted(f"score {signed(score)}", _SCORE_HINT)),
@@ -109,7 +110,7 @@ def _matrix(state: State) -> Node:
     part = f" These are the {len(shown)} most mixed-up of {len(labels):,} labels."
     return el(
         ".stack",
-        el("h3", hinted("Held-out confusion matrix", HELD_OUT_HINT)),
+        el("h3", hinted("Held-out confusion matrix", held_out_hint(state.model))),
         el(
             "p.small",
             "Down: the given label. Across: the predicted one. Click a count to list its rows.",

@@ -1,5 +1,6 @@
 """Each label's strongest features, whatever the query."""
 
+from nbx_widgets.charts.units import units_of
 from nbx_widgets.charts.wording import signed
 from nbx_widgets.ui.state import edits, lookup, review, view
 from nbx_widgets.ui.state.state import State
@@ -7,18 +8,18 @@ from nbx_widgets.ui.widgets.controls import button, hinted, meter, page
 from nbx_widgets.ui.widgets.elements import Do, Node, el
 
 _PAGE = 12
-_HINT = "When present, how many bits it gives this label over the average other label."
+_HINT = "When present, how much it gives this label over the average other label."
 
 
 def render(state: State) -> Node:
     model, label = state.model, state.view.top_label
-    if not model.has_counts:
+    if model.features.values and not model.data.has_rows:
         return el("p.empty", state.obstacle)
     label = label if label in model.labels else state.explanation.favourite
     start, stop, pager = page(state, "labels", len(model.labels), _PAGE)
     labels = (
         button(
-            (el("span.name", str(other)), el("span.number", f"{size:,} rows")),
+            (el("span.name", str(other)), el("span.number", f"{size:,} rows" if size else "")),
             Do(view.reorder, "top", "top_label", other),
             "group",
             aria_pressed=other == label,
@@ -33,12 +34,11 @@ def render(state: State) -> Node:
     def line(at: int) -> Node:
         slot, count = int(top.slots[at]), top.counts[at]
         name = model.features.names[model.features.of_slot[slot]]
-        is_rows = model.data.amounts is None
         content = (
             el("span.name", model.features.describe(slot)),
             el(
                 "span.muted",
-                f"in {count:,.0f} of {size:,} rows" if is_rows else f"{count:,.4g} in all",
+                f"in {count:,} of {size:,} rows" if size else "",
             ),
             meter(max(top.gains[at], 0) / max(top.gains[0], 1e-9)),
             el("span.number", signed(top.gains[at])),
@@ -53,7 +53,11 @@ def render(state: State) -> Node:
             key=name,
         )
 
-    title = el("h3", f"What speaks most for {label}, ", hinted("in bits", _HINT))
+    title = el(
+        "h3",
+        f"What speaks most for {label}, ",
+        hinted(f"in {units_of(state.explanation).name}", _HINT),
+    )
     return el(
         ".columns",
         el(".groups", labels, pager),

@@ -14,7 +14,7 @@ _LABELS_A_PAGE = 10
 
 
 def render(state: State) -> Node:
-    if not state.model.has_data:
+    if not state.model.data.has_rows:
         return el("p.empty", state.model.data.why_no_rows)
     wanted, context = lookup.current_lookup(state), lookup.context(state)
     label = state.view.lookup_label

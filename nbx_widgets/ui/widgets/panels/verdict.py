@@ -32,7 +32,7 @@ def _subject(state: State) -> Node:
     original, row = state.original, state.original.row
     is_wrong = questions.missed_label(state) is not None
     lead, edit = None, button("Edit this row", Do(edits.open_own_form), "link")
-    if row and is_wrong and state.obstacle:
+    if row and is_wrong and not state.model.data.has_rows:
         lead = button("Compare the two", Do(focus.compare_with, row.label), "link")
     elif is_wrong:
         lead = button("Find the rows behind it", Do(questions.find_cause), "link")
@@ -41,7 +41,7 @@ def _subject(state: State) -> Node:
         el(
             "span.standing.wrong" if is_wrong else "span.standing",
             verdict.standing(state.explanation),
-            title=verdict.HELD_OUT_HINT if row and row.held_out else None,
+            title=verdict.held_out_hint(state.model) if row and row.held_out else None,
         ),
         lead,
         edit if row and row.label is not None and not state.edit_obstacle else None,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from nbx_widgets.charts.wording import counted
 from nbx_widgets.report import corrected
 from nbx_widgets.ui.state import downloads, uploads, work
+from nbx_widgets.ui.state.session import Unasked
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import file_button
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
@@ -30,6 +31,7 @@ from nbx_widgets.ui.widgets.screen import Heading, Offer
 from nbx_widgets.ui.widgets.surface import Dispatch
 from nbx_widgets.ui.widgets.tabs import Tabs
 
+_WAIT = "Copies of the model are being trained, to hold rows out. This list follows."
 _CORRECTED = "Every row and column, with your edits"
 
 
@@ -47,16 +49,26 @@ class LabelScreen:
                 "rows": ("Training rows", Plain(do, "context", training_rows.render)),
                 "trace": ("Data trace", Plain(do, "trace", trace.render)),
                 "why-not": ("Why not?", Plain(do, "why-not", why_not.render)),
-                "influence": ("Influential rows", _on_counts(do, "pushers", influence.render)),
-                "suspects": ("Suspect labels", _on_counts(do, "suspects", suspects.render)),
+                "influence": ("Influential rows", _on_rows(do, "influence", influence.render)),
+                "suspects": ("Suspect labels", _on_record(do, "suspects", suspects.render)),
                 "top": ("Top features", Plain(do, "top", top_features.render)),
                 "duplicates": ("Duplicates", _on_edits(do, "duplicates", duplicates.render)),
                 "edits": ("Edits", _on_edits(do, "edits", edit_list.render)),
             },
             banner=Plain(do, "outcomes", edit_list.render_outcome),
         )
+        folds = Plain(lambda action: do(Unasked(action)), "folds", summary.render_folds)
         # After an edit, the held-out record takes longest, so what needs it is drawn last.
-        self._panels: list[Panel] = [graph, sentence, switches, features, record, query, tabs]
+        self._panels: list[Panel] = [
+            graph,
+            sentence,
+            switches,
+            features,
+            record,
+            query,
+            tabs,
+            folds,
+        ]
         self.widget = box(
             "screen",
             query.widget,
@@ -64,6 +76,7 @@ class LabelScreen:
             switches.widget,
             box("main", graph.widget, features.widget),
             tabs.widget,
+            folds.widget,
         )
 
     def show(self, state: State) -> None:
@@ -125,9 +138,18 @@ def _corrected_data(state: State) -> Iterator[Offer]:
         yield Offer("Exact copy (CSV)", "No apostrophes. For programs, not for Excel", exact)
 
 
-def _on_counts(do: Dispatch, name: str, render: Callable[[State], Node]) -> Plain:
-    """A panel that needs a model which counts its training rows, and otherwise says so."""
-    return Plain(do, name, lambda s: el("p.empty", s.obstacle) if s.obstacle else render(s))
+def _on_rows(do: Dispatch, name: str, render: Callable[[State], Node]) -> Plain:
+    """A panel that needs the training rows, and otherwise says so."""
+    return Plain(
+        do, name, lambda s: render(s) if s.model.data.has_rows else el("p.empty", s.obstacle)
+    )
+
+
+def _on_record(do: Dispatch, name: str, render: Callable[[State], Node]) -> Plain:
+    """A panel that needs them held out."""
+    return Plain(
+        do, name, lambda s: render(s) if s.has_record else el("p.empty", s.obstacle or _WAIT)
+    )
 
 
 def _on_edits(do: Dispatch, name: str, render: Callable[[State], Node]) -> Plain:

@@ -1,4 +1,4 @@
-"""The screen for a network."""
+"""The screen for a model that is explained by contributions: a network or a regressor."""
 
 from collections.abc import Sequence
 
@@ -61,7 +61,7 @@ class NetworkScreen:
 
     def heading(self, state: NetworkState) -> Heading:
         model, score = state.model, sentences.score_summary(state.model)
-        size = hinted(sentences.size_summary(model), f"A neural network: {model.network.shape}")
+        size = hinted(sentences.size_summary(model), model.description)
         summary: Child = (size, " · ", hinted(*score)) if score else size
         return Heading(model.data.name, summary, model.data.notes)
 

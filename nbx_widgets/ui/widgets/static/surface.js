@@ -4,6 +4,7 @@
 const described = new WeakMap(); // element -> its [tag, attributes, events, children]
 const edited = new WeakSet(); // fields whose text is newer than the tree's
 
+const AFTER_PAINT_MS = 150; // for the figures, which draw later
 const MOST_DELAY_MS = 100; // a slow action shows what it has so far
 
 function patchAttributes(element, before, after) {
@@ -76,6 +77,7 @@ function formValue(form) {
 function render({ model, el }) {
   const outbox = new Outbox(model);
   let heldBack = null; // typing waits for the kernel, and only the latest text is sent
+  let lastAsked; // the action that was last sent unasked
   let due = null; // the timer of a tree that is not drawn yet
 
   function send(event, buffers) {
@@ -138,6 +140,21 @@ function render({ model, el }) {
     patchChildren(el, [JSON.parse(model.get("tree"))]);
     restoreFocus();
     setTabStops(el);
+    askOncePainted();
+  }
+
+  // Work that needs no click starts only when the page shows what is ready, and each piece once.
+  function askOncePainted() {
+    const root = el.firstChild;
+    const action = described.get(root)?.[2].painted;
+    if (action === lastAsked) return;
+    lastAsked = action;
+    if (!action) return;
+    const ask = () => {
+      report(root.dataset.working);
+      send({ action });
+    };
+    requestAnimationFrame(() => setTimeout(ask, AFTER_PAINT_MS));
   }
 
   function acknowledge() {

@@ -15,6 +15,8 @@ _THRESHOLD_HINT = (
 
 
 def render(state: NetworkState) -> Node:
+    if "method" not in state.model.setting_names:
+        return el("")
     current = state.explanation.method
     choices = (
         button(
@@ -32,7 +34,7 @@ def render(state: NetworkState) -> Node:
         el(".segmented", choices, role="radiogroup", aria_label="Method"),
         el("span.question", METHODS[current].question),
         el("span.spacer"),
-        _labels(state) if state.model.is_softmax else None,
+        _labels(state) if state.model.explains_lead else None,
         _threshold(state),
     )
 

@@ -9,7 +9,7 @@ from nbx_widgets.ui.widgets.elements import Do, Node, el
 
 def render(state: NetworkState) -> Node:
     if not len(state.model.data):
-        return el("p.empty", "This network came without training rows. Pass X to see them.")
+        return el("p.empty", "This model came without training rows. Pass X to see them.")
     table = neighbours(state.explanation, state.focus)
     heading = el("tr", (el("th", title) for title in table.titles), el("th"))
     return el(

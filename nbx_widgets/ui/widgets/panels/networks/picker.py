@@ -33,11 +33,14 @@ def _results(state: NetworkState) -> Child:
     start, stop, pager = page(state, "rows", len(found), 8)
 
     def entry(row: int) -> Node:
-        cells = list(data.cells_of(row).items())[:12]
+        own = data.cells_of(row)
+        cells = [(name, own[name]) for name in list(data.encoder.columns)[:12]]
         content = (
             el("b.row-id", str(data.id_of(row))),
             el("span.name", " · ".join(f"{name} {value_text(cell)}" for name, cell in cells)),
-            None if data.actual[row] is None else el("span.muted", value_text(data.actual[row])),
+            None
+            if data.label_of(row) is None
+            else el("span.muted", value_text(data.label_of(row))),
         )
         return result(content, Do(rows.explain_row, row))
 

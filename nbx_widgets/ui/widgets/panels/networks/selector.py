@@ -18,7 +18,7 @@ def render(state: NetworkState) -> Node:
         el(
             ".bar",
             el("h2", "Focus features"),
-            el("span.muted", f"{len(state.focus)} of {len(state.model.inputs.names):,}"),
+            el("span.muted", f"{len(state.focus)} of {len(state.model.features.names):,}"),
             el("span.spacer"),
             button("Back to the largest", Do(focus.default_focus), "link", disabled=is_default),
         ),
@@ -34,12 +34,12 @@ def render(state: NetworkState) -> Node:
 
 
 def _row(state: NetworkState, units: Units, feature: int) -> Node:
-    name, text = state.model.inputs.names[feature], feature_text(state.explanation, feature)
+    name, text = state.model.features.names[feature], feature_text(state.explanation, feature)
     is_ticked = name in state.focus
     content = (
         el("span.tick", "✓" if is_ticked else "", aria_hidden=True),
         el("span.name", text),
-        el("span.number", units.change(state.explanation.values[feature])),
+        el("span.number", units.change(state.explanation.parts[feature])),
     )
     toggle = Do(focus.toggle_focus, name)
     return el(

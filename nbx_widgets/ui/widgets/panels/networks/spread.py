@@ -7,13 +7,19 @@ from nbx_widgets.ui.state.networks.state import NetworkState
 from nbx_widgets.ui.widgets.controls import meter, select
 from nbx_widgets.ui.widgets.elements import Do, Node, el
 
+_MOST_OFFERED = 500
+
 
 def render(state: NetworkState) -> Node:
     if not len(state.model.data):
-        return el("p.empty", "This network came without training rows. Pass X to see them.")
-    inputs, name = state.model.inputs, state.view.feature or state.original.focus[0]
-    chart = histogram(state.explanation, inputs.position(name))
-    options = ((each, each) for each in inputs.names)
+        return el("p.empty", "This model came without training rows. Pass X to see them.")
+    features = state.model.features
+    name = state.view.feature or [*state.original.focus, features.names[0]][0]
+    chart = histogram(state.explanation, features.position(name))
+    offered = (
+        features.names if len(features) <= _MOST_OFFERED else dict.fromkeys([name, *state.focus])
+    )
+    options = ((each, each) for each in offered)
     chooser = select("Feature to look up", options, name, Do(view.set_option, "feature"))
     heading = el("th", name), el("th", "Training rows", colspan=2), el("th", chart.outcome_title)
     return el(

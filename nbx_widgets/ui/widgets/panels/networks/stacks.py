@@ -31,7 +31,7 @@ class StacksPanel:
         listed = rows.listed_rows(state)
         self._body.layout.display = None if len(listed) else "none"
         if not len(listed):
-            self._legend.show(el("p.empty", "This network came without rows. Pass X to see them."))
+            self._legend.show(el("p.empty", "This model came without rows. Pass X to see them."))
             return
         pager = page(state, "stacks", len(listed), ROWS).pager
         chart = self._chart = stacks(

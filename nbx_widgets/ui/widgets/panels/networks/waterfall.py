@@ -15,9 +15,9 @@ from nbx_widgets.ui.widgets.surface import Dispatch, Surface
 
 _HOW_TO_READ = (
     "Read from the top. Each bar starts where the one above it ends, and moves the output right "
-    "(up) or left (down). The last one ends at the network's output for this row.",
+    "(up) or left (down). The last one ends at the model's output for this row.",
     "Hover over a bar for its numbers. Click it to see that feature among the training rows.",
-    "The bars say what this network does with a value, not what causes what in the world.",
+    "The bars say what this model does with a value, not what causes what in the world.",
 )
 
 
@@ -56,7 +56,7 @@ class WaterfallPanel:
 def _toolbar(state: NetworkState) -> Node:
     is_helping, warning = state.is_on("help"), sentences.warning(state.explanation)
     lines = [*_HOW_TO_READ, sentences.baseline_hint(state.explanation)]
-    if state.model.is_softmax:
+    if state.model.explains_lead:
         lines.append("Log-odds: at a lead of 0.7 one label is twice as likely, at 2.3 ten times.")
     how = button("How to read this", Do(view.flip, "help"), "link", aria_expanded=is_helping)
     return el(

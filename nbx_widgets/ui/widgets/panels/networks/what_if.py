@@ -2,6 +2,7 @@
 
 from nbx_widgets.charts.networks.units import Units, label_text, value_text
 from nbx_widgets.charts.wording import percent, shortened
+from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.ui.state import view
 from nbx_widgets.ui.state.networks import asking
 from nbx_widgets.ui.state.networks.state import NetworkState
@@ -13,7 +14,11 @@ _PAGE = 80
 
 
 def render(state: NetworkState) -> Node:
-    names, is_open = state.model.inputs.names, state.is_on("all-values")
+    features, names, is_open = (
+        state.model.features,
+        list(state.model.data.encoder.columns),
+        state.is_on("all-values"),
+    )
     extras: Child = None
     if len(names) <= _BRIEF:
         shown = list(names)
@@ -25,7 +30,10 @@ def render(state: NetworkState) -> Node:
         fewer = button("Show fewer", Do(view.flip, "all-values"), "link")
         extras = el(".bar.finder", search_box(state, "values", "Find a value"), fewer, pager)
     else:
-        shown = list(dict.fromkeys([*state.original.focus[: _BRIEF - 1], *state.changes]))
+        focus = (
+            features.columns[features.position(name)] for name in state.original.focus[: _BRIEF - 1]
+        )
+        shown = list(dict.fromkeys([*focus, *state.changes]))
         more = f"+ {len(names) - len(shown):,} more"
         extras = (
             button(more, Do(view.flip, "all-values"), "link") if len(shown) < len(names) else None
@@ -34,25 +42,24 @@ def render(state: NetworkState) -> Node:
     fields = [_field(state, name, name in changes) for name in shown]
     return el(
         ".what-if",
-        el("h2.lead-in", "What if", title="Change a value and see what the network would say."),
+        el("h2.lead-in", "What if", title="Change a value and see what the model would say."),
         el(".chips", (extras, fields) if is_open else (fields, extras)),
         _outcome(state),
     )
 
 
 def _field(state: NetworkState, name: str, is_changed: bool) -> Node:
-    inputs, explanation = state.model.inputs, state.explanation
-    feature, text = inputs.positions[name], value_text(explanation.cells[name])
-    if categories := inputs.categories.get(feature):
-        values, code = list(categories.values), int(explanation.table_row[feature])
-        if code == len(values):
-            values.append(explanation.cells[name])
-        options = ((value, value_text(value)) for value in values)
-        control = select(name, options, values[code], Do(asking.set_value, name))
+    column, cell = state.model.data.encoder.columns[name], state.explanation.query.cells[name]
+    do = Do(asking.set_value, name)
+    if column.kind == "category":
+        current = column.pieces(cell)[0]
+        values = dict.fromkeys([*state.model.data.encoder.slots[name], current])
+        control = select(name, ((value, value) for value in values), current, do)
     else:
-        do = Do(asking.set_number, name)
-        control = el("input.input", value=text, size=len(text), change=do, aria_label=name)
-    hint = f"{name} was {value_text(state.original.cells[name])}" if is_changed else name
+        text = value_text(cell) if column.kind == "number" else cell_text(cell)
+        size = min(max(len(text), 1), 60)
+        control = el("input.input", value=text, size=size, change=do, aria_label=name)
+    hint = f"{name} was {value_text(state.original.query.cells[name])}" if is_changed else name
     style = "label.value.changed" if is_changed else "label.value"
     return el(style, shortened(name, 30), control, title=hint, key=name)
 

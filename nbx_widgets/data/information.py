@@ -1,0 +1,43 @@
+"""How much each feature says about the label, over the whole training set."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import xlogy
+
+from .dataset import Dataset
+from .features import Features
+from .types import Floats, Ints
+
+PERCENTILES = (95, 85, 70, 50)
+
+
+def mutual_information(features: Features, table: Ints, sizes: Ints) -> Floats:
+    """Per feature, in bits: the label's entropy less what is left once the value is known."""
+    left = np.add.reduceat(_weighted_entropy(table), features.first_slots)
+    # The rows with no slot on: those that lack a token, or whose value the model does not know.
+    held = np.add.reduceat(table, features.first_slots) if features.values else table
+    left += _weighted_entropy(sizes - held)
+    bits: Floats = (_weighted_entropy(sizes[None]) - left) / (sizes.sum() * np.log(2))
+    return np.maximum(bits, 0)
+
+
+def in_fifths(data: Dataset) -> Dataset:
+    """Data with a number to predict, labelled by which fifth of those numbers a row is in."""
+    truths = data.truths
+    edges = np.quantile(truths[data.training_positions], [0.2, 0.4, 0.6, 0.8], method="lower")
+    codes = np.where(data.codes < 0, data.codes, np.searchsorted(edges, truths))
+    return replace(data, labels=tuple(range(5)), codes=codes, targets=None)
+
+
+def _weighted_entropy(counts: Ints) -> Floats:
+    totals = counts.sum(axis=1)
+    entropy: Floats = xlogy(totals, totals) - xlogy(counts, counts).sum(axis=1)
+    return entropy
+
+
+def tiers(information: Floats) -> Ints:
+    """Per feature, the highest of PERCENTILES that it reaches, or 0. Equal values share a tier."""
+    rounded = information.round(12)
+    reached = [(rounded >= edge) & (rounded > 0) for edge in np.percentile(rounded, PERCENTILES)]
+    return np.select(reached, PERCENTILES, default=0)

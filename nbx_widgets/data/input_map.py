@@ -1,0 +1,39 @@
+"""From a model's inputs to features: a one-hot encoded column is many inputs, but one feature."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .features import Features
+from .types import Bools, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class InputMap:
+    features: Features
+    owners: Ints  # the feature of each input
+
+    @cached_property
+    def inputs(self) -> Features:
+        """The inputs, each as a token that is named after its feature."""
+        names = [self.features.names[owner] for owner in self.owners.tolist()]
+        return Features(names, names, [""] * len(names))
+
+    @cached_property
+    def is_single_token(self) -> Bools:
+        """By feature: whether it is a token with exactly one input."""
+        is_single: Bools = np.bincount(self.owners, minlength=len(self.features)) == 1
+        return self.features.is_token & is_single
+
+    @cached_property
+    def input_of(self) -> Ints:
+        """By feature: one of its inputs."""
+        inputs = np.zeros(len(self.features), dtype=np.intp)
+        inputs[self.owners] = np.arange(len(self.owners))
+        return inputs
+
+    @cached_property
+    def summed(self) -> Ints:
+        """The inputs of all other features, whose terms have to be added up."""
+        return np.flatnonzero(~self.is_single_token[self.owners])

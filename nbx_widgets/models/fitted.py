@@ -1,0 +1,130 @@
+"""A user's fitted model with its rows: what a family is given, and what can be trained again."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.types import Label
+from nbx_widgets.errors import NbxError
+
+from .model import Model
+from .pipelines import retraining
+from .pipelines.input_format import Reads, input_format_of
+from .pipelines.layout import encoder_of
+from .pipelines.lineage import Lineage
+from .pipelines.rows import dataset_of, encoded, pipeline_of
+from .pipelines.steps import is_a
+from .pipelines.transformers import reading
+
+Family: TypeAlias = Callable[["Fitted"], Model | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    steps: list[Any]  # the transformers before the estimator
+    final: Any  # the estimator
+    of_target: list[Any]  # the transformers of a number that it predicts, outermost first
+    family: Family
+    X: Any = None
+    y: Any = None
+    test: Any = None
+    feature_names: list[str] | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    rows: Dataset | None = None  # in place of X and y, for a clone
+
+    @property
+    def name(self) -> str:
+        return type(self.final).__name__
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """A scikit-learn estimator's; none for a regressor."""
+        labels = tuple(np.asarray(getattr(self.final, "classes_", [])).tolist())
+        if len(labels) == 1:
+            raise NbxError(f"This {self.name} knows only one label. Fit it on rows of two or more.")
+        return labels
+
+    def allow_options(self, known: Collection[str] = ()) -> None:
+        if "method" in self.options and "method" not in known:
+            raise NbxError(
+                f"method= is for networks and LogisticRegression, not for {self.name}. Leave it out."
+            )
+        if others := [name for name in self.options if name not in known]:
+            raise NbxError(
+                f"{', '.join(others)} cannot be applied to this {self.name}. Leave it out."
+            )
+
+    def target_scaling(self) -> tuple[float, float]:
+        """What the estimator's output is multiplied by, and what is then added."""
+        probes = numbers = np.array([[0.0], [1.0], [-2.5], [7.0]])
+        with reading("its target"), np.errstate(all="ignore"):
+            for transformer in reversed(self.of_target):
+                numbers = np.asarray(transformer.inverse_transform(numbers.copy()), dtype=float)
+            offset, scale = float(numbers[0, 0]), float(numbers[1, 0] - numbers[0, 0])
+            if not np.allclose(numbers, probes * scale + offset, rtol=1e-9, atol=0):
+                raise NbxError(
+                    f"The target's {type(self.of_target[0]).__name__} is no plain scaling, so the "
+                    "parts would not add up. Pass the regressor_ inside, with the transformed y."
+                )
+        return scale, offset
+
+    def dataset(self, reads: Reads, labels: Sequence[Label]) -> Dataset:
+        """The rows, read through the steps."""
+        first = [*self.steps, self.final][0]
+        width = getattr(first, "n_features_in_", None) if self.steps else reads.width
+        if self.rows is not None:
+            width = len(pipeline_of(self.rows).transformers.input_format.names)
+        lineage, origins = Lineage.of(self.steps, width or 1)
+        if len(origins) != reads.width:
+            raise NbxError(
+                f"The pipeline gives {len(origins):,} values a row, but its {self.name} was fitted "
+                f"on {reads.width:,}. Fit the pipeline as a whole."
+            )
+        with reading("X"):
+            if self.rows is not None:
+                form, frame = pipeline_of(self.rows).transformers.input_format, self.rows.frame
+                return encoded(
+                    self.rows, encoder_of(self.steps, reads, form, lineage, origins, frame)
+                )
+            form = input_format_of(first, width, reads, lineage, self.X, self.feature_names)
+            table = None if self.X is None or form.form == "matrix" else form.table(self.X)
+            encoder = encoder_of(self.steps, reads, form, lineage, origins, table)
+            if form.form == "documents" and self.feature_names not in (
+                None,
+                encoder.features.names,
+            ):
+                raise NbxError(
+                    "The pipeline's vectoriser names the features. Leave feature_names out."
+                )
+            data = dataset_of(encoder, self.X, table, self.y, labels)
+        return replace(data, name=self.options.get("name", self.name))
+
+    def trainer(self) -> "Fitted | None":
+        """What a model keeps in order to be trained again; None if it cannot be."""
+        if not is_a(self.final, "BaseEstimator"):
+            return None
+        # A copy, so that fitting the user's model again leaves this one as it is.
+        final = deepcopy(self.final) if self.rows is None else self.final
+        return replace(self, final=final, X=None, y=None, test=None, rows=None)
+
+    def editable(self, data: Dataset) -> Dataset:
+        return retraining.admitting_new_values(data)
+
+    def fit(self, data: Dataset) -> "Fitted":
+        steps, final, of_target = retraining.refit(self.steps, self.final, self.of_target, data)
+        trained = replace(self, steps=steps, final=final, of_target=of_target)
+        if trained.labels != data.labels:
+            raise NbxError(
+                f"A copy of this {self.name} cannot be trained with these labels. Give every label "
+                "a row, and make them all numbers or all words."
+            )
+        return trained
+
+    def model_on(self, data: Dataset) -> Model:
+        model = self.family(replace(self, rows=data))
+        assert model is not None
+        return model

@@ -1,0 +1,207 @@
+"""The form in which a fitted model takes its rows: documents, a table, or a matrix of tokens."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from nbx_widgets.data.types import Sparse
+from nbx_widgets.errors import NbxError
+
+from .lineage import Lineage
+
+# More columns than this are a sign that they are tokens, and not measurements.
+_WIDE = 100
+MOST_CELLS = 200_000_000
+
+Form = Literal["documents", "table", "matrix"]
+
+
+class Reads(NamedTuple):
+    """What an estimator makes of its inputs. Its family says so, and the pipeline does the rest."""
+
+    width: int
+    prefers: Literal["table", "matrix"] | None = None  # where X could be either
+    is_dense: bool = False  # it cannot be given a sparse matrix
+    threshold: float | None = None  # it only sees whether an input is above this
+    codes: Sequence[tuple[int, int]] = ()  # by input: how many whole values, and a typical one
+
+
+@dataclass(frozen=True, eq=False)
+class InputFormat:
+    form: Form
+    names: Sequence[str]  # of the raw columns, as the user sees them
+    fitted_names: Sequence[str] | None  # if it was fitted on a DataFrame
+    is_dense: bool = False  # it cannot be given a sparse matrix
+
+    def table(self, rows: Any) -> pd.DataFrame:
+        """X with its columns under `names`, and any others that it has."""
+        if self.form == "documents":
+            return _documents(rows).to_frame(self.names[0])
+        if isinstance(rows, pd.DataFrame):
+            frame = rows.rename(columns=str)
+            if frame.columns.has_duplicates:
+                twice = frame.columns[frame.columns.duplicated()][0]
+                raise NbxError(f"X has two columns named {twice!r}. Give each its own name.")
+            if set(self.names) <= set(frame.columns):
+                return frame
+            if self.fitted_names is None:
+                self._check_width(frame)
+                return frame.set_axis(list(self.names), axis=1)
+            for name in self.fitted_names:
+                if name not in frame.columns:
+                    raise NbxError(f"X lacks the column {name!r}, which the model was fitted on.")
+            return frame.rename(columns=dict(zip(self.fitted_names, self.names, strict=True)))
+        if sparse.issparse(rows):
+            check_cells(rows.shape[0], rows.shape[-1])
+        grid = rows.toarray() if sparse.issparse(rows) else _grid(rows)
+        self._check_width(grid)
+        frame = pd.DataFrame(grid, columns=list(self.names), dtype=grid.dtype, copy=True)
+        inferred = frame.infer_objects()
+        for name in frame.columns if grid.dtype == object else ():
+            # As text, pandas would turn None into NaN, and a pipeline tells the two apart.
+            if any(cell is None for cell in frame[name]):
+                inferred[name] = frame[name]
+        return inferred
+
+    def matrix(self, rows: Any) -> Sparse:
+        """X as a tidy sparse matrix of our own."""
+        if isinstance(rows, pd.DataFrame):
+            rows = self.table(rows)[list(self.names)]
+            rows = rows.sparse.to_coo() if hasattr(rows, "sparse") else rows.to_numpy(dtype=float)
+        elif not sparse.issparse(rows):
+            rows = _grid(rows)
+        self._check_width(rows)
+        return tidied(rows)
+
+    def of_table(self, frame: pd.DataFrame) -> Any:
+        """A table's rows as the model takes them, in a copy that it may overwrite."""
+        if self.form == "documents":
+            return frame[self.names[0]].tolist()
+        frame = frame[list(self.names)]
+        if self.fitted_names is None:
+            return frame.to_numpy(copy=True)
+        return frame.set_axis(list(self.fitted_names), axis=1).copy()
+
+    def of_matrix(self, matrix: Sparse) -> Any:
+        if self.fitted_names is None:
+            return matrix.toarray() if self.is_dense else matrix.copy()
+        return pd.DataFrame(matrix.toarray(), columns=list(self.fitted_names))
+
+    def of_columns(self, columns: Sequence[Any]) -> Any:
+        """An array for each raw column, as the model takes them."""
+        if self.form == "documents":
+            return columns[0].tolist()
+        are_numbers = all(cells.dtype == float for cells in columns)
+        if self.fitted_names is None:
+            return np.column_stack(columns if are_numbers else [c.astype(object) for c in columns])
+        if are_numbers:
+            return pd.DataFrame(np.column_stack(columns), columns=list(self.fitted_names))
+        pairs = zip(self.fitted_names, columns, strict=True)
+        return pd.DataFrame({name: pd.Series(cells, dtype=cells.dtype) for name, cells in pairs})
+
+    def _check_width(self, rows: Any) -> None:
+        if rows.shape[1:] != (len(self.names),):
+            raise NbxError(
+                f"The model reads rows of {len(self.names):,} values, but X has the shape "
+                f"{rows.shape}. Pass X as it was given to fit; for texts, pass the whole Pipeline."
+            )
+
+
+def check_cells(rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        raise NbxError(
+            f"{rows:,} rows of {columns:,} columns are more than {MOST_CELLS:,} values. "
+            "Pass a sample of the rows."
+        )
+
+
+def default_names(count: int) -> list[str]:
+    return [f"x{place}" for place in range(count)]
+
+
+def tidied(rows: Any) -> Sparse:
+    """A CSR copy of floats, with sorted entries and no stored zero."""
+    if not sparse.issparse(rows):
+        rows = np.asarray(rows, dtype=float)
+    matrix = sparse.csr_array(rows, dtype=float, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _grid(rows: Any) -> Any:
+    """As objects, or one word would turn a list's numbers into text."""
+    return np.asarray(rows, dtype=None if hasattr(rows, "shape") else object)
+
+
+def _documents(rows: Any) -> "pd.Series[Any]":
+    if isinstance(rows, pd.DataFrame) and rows.shape[1] == 1:
+        return rows.iloc[:, 0]
+    if isinstance(rows, pd.Series):
+        return rows
+    if not pd.api.types.is_list_like(rows) or getattr(rows, "ndim", 1) != 1:
+        raise NbxError("The pipeline reads texts, so X is a list or a Series with one text a row.")
+    documents = rows.tolist() if isinstance(rows, np.ndarray) else rows
+    return pd.Series(np.fromiter(documents, dtype=object)).infer_objects()
+
+
+def input_format_of(
+    first: Any,
+    width: int | None,
+    reads: Reads,
+    lineage: Lineage,
+    rows: Any,
+    feature_names: list[str] | None,
+) -> InputFormat:
+    """`first` is the step that the raw rows go to. It has no `width` if they are texts."""
+    if width is None:
+        own = rows.columns[0] if isinstance(rows, pd.DataFrame) else getattr(rows, "name", None)
+        return InputFormat("documents", [own if isinstance(own, str) else "text"], None)
+    fitted = list(first.feature_names_in_) if hasattr(first, "feature_names_in_") else None
+    if feature_names is not None:
+        names = feature_names
+        if len(names) != width:
+            raise NbxError(
+                f"The model reads {width:,} columns, but feature_names has {len(names):,}."
+            )
+    elif fitted is None and isinstance(rows, pd.DataFrame) and rows.shape[1] == width:
+        names = [str(name) for name in rows.columns]
+    else:
+        names = fitted or default_names(width)
+
+    if lineage.by_column or lineage.moves_zero or reads.codes:
+        is_matrix = False
+    elif lineage.weighs_tokens or reads.prefers == "matrix":
+        is_matrix = True
+    elif reads.prefers == "table":
+        is_matrix = sparse.issparse(rows) and width > _WIDE
+    elif rows is None:
+        is_matrix = fitted is None and width > _WIDE and not reads.is_dense
+    else:
+        is_matrix = sparse.issparse(rows) or _looks_like_tokens(rows)
+    return InputFormat("matrix" if is_matrix else "table", names, fitted, reads.is_dense)
+
+
+def _looks_like_tokens(rows: Any) -> bool:
+    """Whether a dense X is all 0 and 1, or wide, never negative and nearly all 0."""
+    grid = np.asarray(rows)
+    if grid.ndim != 2 or grid.dtype.kind not in "biuf" or not grid.size or not grid.min() >= 0:
+        return False
+    entries = grid[grid != 0]
+    return bool((entries == 1).all() or (grid.shape[1] > _WIDE and entries.size < grid.size / 10))
+
+
+def checked_names(feature_names: Iterable[object]) -> list[str]:
+    # A vocabulary_ lists its words in another order than the columns.
+    if isinstance(feature_names, dict | set) or not pd.api.types.is_list_like(feature_names):
+        raise NbxError("feature_names is a list of names, in the order of the columns of X.")
+    names = [str(name) for name in feature_names]
+    if len(set(names)) < len(names):
+        twice = Counter(names).most_common(1)[0][0]
+        raise NbxError(f"feature_names has {twice!r} twice. Give each column its own name.")
+    return names

@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+from hypothesis import given
+
+from nbx_widgets.questions.duplicates import twin_groups, twins_of
+from tests.refit import mail, quick, worlds
+
+
+def test_groups_that_disagree_come_first_and_removed_rows_do_not_count():
+    added = [
+        ("cash win", "spam"),
+        ("Win cash!", "spam"),
+        ("lunch team", "spam"),
+        ("win team", "ham"),
+    ]
+    data = mail().edit(add=added).edit(remove=[5]).data
+    groups = [(group.rows.tolist(), group.disagree) for group in twin_groups(data)]
+    assert groups == [([3, 9], True), ([0, 7, 8], False)]
+
+
+@quick
+@given(worlds())
+def test_the_twins_of_a_row_are_those_with_its_features(world):
+    data = world.explainer().data
+    for row_id, row in world.training.items():
+        expected = [k for k, other in world.training.items() if other.cells == row.cells]
+        expected.remove(row_id)
+        assert [data.id_of(twin) for twin in twins_of(data, data.position(row_id))] == expected
+
+
+def test_other_amounts_make_another_row():
+    data = mail().edit(add=[("win cash", "ham"), ("win cash", "ham")]).data
+    amounts = data.matrix.astype(float)
+    amounts.data[-1] = 2
+    data = replace(data, amounts=amounts)
+    assert twins_of(data, 0).tolist() == [7]
+    assert [group.rows.tolist() for group in twin_groups(data)] == [[0, 7]]
+
+
+def test_duplicates_are_listed_by_row_id():
+    assert mail().duplicates().empty
+    assert mail().edit(add=[("Cash! Win!", "ham")]).duplicates().to_dict("index") == {
+        1: {"group": 1, "label": "spam", "disagree": True},
+        8: {"group": 1, "label": "ham", "disagree": True},
+    }
