@@ -9,7 +9,6 @@ import pandas as pd
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.readers.counts import Counts, load_counts
 from nbx_widgets.data.readers.load import load
-from nbx_widgets.data.readers.test_rows import read_test_rows
 from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.types import RowId
 from nbx_widgets.demos import demo_named
@@ -20,6 +19,7 @@ from nbx_widgets.models.model import Model
 from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.models.naive_bayes.smoothing import smoothing_from
 from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.questions.performance import test_set_of
 
 if TYPE_CHECKING:
     from nbx_widgets.ui.widgets.dashboard import Dashboard
@@ -95,8 +95,8 @@ def dashboard(
         source: What `load` or `explainer` takes, with `X`, `y` and `options`, or what they return.
         demo: In place of a source, "proteins" (the default), "reviews", "diabetes" or "housing".
         row: The id of the row to explain first.
-        test: A file or DataFrame of labelled rows, which shows whether an edit helped.
-            With a network or a regressor, `(X_test, y_test)`, which gives its test score.
+        test: Labelled rows, as a file, a DataFrame or `(X_test, y_test)`. They give the model's
+            test score, and show whether an edit helped.
     """
     # Widget libraries take a second to import.
     from nbx_widgets.ui.state.opening import opening
@@ -169,7 +169,7 @@ def test_set_for(model: Model, source: Any) -> TestSet | None:
     if source is None or isinstance(model, ContributionModel):
         return None
     model.data.need_rows_in_memory()
-    return read_test_rows(source, model.data)
+    return test_set_of(model.data, source)
 
 
 def _refuse(options: dict[str, Any], source: str) -> None:

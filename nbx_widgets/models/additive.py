@@ -18,7 +18,7 @@ from .model import Model
 class AdditiveModel(Model):
     @abstractmethod
     def terms(self, inputs: Ints, values: Floats, labels: Ints) -> Floats:
-        """The finite terms of inputs at their values. `labels` has one row, or one for each input."""
+        """The finite terms of inputs at their values. `labels` has one row, or one an input."""
 
     @abstractmethod
     def input_evidence(self, slots: Ints, amounts: Floats | None) -> Evidence:

@@ -51,7 +51,8 @@ class Fitted:
     def allow_options(self, known: Collection[str] = ()) -> None:
         if "method" in self.options and "method" not in known:
             raise NbxError(
-                f"method= is for networks and LogisticRegression, not for {self.name}. Leave it out."
+                f"method= is for networks and LogisticRegression, not for {self.name}. "
+                "Leave it out."
             )
         if others := [name for name in self.options if name not in known]:
             raise NbxError(

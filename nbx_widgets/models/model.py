@@ -101,6 +101,8 @@ class Model(ABC):
         method = method if self.labels else "predict"
         answers = np.asarray(getattr(source, method)(raw), dtype=float)
         answers = answers.reshape(len(answers), -1)
+        if self.scale.link:  # one-vs-rest gives zeros, and so no answer, if no head claims a row
+            answers = np.where(answers.any(axis=1, keepdims=True), answers, np.nan)
         if answers.shape[1] < len(self.labels):  # the one output speaks for the second label
             answers = np.hstack([np.zeros_like(answers), answers])
         return method, answers
@@ -177,7 +179,7 @@ class Model(ABC):
         if self.trainer is None:
             return (
                 f"This {self.name} cannot be trained again here, so no row can be held out. "
-                "Give it test rows, with test=(X, y) or performance(rows)."
+                "To see its score and its mistakes on test rows, use performance and evaluate."
             )
         return None
 

@@ -13,15 +13,12 @@ from nbx_widgets.data.dataset import REMOVED, Dataset
 from nbx_widgets.data.edits.batch import Batch, checked_pairs
 from nbx_widgets.data.query import Changes
 from nbx_widgets.data.readers.new_rows import read_new_rows
-from nbx_widgets.data.readers.test_rows import read_test_rows
-from nbx_widgets.data.schema.frames import as_pandas
 from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.families import as_network
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.pipelines.rows import label_cells
 from nbx_widgets.questions import (
     context,
     duplicates,
@@ -93,10 +90,11 @@ class Explainer:
         position = model.data.position(row_id)
         held_out = held_out and bool(model.data.codes[position] >= 0)
         if held_out and not model.can_hold_out(position):
-            twins = " or a twin of it" if model.trainer else ""
+            label = model.data.label_of(position)
             raise NbxError(
-                f"Row {row_id!r} is the only row labelled {model.data.label_of(position)!r}{twins}, "
-                "so it cannot be held out. Pass held_out=False to explain it with the model as it is."
+                f"Row {row_id!r} is the only row labelled {label!r}"
+                f"{', apart from any twins' if model.trainer else ''}, so it cannot be held out. "
+                "Pass held_out=False to explain it with the model as it is."
             )
         return explanation_type(model).of_row(model, position, held_out, **fields)
 
@@ -167,7 +165,7 @@ class Explainer:
     def influence(
         self, query: object, a: Label | None = None, b: Label | None = None
     ) -> "pd.Series[float]":
-        """By row id: the total gain of `a` over `b`, or the number, less what it is without the row.
+        """By row id: the total gain of `a` over `b`, or the number, less that without the row.
 
         The labels default to the favourite and the contender. The result's `attrs` give the
         `method` and whether it `is_exact`. Where a model has nothing better than the nearest
@@ -251,11 +249,7 @@ class Explainer:
         return performance.evaluate(self.model, self._test_set(rows))
 
     def _test_set(self, rows: Any) -> TestSet:
-        data, rows = self.data, as_pandas(rows)
-        if isinstance(rows, tuple) and len(rows) == 2:
-            frame = data.encoder.table_of(rows[0])
-            rows = frame.assign(**{data.label_column: label_cells(rows[1], len(frame)).to_numpy()})
-        test = TestSet(data, rows) if isinstance(rows, pd.DataFrame) else read_test_rows(rows, data)
+        test = performance.test_set_of(self.data, rows)
         _warn(test.warnings)
         return test
 
@@ -271,7 +265,7 @@ class Explainer:
 
     @property
     def information(self) -> "pd.Series[float]":
-        """By feature: its mutual information with the label, or with the number's fifth, in bits."""
+        """By feature: its mutual information with the label, or the number's fifth, in bits."""
         if not self.data.sizes.any():
             raise NbxError(self.data.why_no_rows)
         index = self.model.features.index
@@ -294,7 +288,7 @@ class Explainer:
         return suspects.suspects(self.model)
 
     def duplicates(self) -> pd.DataFrame:
-        """By row id, the training rows that have a twin: `group`, `label`, and if they `disagree`."""
+        """By row id, the training rows with a twin: `group`, `label`, and if they `disagree`."""
         return duplicates.duplicates(self.data)
 
     def edit(

@@ -7,15 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.ranking import probabilities, winner
+from nbx_widgets.data.readers.test_rows import read_test_rows
+from nbx_widgets.data.schema.frames import as_pandas
 from nbx_widgets.data.test_set import TestSet, truths_of
 from nbx_widgets.data.types import Bools, Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.held_out import Score
 from nbx_widgets.models.model import Model
+from nbx_widgets.models.pipelines.rows import label_cells
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +31,8 @@ class LabelPerformance:
     confusions: pd.DataFrame  # label, predicted, rows; the commonest first
 
     def __repr__(self) -> str:
-        return f"<Performance on {self.rows:,} rows: accuracy {self.accuracy:.3f}, baseline {self.baseline:.3f}>"
+        shares = f"accuracy {self.accuracy:.3f}, baseline {self.baseline:.3f}"
+        return f"<Performance on {self.rows:,} rows: {shares}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +84,15 @@ def answers(model: Model, inputs: Sparse) -> Any:
     return np.concatenate([winner(own) if model.labels else own[:, 0] for own in scores])
 
 
+def test_set_of(data: Dataset, rows: Any) -> TestSet:
+    """From a DataFrame or a file that has the label's column, or from a pair `(X, y)`."""
+    rows = as_pandas(rows)
+    if isinstance(rows, tuple) and len(rows) == 2:
+        frame = data.encoder.table_of(rows[0])
+        rows = frame.assign(**{data.label_column: label_cells(rows[1], len(frame)).to_numpy()})
+    return TestSet(data, rows) if isinstance(rows, pd.DataFrame) else read_test_rows(rows, data)
+
+
 def on_test_set(model: Model, test: TestSet) -> Results:
     """For the model that the set was made with, or any edit of it."""
     book = LabelBook.of(model.data)
@@ -91,7 +105,7 @@ def held_out_results(model: Model) -> Results:
         model.need_held_out()
     held_out = model.held_out
     if not len(held_out.rows):
-        raise NbxError("No row can be held out, as every label has only one. Add more rows.")
+        raise NbxError("No row can be held out, as no label has two different rows. Add more rows.")
     return Results(held_out.given, held_out.predicted, model.labels)
 
 

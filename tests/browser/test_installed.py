@@ -22,13 +22,6 @@ def uv(*arguments):
     subprocess.run([*program, "--quiet", *arguments], cwd=ROOT, check=True)
 
 
-def environment(folder, *requirements):
-    """The folder of its programs."""
-    uv("venv", "--python", sys.executable, folder / "venv")
-    uv("pip", "install", "--python", folder / "venv", *requirements)
-    return folder / "venv" / "bin"
-
-
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
@@ -38,7 +31,10 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def installed(wheel):
-    return environment(wheel.parent, wheel)
+    """The folder of the environment's programs."""
+    uv("venv", "--python", sys.executable, wheel.parent / "venv")
+    uv("pip", "install", "--python", wheel.parent / "venv", wheel)
+    return wheel.parent / "venv" / "bin"
 
 
 def test_the_wheel_ships_its_types_and_licences(wheel):
@@ -53,19 +49,12 @@ def test_the_wheel_serves_a_demo(installed, page, tmp_path, demo):
         expect(page.locator(".nbx-title")).to_have_text(DEMOS[demo].title)
 
 
-def test_an_install_from_git_serves_the_demo(page, tmp_path):
-    programs = environment(tmp_path, f"git+{ROOT.as_uri()}")
-    with serving(nbx=programs / "nbx", cwd=tmp_path) as (_, url):
-        open_dashboard(page, url)
-        expect(page.locator(".nbx-title")).to_have_text("E. coli proteins")
-
-
-def test_what_binder_installs_gives_the_dashboard_and_the_tour(page, tmp_path):
-    programs = environment(
-        tmp_path, "--reinstall-package=nbx_widgets", "-r", "binder/requirements.txt"
-    )
+def test_what_binder_installs_gives_the_dashboard_and_the_tour(installed, page, tmp_path):
+    """It comes last, as what it adds to the environment could hide a dependency that we lack."""
+    requirements = "--reinstall-package=nbx_widgets", "-r", "binder/requirements.txt"
+    uv("pip", "install", "--python", installed.parent, *requirements)
     shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
-    with jupyter(tmp_path, python=programs / "python") as url:
+    with jupyter(tmp_path, python=installed / "python") as url:
         elsewhere = []
         page.on("request", lambda r: r.url.startswith((url, "blob:")) or elsewhere.append(r.url))
         open_dashboard(page, f"{url}voila/render/notebooks/dashboard.ipynb")

@@ -1,7 +1,9 @@
 from dataclasses import replace
 
+import pandas as pd
 from hypothesis import given
 
+import nbx_widgets as nbx
 from nbx_widgets.questions.duplicates import twin_groups, twins_of
 from tests.refit import mail, quick, worlds
 
@@ -43,3 +45,11 @@ def test_duplicates_are_listed_by_row_id():
         1: {"group": 1, "label": "spam", "disagree": True},
         8: {"group": 1, "label": "ham", "disagree": True},
     }
+
+
+def test_numbers_compare_by_value_and_not_by_their_bin():
+    sizes = [*range(40), 7]
+    frame = pd.DataFrame({"size": sizes, "note": "Hello!", "y": [n // 20 for n in sizes]})
+    frame.loc[40, "note"] = "hello"
+    twins = nbx.explainer(frame, label="y", numbers="size", text="note").duplicates()
+    assert twins.index.tolist() == [7, 40]

@@ -4,6 +4,9 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
+from nbx_widgets.models.naive_bayes.counting import CountingModel
+from nbx_widgets.ui.state import edits
+from nbx_widgets.ui.state.edit import Edit
 from tests.ui.screen import MESSAGES, Screen, messages, on_messages
 
 
@@ -46,7 +49,7 @@ def test_why_not_says_when_no_removal_works(screen):
 
 def test_influential_rows_and_the_flip(screen):
     screen.press("Influential rows")
-    assert screen.texts("influence") == [
+    assert screen.texts("influence-size") == [
         f"+{b} bits" for b in ["1.41", "0.94", "0.94", "0.94", "2.20", "2.20"]
     ]
     screen.press("Try it")
@@ -94,11 +97,47 @@ def test_reverting_an_added_row_takes_its_later_edits_along_and_spares_the_rest(
         screen.press("Edit", "trace")
         screen.submit(new_label=label)
     screen.ask(text="win lunch")
+    revert_oldest(screen)
+    assert_like(screen, [*MESSAGES, ("lunch team", "other")])
+    assert len(screen.texts("edit")) == 2
+
+
+def revert_oldest(screen):
     screen.press("Edits", "strip")
     surface, oldest = [(s, n) for s, n in screen.nodes() if n[3] == ["Revert"]][-1]
     screen.send(surface, oldest[2]["click"])
-    assert_like(screen, [*MESSAGES, ("lunch team", "other")])
+
+
+def make(screen, action, *arguments):
+    screen.dashboard._session.do(lambda state: action(state, *arguments))
+
+
+def test_a_word_that_is_ignored_goes_with_the_only_row_that_had_it(screen):
+    add_row(screen, "lunch voucher", label="spam")
+    make(screen, edits.ignore_feature, "voucher")
     assert len(screen.texts("edit")) == 2
+    revert_oldest(screen)
+    assert (screen.message, screen.texts("edit")) == ("", [])
+    assert_like(screen, MESSAGES)
+
+
+def test_reverting_the_first_of_two_opposite_edits_leaves_none(screen):
+    make(screen, edits.relabel, 7, "spam")
+    make(screen, edits.relabel, 7, "ham")
+    revert_oldest(screen)
+    assert (screen.message, screen.texts("edit")) == ("", [])
+    assert_like(screen, MESSAGES)
+
+
+@pytest.mark.parametrize(("number", "most_edits"), [(29, 0), (0, 1)])
+def test_a_revert_does_not_replay_the_edits_one_by_one(screen, monkeypatch, number, most_edits):
+    for at in range(30):
+        make(screen, edits.make, Edit("change", (7,), cells={"text": f"win w{at % 2}"}))
+    batches, edited = [], CountingModel.edited
+    monkeypatch.setattr(CountingModel, "edited", lambda *own: batches.append(own) or edited(*own))
+    make(screen, edits.revert, number)
+    assert len(batches) == most_edits
+    assert screen.dashboard.data.to_frame().text[7] == ("win w0" if number else "win w1")
 
 
 def test_an_edit_that_leaves_one_label_is_refused():

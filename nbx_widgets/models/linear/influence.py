@@ -1,7 +1,7 @@
 """What one training row does to a linear model's output. docs/method.md derives it.
 
 Leaving row i out moves the output for a query q by q·H⁻¹·xᵢ times the row's residual, over one
-less its leverage. H is the objective's Hessian. For squares that is exact; else it is a Newton step.
+less its leverage. H is the objective's Hessian. For squares that is exact, else a Newton step.
 """
 
 from functools import cached_property

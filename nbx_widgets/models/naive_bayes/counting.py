@@ -153,7 +153,8 @@ class CountingModel(AdditiveModel):
         if prior is not None and (origins < 0).any() and (prior != prior[0]).any():
             raise NbxError(
                 f"The model's priors were set by hand, and it has none for "
-                f"{result.data.labels[origins.argmin()]!r}. Choose one of its labels, or fit it again."
+                f"{result.data.labels[origins.argmin()]!r}. "
+                "Choose one of its labels, or fit it again."
             )
         return None if prior is None else prior[origins]
 

@@ -93,7 +93,8 @@ class PipelineEncoder(Encoder):
         shape: Sequence[int] = getattr(query, "shape", ())
         if len(shape) == 2 and 1 not in shape:
             raise NbxError(
-                f"A query is one row, but this one has {shape[0]:,}. For several rows, use predict or explain_many."
+                f"A query is one row, but this one has {shape[0]:,}. "
+                "For several rows, use predict or explain_many."
             )
         return super().encode(query)
 

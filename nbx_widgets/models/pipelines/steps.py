@@ -54,7 +54,7 @@ def leaves(steps: list[Any]) -> Iterator[Any]:
 
 
 def taken_apart(fitted: Any) -> tuple[list[Any], Any, list[Any]]:
-    """The transformers, the estimator after them, and the target's transformers, outermost first."""
+    """The transformers, the estimator after them, and those of the target, outermost first."""
     if isinstance(fitted, type):
         raise unsupported(f"{fitted.__name__} is a class. Make a model from it, and fit that.")
     *steps, final = flattened(fitted) or [fitted]

@@ -163,7 +163,7 @@ class BaseExplanation(ABC, Generic[ModelT]):
 
     @cached_property
     def confidence(self) -> float | None:
-        """The chance that the favourite is right, by the model's record; None if it is not known."""
+        """The chance that the favourite is right, by the model's record; None if unknown."""
         if not self.model.labels:
             return None
         chance = confidence(self.model, np.array([self.lead]), self.inputs, self.values.__getitem__)

@@ -1,7 +1,7 @@
 """The fewest changes whose gains, added up, reach what is needed against every rival.
 
 `gains` is changes x rivals and `needed` has one entry a rival. An answer lists rows of `gains`.
-Changes that have the same number in `features` are other values of one column: one at most is taken.
+Changes with the same number in `features` are other values of one column: one at most is taken.
 """
 
 import time

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -22,6 +23,7 @@ from .options import Options
 
 # Where changes do not add, a step tries this many additions, and as many removals, on the model.
 _TRIALS = 12
+_BEAM = 8
 _FIRST_RIVALS = 64  # the others are only looked at if one of them wins instead
 
 
@@ -65,16 +67,27 @@ def why_not(
     if isinstance(start, Explanation) and start.ruled_out.get(target) == []:
         return WhyNot([], [], minimal=False, outcome="impossible")
     chosen, proven = _Search(start, options, target, deadline).answer()
-    if chosen is None and options.has_gaps_left:  # emptying a cell is the advice of last resort
-        options = Options(start, locked, removals_only, with_gaps=True)
-        chosen, proven = _Search(start, options, target, deadline).answer()
-    proven &= options.is_complete and not (chosen is not None and options.has_gaps_left)
+    proven &= options.is_complete
+    if options.has_gaps_left and (chosen is None or (proven and len(chosen) > 1)):
+        # Emptying a cell is the advice of last resort, but a proof has to cover it.
+        wider = Options(start, locked, removals_only, with_gaps=True)
+        fewest, proven = _Search(start, wider, target, deadline).answer()
+        proven &= wider.is_complete
+        if chosen is None:
+            options, chosen = wider, fewest
+        else:
+            proven &= fewest is not None and len(fewest) == len(chosen)
     if chosen is None:
         return WhyNot([], [], minimal=False, outcome="impossible" if proven else "unproven")
     changes, is_single = options.changes(chosen), locked is not None and len(chosen) == 1
     return WhyNot(
         list(changes.add), list(changes.remove), proven or is_single, "found", dict(changes.cells)
     )
+
+
+class _Attempt(NamedTuple):
+    chosen: Ints
+    scores: Floats
 
 
 class _Search:
@@ -169,9 +182,13 @@ class _Search:
                 chosen = swapped
         return chosen
 
-    def _estimates(self, rivals: Ints) -> Floats:
-        """Tokens x rivals, roughly: as if an added token weighed 1, and none moved another."""
+    @cached_property
+    def _estimates(self) -> Floats:
+        """Tokens x first rivals: as if an added token weighed 1, and none moved another."""
         options, owners = self._options, self._model.data.encoder.owners
+        rivals = self._first_rivals()
+        if not options.token_count:
+            return np.empty((0, len(rivals)))
         tokens = options.features[: options.token_count]
         row = self._start.inputs.toarray()[0]
         row[np.isin(owners, tokens)] = 0
@@ -179,36 +196,52 @@ class _Search:
         return self._gains(sparse.csr_array(row[None]), np.zeros_like(tokens), tokens, rivals)
 
     def _by_trial(self) -> Ints | None:
-        """Where changes do not add: try the likeliest on the model, keep the best, and repeat."""
-        options, rivals = self._options, self._first_rivals()
-        estimates = self._estimates(rivals) if options.token_count else np.empty((0, len(rivals)))
-        chosen: Ints = np.empty(0, dtype=np.intp)
-        scores = self._start.score_array
-        while winner(scores) != self._target:
-            missing = np.maximum(self._needed(scores, rivals), 0)
-            order = largest(estimates @ (missing / max(missing.sum(), TIE)))
-            order = order[~np.isin(order, chosen)]
-            is_removal, values = (
-                options.is_removal[order],
-                np.arange(options.token_count, len(options)),
-            )
-            values = values[~np.isin(options.features[values], options.features[chosen])]
-            trials = np.concatenate(
-                [order[is_removal][:_TRIALS], order[~is_removal][:_TRIALS], values]
-            )
-            if time.monotonic() >= self._deadline or not len(trials):
-                return None
-            tried = self._tried([np.append(chosen, trial) for trial in trials])
-            shortfalls = np.maximum(self._needed(tried, self._rivals), 0).sum(axis=1)
-            best = np.lexsort([options.costs[trials], shortfalls])[0]
-            if shortfalls[best] >= np.maximum(self._needed(scores, self._rivals), 0).sum():
-                return None
-            chosen, scores = np.append(chosen, trials[best]), tried[best]
+        """Where changes do not add: follow the best change at each step, or else the best few."""
+        chosen = self._beam_search(1)
+        chosen = self._beam_search(_BEAM) if chosen is None else chosen
+        if chosen is None:
+            return None
         # Later changes can make an early one needless, or let it be smaller.
         for change in chosen[:-1].tolist():
             if time.monotonic() < self._deadline:
                 chosen = self._lightened(chosen, change)
         return chosen if self._works(chosen) else None
+
+    def _beam_search(self, width: int) -> Ints | None:
+        """Extend the `width` best sets of changes by one, until two steps have got no closer."""
+        options = self._options
+        beam = [_Attempt(np.empty(0, dtype=np.intp), self._start.score_array)]
+        shortfalls = [np.inf, np.inf, self._shortfall(beam[0])]
+        while winner(beam[0].scores) != self._target:
+            longer: list[_Attempt] = []
+            for attempt in beam:
+                longer += self._extended(attempt) if time.monotonic() < self._deadline else []
+            if not longer or min(shortfalls[-2:]) >= min(shortfalls[:-2]):
+                return None
+            longer.sort(key=lambda own: (self._shortfall(own), options.costs[own.chosen].sum()))
+            # Neighbouring values of one column would otherwise fill the beam.
+            by_features: dict[frozenset[int], _Attempt] = {}
+            for attempt in longer:
+                by_features.setdefault(frozenset(options.features[attempt.chosen]), attempt)
+            beam = list(by_features.values())[:width]
+            shortfalls.append(self._shortfall(beam[0]))
+        return beam[0].chosen
+
+    def _extended(self, attempt: _Attempt) -> list[_Attempt]:
+        """With one more of the likeliest tokens, or with any other value."""
+        options, (chosen, scores) = self._options, attempt
+        missing = np.maximum(self._needed(scores, self._first_rivals()), 0)
+        tokens = largest(self._estimates @ (missing / max(missing.sum(), TIE)))
+        tokens = tokens[~np.isin(tokens, chosen)]
+        is_removal = options.is_removal[tokens]
+        values = np.arange(options.token_count, len(options))
+        values = values[~np.isin(options.features[values], options.features[chosen])]
+        trials = [*tokens[is_removal][:_TRIALS], *tokens[~is_removal][:_TRIALS], *values]
+        sets = [np.append(chosen, trial) for trial in trials]
+        return list(map(_Attempt, sets, self._tried(sets))) if sets else []
+
+    def _shortfall(self, attempt: _Attempt) -> float:
+        return float(np.maximum(self._needed(attempt.scores, self._rivals), 0).sum())
 
     def _lightened(self, chosen: Ints, change: int) -> Ints:
         options, others = self._options, chosen[chosen != change]

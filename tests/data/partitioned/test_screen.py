@@ -22,7 +22,7 @@ def on_partitions():
     [
         ("Training rows", ["total", "groups", "companions", "excerpt"]),
         ("Data trace", ["source"]),
-        ("Influential rows", ["influence", "excerpt"]),
+        ("Influential rows", ["influence-size", "excerpt"]),
         ("Suspect labels", ["suggestion", "confusion", "excerpt"]),
         ("Top features", ["group"]),
     ],

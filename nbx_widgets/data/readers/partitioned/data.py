@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from .partitions import Partitions
 
 NEEDS_MEMORY = (
-    "Edits, duplicates and rows that flip a prediction need the whole table in memory, but this "
-    "one is in Dask partitions. Change it in Dask and load it again, or load a sample that fits."
+    "Edits, duplicates, the nearest rows and rows that flip a prediction need the whole table in "
+    "memory, but this one is in Dask partitions. Change it in Dask and load it again, or load a "
+    "sample that fits."
 )
 # Each click draws the open panels anew, and that should not go to the workers again.
 _ROWS_KEPT, _ANSWERS_KEPT = 500, 8

@@ -77,7 +77,7 @@ def _side(state: State, name: str, choice: Node, sign: int) -> Node:
             Do(edits.relabel, data.id_of(row), other),
             title=f"Relabel as {other}",
         )
-        note = el("b.influence", _size(state, size))
+        note = el("b.influence-size", _size(state, size))
         can_relabel = data.label_of(row) == label and not state.edit_obstacle
         shared = questions.shared_with_query(state, row)
         return row_card(state, row, shared, note=note, actions=relabel if can_relabel else None)

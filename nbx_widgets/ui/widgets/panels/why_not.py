@@ -113,7 +113,7 @@ def _locks(state: State) -> Child:
         )
         for name in shown
     )
-    return el(".chips", el("span.muted", "May change:"), chips)
+    return el(".chips.locks", el("span.muted", "May change:"), chips)
 
 
 def _values(before: Explanation, cells: Mapping[str, object]) -> Child:
