@@ -16,6 +16,7 @@ from .figures import HEADING
 # Each is a module with a `run` that yields figures.
 PARTS = (
     "explaining",
+    "predicting",
     "loading",
     "suspects",
     "editing",
@@ -24,9 +25,10 @@ PARTS = (
     "serving",
     "busy_tabs",
     "growth",
+    "many_labels",
     "long_use",
 )
-_PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "shap", "lime", "cleanlab", "captum")
+_PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "shap", "cleanlab", "captum")
 _PACKAGES += ("torch", "bqplot", "voila")
 
 

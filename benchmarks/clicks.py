@@ -18,26 +18,23 @@ _BETWEEN_KEYS = 0.1  # seconds, at 120 words a minute
 
 
 def run() -> Iterator[Figure]:
-    with site() as pages, pages.tab("bare") as bare:
-        with pages.tab("S") as dashboard:
-            yield from _clicks(dashboard, bare, "S")
-        with pages.tab("L") as dashboard:
-            yield from _clicks(dashboard, bare, "L")
-            yield _typing(dashboard, bare)
+    with site() as pages, pages.tab("bare") as bare, pages.tab("L") as dashboard:
+        yield from _clicks(dashboard, bare)
+        yield _typing(dashboard, bare)
 
 
 def _timed(page: Page, control: str, text: str | None = None) -> float:
     return page.locator(control).first.evaluate("(el, [text]) => timeAction(el, text)", [text])
 
 
-def _clicks(dashboard: Page, bare: Page, size: str) -> Iterator[Figure]:
+def _clicks(dashboard: Page, bare: Page) -> Iterator[Figure]:
     for name, control in CLICKS.items():
         times = in_turns(
             lambda _, control=control: _timed(dashboard, control),
             lambda _: _timed(bare, ".jupyter-button"),
             _ROUNDS,
         )
-        yield within(f"Click to paint: {name}, {size}", "a bare bqplot update", times, 2)
+        yield within(f"Click to paint: {name}, L", "a bare bqplot update", times, 2)
 
 
 def _typing(dashboard: Page, bare: Page) -> Figure:

@@ -1,4 +1,4 @@
-"""Seeded corpora whose tokens follow Zipf's law, in the three sizes."""
+"""Seeded corpora whose tokens follow Zipf's law, in three sizes."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,11 +11,10 @@ import nbx_widgets as nbx
 
 # Rows, features, labels, and different tokens in each row.
 SIZES = {
-    "S": (2_539, 1_259, 14, 6),
     "M": (100_000, 50_000, 20, 30),
     "L": (1_000_000, 100_000, 20, 30),
+    "W": (20_000, 28_000, 2_000, 30),
 }
-QUERIES = 1_000
 _TELLING_SHARE = 0.2  # of a row's tokens; the others do not depend on its label
 
 
@@ -40,10 +39,12 @@ class Corpus:
     def words(self, tokens: np.ndarray) -> list[str]:
         return [self.names[token] for token in tokens.tolist()]
 
+    def texts(self, rows: np.ndarray) -> list[str]:
+        return [" ".join(self.words(row)) for row in rows]
+
     def table(self) -> pd.DataFrame:
-        texts = [" ".join(self.words(row)) for row in self.tokens]
         labels = [f"topic {label}" for label in self.labels.tolist()]
-        return pd.DataFrame({"text": texts, "label": labels})
+        return pd.DataFrame({"text": self.texts(self.tokens), "label": labels})
 
     def explainer(self, matrix: sparse.csr_array | None = None):
         matrix = self.matrix() if matrix is None else matrix
@@ -51,10 +52,10 @@ class Corpus:
 
 
 @cache
-def corpus(size: str) -> Corpus:
+def corpus(size: str, queries: int = 1_000) -> Corpus:
     rows, features, label_count, length = SIZES[size]
     random = np.random.default_rng(0)
-    labels = random.integers(label_count, size=rows + QUERIES)
+    labels = random.integers(label_count, size=rows + queries)
     # Common tokens are spread over the columns, as in a vocabulary that is sorted by spelling.
     by_rank = random.permutation(features).astype(np.int32)
 

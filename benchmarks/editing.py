@@ -20,21 +20,16 @@ EDITS = {
 
 
 def run() -> Iterator[Figure]:
-    yield from _edits("M", rounds=15)
-    yield from _edits("L", rounds=5)
-
-
-def _words(data: Corpus, query: int) -> list[str]:
-    return data.words(data.queries[query])
-
-
-def _edits(size: str, rounds: int) -> Iterator[Figure]:
-    data = corpus(size)
+    data = corpus("L")
     model, matrix = data.explainer(), data.matrix()
     for name, edit in EDITS.items():
         times = race(
             lambda n, edit=edit: explained(model.edit(**edit(data, n)), _words(data, n)),
             lambda _: BernoulliNB().fit(matrix, data.labels),
-            rounds,
+            rounds=5,
         )
-        yield faster(f"{name}, then explain, {size}", "`BernoulliNB.fit`", times, 10)
+        yield faster(f"{name}, then explain, L", "`BernoulliNB.fit`", times, 10)
+
+
+def _words(data: Corpus, query: int) -> list[str]:
+    return data.words(data.queries[query])

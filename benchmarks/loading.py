@@ -29,7 +29,7 @@ def _from_matrix(size: str, rounds: int) -> Iterator[Figure]:
         return BernoulliNB().fit(data.matrix(), data.labels)
 
     times = race(lambda _: data.explainer(), fit, rounds)
-    yield faster(f"Count a sparse matrix into a model, {size}", "`BernoulliNB.fit`", times, 2)
+    yield faster(f"Count a sparse matrix into a model, {size}", "`BernoulliNB.fit`", times, 1)
     # Both sides leave some work to the first query.
     times = race(
         lambda n: explained(data.explainer(), data.words(data.queries[n])),

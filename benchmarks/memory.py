@@ -20,8 +20,12 @@ def resident(process: int | str = "self") -> int:
 
 
 def peak(process: int | str = "self") -> int:
-    """The most that has been resident since the process began."""
+    """The most that has been resident since the process began, or since `forget_peak`."""
     return _status(process, "VmHWM")
+
+
+def forget_peak() -> None:
+    Path("/proc/self/clear_refs").write_text("5")
 
 
 def _status(process: int | str, field: str) -> int:

@@ -8,21 +8,26 @@ import numpy as np
 import shap
 
 import nbx_widgets as nbx
-from nbx_widgets.demos import DEMOS
 
 from .figures import Figure, faster
 from .timing import Work, race
 
 
 def run() -> Iterator[Figure]:
-    yield from _demo("diabetes")
-    yield from _demo("housing")
+    yield _many_rows("diabetes")
+    yield _one_row("housing")
+    yield _many_rows("housing")
 
 
-def _demo(name: str) -> Iterator[Figure]:
-    demo, _ = DEMOS[name].open()
-    network, X = demo.network, demo.inputs.encode(demo.data.training)
-    rows = X[np.random.default_rng(0).integers(len(X), size=1000)]
+def _demo(name: str) -> tuple[nbx.Network, np.ndarray, np.ndarray]:
+    """The bare network, its inputs for the training rows, and 1,000 draws from those."""
+    demo = nbx.explainer(demo=name)
+    X = demo.model.inputs[demo.data.training_positions].toarray()
+    return demo.model.network, X, X[np.random.default_rng(0).integers(len(X), size=1000)]
+
+
+def _one_row(name: str) -> Figure:
+    network, X, rows = _demo(name)
     model = nbx.explainer(network, X)
     kernel = shap.KernelExplainer(lambda x: network.predict(x)[:, 0], shap.kmeans(X, 50))
     times = race(
@@ -31,16 +36,19 @@ def _demo(name: str) -> Iterator[Figure]:
         30,
         turn=10,
     )
-    yield faster(f"A network's row, {name} demo", "shap's `KernelExplainer`", times, 100)
+    return faster(f"A network's row, {name} demo", "shap's `KernelExplainer`", times, 100)
 
+
+def _many_rows(name: str) -> Figure:
     work = f"A network's 1,000 rows, {name} demo"
     if not find_spec("captum"):
-        yield Figure(work, "not measured", "Captum is not installed")
-        return
+        return Figure(work, "not measured", "Captum is not installed")
+    network, X, rows = _demo(name)
+    model = nbx.explainer(network, X)
     with warnings.catch_warnings(action="ignore"):  # Captum announces its hooks at every call
         peer = _deeplift(network, rows, X.mean(axis=0, keepdims=True))
         times = race(lambda _: model.explain_many(rows).contributions, peer, 200, turn=50)
-    yield faster(work, "Captum's `DeepLift`", times, 1)
+    return faster(work, "Captum's `DeepLift`", times, 1)
 
 
 def _deeplift(network: nbx.Network, rows: np.ndarray, reference: np.ndarray) -> Work:

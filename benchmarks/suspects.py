@@ -12,17 +12,12 @@ from .timing import race
 
 
 def run() -> Iterator[Figure]:
-    yield _ranking("S", rounds=41)
-    yield _ranking("M", rounds=9)
-
-
-def _ranking(size: str, rounds: int) -> Figure:
-    data = corpus(size)
+    data = corpus("M")
 
     def peer(_: int) -> object:
         matrix, labels = data.matrix(), data.labels
         chances = cross_val_predict(BernoulliNB(), matrix, labels, cv=5, method="predict_proba")
         return get_label_quality_scores(labels, chances).argsort()
 
-    times = race(lambda _: data.explainer().suspects(), peer, rounds)
-    return faster(f"Count, then rank all suspects, {size}", "5 folds, cleanlab", times, 3)
+    times = race(lambda _: data.explainer().suspects(), peer, rounds=9)
+    yield faster("Count, then rank all suspects, M", "5 folds, cleanlab", times, 3)

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from cleanlab.rank import get_label_quality_scores
-from scipy.special import logsumexp
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
@@ -24,8 +23,6 @@ from sklearn.pipeline import make_pipeline
 import nbx_widgets as nbx
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats
-from nbx_widgets.demos import demo_named
-from nbx_widgets.questions.suspects import Suspects, ranked_suspects
 
 WRONG_SHARE = 0.05
 BANKING_WRONG_ROWS = 50  # the file ends with them
@@ -56,38 +53,10 @@ def with_wrong_labels(data: Dataset, seed: int) -> Dataset:
 
 
 def suspect_scores(data: Dataset) -> dict[str, Floats]:
-    return {"as shipped": _by_row(data, ranked_suspects(nbx.explainer(data)))[data.codes >= 0]}
-
-
-def second_pass_scores(data: Dataset) -> dict[str, Floats]:
-    """An idea for a better ranking: score again, without the votes of the worst suspects."""
-    model = nbx.explainer(data)
-    worst = ranked_suspects(model).rows[: round(WRONG_SHARE * len(data))]
-    cleaned = model.edit(remove=data.frame.index[worst])
-    scores = _by_row(data, ranked_suspects(cleaned))
-    for row in worst.tolist():
-        explanation, label = cleaned.explain_position(row), data.label_of(row)
-        rival = explanation.contender if explanation.favourite == label else explanation.favourite
-        scores[row] = explanation.total_gain(rival, label) / np.sqrt(1 + len(data.slots_of(row)))
-    return {"second pass": scores[data.codes >= 0]}
-
-
-def pooled_scores(data: Dataset) -> dict[str, Floats]:
-    """Another idea: weigh the given label against all other labels together, not the best one."""
-    model, scores = nbx.explainer(data).model, np.full(len(data.codes), np.nan)
-    for code in np.flatnonzero(data.sizes > 1).tolist():
-        rows = np.flatnonzero(data.codes == code)
-        held_out = model.held_out_scores(data.matrix[rows], code)
-        gains = np.delete(held_out, code, axis=1) - held_out[:, [code]]
-        divisors = np.sqrt(1 + np.diff(data.matrix.indptr)[rows, None])
-        scores[rows] = logsumexp(np.log(2) * gains / divisors, axis=1)
-    return {"pooled rivals": np.nan_to_num(scores, nan=np.nanmin(scores) - 1)[data.codes >= 0]}
-
-
-def _by_row(data: Dataset, ranked: Suspects) -> Floats:
-    scores = np.full(len(data.codes), ranked.scores.min() - 1)  # rows that are not ranked go last
-    scores[ranked.rows] = ranked.scores
-    return scores
+    scores = nbx.explainer(data).suspects()["score"]
+    # Rows that are not ranked go last.
+    by_row = scores.reindex(data.ids_of(data.training_positions), fill_value=scores.min() - 1)
+    return {"score": by_row.to_numpy()}
 
 
 def cleanlab_scores(data: Dataset, model: BaseEstimator, seed: int) -> dict[str, Floats]:
@@ -100,11 +69,7 @@ def cleanlab_scores(data: Dataset, model: BaseEstimator, seed: int) -> dict[str,
 
 def measure(data: Dataset, is_wrong: Bools, seed: int) -> list[tuple[str, float, float]]:
     """Each ranking's name, average precision and seconds."""
-    rankers = {
-        "suspect score": suspect_scores,
-        "trial 1": second_pass_scores,
-        "trial 2": pooled_scores,
-    }
+    rankers = {"suspects()": suspect_scores}
     rankers |= {
         f"cleanlab, {name}": partial(cleanlab_scores, model=model, seed=seed)
         for name, model in PEER_MODELS.items()
@@ -139,7 +104,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
     for name in ("proteins", "reviews"):
-        clean = demo_named(name).load()
+        clean = nbx.explainer(demo=name).data
         spoilt = [with_wrong_labels(clean, seed) for seed in range(options.seeds)]
         report([(data, data.codes != clean.codes) for data in spoilt])
     if options.banking:
