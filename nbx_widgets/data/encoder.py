@@ -295,6 +295,8 @@ class Encoder:
 
     def _refuse_several(self, items: list[object]) -> None:
         """A list of texts or of rows would pass for one query's tokens, and mean nothing."""
+        if all(isinstance(item, str) and item in self.features.positions for item in items):
+            return
         columns = [column for column in self.columns.values() if holds_tokens(column.kind)]
 
         def is_query(item: object) -> bool:

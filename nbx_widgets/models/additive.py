@@ -66,8 +66,10 @@ class AdditiveModel(Model):
         return np.bincount(owners[inputs], gains, len(self.features)).astype(float)
 
     def _gains(self, inputs: Ints, values: Floats, pairs: Ints) -> Floats:
-        terms = self.terms(inputs, values, pairs)
-        return terms[:, 0] - terms[:, 1]
+        # A label at a time, as NumPy is slow along rows of two.
+        return (
+            self.terms(inputs, values, pairs[:, :1]) - self.terms(inputs, values, pairs[:, 1:])
+        )[:, 0]
 
     def unexplained(self, query: Query, scores: Floats) -> float:
         evidence = self.evidence(query)

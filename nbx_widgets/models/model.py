@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, cast
 
 import numpy as np
+import pandas as pd
 
 from nbx_widgets.data.dataset import REMOVED, Dataset
 from nbx_widgets.data.edits.batch import Batch, edit
@@ -71,6 +72,10 @@ class Model(ABC):
 
     is_exact: ClassVar[bool] = True  # whether the parts are exact, and not estimates
     holds_out_by_default: ClassVar[bool] = False
+
+    @cached_property
+    def label_index(self) -> "pd.Index[Any]":
+        return pd.Index(self.labels, name="label", tupleize_cols=False)
 
     @abstractmethod
     def scores(self, inputs: Sparse) -> Floats:

@@ -116,7 +116,7 @@ def evaluate(model: Model, test: TestSet) -> pd.DataFrame:
         return pd.DataFrame(columns, test.labels.index).assign(
             error=results.predicted - results.given
         )
-    predicted = pd.Index(model.labels, tupleize_cols=False)[results.predicted]
+    predicted = model.label_index[results.predicted]
     return test.labels.to_frame("label").assign(predicted=predicted, right=results.is_right)
 
 

@@ -27,12 +27,11 @@ def predict(model: Model, rows: pd.DataFrame, *, says_absent: bool = False) -> p
         name = model.features.columns[feature]
         return numbers_in(encoder.columns[name], rows[name])
 
-    labels = pd.Index(model.labels, tupleize_cols=False)
     columns = {
-        "predicted": labels[pairs[:, 0]],
+        "predicted": model.label_index[pairs[:, 0]],
         "probability": outputs,
         "confidence": confidence(model, leads, inputs, numbers_of),
-        "contender": labels[pairs[:, 1]],
+        "contender": model.label_index[pairs[:, 1]],
         "reasons": names,
     }
     return pd.DataFrame(columns, rows.index)

@@ -35,7 +35,6 @@ def ranked_suspects(model: Model) -> Suspects:
 def suspects(model: Model) -> pd.DataFrame:
     rows, given, suggested, scores = ranked_suspects(model)
     if model.labels:
-        labels = pd.Index(model.labels, tupleize_cols=False)
-        given, suggested = labels[given], labels[suggested]
+        given, suggested = model.label_index[given], model.label_index[suggested]
     columns = {"label": given, "suggested": suggested, "score": scores}
     return pd.DataFrame(columns, index=model.data.ids_of(rows))

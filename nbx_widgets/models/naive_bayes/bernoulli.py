@@ -174,9 +174,14 @@ class NaiveBayes:
         own, whole = self.features.of_slot[slots], sizes_without(self.sizes, row)
         counts, sizes = counts_without(self.table, slots, labels, row), whole[labels]
         domains = self.features.domain_sizes[own]
-        on = self.smoothing.terms(counts, sizes, domains, whole)
-        off = self.smoothing.terms(np.maximum(sizes - counts, 0), sizes, domains, whole)
-        return values[:, None] * on + ((1 - values) * self.features.is_token[own])[:, None] * off
+        terms = np.zeros(counts.shape)
+        for shares, rows in (
+            (values, counts),
+            ((1 - values) * self.features.is_token[own], np.maximum(sizes - counts, 0)),
+        ):
+            if shares.any():
+                terms += shares[:, None] * self.smoothing.terms(rows, sizes, domains, whole)
+        return terms
 
     def evidence(self, slots: Ints, amounts: Floats | None, left_out: LeftOut | None) -> Evidence:
         if left_out is None:

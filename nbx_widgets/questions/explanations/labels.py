@@ -121,9 +121,7 @@ class Explanation(BaseExplanation[AdditiveModel]):
         return self._ranked(scores, "score")
 
     def _ranked(self, values: Floats, name: str) -> "pd.Series[float]":
-        index = pd.Index(
-            [self.labels[at] for at in self.ranking], name="label", tupleize_cols=False
-        )
+        index = self.model.label_index.take(self.ranking)
         return pd.Series(values[self.ranking], index=index, name=name, copy=False)
 
     @property
@@ -155,7 +153,7 @@ class Explanation(BaseExplanation[AdditiveModel]):
         terms = self.evidence.terms(np.arange(len(self.features)))
         for code, blamed in self.evidence.ruled_out.items():
             terms[blamed, code] = -np.inf
-        columns = pd.Index(self.labels, name="label")
+        columns = self.model.label_index.copy()
         return pd.DataFrame(terms, index=self.features.index, columns=columns)
 
     def gains(self, a: Label, b: Label) -> "pd.Series[float]":

@@ -245,7 +245,7 @@ class OutputExplanation(BaseExplanation[ContributionModel]):
     @property
     def probabilities(self) -> "pd.Series[float]":
         """By label, largest first."""
-        index = pd.Index([self.model.labels[at] for at in self.ranking], name="label")
+        index = self.model.label_index.take(self.ranking)
         return pd.Series(list(self.chances.values()), index=index, name="probability")
 
     def to_dict(self) -> dict[str, Any]:
