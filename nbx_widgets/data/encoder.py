@@ -318,8 +318,10 @@ class Encoder:
         return all(self.slots_named(str(item)) for item in items)
 
     def _from_tokens(self, tokens: Sequence[str]) -> Query:
-        found = {token: self.slots_named(token) for token in tokens}
-        slots = {slot for matches in found.values() for slot in matches}
+        # Where every feature is a token, its position is its slot.
+        known = {} if self.features.values else self.features.positions
+        found = {token: self.slots_named(token) for token in tokens if token not in known}
+        slots = {known[token] for token in tokens if token in known}.union(*found.values())
         unknown = tuple(token for token, matches in found.items() if not matches)
         if not self.features.values:  # no column is left to count as missing
             in_order = _sorted(slots)

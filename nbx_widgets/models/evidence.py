@@ -80,10 +80,14 @@ class Evidence:
 
     def strongest(self, label: int, count: int) -> Ints:
         """The features with the largest cumulative gain for a label, absent ones included."""
-        unlisted = self.background.strongest(label, count + len(self.listed))
-        candidates = np.array(sorted({*self.listed.tolist(), *unlisted.tolist()}), dtype=np.intp)
-        terms = self.terms(candidates)
-        return candidates[largest(terms.shape[1] * terms[:, label] - terms.sum(axis=1), count)]
+        listed = set(self.listed.tolist())
+        ranked = self.background.strongest(label, count + len(listed)).tolist()
+        unlisted = np.array([own for own in ranked if own not in listed][:count], dtype=np.intp)
+        candidates = np.concatenate([self.listed, unlisted])
+        terms = np.concatenate([self.listed_terms, self.background.terms(unlisted)])
+        gains = terms.shape[1] * terms[:, label] - terms.sum(axis=1)
+        in_order = candidates.argsort()  # which decides ties
+        return candidates[in_order[largest(gains[in_order], count)]]
 
 
 def gathered(evidence: Evidence, input_map: InputMap) -> Evidence:
