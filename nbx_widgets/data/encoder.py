@@ -136,6 +136,10 @@ class Encoder:
         shape = len(frame), len(self.features.of_slot)
         return sparse.coo_array((np.ones(len(places[0]), dtype=bool), places), shape).tocsr()
 
+    def read_array(self, rows: object) -> Sparse | None:
+        """Rows x inputs, if `rows` are numbers that need no reading column by column."""
+        return None
+
     def read_changed(self, query: Query, changes: Sequence[Changes]) -> Sparse:
         """Rows x inputs: the query after each of several what-ifs."""
         return stacked([self.change(query, each) for each in changes], len(self.owners))

@@ -209,6 +209,8 @@ class Explainer:
         if rows is None:
             kept = np.flatnonzero(model.data.codes != REMOVED)
             inputs, ids = model.inputs[kept], model.data.frame.index[kept]
+        elif (ready := model.data.encoder.read_array(rows)) is not None:
+            inputs, ids = ready, pd.RangeIndex(len(rows))
         else:
             frame = self._new_rows(rows)
             inputs, ids = model.data.encoder.read_all(frame), frame.index

@@ -1,5 +1,6 @@
 """The kinds of column: how each turns a cell into tokens or a value."""
 
+import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -172,7 +173,7 @@ class BinnedColumn:
         if isinstance(cell, str) and (cell in self.bins or cell == MISSING):
             return [cell]
         number = read_cell(self.notation, cell, self.name)
-        if np.isnan(number):
+        if math.isnan(number):
             return [MISSING]
         return [self.bins[bisect_left(self.edges, number)] if self.bins else cell_text(number)]
 

@@ -203,7 +203,7 @@ class NumberNotation:
         if isinstance(cell, Percentage) and self.unit == "%" and not self.is_fraction:
             return shifted(float(cell), 2)
         try:
-            is_number = isinstance(cell, Real | np.bool_)
+            is_number = isinstance(cell, (float, Real, np.bool_))  # Real alone is slow to check
             number = float(cell) if is_number else self._read_text(cell_text(cell))  # type: ignore[arg-type]
         except (ValueError, OverflowError):
             number = math.inf

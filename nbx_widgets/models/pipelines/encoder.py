@@ -169,6 +169,22 @@ class PipelineEncoder(Encoder):
             raw = self.transformers.raw(self.typed_columns(frame), len(frame))
             return self._inputs(self.transformers.transform(raw))
 
+    def read_array(self, rows: object) -> Sparse | None:
+        if not (type(rows) is np.ndarray and rows.dtype.kind == "f" and self._reads_plain_numbers):
+            return None
+        if rows.shape[1:] != (len(self.columns),) or not (len(rows) and np.isfinite(rows).all()):
+            return None
+        with reading("these rows"):
+            raw = self.transformers.input_format.of_array(rows.astype(float))
+            return self._inputs(self.transformers.transform(raw))
+
+    @cached_property
+    def _reads_plain_numbers(self) -> bool:
+        return all(
+            isinstance(own, Measurement) and own.gap is None and own.name in self.columns
+            for own in self.transformers.columns
+        ) and not any(map(self._is_dropped, self.columns.values()))
+
     def token_slots(self, inputs: Sparse) -> tuple[Ints, Ints]:
         """The rows and the slots of the tokens that are present, from the pipeline's outputs."""
         moved = self.transformers.moved(inputs)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.types import Sparse
+from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.errors import NbxError
 
 from .lineage import Lineage
@@ -88,19 +88,22 @@ class InputFormat:
         return frame.set_axis(list(self.fitted_names), axis=1).copy()
 
     def of_matrix(self, matrix: Sparse) -> Any:
-        if self.fitted_names is None:
-            return matrix.toarray() if self.is_dense else matrix.copy()
-        return pd.DataFrame(matrix.toarray(), columns=list(self.fitted_names))
+        if self.fitted_names is None and not self.is_dense:
+            return matrix.copy()
+        return self.of_array(matrix.toarray())
+
+    def of_array(self, rows: Floats) -> Any:
+        names = self.fitted_names
+        return rows if names is None else pd.DataFrame(rows, columns=list(names))
 
     def of_columns(self, columns: Sequence[Any]) -> Any:
         """An array for each raw column, as the model takes them."""
         if self.form == "documents":
             return columns[0].tolist()
-        are_numbers = all(cells.dtype == float for cells in columns)
+        if all(cells.dtype == float for cells in columns):
+            return self.of_array(np.column_stack(columns))
         if self.fitted_names is None:
-            return np.column_stack(columns if are_numbers else [c.astype(object) for c in columns])
-        if are_numbers:
-            return pd.DataFrame(np.column_stack(columns), columns=list(self.fitted_names))
+            return np.column_stack([cells.astype(object) for cells in columns])
         pairs = zip(self.fitted_names, columns, strict=True)
         return pd.DataFrame({name: pd.Series(cells, dtype=cells.dtype) for name, cells in pairs})
 
@@ -127,7 +130,7 @@ def default_names(count: int) -> list[str]:
 def tidied(rows: Any) -> Sparse:
     """A CSR copy of floats, with sorted entries and no stored zero."""
     if not sparse.issparse(rows):
-        rows = np.asarray(rows, dtype=float)
+        return sparse.csr_array(np.asarray(rows, dtype=float))
     matrix = sparse.csr_array(rows, dtype=float, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()

@@ -64,7 +64,7 @@ class Measurement:
         number = self._number(cell)
         if not math.isnan(number):
             # An int stays one, for the edited table.
-            return cell if isinstance(cell, Real) else self.notation.value(number)
+            return cell if isinstance(cell, (float, Real)) else self.notation.value(number)
         return self._mark("")
 
     def typed_all(self, cells: "pd.Series[Any]") -> Any:

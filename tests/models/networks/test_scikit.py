@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn import preprocessing as pre
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
@@ -122,6 +123,22 @@ def test_a_scaled_target_comes_back_in_its_own_units():
     model = nbx.explainer(fitted, NUMBERS, PRICE)
     assert model.explain_many().output.to_numpy() == pytest.approx(fitted.predict(NUMBERS))
     assert model.performance((NUMBERS, PRICE)).r2 == pytest.approx(fitted.score(NUMBERS, PRICE))
+
+
+@pytest.mark.parametrize("missing", [np.nan, -1.0])
+@pytest.mark.parametrize("imputes", [False, True])
+def test_an_array_is_explained_like_its_table_and_left_unchanged(missing, imputes):
+    steps = [SimpleImputer(missing_values=missing)] * imputes + [pre.StandardScaler(copy=False)]
+    table = NUMBERS.astype(float)
+    fitted = make_pipeline(*steps, mlp(MLPRegressor)).fit(table.copy(), PRICE)
+    model = nbx.explainer(fitted, table, PRICE)
+    if imputes:
+        table.iloc[3, 0] = missing
+    rows = table.to_numpy(copy=True)
+    many = model.explain_many(rows)
+    pd.testing.assert_frame_equal(many.contributions, model.explain_many(table).contributions)
+    assert many.output.to_numpy() == pytest.approx(fitted.predict(table.copy()))
+    np.testing.assert_array_equal(rows, table)
 
 
 def test_logistic_regression_through_method():
