@@ -135,10 +135,10 @@ def suspects(
 @_output_option
 def predict(file: Path | None, form: str | None, output: Path | None, **options: Any) -> None:
     """Predict each row of --queries, with its confidence and its reasons."""
-    if (file is None and options["demo"] is None) or not options["queries"]:
-        raise NbxError(
-            "Give a FILE to learn from, or --demo NAME, and the new rows as --queries FILE."
-        )
+    if file is None and options["demo"] is None:
+        raise NbxError("Give a FILE to learn from, or --demo NAME.")
+    if not options["queries"]:
+        raise NbxError("Give the rows to predict as --queries FILE.")
     ending = output.suffix.lower().lstrip(".") if output else ""
     form = form or (ending if ending in ("xlsx", "json") else "csv")
     if form == "xlsx" and output is None:

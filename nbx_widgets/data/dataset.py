@@ -266,7 +266,7 @@ class Dataset:
             return int(alike.argmax())
         raise NbxError(
             f"There is no row with the id {row_id!r}. "
-            f"The ids run from {self.id_of(0)!r} to {self.id_of(len(ids) - 1)!r}."
+            f"The first row has {self.id_of(0)!r}, and the last {self.id_of(len(ids) - 1)!r}."
         )
 
     def slots_of(self, row: int) -> Ints:

@@ -97,9 +97,9 @@ def _under_own_names(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
             columns={own: label for own in frame.columns if fold(own) == fold(label)}
         )
     for name in (label, *data.encoder.essential):
-        if list(frame.columns).count(name) != 1:
+        if (count := list(frame.columns).count(name)) != 1:
             raise NbxError(
-                f"The test set needs exactly one column {name!r}, as the training data has. "
+                f"The test set {'repeats' if count else 'lacks'} the column {name!r}. "
                 f"Its columns are: {listed(frame.columns)}."
             )
     return frame

@@ -19,7 +19,7 @@ from nbx_widgets.errors import NbxError
 from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.held_out import Score
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.pipelines.rows import label_cells
+from nbx_widgets.models.pipelines.rows import label_cells, warn_of_other_order
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +89,13 @@ def test_set_of(data: Dataset, rows: Any) -> TestSet:
     rows = as_pandas(rows)
     if isinstance(rows, tuple) and len(rows) == 2:
         frame = data.encoder.table_of(rows[0])
+        warn_of_other_order(*rows)
         rows = frame.assign(**{data.label_column: label_cells(rows[1], len(frame)).to_numpy()})
+    if isinstance(rows, list | tuple | pd.Series | np.ndarray):
+        raise NbxError(
+            f"Labelled rows are a pair (X, y), or a DataFrame or a file with the column "
+            f"{data.label_column!r}, not {type(rows).__name__}."
+        )
     return TestSet(data, rows) if isinstance(rows, pd.DataFrame) else read_test_rows(rows, data)
 
 

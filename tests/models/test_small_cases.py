@@ -115,6 +115,38 @@ def test_a_category_never_seen_is_named(value):
         nbx.explainer(CategoricalNB().fit(X, KINDS)).explain({"size": 0, "colour": value})
 
 
+def test_among_many_rows_the_one_with_an_unknown_category_is_named():
+    X = pd.DataFrame({"colour": ["red", "blue", "red"]}, index=[9, 3, 7])
+    model = nbx.explainer(make_pipeline(OneHotEncoder(), BernoulliNB()).fit(X, KINDS))
+    with pytest.raises(nbx.NbxError, match=r"colour = pink \(in row 3\)"):
+        model.predict(X.replace("blue", "pink"))
+
+
+def test_ids_in_another_order_are_paired_by_position_with_a_warning(recwarn):
+    X = pd.DataFrame({"age": [20.0, 30, 60, 70]}, index=[9, 3, 7, 1])
+    y = pd.Series([0, 0, 1, 1], X.index)
+    model = nbx.explainer(LogisticRegression().fit(X, y), X, y)
+    assert model.performance((X, y.reset_index(drop=True))).accuracy == 1
+    assert not [own for own in recwarn if "another order" in str(own.message)]
+    with pytest.warns(UserWarning, match="same ids in another order"):
+        assert model.performance((X, y.sort_index())).accuracy == 0.5
+    with pytest.warns(UserWarning, match="same ids in another order"):
+        nbx.explainer(LogisticRegression().fit(X, y), X, y.sort_index())
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda model: model.predict("win cash " * 100), "put it in a list"),
+        (lambda model: model.evaluate([MAIL, KINDS]), r"a pair \(X, y\)"),
+        (lambda model: model.evaluate(pd.DataFrame({"label": KINDS})), "lacks the column 'text'"),
+    ],
+)
+def test_rows_in_the_wrong_form_get_advice(slip, advice):
+    with pytest.raises(nbx.NbxError, match=advice):
+        slip(nbx.explainer(mail(), MAIL, KINDS))
+
+
 def test_a_category_never_seen_behind_an_encoder():
     X, y, query = categories(), labels(2), {"sex": "Male", "deck": "2"}
     ordinal = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)

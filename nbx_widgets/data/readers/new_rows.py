@@ -1,5 +1,6 @@
 """Rows to predict, from a file, a table or a list."""
 
+import os
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.later_rows import read_later_rows
-from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.data.schema.phrases import listed, quoted
 from nbx_widgets.errors import NbxError
 
 from .labels import integers_if_lossless
@@ -25,6 +26,9 @@ class NewRows(NamedTuple):
 def read_new_rows(source: Any, data: Dataset) -> NewRows:
     """A file's ids are in the data's id column, if it has that, and otherwise count from 1."""
     encoder = data.encoder
+    # Path.exists would raise on a long text.
+    if isinstance(source, str) and not os.path.exists(source):  # noqa: PTH110
+        raise NbxError(f"There is no file {quoted(source)}. To predict one text, put it in a list.")
     if isinstance(source, str | PathLike):
         table = read_queries(source, data)
         frame = encoder.table_of(table.as_values())

@@ -94,7 +94,7 @@ class PipelineEncoder(Encoder):
         if len(shape) == 2 and 1 not in shape:
             raise NbxError(
                 f"A query is one row, but this one has {shape[0]:,}. "
-                "For several rows, use predict or explain_many."
+                "For several rows, use predict; for a network or a regressor, also explain_many."
             )
         return super().encode(query)
 

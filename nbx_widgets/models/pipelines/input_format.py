@@ -109,9 +109,10 @@ class InputFormat:
 
     def _check_width(self, rows: Any) -> None:
         if rows.shape[1:] != (len(self.names),):
+            hint = "; for texts, pass the whole Pipeline" if rows.shape[1:] in ((), (1,)) else ""
             raise NbxError(
                 f"The model reads rows of {len(self.names):,} values, but X has the shape "
-                f"{rows.shape}. Pass X as it was given to fit; for texts, pass the whole Pipeline."
+                f"{rows.shape}. Pass X as it was given to fit{hint}."
             )
 
 

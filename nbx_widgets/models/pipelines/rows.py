@@ -1,5 +1,6 @@
 """The X and y that come with a fitted model, as a Dataset."""
 
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -63,6 +64,7 @@ def dataset_of(
     if table.index.has_duplicates:
         table, notes = table.set_axis([f"row {at}" for at in range(len(table))]), [_NUMBERED]
     given = label_cells(y, len(table))
+    warn_of_other_order(X, y)
     label_column = _label_column(given, table, encoder)
     codes, targets, cells = _truths(given, labels)
     frame = table.copy()
@@ -109,6 +111,7 @@ def with_test_rows(data: Dataset, test: Any) -> Dataset:
             held[name] = typed if (typed == held[name]).all() else held[name]
     if held.index.has_duplicates or held.index.isin(data.frame.index).any():
         held = held.set_axis([f"test {at}" for at in range(len(held))])
+    warn_of_other_order(X, y)
     codes, targets, cells = _truths(label_cells(y, len(held), "The y of test"), data.labels)
     held = pd.concat([held, cells.set_axis(held.index).rename(data.label_column)], axis=1)
     frame = pd.concat([held, data.frame]) if len(data.frame) else held
@@ -142,6 +145,17 @@ def label_cells(y: Any, count: int | None = None, name: str = "y") -> "pd.Series
             f"X has {count:,} rows, but {name[0].lower()}{name[1:]} has {len(cells):,} labels."
         )
     return cells
+
+
+def warn_of_other_order(X: Any, y: Any) -> None:
+    if not all(isinstance(own, pd.DataFrame | pd.Series) for own in (X, y)):
+        return
+    if not X.index.equals(y.index) and set(X.index) == set(y.index):
+        warnings.warn(
+            "X and y have the same ids in another order, and are paired by position, as in "
+            "scikit-learn. To pair them by id, pass y.loc[X.index].",
+            stacklevel=2,
+        )
 
 
 def _truths(

@@ -166,17 +166,23 @@ class Category:
         place = self._place(cell)
         if place is not None:
             return self.known[place]
-        piece = self.pieces(cell)[0]
         if self.is_closed:
-            choices = ", ".join(self.values[:20]) + (", …" if len(self.values) > 20 else "")
-            raise NbxError(
-                f"The model has never seen {self.name} = {piece}, and cannot take an unknown "
-                f"value. Choose from: {choices}."
-            )
-        return np.nan if isinstance(cell, str) and piece == MISSING else cell
+            raise self._never_seen(cell)
+        return np.nan if isinstance(cell, str) and self.pieces(cell)[0] == MISSING else cell
 
     def typed_all(self, cells: "pd.Series[Any]") -> Any:
+        if self.is_closed:
+            is_unknown = pd.isna(self._by_distinct(self._place, cells))
+            for row, cell in cells[is_unknown].head(1).items():
+                raise self._never_seen(cell, f" (in row {row!r})")
         return self._by_distinct(self.typed, cells)
+
+    def _never_seen(self, cell: object, where: str = "") -> NbxError:
+        choices = ", ".join(self.values[:20]) + (", …" if len(self.values) > 20 else "")
+        return NbxError(
+            f"The model has never seen {self.name} = {self.pieces(cell)[0]}{where}, and cannot "
+            f"take an unknown value. Choose from: {choices}."
+        )
 
     def array(self, cells: Sequence[object]) -> Any:
         objects = np.fromiter(cells, object, len(cells))
