@@ -1,6 +1,8 @@
 """What each browser tab's kernel runs."""
 
+import atexit
 import json
+import logging
 import os
 
 from nbx_widgets.api import dashboard
@@ -10,6 +12,8 @@ ARGUMENTS_VARIABLE = "NBX_DASHBOARD_ARGUMENTS"
 
 
 def page() -> object:
+    # As ipykernel closes its sockets, another thread may still use one and log a traceback.
+    atexit.register(logging.disable)
     try:
         return dashboard(**json.loads(os.environ.get(ARGUMENTS_VARIABLE, "{}")))
     except NbxError as error:  # the file was fine at launch, but may have changed since

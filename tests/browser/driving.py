@@ -1,5 +1,6 @@
 """Starting the product and driving it, as a user would."""
 
+import json
 import os
 import re
 import signal
@@ -48,6 +49,13 @@ def announced(command, **options):
         address = re.search(r"http://\S+", line)
         assert address, f"nbx serve printed {line!r}"
         yield process, address[0]
+
+
+def is_encrypted(server):
+    (kernel,) = server.children()
+    arguments = kernel.cmdline()
+    connection_file = Path(arguments[arguments.index("-f") + 1])
+    return "curve_secretkey" in json.loads(connection_file.read_text())
 
 
 def open_dashboard(page, url):

@@ -6,11 +6,20 @@ import sys
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
 from nbx_widgets.demos import DEMOS
-from tests.browser.driving import STARTUP_MS, jupyter, open_dashboard, press, serving, upload
+from tests.browser.driving import (
+    STARTUP_MS,
+    is_encrypted,
+    jupyter,
+    open_dashboard,
+    press,
+    serving,
+    upload,
+)
 
 pytestmark = pytest.mark.installed
 
@@ -50,7 +59,7 @@ def test_the_wheel_serves_a_demo(installed, page, tmp_path, demo):
 
 
 def test_what_binder_installs_gives_the_dashboard_and_the_tour(installed, page, tmp_path):
-    """It comes last, as what it adds to the environment could hide a dependency that we lack."""
+    """It follows the demos, as what it adds could hide a dependency that we lack."""
     requirements = "--reinstall-package=nbx_widgets", "-r", "binder/requirements.txt"
     uv("pip", "install", "--python", installed.parent, *requirements)
     shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
@@ -70,3 +79,19 @@ def test_what_binder_installs_gives_the_dashboard_and_the_tour(installed, page, 
         expect(page.get_by_text("| Idle")).to_be_visible(timeout=STARTUP_MS)
         expect(page.get_by_role("heading", name="A tour: five questions")).to_be_visible()
         page.goto("about:blank")
+
+
+# These replace packages in the environment, so they come after the tests of the newest.
+@pytest.mark.parametrize(("kernel", "client"), [("6.*", "7.*"), ("6.*", "8.*"), ("7.3.*", "8.9.*")])
+def test_it_serves_without_a_warning_beside_old_jupyter_packages(
+    installed, wheel, page, tmp_path, kernel, client
+):
+    versions = f"ipykernel=={kernel}", f"jupyter-client=={client}", "traitlets==5.12.*"
+    uv("pip", "install", "--python", installed.parent, wheel, *versions)
+    errors = tmp_path / "errors"
+    with errors.open("w") as log, serving(nbx=installed / "nbx", stderr=log) as (process, url):
+        open_dashboard(page, url)
+        press(page, "Next ›")
+        expect(page.locator(".nbx-standing")).to_contain_text("Row b0698")
+        assert not is_encrypted(psutil.Process(process.pid))
+    assert errors.read_text() == ""

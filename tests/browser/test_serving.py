@@ -1,17 +1,13 @@
 """`nbx serve` keeps to this machine and leaves nothing behind."""
 
-import json
 import signal
 import socket
 import subprocess
-from pathlib import Path
 
 import psutil
 import pytest
-from playwright.sync_api import expect
 
-from tests.browser.driving import NBX, STARTUP_MS, open_dashboard, press, serving
-from tests.browser.test_installed import ROOT, environment
+from tests.browser.driving import NBX, STARTUP_MS, is_encrypted, open_dashboard, press, serving
 
 
 @pytest.fixture
@@ -51,31 +47,10 @@ def test_it_listens_on_loopback_and_serves_no_files_and_no_other_host(server, pa
     assert not page.request.get(f"{url}voila/files/page.py").ok
 
 
-def is_encrypted(server):
-    (kernel,) = server.children()
-    arguments = kernel.cmdline()
-    connection_file = Path(arguments[arguments.index("-f") + 1])
-    return "curve_secretkey" in json.loads(connection_file.read_text())
-
-
 def test_the_link_to_a_kernel_is_encrypted(server, page):
     process, url = server
     page.request.get(url, timeout=STARTUP_MS)
     assert is_encrypted(process)
-
-
-@pytest.mark.installed
-@pytest.mark.parametrize(("kernel", "client"), [("6.*", "7.*"), ("6.*", "8.*"), ("7.3.*", "8.9.*")])
-def test_it_serves_without_a_warning_beside_old_jupyter_packages(page, tmp_path, kernel, client):
-    versions = f"ipykernel=={kernel}", f"jupyter-client=={client}", "traitlets==5.12.*"
-    programs = environment(tmp_path, ROOT, *versions)
-    errors = tmp_path / "errors"
-    with errors.open("w") as log, serving(nbx=programs / "nbx", stderr=log) as (process, url):
-        open_dashboard(page, url)
-        press(page, "Next ›")
-        expect(page.locator(".nbx-standing")).to_contain_text("Row b0698")
-        assert not is_encrypted(psutil.Process(process.pid))
-    assert errors.read_text() == ""
 
 
 def test_a_busy_port_is_one_line():

@@ -97,7 +97,7 @@ def test_the_page_has_no_script_no_address_and_no_unread_column():
 def test_a_model_without_rows_claims_no_counts_and_no_record(export, read):
     text = read(getattr(nbx.explainer(samples.mail()).explain("cash"), export)())
     assert f"spam, {4 / 7:.1%}" in text
-    assert "has no held-out record" in text
+    assert "There is no held-out record" in text
     assert not re.search("right when held out|this token", text)
 
 
