@@ -67,9 +67,9 @@ class AdditiveModel(Model):
 
     def _gains(self, inputs: Ints, values: Floats, pairs: Ints) -> Floats:
         # A label at a time, as NumPy is slow along rows of two.
-        return (
-            self.terms(inputs, values, pairs[:, :1]) - self.terms(inputs, values, pairs[:, 1:])
-        )[:, 0]
+        first = self.terms(inputs, values, pairs[:, :1])
+        second = self.terms(inputs, values, pairs[:, 1:])
+        return first[:, 0] - second[:, 0]
 
     def unexplained(self, query: Query, scores: Floats) -> float:
         evidence = self.evidence(query)

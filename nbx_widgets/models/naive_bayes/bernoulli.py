@@ -174,13 +174,12 @@ class NaiveBayes:
         own, whole = self.features.of_slot[slots], sizes_without(self.sizes, row)
         counts, sizes = counts_without(self.table, slots, labels, row), whole[labels]
         domains = self.features.domain_sizes[own]
-        terms = np.zeros(counts.shape)
-        for shares, rows in (
-            (values, counts),
-            ((1 - values) * self.features.is_token[own], np.maximum(sizes - counts, 0)),
-        ):
-            if shares.any():
-                terms += shares[:, None] * self.smoothing.terms(rows, sizes, domains, whole)
+        terms, absence = np.zeros(counts.shape), (1 - values) * self.features.is_token[own]
+        if values.any():
+            terms += values[:, None] * self.smoothing.terms(counts, sizes, domains, whole)
+        if absence.any():
+            lacking = np.maximum(sizes - counts, 0)
+            terms += absence[:, None] * self.smoothing.terms(lacking, sizes, domains, whole)
         return terms
 
     def evidence(self, slots: Ints, amounts: Floats | None, left_out: LeftOut | None) -> Evidence:

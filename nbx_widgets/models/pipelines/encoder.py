@@ -181,9 +181,12 @@ class PipelineEncoder(Encoder):
     @cached_property
     def _reads_plain_numbers(self) -> bool:
         return all(
-            isinstance(own, Measurement) and own.gap is None and own.name in self.columns
+            isinstance(own, Measurement)
+            and own.gap is None
+            and own.name in self.columns
+            and not self._is_dropped(own)
             for own in self.transformers.columns
-        ) and not any(map(self._is_dropped, self.columns.values()))
+        )
 
     def token_slots(self, inputs: Sparse) -> tuple[Ints, Ints]:
         """The rows and the slots of the tokens that are present, from the pipeline's outputs."""

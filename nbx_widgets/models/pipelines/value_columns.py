@@ -63,7 +63,7 @@ class Measurement:
     def typed(self, cell: object) -> Any:
         number = self._number(cell)
         if not math.isnan(number):
-            # An int stays one, for the edited table.
+            # An int stays one, for the edited table. Real alone is slow to check.
             return cell if isinstance(cell, (float, Real)) else self.notation.value(number)
         return self._mark("")
 
@@ -171,11 +171,13 @@ class Category:
         return np.nan if isinstance(cell, str) and self.pieces(cell)[0] == MISSING else cell
 
     def typed_all(self, cells: "pd.Series[Any]") -> Any:
-        if self.is_closed:
-            is_unknown = pd.isna(self._by_distinct(self._place, cells))
-            for row, cell in cells[is_unknown].head(1).items():
-                raise self._never_seen(cell, f" (in row {row!r})")
-        return self._by_distinct(self.typed, cells)
+        if not self.is_closed:
+            return self._by_distinct(self.typed, cells)
+        places = self._by_distinct(self._place, cells)
+        if (is_unknown := pd.isna(places)).any():
+            row, cell = next(iter(cells[is_unknown].items()))
+            raise self._never_seen(cell, f" (in row {row!r})")
+        return np.fromiter(self.known, object)[places.astype(np.intp)]
 
     def _never_seen(self, cell: object, where: str = "") -> NbxError:
         choices = ", ".join(self.values[:20]) + (", …" if len(self.values) > 20 else "")
