@@ -1,4 +1,4 @@
-"""The held-out confusion matrix, small enough to read."""
+"""The confusion matrix, small enough to read."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.models.held_out import HeldOut
+from nbx_widgets.questions.performance import Results
 
 MOST_LABELS = 18
 
@@ -17,8 +17,10 @@ class Confusion(NamedTuple):
     shades: Floats  # from 0 to 1
 
 
-def confusion(held_out: HeldOut, label_count: int) -> Confusion:
-    counts = held_out.confusion(label_count)
+def confusion(results: Results) -> Confusion:
+    label_count = len(results.labels)
+    cells = results.given.astype(np.intp) * label_count + results.predicted
+    counts = np.bincount(cells, minlength=label_count**2).reshape(label_count, label_count)
     mistakes = counts * (1 - np.eye(label_count))
     labels = np.arange(label_count)
     if label_count > MOST_LABELS:

@@ -1,64 +1,48 @@
 """The feature-gain graph: what separates two labels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
-
 import numpy as np
 
 from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import TIE, Floats, Label
+from nbx_widgets.data.types import TIE, Label
 from nbx_widgets.questions.explanations.labels import Explanation
 
-from .units import advantage, true_gains, units_of
-from .verdict import ruling
-from .wording import label_name, presence, signed
-
-DEFAULT_CUTOFF = 0.2
-
-
-class GainRow(NamedTuple):
-    feature: int
-    name: str
-    presence: str
-    gain: float
+from . import palette
+from .chart import Chart, Key, Layer, Line
+from .graph import feature_caption
+from .look import Look
+from .pushes import Pushes
+from .units import advantage, ruling, units_of
+from .wording import counted, label_name, signed
 
 
-@dataclass(frozen=True, eq=False)
-class GainGraph:
-    rows: Sequence[GainRow]  # ordered by gain
-    terms: Floats  # the two labels x rows
-    beyond_cutoff: int  # how many features there are, drawn or not
-
-    @property
-    def extent(self) -> float:
-        return max(float(self.terms.max()), 0.1) * 1.01
-
-
-def gain_graph(
-    explanation: Explanation,
-    a: Label,
-    b: Label,
-    cutoff: float = DEFAULT_CUTOFF,
-    most: int = 12,
-    *,
-    only_for: bool = False,
-) -> GainGraph:
-    """The features beyond the cut-off; when they are many, the strongest either way.
-
-    With `only_for`, just those that speak for `a`.
-    """
-    gains = explanation.gain_array(a, b)
-    beyond = np.flatnonzero((gains if only_for else np.abs(gains)) > cutoff + TIE)
-    shown = np.sort(beyond[largest(np.abs(gains[beyond]), most)])
+def gain_chart(pushes: Pushes, look: Look) -> Chart:
+    """The features beyond the cut-off, by gain; when they are many, the strongest either way."""
+    explanation, gains, pair = pushes.explanation, pushes.parts, pushes.sides
+    assert isinstance(explanation, Explanation)
+    assert pair is not None
+    beyond = np.flatnonzero(np.abs(gains) > look.least_gain + TIE)
+    shown = np.sort(beyond[largest(np.abs(gains[beyond]), look.gain_lines)])
     shown = shown[largest(gains[shown])]
-    quoted = true_gains(explanation, a, b)
-    rows = [
-        GainRow(f, explanation.describe(f), presence(explanation, f), float(quoted[f]))
-        for f in shown.tolist()
-    ]
-    terms = explanation.evidence.terms(shown)[:, [explanation.code(a), explanation.code(b)]]
-    return GainGraph(rows, terms.T, len(beyond))
+    codes, names = list(map(explanation.code, pair)), explanation.features.names
+    terms = explanation.evidence.terms(shown)[:, codes].T
+    count = f"{counted(len(beyond), 'feature')} with a gain beyond ±{look.least_gain:g}."
+    return Chart(
+        headings=("Feature", "Gain"),
+        lines=[Line(pushes.name(at), signed(pushes.quoted[at]), feature=names[at]) for at in shown],
+        layers=[Layer(palette.FOR, terms[0]), Layer(palette.AGAINST, terms[1])],
+        axis=f"Evidence in {pushes.axis.unit}: the gap between two bars is the gain",
+        high=max(float(terms.max(initial=0)), 0.1) * 1.01,
+        caption=lambda layer, line: feature_caption(explanation, shown[line], codes[layer]),
+        keys=[
+            Key(palette.FOR, f"{pair[0]} (upper bar)"),
+            Key(palette.AGAINST, f"{pair[1]} (lower bar)"),
+        ],
+        remarks=[
+            f"The {len(shown):,} strongest of {count}" if len(shown) < len(beyond) else count,
+            gain_sum(explanation, *pair),
+        ],
+        is_paired=True,
+    )
 
 
 def gain_sum(explanation: Explanation, a: Label, b: Label) -> str:
@@ -76,7 +60,7 @@ def gain_sum(explanation: Explanation, a: Label, b: Label) -> str:
         ahead, behind = (label_name(explanation, x) for x in ((a, b) if total > 0 else (b, a)))
         meaning = f"{ahead} is {advantage(explanation, total)} {behind}"
     units = units_of(explanation)
-    start = f" + {units.prior} ({prior})" if explanation.has_prior else ""
+    start = f" + {units.prior_name} ({prior})" if explanation.has_prior else ""
     return (
         f"present features ({present}) + absent features ({absent}){start} "
         f"= total gain {signed(total)} {units.name} = {meaning}"

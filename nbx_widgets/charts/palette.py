@@ -1,19 +1,20 @@
-"""Colours that stay apart under colour blindness: Okabe and Ito's seven, then three of Tol's."""
+"""Colours that stay apart under colour blindness. Blue and orange mean only for and against."""
 
-FOCUS = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#56b4e9",
-    "#d55e00",
-    "#f0e442",
+FOCUS = (  # mostly from Paul Tol's muted scheme
+    "#117733",
+    "#cc6677",
+    "#ddcc77",
     "#882255",
+    "#44aa99",
+    "#6f4c9b",
     "#999933",
     "#aa4499",
+    "#8c5a32",
+    "#bbcc33",
 )
 PRIOR = "#737b86"
-RESIDUAL = "#c3c8cf"
+ABSENT = "#a3aab4"
+RESIDUAL = "#d3d7dd"
 FOR = "#0072b2"
 AGAINST = "#e69f00"
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
@@ -12,13 +12,13 @@ import pandas as pd
 from nbx_widgets.data.dataset import Dataset, Source
 from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
-from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.questions.explanations.base import AnyExplanation
 
 from . import palette
-from .units import true_gains, units_of
-from .wording import signed
+from .axis import Axis
+from .pushes import Pushes
+from .wording import LINE_BREAK
 
 SHOWN_CHARACTERS = 20_000
 _EXCERPT_COLUMNS = 12
@@ -61,12 +61,12 @@ class DataTrace:
     sources: Sequence[TracedSource]
     union: Sequence[Taken]
     gains: Mapping[int, float]  # by slot, for those that the query holds
-    unit: str
+    axis: Axis
     problem: str | None = None
 
     @cached_property
     def _strongest(self) -> float:
-        return max([1.0, *(abs(gain) for gain in self.gains.values() if math.isfinite(gain))])
+        return max(abs(gain) for gain in (0, *self.gains.values()) if math.isfinite(gain)) or 1
 
     def shade(self, stretch: Stretch) -> Shade:
         if stretch.is_unknown:
@@ -78,7 +78,7 @@ class DataTrace:
         gain = self.gains[stretch.slot]
         strength = min(max(gain / self._strongest, -1), 1)
         style = "faint" if abs(strength) < 0.1 else "for" if gain > 0 else "against"
-        return Shade(style, tint(strength), f"{signed(gain)} {self.unit}")
+        return Shade(style, tint(strength), f"{self.axis.change(gain)} {self.axis.unit}".strip())
 
 
 def tint(strength: float) -> str:
@@ -94,20 +94,29 @@ def stretches(
     text, spans = data.encoder.columns[column].locate(
         cell[:SHOWN_CHARACTERS] if isinstance(cell, str) else cell
     )
-    result, cursor = [], 0
+    result, cursor, breaks = [], 0, {found.start() for found in LINE_BREAK.finditer(text)}
     for start, end, piece in spans:
         slot = data.encoder.slot(column, piece)
         start = max(start, cursor)  # pairs of Chinese characters overlap
-        if start < end and keep(slot):
+        if start < end and keep(slot) and start - 1 not in breaks:
             result += [Stretch(text[cursor:start]), Stretch(text[start:end], slot, slot is None)]
             cursor = end
     rest = len(cell) - SHOWN_CHARACTERS if isinstance(cell, str) else 0
     result.append(Stretch(text[cursor:] + (f" … and {rest:,} more characters" if rest > 0 else "")))
-    return [stretch for stretch in result if stretch.text]
+    return [own._replace(text=LINE_BREAK.sub("\n", own.text)) for own in result if own.text]
 
 
-def data_trace(data: Dataset, explanation: Explanation, a: Label, b: Label) -> DataTrace:
-    cells = explanation.query.cells
+def shading(pushes: Pushes) -> DataTrace:
+    """A trace with no sources, which can still shade a text."""
+    explanation = pushes.explanation
+    gains = pushes.quoted[explanation.present].tolist()
+    by_slot = dict(zip(explanation.query.slots.tolist(), gains, strict=True))
+    return DataTrace((), (), by_slot, pushes.axis)
+
+
+def data_trace(pushes: Pushes) -> DataTrace:
+    explanation = pushes.explanation
+    data, cells = explanation.model.data, explanation.query.cells
     sources = list(_column_sources(data, cells))
     problem = None
     try:
@@ -115,10 +124,7 @@ def data_trace(data: Dataset, explanation: Explanation, a: Label, b: Label) -> D
     except Exception as error:  # an application's fault must not take the other sources with it
         problem = f"The trace function failed on this row: {type(error).__name__}: {error}"
     union = list(dict.fromkeys(taken for source in sources for taken in source.taken or ()))
-    slots = explanation.query.slots.tolist()
-    gains = true_gains(explanation, a, b)[explanation.present].tolist()
-    by_slot = dict(zip(slots, gains, strict=True))
-    return DataTrace(sources, union, by_slot, units_of(explanation).name, problem)
+    return replace(shading(pushes), sources=sources, union=union, problem=problem)
 
 
 def _column_sources(data: Dataset, cells: Mapping[str, object]) -> Iterator[TracedSource]:
@@ -139,7 +145,7 @@ def _column_sources(data: Dataset, cells: Mapping[str, object]) -> Iterator[Trac
             yield TracedSource(name, shown, None, _link(data, name, text))
 
 
-def _own_sources(data: Dataset, explanation: Explanation) -> Iterator[TracedSource]:
+def _own_sources(data: Dataset, explanation: AnyExplanation) -> Iterator[TracedSource]:
     if data.trace is None:
         return
     cells = {**dict.fromkeys(data.column_names, ""), **explanation.query.cells}
@@ -170,10 +176,10 @@ def _link(data: Dataset, column: str, text: str) -> str | None:
 
 
 def excerpt(
-    data: Dataset, row: int, marked: Collection[int]
+    data: Dataset, cells: Mapping[str, object], marked: Collection[int]
 ) -> Iterator[tuple[str, list[Stretch]]]:
     """A row's feature cells, long ones cut down to the neighbourhood of the marked slots."""
-    cells, features = data.cells_of(row), data.features
+    features = data.features
     with_marks = {features.columns[features.of_slot[slot]] for slot in marked}
     columns = list(data.encoder.columns)
     later = [column for column in columns[_EXCERPT_COLUMNS:] if column in with_marks]

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nbx_widgets.data.types import Floats, Label
+from nbx_widgets.questions.explanations.base import AnyExplanation
 from nbx_widgets.questions.explanations.labels import Explanation
 
-from .wording import percent, signed, times
+from .wording import feature_name, joined, label_name, percent, signed, times
 
 RULED_OUT = "ruled out"
 
@@ -15,62 +16,48 @@ RULED_OUT = "ruled out"
 class Units(NamedTuple):
     name: str
     meaning: str
-    gain_hint: str
-    prior: str
-    prior_legend: str
-    prior_hint: str
-
-    @property
-    def graph_axis(self) -> str:
-        return f"Evidence in {self.name}: {self.meaning}"
-
-    @property
-    def gain_axis(self) -> str:
-        return f"Evidence in {self.name}: the gap between the two bars is the gain"
+    prior_name: str = "head start"
+    prior_reason: str = "how common the label is"
+    prior_hint: str = "Head start: what a label gets for having more training rows."
 
 
-BITS = Units(
-    "bits",
-    "one more bit is twice as likely",
-    "Gain: how far a feature moves the odds, in bits. Each bit doubles them.",
-    "prior",
-    "prior (label size)",
-    "Prior: the head start of a label that has more training rows.",
-)
 # A linear model's probabilities may be in bits too, but its head start is no count of rows.
-_INTERCEPT = {
-    "prior": "intercept",
-    "prior_legend": "intercept (head start)",
-    "prior_hint": "Intercept: the head start that the model gives a label, whatever the query.",
-}
-_LINEAR_BITS = BITS._replace(**_INTERCEPT)
-_POINTS = Units(
-    "points",
-    "the model's own score, not odds",
-    "Gain: how far a feature moves one label's score ahead of the other's, in points.",
-    **_INTERCEPT,
-)
+_INTERCEPT = "the label's head start", "Head start: what the model gives a label, whatever the row."
+_TYPICAL = "what a typical row gets", "Head start: what the model gives a row with typical values."
 
 
 def units_of(explanation: Explanation) -> Units:
+    units = Units("bits", "one more bit is twice as likely")
     if not explanation.gains_are_odds:
-        return _POINTS
-    return _LINEAR_BITS if explanation.model.scale.prior_is_intercept else BITS
+        units = Units("points", "they are the model's own scores, not odds")
+    elif not explanation.model.scale.prior_is_intercept:
+        return units
+    return Units(*units[:3], *(_TYPICAL if explanation.is_centred else _INTERCEPT))
 
 
-def outcome_heading(explanation: Explanation) -> str:
-    return "Probability" if explanation.has_probabilities else "Score"
+def outcome_heading(explanation: AnyExplanation) -> str:
+    return f"Model's own {'probability' if explanation.model.scale.link else 'score'}"
 
 
-def outcome(explanation: Explanation, label: Label) -> str:
+def outcome(explanation: AnyExplanation, label: Label) -> str:
     """A label's probability or, from a model that has none, its score."""
-    code, ruled_out = explanation.code(label), explanation.evidence.ruled_out
+    code = explanation.code(label)
+    ruled_out = explanation.evidence.ruled_out if isinstance(explanation, Explanation) else {}
     if code in ruled_out:
         return RULED_OUT
-    if not explanation.has_probabilities:
-        return signed(explanation.evidence.scores[code])
-    is_alone = len(ruled_out) == len(explanation.labels) - 1
+    if explanation.model.scale.link is None:
+        return signed(explanation.score_array[code])
+    is_alone = len(ruled_out) == len(explanation.model.labels) - 1
     return "100%" if is_alone else percent(explanation.shares[code])
+
+
+def ruling(explanation: Explanation, label: Label) -> str:
+    """Why a label that is ruled out has no chance."""
+    blamed = explanation.evidence.ruled_out[explanation.code(label)].tolist()
+    reasons = [f"“{feature_name(explanation, feature)}”" for feature in blamed[:3]]
+    reasons += [f"{len(blamed) - 3:,} more"] if blamed[3:] else []
+    reason = joined(reasons) or "its prior of zero"
+    return f"{label_name(explanation, label)} is ruled out by {reason}"
 
 
 def advantage(explanation: Explanation, gain: float) -> str:

@@ -6,179 +6,215 @@ from typing import NamedTuple
 import numpy as np
 
 from nbx_widgets.data.dataset import REMOVED
-from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import TIE, Label
-from nbx_widgets.models.held_out import LEAD_BANDS, NEAR_CERTAIN, HeldOut, band_of
+from nbx_widgets.data.types import Label
 from nbx_widgets.models.model import Model
+from nbx_widgets.questions.explanations.base import AnyExplanation
 from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.questions.explanations.outputs import OutputExplanation
+from nbx_widgets.questions.record import NO_RULE, Rule, takes_threshold
 
-from .units import advantage, outcome, units_of
-from .wording import counted, joined, label_name, share
-
-_FOLDS_HINT = (
-    "Held out: each training row is predicted by a copy of the model that was trained without that "
-    "row's fifth of the data, so no row votes for itself."
-)
-_COUNTS_HINT = (
-    "Held out: each training row is predicted by the model as it would be without that row, "
-    "so no row votes for itself."
-)
-TWIN_HINT = (
-    "Twins are rows with exactly the same features. Holding one out leaves the other to vote, "
-    "so a twin makes the model look surer than it is."
-)
-_ENOUGH_ROWS = 10
+from .methods import starting_point
+from .pushes import Pushes
+from .units import outcome, ruling
+from .wording import capitalised, joined, label_name, number_text, percent, shortened, token_noun
 
 
 class Verdict(NamedTuple):
-    headline: str
+    answer: str
+    chance: str  # the model's own; empty for a number
     reason: str
+
+    @property
+    def headline(self) -> str:
+        return f"{self.answer}, {self.chance}" if self.chance else self.answer
 
     def __str__(self) -> str:
         return f"{self.headline}: {self.reason}"
 
 
-def held_out_hint(model: Model) -> str:
-    return _FOLDS_HINT if model.trainer else _COUNTS_HINT
-
-
 def has_record_now(model: Model) -> bool:
     """Drawing never waits for folds to be fitted."""
-    return not (model.held_out_obstacle or model.unfitted_folds)
+    return model.has_record and not model.unfitted_folds
 
 
-def verdict(explanation: Explanation) -> Verdict:
-    favourite, contender = explanation.favourite, explanation.contender
-    chance = outcome(explanation, favourite)
-    if not explanation.has_probabilities:
-        chance = f"score {chance}"
-    if explanation.is_tie:
-        return Verdict(
-            f"A tie between {favourite} and {contender}",
-            f"{chance} each, and {favourite} is named first only because it sorts first.",
+def threshold_of(explanation: AnyExplanation, rule: Rule) -> float | None:
+    """On the probability of the second of two labels. A network may bring its own."""
+    if not takes_threshold(explanation.model):
+        return None
+    if isinstance(explanation, OutputExplanation) and explanation.threshold is not None:
+        is_second = explanation.labels == explanation.model.labels[::-1]
+        return explanation.threshold if is_second else 1 - explanation.threshold
+    return rule.threshold
+
+
+def decision(explanation: AnyExplanation, rule: Rule = NO_RULE) -> Label:
+    """The favourite, unless a threshold says otherwise."""
+    threshold = threshold_of(explanation, rule)
+    if threshold is None:
+        return explanation.favourite
+    return explanation.model.labels[bool(explanation.shares[1] >= threshold)]
+
+
+def decided_pair(explanation: AnyExplanation, rule: Rule = NO_RULE) -> tuple[Label, Label]:
+    top = explanation.favourite, explanation.contender
+    return top if decision(explanation, rule) == top[0] else top[::-1]
+
+
+def verdict(explanation: AnyExplanation, rule: Rule = NO_RULE) -> Verdict:
+    if not explanation.model.labels:
+        return _of_number(Pushes.of(explanation))
+    pair, threshold = decided_pair(explanation, rule), threshold_of(explanation, rule)
+    answer, rival = (label_name(explanation, label) for label in pair)
+    chance = outcome(explanation, pair[0])
+    chance = chance if explanation.model.scale.link else f"score {chance}"
+    if threshold is not None:
+        second = explanation.model.labels[1]
+        side = "reaches" if pair[0] == second else "is below"
+        reason = (
+            f"the probability of {label_name(explanation, second)} {side} the threshold of "
+            f"{number_text(100 * threshold)}%"
         )
-    if math.isinf(explanation.lead):
-        reason = ruling(explanation, contender)
-        reason += ", and every other label is out too" if len(explanation.labels) > 2 else ""
+    elif explanation.is_tie:
+        reason = f"{answer} is named first only because it sorts first."
+        return Verdict(f"A tie between {answer} and {rival}", f"{chance} each", reason)
     else:
-        lead = f"{advantage(explanation, explanation.lead)} {label_name(explanation, contender)}"
-        reason = lead + because(explanation, favourite, contender)
-    return Verdict(f"{label_name(explanation, favourite)}, {chance}", f"{reason}.")
+        reason = f"ahead of {rival}"
+    if isinstance(explanation, Explanation) and math.isinf(explanation.lead):
+        others = ", and every other label is out too" if len(explanation.labels) > 2 else ""
+        return Verdict(answer, chance, f"{ruling(explanation, explanation.contender)}{others}.")
+    return Verdict(answer, chance, f"{reason}{because(Pushes.of(explanation, pair))}.")
 
 
-def ruling(explanation: Explanation, label: Label) -> str:
-    """Why a label that is ruled out has no chance."""
-    blamed = explanation.evidence.ruled_out[explanation.code(label)].tolist()
-    reasons = [_reason(explanation, feature) for feature in blamed[:3]]
-    reasons += [f"{len(blamed) - 3:,} more"] if blamed[3:] else []
-    reason = joined(reasons) or "its prior of zero"
-    return f"{label_name(explanation, label)} is ruled out by {reason}"
-
-
-def because(explanation: Explanation, *pair: Label) -> str:
-    """A clause on what speaks most for the first of two labels."""
-    gains = np.append(explanation.gain_array(*pair), explanation.gain_parts(*pair).prior)
-    top = [at for at in largest(gains, 2).tolist() if gains[at] > TIE]
-    top = [at for at in top if gains[at] > 0.2 * gains[top[0]]]
-    if not top:
+def because(pushes: Pushes) -> str:
+    """A clause on what speaks most for the prediction."""
+    explanation = pushes.explanation
+    named = [(pushes.strength(at), _reason(pushes, at)) for at in pushes.causes]
+    if pushes.absence_leads:
+        absence = f"the many {token_noun(explanation.model.data)}s that it lacks"
+        return f", mostly because of {joined([absence, *(name for _, name in named[:1])])}"
+    if pushes.head_start > 0.2 * max([0, *(strength for strength, _ in named)]):
+        named = sorted([*named, (pushes.head_start, pushes.start_reason)], reverse=True)[:2]
+    if not named:
         return ""
     # “The absence of A and B” would read as if both were absent.
-    top.sort(key=lambda at: at < len(explanation.features) and explanation.slot_of(at) is None)
-    reasons = joined([_reason(explanation, at) for at in top])
-    if gains[top].sum() >= 0.5 * gains[gains > 0].sum():
+    reasons = joined(sorted((name for _, name in named), key=lambda name: name[0] != "“"))
+    if pushes.share_of(sum(strength for strength, _ in named)) >= 0.5:
         return f", mostly because of {reasons}"
     return f", for many reasons, above all {reasons}"
 
 
-def _reason(explanation: Explanation, feature: int) -> str:
-    if feature == len(explanation.features):
-        is_prior = units_of(explanation).prior == "prior"
-        return "how common the label is" if is_prior else "the label's head start"
-    name = f"“{explanation.describe(feature)}”"
-    return f"the absence of {name}" if explanation.slot_of(feature) is None else name
+def _reason(pushes: Pushes, feature: int) -> str:
+    if pushes.is_absent[feature]:
+        return f"the absence of “{shortened(pushes.explanation.features.names[feature], 50)}”"
+    return f"“{shortened(pushes.name(feature), 50)}”"
 
 
-def track_record(explanation: Explanation) -> str:
-    """How far a lead like this one could be trusted. Naive Bayes is overconfident."""
-    model = explanation.model.whole
-    if explanation.has_probabilities:
-        return _record(explanation)
-    return f"This {model.name} gives scores, not probabilities. {_record(explanation)}"
+def _of_number(pushes: Pushes) -> Verdict:
+    explanation, axis, gap = pushes.explanation, pushes.axis, pushes.total - pushes.level
+    assert isinstance(explanation, OutputExplanation)
+    answer = f"{axis.title} {axis.amount(pushes.total)}"
+    mark = f"the threshold of {axis.amount(pushes.level)}"
+    if explanation.threshold is None:
+        mark = f"{starting_point(explanation).lower()}'s {axis.amount(pushes.level)}"
+    if axis.distance(gap) == axis.distance(0):
+        return Verdict(answer, "", f"level with {mark}.")
+    side = "above" if gap > 0 else "below"
+    is_baseline = (pushes.start - pushes.level) / gap > 0.5
+    cause = ", mostly from the baseline" if is_baseline else because(pushes)
+    return Verdict(answer, "", f"{axis.distance(gap)} {side} {mark}{cause}.")
 
 
-def _record(explanation: Explanation) -> str:
-    model = explanation.model.whole
-    if model.held_out_obstacle:
-        return "There is no held-out record, so nothing here shows how far to trust it."
-    if model.unfitted_folds:
-        return "No rows have been held out yet, so nothing here shows how far to trust it."
+def confidence_now(explanation: AnyExplanation, rule: Rule = NO_RULE) -> float | None:
+    """The chance that the decision is right, if that is known without training anything."""
+    chance = explanation.confidence if has_record_now(explanation.model.whole) else None
+    is_overruled = chance is not None and decision(explanation, rule) != explanation.favourite
+    return 1 - chance if chance is not None and is_overruled else chance
+
+
+def trust(explanation: AnyExplanation, rule: Rule = NO_RULE) -> str:
+    """The one figure for how far to trust a prediction, or why there is none."""
+    model, chance = explanation.model.whole, confidence_now(explanation, rule)
+    if chance is not None:
+        if 0.005 <= chance < 0.995:
+            return f"Right about {100 * chance:.0f} times in 100 when this sure."
+        return f"Right {'over 99 times' if chance > 0.5 else 'under once'} in 100 when this sure."
+    if outlier := _outlier(explanation):
+        return f"“{outlier}” is beyond all the training rows, so the model is guessing."
     if not len(explanation.present):
-        return "The query has nothing that the model knows, so there is little to go on."
-    held_out = model.held_out
-    right, total = held_out.by_lead[int(band_of(explanation.lead))]
-    if not total:
-        return "No held-out row had a lead about this large, so there is no record to go by."
-    record = (
-        f"With a lead about this large, the model was right on {right:,} of "
-        f"{counted(total, 'held-out row')}"
-    )
-    record += f" ({share(right, total)})." if total >= _ENOUGH_ROWS else ": too few to go by."
-    right, total = held_out.near_certain
-    if explanation.has_probabilities and explanation.shares.max() > NEAR_CERTAIN and right < total:
-        wrong = total - right
-        rate = f"1 in {total / wrong:,.0f}" if total >= 4 * wrong else f"{wrong:,} of {total:,}"
-        record += f" Of all its predictions above 99.9%, {rate} turned out wrong."
-    return record
+        return "It has nothing that the model knows, so there is little to go on."
+    if not model.labels:
+        return ""
+    if not has_record_now(model):
+        return f"How often it is right is not known{' yet' if model.unfitted_folds else ''}."
+    return "There are too few rows like it to say how often it is right."
 
 
-def record_hint(explanation: Explanation) -> str:
-    model, unit = explanation.model.whole, units_of(explanation).name
-    if obstacle := model.held_out_obstacle:
-        return obstacle
-    band = int(band_of(explanation.lead))
-    low, high = LEAD_BANDS[band : band + 2]
-    leads = f"{low} to {high} {unit}" if np.isfinite(high) else f"{low} {unit} or more"
-    lead = f"This lead is {explanation.lead:,.1f} {unit}; the record counts leads of {leads}."
-    return f"{lead} {held_out_hint(model)}"
+def _outlier(explanation: AnyExplanation) -> str | None:
+    data, features = explanation.model.whole.data, explanation.features
+    rows = data.typical_positions
+    if features is not data.features or (explanation.row and not explanation.before):
+        return None
+    for feature, value in explanation.values.items() if len(rows) else ():
+        if data.encoder.columns[features.columns[feature]].kind == "number":
+            known = data.values[feature][rows]
+            if (value > known).all() or (value < known).all():
+                return f"{features.names[feature]} = {number_text(value)}"
+    return None
 
 
-def standing(explanation: Explanation) -> str:
+def agreement(explanation: AnyExplanation, truth: object, rule: Rule) -> tuple[bool, str]:
+    """Whether the prediction is wrong, and how it stands to what is known of the row."""
+    if isinstance(explanation, OutputExplanation) and isinstance(truth, float):
+        if not explanation.model.labels:
+            axis, gap = Pushes.of(explanation).axis, explanation.output - truth
+            side = "high" if gap > 0 else "low"
+            return False, f"actually {axis.amount(truth)}: {axis.distance(gap)} too {side}"
+    if decision(explanation, rule) == truth:
+        return False, "same as your label"
+    return True, f"your label is {truth}"
+
+
+def standing(explanation: AnyExplanation, rule: Rule = NO_RULE) -> str:
     """Where the query comes from, and whether the data agrees."""
-    row = explanation.row
+    row, original = explanation.row, explanation.original
     if row is None:
         return "A typed query."
+    name = f"{'Test row' if row.is_test else 'Row'} {row.id}"
     if row.label is None:
-        is_removed = explanation.model.data.codes[row.position] == REMOVED
-        return f"Row {row.id} {'has been removed' if is_removed else 'has no label'}."
-    agreement = "agrees" if row.label == explanation.original.favourite else "disagrees"
+        is_removed = explanation.model.whole.data.codes[row.position] == REMOVED
+        return f"{name} {'has been removed' if is_removed else 'has no label'}."
     when = "without the what-if, " if explanation.before else ""
-    fact = f"Row {row.id} is labelled {row.label}: {when}the model {agreement}."
+    is_wrong, text = agreement(original, row.label, rule)
+    fact = f"{name} is labelled {row.label}: {when}the model {'dis' * is_wrong}agrees."
+    if not explanation.model.labels:
+        fact = f"{name} is {when}{text}."
+    return f"{fact} {holding_out(explanation)}".strip()
+
+
+def holding_out(explanation: AnyExplanation) -> str:
+    """Whether the model has seen the training row that it explains."""
+    row, model = explanation.row, explanation.model.whole
+    if row is None or model.data.codes[row.position] < 0:
+        return ""
     if row.held_out:
-        return f"{fact} It is held out."
-    model = explanation.model
-    if model.counting_obstacle:
-        is_known = not model.unfitted_folds and model.can_hold_out(row.position)
-        place = np.searchsorted(model.held_out.rows, row.position) if is_known else None
-        unseen = None if place is None else model.labels[model.held_out.predicted[place]]
-        if unseen in (None, explanation.original.favourite):
-            return f"{fact} It is not held out."
-        return f"{fact} Held out, it would be predicted as {unseen}."
-    return f"{fact} As that label's only row it cannot be held out, so it votes for itself."
+        return "Held out: predicted as if it had never been seen."
+    if model.counting_obstacle is None:
+        return "As its label's only row it cannot be held out, so it votes for itself."
+    if model.labels and not model.unfitted_folds and model.can_hold_out(row.position):
+        place = np.searchsorted(model.held_out.rows, row.position)
+        unseen = model.labels[model.held_out.predicted[place]]
+        if unseen != explanation.original.favourite:
+            return f"The model has seen this row. Held out, it would say {unseen}."
+    return "The model has seen this row in training."
 
 
-def data_summary(model: Model) -> str:
-    rows = counted(len(model.data), "training row") if len(model.data) else "no training rows given"
-    sizes = rows, counted(len(model.labels), "label"), counted(len(model.features), "feature")
-    return " · ".join(sizes)
+def sentence(text: str) -> str:
+    """A reason on its own. One that starts with a user's label keeps that label's spelling."""
+    return capitalised(text) if text.startswith(("ahead ", "the ", "level ")) else text
 
 
-def source(model: Model) -> str:
-    """The data's name and size and, if the model has one, its accuracy."""
-    model = model.whole
-    accuracy = [accuracy_summary(model.held_out)] if has_record_now(model) else []
-    return " · ".join([model.data.name, data_summary(model), *accuracy])
-
-
-def accuracy_summary(held_out: HeldOut) -> str:
-    right, total = held_out.overall
-    return f"{share(right, total)} right when held out" if total else "no row can be held out"
+def chance_text(chance: float) -> str:
+    """A confidence in a table."""
+    if math.isnan(chance):
+        return "unknown"
+    return f"{chance:.0%}" if 0.005 <= chance < 0.995 else percent(chance)

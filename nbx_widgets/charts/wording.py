@@ -1,12 +1,21 @@
 """Numbers and names, spelled for people."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
+from numbers import Real
+
+import numpy as np
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.schema.cells import MISSING, cell_text
 from nbx_widgets.data.types import Label
-from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.questions.explanations.base import AnyExplanation
+
+REST = "everything else"
+CHANGED, CHANGED_REMARK = "*", "* changed in the what-if."
+# Texts that were taken from web pages have these for their line breaks.
+LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -74,17 +83,49 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
-def label_name(explanation: Explanation, label: Label) -> str:
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def number_text(number: float, figures: int = 7) -> str:
+    """Without thousands marks, since a year has none, and a field must take the text back."""
+    if number and not 1e-5 <= abs(number) < 1e15:
+        return f"{number:.{figures}g}"
+    decimals = max(figures - 1 - math.floor(math.log10(abs(number) or 1)), 0)
+    return np.format_float_positional(number + 0.0, decimals, trim="-")
+
+
+def value_text(cell: object) -> str:
+    if isinstance(cell, Real) and not isinstance(cell, int) and math.isfinite(cell):
+        return number_text(float(cell))
+    return cell_text(cell) or MISSING
+
+
+def label_name(explanation: AnyExplanation, label: Label) -> str:
     """A label in a sentence. A bare number would be taken for a figure, so it gets its column."""
-    is_number = not any(character.isalpha() for character in str(label))
     column = explanation.model.data.label_column
-    if not is_number:
+    if any(map(str.isalpha, str(label))):
         return str(label)
-    return f"label {label}" if column.isdecimal() else f"{column} = {label}"
+    return f"label {label}" if column.isdecimal() or column == "label" else f"{column} = {label}"
 
 
-def presence(explanation: Explanation, feature: int) -> str:
-    return "(A)" if explanation.slot_of(feature) is None else "(P)"
+def feature_name(explanation: AnyExplanation, feature: int) -> str:
+    """A feature as the query has it: "cash", "no pay", "Sex = male" or "age = 31.5"."""
+    name = explanation.features.names[feature]
+    if explanation.features.is_token[feature]:
+        is_absent = explanation.slot_of(feature) is None
+        return f"no {name}" if is_absent else explanation.describe(feature)
+    if not explanation.model.data.encoder.is_fixed:
+        return explanation.describe(feature)
+    cell = explanation.query.cells.get(name)
+    # A number too long to spell in full was computed, not typed, and its tail is noise.
+    if isinstance(cell, float) and math.isfinite(cell) and float(number_text(cell)) != cell:
+        return f"{name} = {number_text(cell, 4)}"
+    return f"{name} = {value_text(cell)}"
+
+
+def token_noun(data: Dataset) -> str:
+    return "word" if any(own.kind == "text" for own in data.encoder.columns.values()) else "token"
 
 
 def row_summary(data: Dataset, cells: Mapping[str, object], length: int = 140) -> str:
@@ -95,4 +136,4 @@ def row_summary(data: Dataset, cells: Mapping[str, object], length: int = 140) -
         for column in columns[:12]
         if (text := cell_text(cells.get(column.name)).strip())
     ]
-    return shortened(" · ".join(parts), length) or "(empty)"
+    return shortened(LINE_BREAK.sub(" ", " · ".join(parts)), length) or "(empty)"

@@ -24,7 +24,6 @@ from nbx_widgets.questions.suspects import suspects as ranked
 from nbx_widgets.report import predictions as predictions_export
 from nbx_widgets.report import suspects as suspects_export
 from nbx_widgets.report import terminal
-from nbx_widgets.report.networks import terminal as network_terminal
 
 from .options import absolute, arguments_from, check_output, data_options, query_cells
 from .output import write
@@ -172,8 +171,6 @@ def _one(explanation: Explanation | OutputExplanation, form: str, output: Path |
         return json.dumps(explanation.to_dict(), indent=2) + "\n"
     if form != "text":
         return explanation.to_html() if form == "html" else explanation.to_svg()
-    if isinstance(explanation, OutputExplanation):
-        return _rendered(network_terminal.report(explanation), output)
     return _rendered(terminal.report(explanation), output)
 
 

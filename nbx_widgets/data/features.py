@@ -14,7 +14,9 @@ import pandas as pd
 
 from nbx_widgets.errors import not_found
 
-from .types import Bools, Ints
+from .ranking import largest
+from .search import closeness
+from .types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +113,15 @@ class Features:
         name, value = self.names[self.of_slot[slot]], self.value_of(slot)
         return name if value is None else f"{name} = {value}"
 
-    def search(self, text: str) -> Ints:
-        """The features whose name contains `text`, in any letter case."""
-        wanted = text.strip().casefold()
+    def search(self, text: str, strengths: Floats, count: int) -> Ints:
+        """Features whose name has `text`: that name, whole words, beginnings; then the strongest.
+
+        One whose strength is NaN is left out.
+        """
+        wanted, found = text.strip().casefold(), np.flatnonzero(~np.isnan(strengths))
         if not wanted:
-            return np.arange(len(self))
-        return np.array([at for at, name in enumerate(self._folded) if wanted in name], np.intp)
+            return found[largest(strengths[found], count)]
+        names, rank = self._folded, closeness(wanted)
+        found = np.array([at for at in found.tolist() if wanted in names[at]], np.intp)
+        ranks = [(names[at] != wanted) + rank(names[at]) for at in found.tolist()]
+        return found[np.lexsort((-strengths[found], ranks))[:count]]

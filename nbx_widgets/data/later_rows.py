@@ -55,6 +55,13 @@ def read_later_rows(
     return pd.DataFrame(columns).set_axis(frame.index), notes
 
 
+def with_columns(original: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """What `read_later_rows` gave, and beside it the table's other columns."""
+    others = original.loc[:, ~original.columns.isin(rows.columns) & ~original.columns.duplicated()]
+    parts = [own.reset_index(drop=True) for own in (rows, others)]
+    return pd.concat(parts, axis=1).set_axis(rows.index)
+
+
 def as_values(notation: Notation, numbers: Floats) -> "np.ndarray[Any, Any]":
     """Numbers or dates as Python's own objects, with None for a gap."""
     values = (None if np.isnan(own) else notation.value(own) for own in numbers.tolist())

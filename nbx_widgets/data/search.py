@@ -1,5 +1,7 @@
 """Finding rows by what is written in them."""
 
+import re
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +10,13 @@ import pandas as pd
 from .types import Ints
 
 _CELL_BREAK = "\x1f"
+
+
+def closeness(text: str) -> Callable[[str], int]:
+    """Ranks a line: 0 if `text` is whole words in it, 1 if it starts a word, and else 2."""
+    start = re.compile(rf"(?<![^\W_]){re.escape(text)}")
+    whole = re.compile(rf"{start.pattern}(?![^\W_])")
+    return lambda line: 2 if not start.search(line) else 0 if whole.search(line) else 1
 
 
 class RowSearch:
@@ -25,7 +34,7 @@ class RowSearch:
         ]
 
     def find(self, text: str) -> Ints:
-        """Rows holding every word of `text`. First the row with that id, then such a cell."""
+        """Rows holding every word of `text`: that id, that cell, then as `closeness` has it."""
         text = text.strip().casefold()
         if self._last is None or self._last[0] != text:
             rows, ranks = self.matches(text)
@@ -39,5 +48,9 @@ class RowSearch:
         for word in text.split():
             rows = [row for row in rows if word in lines[row]]
         cell = _CELL_BREAK + text + _CELL_BREAK
-        ranks = [(not lines[row].startswith(cell)) + (cell not in lines[row]) for row in rows]
+        rank = closeness(text)
+        ranks = [
+            (not line.startswith(cell)) + (cell not in line) + rank(line)
+            for line in map(lines.__getitem__, rows)
+        ]
         return np.array(rows, dtype=np.intp), np.array(ranks, dtype=np.int8)

@@ -17,7 +17,7 @@ from nbx_widgets.errors import NbxError
 
 from .dataset import Dataset
 from .features import Features
-from .later_rows import read_later_rows
+from .later_rows import read_later_rows, with_columns
 from .types import Floats, Sparse
 
 
@@ -35,26 +35,33 @@ class TestSet:
         frame: pd.DataFrame,
         row_name: RowName | None = None,
         notes: Sequence[str] = (),
+        name: str = "the test set",
     ) -> None:
         frame = as_pandas(frame)
-        self._given = frame, row_name, notes
+        self.name, self._given = name, (frame, row_name, notes, name)
         if not isinstance(frame, pd.DataFrame):
             raise NbxError(f"A test set is a DataFrame, not {type(frame).__name__}.")
         frame = _under_own_names(data.encoder.table_of(frame), data)
         ids = frame.index.to_flat_index()
-        name = row_name or (lambda at: f"row {ids[at : at + 1].tolist()[0]!r} of the test set")
-        truths = truths_of(data, frame[data.label_column], name)
+        where = row_name or (lambda at: f"row {ids[at : at + 1].tolist()[0]!r} of the test set")
+        truths = truths_of(data, frame[data.label_column], where)
         labelled = np.flatnonzero(~np.isnan(truths))
         if not len(labelled):
             raise NbxError(f"The test set has no labelled row. Fill in {data.label_column!r}.")
         self.labels = frame[data.label_column].iloc[labelled]
         self.frame, own_notes = read_later_rows(
-            data.encoder, frame.iloc[labelled], lambda at: name(int(labelled[at]))
+            data.encoder, frame.iloc[labelled], lambda at: where(int(labelled[at]))
         )
+        self.table = with_columns(frame.iloc[labelled], self.frame)  # to list and to search
+        if blank := len(frame) - len(labelled):
+            notes = [*notes, f"Not counted, for lack of a label: {counted(blank, 'row')}."]
         unknown = self.labels[(truths[labelled] >= len(data.labels)) & bool(data.labels)]
         examples = listed(quoted(cell_text(label)) for label in unknown.unique()[:3])
         if len(unknown) > len(labelled) / 2:
-            own_notes.append(f"Most of its labels are unknown, and count as wrong: {examples}.")
+            rows = f"{len(unknown):,} of {counted(len(labelled), 'row')}"
+            own_notes.append(
+                f"Most of its labels are unknown, and count as wrong, in {rows}: {examples}."
+            )
         elif len(unknown):
             rows = counted(len(unknown), "row")
             notes = [*notes, f"Unknown labels count as wrong, in {rows}: {examples}."]

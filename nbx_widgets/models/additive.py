@@ -1,7 +1,7 @@
 """Models whose score for a label is a prior plus one term for each input."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from nbx_widgets.data.matrices import by_feature, entry_rows
 from nbx_widgets.data.query import Query
 from nbx_widgets.data.types import Floats, Ints, Sparse
 
-from .evidence import Evidence, gathered
+from .evidence import Evidence, above_minimum, find, gathered
 from .model import Model
 
 
@@ -47,6 +47,17 @@ class AdditiveModel(Model):
         evidence = self.input_evidence(query.as_read.slots, query.as_read.amounts)
         input_map = self.data.encoder.input_map
         return gathered(evidence, input_map) if input_map else evidence
+
+    def centred(self, evidence: Evidence) -> Evidence:
+        """The same scores, with each term measured from a typical row's. The prior takes those."""
+        inputs = np.flatnonzero(self.typical_inputs)
+        typical = self.terms(inputs, self.typical_inputs[inputs], self.every_label)
+        terms = evidence.listed_terms.copy()
+        np.subtract.at(terms, find(evidence.listed, self.data.encoder.owners[inputs])[1], typical)
+        prior = evidence.prior + typical.sum(axis=0)
+        return replace(
+            evidence, prior=prior, listed_terms=above_minimum(terms), totals=evidence.scores
+        )
 
     def parts(self, inputs: Sparse, pairs: Ints) -> Sparse:
         listed, labels = inputs.indices, pairs[entry_rows(inputs)]

@@ -13,10 +13,6 @@ from nbx_widgets.data.types import Bools, Floats, Ints
 from .calibration import Calibration
 from .scale import Scale
 
-# Leads, in bits, that count as "about as large". Each band is about twice the one before.
-LEAD_BANDS = (0, 1, 2, 5, 10, 20, 40, np.inf)
-NEAR_CERTAIN = 0.999
-
 
 class Score(NamedTuple):
     right: int
@@ -78,42 +74,3 @@ class HeldOut:
     @cached_property
     def overall(self) -> Score:
         return Score(int(self.is_right.sum()), len(self.rows))
-
-    @cached_property
-    def near_certain(self) -> Score:
-        return self._record(self.probability > NEAR_CERTAIN)
-
-    @cached_property
-    def by_lead(self) -> list[Score]:
-        bands = band_of(self.lead)
-        return [self._record(bands == band) for band in range(len(LEAD_BANDS) - 1)]
-
-    @cached_property
-    def wrong_rows(self) -> Ints:
-        """The mistakes, the most confident first."""
-        wrong = ~self.is_right
-        return self.rows[wrong][np.argsort(-self.lead[wrong], kind="stable")]
-
-    @cached_property
-    def unsure_rows(self) -> Ints:
-        """All rows, the closest call first."""
-        return self.rows[np.argsort(self.lead, kind="stable")]
-
-    def confusion(self, label_count: int) -> Ints:
-        """Given labels x predicted labels: how many rows."""
-        cells = np.bincount(self.given * label_count + self.predicted, minlength=label_count**2)
-        return cells.reshape(label_count, label_count)
-
-    def rows_in_cell(self, given: int, predicted: int) -> Ints:
-        """The rows of one cell of the confusion matrix, the most confident first."""
-        chosen = (self.given == given) & (self.predicted == predicted)
-        rows: Ints = self.rows[chosen][np.argsort(-self.lead[chosen], kind="stable")]
-        return rows
-
-    def _record(self, chosen: Bools) -> Score:
-        return Score(int(self.is_right[chosen].sum()), int(chosen.sum()))
-
-
-def band_of(lead: Floats | float) -> Ints:
-    """Which of the LEAD_BANDS a lead is in."""
-    return np.digitize(np.round(lead, 9), LEAD_BANDS[1:-1])

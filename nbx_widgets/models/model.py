@@ -273,17 +273,20 @@ class Model(ABC):
         """The model after edits. One that cannot be trained again keeps its parameters."""
         self.data.need_rows_in_memory()
         if self.trainer is None:
-            return replace(self, data=self._edited_data(batch), is_edited=True)
-        data = edit(self.trainer.editable(self.data), batch).data
+            return replace(self, data=self.data_after(batch), is_edited=True)
+        data = self.data_after(batch)
         model = self.trainer.fit(data).model_on(data)
         return cast(Self, replace(model, is_edited=True, unedited=self.unedited or self))
 
-    def _edited_data(self, batch: Batch) -> Dataset:
+    def data_after(self, batch: Batch) -> Dataset:
+        """The data after edits, with no training."""
+        if self.trainer is not None:
+            return edit(self.trainer.editable(self.data), batch).data
         data = edit(self.data, batch, keep_labels=True).data
         if data.labels != self.labels or data.dropped != self.data.dropped:
             raise NbxError(
                 f"This {self.name} cannot be trained again here, so it can neither learn a new "
-                "label nor drop a feature. Edit its rows, and train it on data.to_frame()."
+                "label nor drop a feature. Edit its rows, and train it on the corrected data."
             )
         return data
 

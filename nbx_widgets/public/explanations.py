@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
+from nbx_widgets.charts.picture import Picture
 from nbx_widgets.errors import not_found
 from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.model import Model
 from nbx_widgets.questions.explanations import labels, outputs, plain_data
-from nbx_widgets.report import html, svg
-from nbx_widgets.report.networks import documents
+from nbx_widgets.report import documents
 
 _CHARTS = "waterfall", "rows"
 
@@ -25,11 +25,11 @@ class Explanation(labels.Explanation):
 
         `focus` names up to 10 features to draw in place of the default ones.
         """
-        return svg.figure(self, _names(focus))
+        return documents.figure(Picture.as_in_papers(self, _names(focus)))
 
     def to_html(self, focus: Iterable[str] | None = None) -> str:
         """A page that needs no script and no network. It quotes some training rows."""
-        return html.report(self, _names(focus))
+        return documents.report(Picture.as_in_papers(self, _names(focus)))
 
     def _repr_svg_(self) -> str:
         """In a notebook, a picture that is still there when no kernel is."""
@@ -43,11 +43,12 @@ class OutputExplanation(outputs.OutputExplanation):
         """The verdict and the waterfall, or stacked bars for the twenty rows around this one."""
         if chart not in _CHARTS:
             raise not_found("chart", chart, _CHARTS)
-        return documents.rows_figure(self) if chart == "rows" else documents.figure(self)
+        draw = documents.rows_figure if chart == "rows" else documents.figure
+        return draw(Picture.as_in_papers(self))
 
     def to_html(self) -> str:
         """A page that needs no script and no network. It quotes the nearest training rows."""
-        return documents.report(self)
+        return documents.report(Picture.as_in_papers(self))
 
     _repr_svg_ = to_svg
 

@@ -25,8 +25,13 @@ class Flip:
     timed_out: bool = False
 
 
-def find_flip(original: AnyExplanation, time_limit: float = 5.0) -> Flip:
-    """Remove the rows that most favour the favourite over the contender, retrain, repeat."""
+def find_flip(
+    original: AnyExplanation, time_limit: float = 5.0, wanted: Label | None = None
+) -> Flip:
+    """Remove the rows that most favour the favourite, retrain, and repeat until `wanted` wins.
+
+    Without that, any other label will do.
+    """
     model = original.model.whole
     model.data.need_rows_in_memory()
     model.need_held_out()
@@ -38,21 +43,27 @@ def find_flip(original: AnyExplanation, time_limit: float = 5.0) -> Flip:
     # Where each step takes a new fit, it removes as many rows again as have gone.
     rows_per_speed_up = 1 if model.trainer else _ROWS_PER_SPEED_UP
     explanation, removed = original, list[RowId]()
-    while explanation.favourite == original.favourite:
+    while not _is_flipped(original, explanation, wanted):
         if time.monotonic() >= deadline:
             return Flip([], None, timed_out=True)
-        step = _most_influential(explanation, 1 + len(removed) // rows_per_speed_up)
+        rival = explanation.code(explanation.contender if wanted is None else wanted)
+        step = _most_influential(explanation, rival, 1 + len(removed) // rows_per_speed_up)
         if not step:
-            return _without_favourite(original)
+            flip = _without_favourite(original)
+            return flip if wanted in (None, flip.favourite) else Flip([], None)
         removed += step
         model = model.edited(Batch(remove=step))
         explanation = type(original).of(model, original)
     return Flip(removed, explanation.favourite)
 
 
-def _most_influential(explanation: AnyExplanation, count: int) -> list[RowId]:
+def _is_flipped(original: AnyExplanation, now: AnyExplanation, wanted: Label | None) -> bool:
+    return now.favourite != original.favourite if wanted is None else now.favourite == wanted
+
+
+def _most_influential(explanation: AnyExplanation, rival: int, count: int) -> list[RowId]:
     data, own = explanation.model.data, explanation.row
-    rows, sizes, *_ = influence_by_position(explanation, *explanation.ranking[:2].tolist())
+    rows, sizes, *_ = influence_by_position(explanation, int(explanation.ranking[0]), rival)
     spare = data.sizes - 1  # every label keeps a row
     if own and own.held_out and data.codes[own.position] >= 0:
         spare[data.codes[own.position]] -= 1

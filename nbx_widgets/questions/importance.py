@@ -8,7 +8,7 @@ import pandas as pd
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import Floats
+from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.model import Model
 
@@ -16,18 +16,39 @@ from .predictions import pairs_of
 from .reasons import offsets_by_pair
 
 
-def importance(model: Model) -> "pd.Series[float]":
+def importance(model: Model, rows: Ints | None = None) -> "pd.Series[float]":
+    """Over some of the data's rows, which must then be in memory; by default over all."""
     data, portable = model.data, model.data.portable()
     if not len(data.typical_positions):
         raise NbxError(data.why_no_rows)
-    sent = model if portable is data else replace(model, data=portable)
-    means = np.sum(data.by_part(_summed_sizes, sent), axis=0) / len(data.typical_positions)
+    if rows is None:
+        sent = model if portable is data else replace(model, data=portable)
+        means = np.sum(data.by_part(_of_part, sent), axis=0) / len(data.typical_positions)
+    else:
+        means = _summed_sizes(data, rows, model) / len(rows)
     order = largest(means / (means.max() or 1))
     return pd.Series(means[order], index=model.features.index[order], name="importance")
 
 
-def _summed_sizes(part: Dataset, first_row: int, model: Model) -> Floats:
+def effects(model: Model, feature: int, rows: Ints, label: int) -> Floats:
+    """By row: a feature's part in the number, or in a label's lead over the best other one."""
+    inputs = model.inputs[rows]
+    pairs = pairs_of(model, model.scores(inputs))
+    if model.labels:
+        rivals = np.where(pairs[:, 0] == label, pairs[:, 1], pairs[:, 0])
+        pairs = np.column_stack([np.full(len(rows), label), rivals])
+    parts: Floats = model.parts(inputs, pairs)[:, [feature]].toarray()[:, 0]
+    for alike, offsets in offsets_by_pair(model, pairs, from_typical=True):
+        parts[alike] += offsets[feature]
+    return parts
+
+
+def _of_part(part: Dataset, first_row: int, model: Model) -> Floats:
     rows = model.data.typical_positions if part is model.data else part.training_positions
+    return _summed_sizes(part, rows, model)
+
+
+def _summed_sizes(part: Dataset, rows: Ints, model: Model) -> Floats:
     sums = np.zeros(len(model.features))
     for own in blocks(len(rows), len(model.labels)):
         inputs = part.as_read.weights[rows[own]]

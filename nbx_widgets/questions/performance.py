@@ -10,13 +10,12 @@ import pandas as pd
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.matrices import blocks
-from nbx_widgets.data.ranking import probabilities, winner
+from nbx_widgets.data.ranking import winner
 from nbx_widgets.data.readers.test_rows import read_test_rows
 from nbx_widgets.data.schema.frames import as_pandas
 from nbx_widgets.data.test_set import TestSet, truths_of
-from nbx_widgets.data.types import Bools, Floats, Ints, Label, Sparse
+from nbx_widgets.data.types import Bools, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.held_out import Score
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.pipelines.rows import label_cells, warn_of_other_order
@@ -48,7 +47,7 @@ class NumberPerformance:
 
 
 class Effect(NamedTuple):
-    """Positions in the test set's `frame`."""
+    """Positions among the results."""
 
     fixed: Ints
     broke: Ints
@@ -157,26 +156,3 @@ def label_performance(model: Model, results: Results) -> LabelPerformance:
         pd.DataFrame({"rows": rows, **shares}, labels),
         pd.DataFrame({"label": labels[true], "predicted": labels[mistaken], "rows": counts[order]}),
     )
-
-
-def on_known_rows(model: ContributionModel) -> Results | None:
-    """On the test rows if any has a known truth, else on the training rows. Nothing is refitted."""
-    data = model.data
-    rows = np.flatnonzero(~np.isnan(data.truths))
-    rows = rows[rows < data.test_count] if data.has_test_truths else rows
-    return Results(data.truths[rows], row_answers(model)[rows], model.labels) if len(rows) else None
-
-
-def row_answers(model: ContributionModel) -> Floats | Ints:
-    return winner(model.row_scores) if model.labels else model.row_scores[:, 0]
-
-
-def worst_first(model: ContributionModel) -> Ints:
-    """The rows by how far off their number is, or by the probability that their label lacks."""
-    rows = np.flatnonzero(~np.isnan(model.data.truths))
-    truths, scores = model.data.truths[rows], model.row_scores[rows]
-    if model.labels:
-        misses = 1 - probabilities(scores)[np.arange(len(rows)), truths.astype(np.intp)]
-    else:
-        misses = np.abs(scores[:, 0] - truths)
-    return rows[np.argsort(-misses, kind="stable")]

@@ -1,16 +1,16 @@
-"""Rows of horizontal bars over an axis: stacked, paired or floating, as each bar has its start."""
+"""A chart of horizontal bars, as blocks of an SVG drawing."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
-from nbx_widgets.charts.ticks import round_ticks
+from nbx_widgets.charts import palette
+from nbx_widgets.charts.chart import CLEAR, Chart, Line, Piece
 
 from .drawing import INK, MUTED, PAPER, RULE, WIDTH, Block, Box, Shape, Text
 from .fitting import width_of, wrapped
-from .lettering import SWATCH, Swatch
+from .lettering import Swatch, legend, notice, remark
 
 _SIZE, _LINE, _GAP = 12, 14, 12
 _NAME_WIDTHS = 110, 250
@@ -18,114 +18,112 @@ _NAME_LINES = 4
 _TALLEST = 720  # a sheet of paper holds this much, with a heading and a legend
 
 
-class Bar(NamedTuple):
-    start: float
-    end: float
-    colour: str
-    hint: str = ""
-    lane: int = 0  # from the top, where a row has bars side by side
+def chart_blocks(chart: Chart) -> list[list[Block]]:
+    """In parts that each fit a printed page, and each have the axis."""
+    parts = _Layout(chart).parts() if chart.lines else [[]]
+    parts[0].insert(0, legend((Swatch(key.colour, key.number), key.name) for key in chart.keys))
+    parts[-1] += [notice(chart.warning)] if chart.warning else []
+    parts[-1] += map(remark, chart.remarks)
+    return parts
 
 
-class Row(NamedTuple):
-    name: str
-    value: str
-    bars: Sequence[Bar]
-    marks: Sequence[tuple[float, str, str]] = ()  # on the bars: where, text and colour
-    bold: bool = False
-    swatch: Swatch | None = None
-    points: Sequence[tuple[float, str]] = ()  # signs that must show on any colour
+def _name(line: Line) -> str:
+    return f"{line.name} ({line.badge})" if line.badge else line.name
+
+
+def _value(line: Line) -> str:
+    return f"{line.was} → {line.value}" if line.was else line.value
 
 
 @dataclass(frozen=True)
-class BarChart:
-    rows: Sequence[Row]
-    headings: tuple[str, str]  # over the names and the values
-    axis_title: str
-    high: float
-    low: float = 0
-    thickness: float = 20  # of all a row's lanes together
-    lanes: int = 1
+class _Layout:
+    chart: Chart
 
-    def blocks(self) -> list[list[Block]]:
-        """The chart in parts that each fit a printed page, and each have the axis."""
-        rows = [self._row(row) for row in self.rows]
-        parts = math.ceil(sum(row.height for row in rows) / _TALLEST)
-        each = math.ceil(len(rows) / parts)
+    def parts(self) -> list[list[Block]]:
+        pieces: list[list[Piece]] = [[] for _ in self.chart.lines]
+        for piece in self.chart.pieces():
+            pieces[piece.line].append(piece)
+        rows = [self._row(at, own) for at, own in enumerate(pieces)]
+        each = math.ceil(len(rows) / math.ceil(sum(row.height for row in rows) / _TALLEST))
         return [
             [self._headings(), *rows[start : start + each], self._axis()]
             for start in range(0, len(rows), each)
         ]
 
-    @cached_property
-    def _indent(self) -> float:
-        return SWATCH + 6 if any(row.swatch for row in self.rows) else 0
+    @property
+    def _thickness(self) -> int:
+        count = len(self.chart.lines)
+        return 26 if count <= 4 else 20 if count <= 12 else 15
 
     @cached_property
     def _name_width(self) -> float:
-        widest = max(width_of(row.name, _SIZE, row.bold) for row in self.rows) + 1
-        return min(max(widest, _NAME_WIDTHS[0]), _NAME_WIDTHS[1] - self._indent)
+        widest = max(width_of(_name(line), _SIZE, line.is_bold) for line in self.chart.lines) + 1
+        return min(max(widest, _NAME_WIDTHS[0]), _NAME_WIDTHS[1])
 
     @cached_property
     def _left(self) -> float:
         """Where the bars start."""
-        values = max(width_of(row.value, _SIZE, row.bold) for row in self.rows)
-        return self._indent + self._name_width + max(values, 40) + 2 * _GAP
+        values = max(width_of(_value(line), _SIZE, line.is_bold) for line in self.chart.lines)
+        return self._name_width + min(max(values, 40), 220) + 2 * _GAP
 
     def _x(self, value: float) -> float:
-        share = (value - self.low) / (self.high - self.low)
-        return self._left + share * (WIDTH - _GAP - self._left)
-
-    @cached_property
-    def _ticks(self) -> list[float]:
-        return round_ticks(self.low, self.high)
+        return self._left + self.chart.share(value) * (WIDTH - _GAP - self._left)
 
     def _headings(self) -> Block:
-        names, values = self.headings
+        names, values = self.chart.headings
         over_values = Text(self._left - _GAP, 9, values, 11, MUTED, anchor="end")
         return Block(21, [Text(0, 9, names, 11, MUTED), over_values, Box(0, 20, WIDTH, 1, RULE)])
 
-    def _row(self, row: Row) -> Block:
-        lines = wrapped(row.name, self._name_width, _SIZE, row.bold, most=_NAME_LINES)
-        height = max(self.thickness, _LINE * len(lines)) + 8
-        middle, hint = height / 2, row.name if lines[-1].endswith("…") else ""
-        first = middle - _LINE * (len(lines) - 1) / 2
-        shapes: list[Shape] = [Box(self._x(tick) - 0.5, 0, 1, height, RULE) for tick in self._ticks]
-        shapes += row.swatch.at(0, middle) if row.swatch else []
+    def _row(self, at: int, pieces: list[Piece]) -> Block:
+        chart, line = self.chart, self.chart.lines[at]
+        texts = wrapped(_name(line), self._name_width, _SIZE, line.is_bold, most=_NAME_LINES)
+        height = max(self._thickness, _LINE * len(texts)) + 8
+        middle, hint = height / 2, line.name if texts[-1].endswith("…") else ""
+        first = middle - _LINE * (len(texts) - 1) / 2
+        shapes: list[Shape] = [Box(self._x(x) - 0.5, 0, 1, height, RULE) for x, _ in chart.ticks()]
+        for x, top, bottom in chart.strokes:
+            if top <= at <= bottom:
+                start, end = middle * (at == top), height - middle * (at == bottom)
+                shapes.append(Box(self._x(x) - 0.5, start, 1, end - start, MUTED))
         shapes += [
-            Text(self._indent, first + _LINE * place, line, _SIZE, INK, row.bold, hint=hint)
-            for place, line in enumerate(lines)
+            Text(0, first + _LINE * place, text, _SIZE, INK, line.is_bold, hint=hint)
+            for place, text in enumerate(texts)
         ]
-        shapes.append(Text(self._left - _GAP, middle, row.value, _SIZE, INK, row.bold, "end"))
-        shapes += self._bars(row.bars, middle - self.thickness / 2)
+        value = wrapped(_value(line), 221, _SIZE, line.is_bold, most=1)[0]
+        shapes.append(Text(self._left - _GAP, middle, value, _SIZE, INK, line.is_bold, "end"))
+        shapes += [shape for piece in pieces for shape in self._piece(piece, middle)]
         shapes += [
-            Text(self._x(x), middle, text, 10, colour, bold=True, anchor="middle")
-            for x, text, colour in row.marks
-        ]
-        shapes += [
-            Text(self._x(x), middle, sign, size, colour, anchor="middle")
-            for x, sign in row.points
+            Text(self._x(point.x), middle, point.sign, size, colour, anchor="middle")
+            for point in chart.points
+            if point.line == at
             for size, colour in ((18, PAPER), (13, INK))
         ]
         return Block(height, shapes)
 
-    def _bars(self, bars: Sequence[Bar], top: float) -> Iterator[Box]:
-        thickness = self.thickness / self.lanes
-        for bar in bars:
-            left, right = sorted((self._x(bar.start), self._x(bar.end)))
-            y, width = top + bar.lane * thickness, right - left
-            if width > 0.01:
-                yield Box(left, y, width, thickness, bar.colour, bar.hint)
-            if width > 3 and bar.start:  # a seam keeps neighbours apart in grey print
-                yield Box(left - 0.4, y, 0.8, thickness, PAPER)
+    def _piece(self, piece: Piece, middle: float) -> Iterator[Shape]:
+        chart, layer = self.chart, self.chart.layers[piece.layer]
+        left, width = self._x(piece.start), self._x(piece.end) - self._x(piece.start)
+        thickness = self._thickness / (2 if chart.is_paired else 1)
+        top = middle - self._thickness / 2 + thickness * piece.layer * chart.is_paired
+        if width > 0.01 and layer.colour != CLEAR:
+            hint = "\n".join(chart.caption(piece.layer, piece.line))
+            yield Box(left, top, width, thickness, layer.colour, hint)
+        if width > 3 and piece.start:  # a seam keeps neighbours apart in grey print
+            yield Box(left - 0.4, top, 0.8, thickness, PAPER)
+        fitting = (own for own in (layer.name, layer.number) if own and width_of(own, 10) + 4 < width)
+        if text := next(fitting, layer.number if layer.colour == CLEAR else ""):
+            ink = MUTED if layer.colour == CLEAR else palette.ink(layer.colour)
+            yield Text(left + width / 2, middle, text, 10, ink, anchor="middle")
 
     def _axis(self) -> Block:
         shapes: list[Shape] = [Box(self._left - 0.5, 0, WIDTH - self._left, 1, MUTED)]
-        for tick in self._ticks:
-            x, number = self._x(tick), f"{tick:,g}".replace("-", "−")
+        for tick, number in self.chart.ticks():
+            x = self._x(tick)
             inside = min(x, WIDTH - width_of(number, 11) / 2)
             shapes += [
                 Box(x - 0.5, 0, 1, 4, MUTED),
                 Text(inside, 13, number, 11, MUTED, anchor="middle"),
             ]
-        middle = (self._left + WIDTH) / 2
-        return Block(42, [*shapes, Text(middle, 29, self.axis_title, 11, MUTED, anchor="middle")])
+        title = wrapped(self.chart.axis, WIDTH, 11, most=1)[0]
+        middle = min((self._left + WIDTH) / 2, WIDTH - width_of(title, 11) / 2)
+        return Block(42, [*shapes, Text(middle, 29, title, 11, MUTED, anchor="middle")])

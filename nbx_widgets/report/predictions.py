@@ -34,7 +34,7 @@ def to_excel(table: Table, predictions: pd.DataFrame) -> bytes:
         len(predictions) >= _SHEET_ROWS
         or table.frame.shape[1] + predictions.shape[1] > _SHEET_COLUMNS
     ):
-        raise NbxError("These predictions do not fit on an Excel sheet. Use --format csv.")
+        raise NbxError("These predictions do not fit on an Excel sheet. Choose CSV.")
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Predictions")

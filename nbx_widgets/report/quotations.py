@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nbx_widgets.charts.graph import Graph, Key, feature_caption
+from nbx_widgets.charts.chart import Key
+from nbx_widgets.charts.graph import feature_caption, focus_keys
+from nbx_widgets.charts.picture import Picture
 from nbx_widgets.charts.trace import DataTrace, Shade, Stretch, excerpt
 from nbx_widgets.data.types import Label
 from nbx_widgets.questions.context import FeatureContext
@@ -54,12 +56,15 @@ def shaded_sources(trace: DataTrace) -> list[ShadedSource]:
     return sources
 
 
-def rows_behind(graph: Graph, pair: Sequence[Label]) -> Iterator[tuple[Key, list[Group]]]:
+def rows_behind(picture: Picture) -> Iterator[tuple[Key, list[Group]]]:
     """For each focus feature that training rows can share with the query, a group a label."""
-    explanation = graph.explanation
-    for key in graph.keys if explanation.model.data.has_rows else ():
-        if context := _context(explanation, key.feature):
-            yield key, [_group(explanation, context, key.feature, label) for label in pair]
+    explanation, pair = picture.pushes.explanation, picture.pair or ()
+    if not isinstance(explanation, Explanation) or not explanation.model.data.has_rows:
+        return
+    for key in focus_keys(picture.pushes, picture.focus):
+        feature = explanation.features.position(str(key.feature))
+        if context := _context(explanation, feature):
+            yield key, [_group(explanation, context, feature, label) for label in pair]
 
 
 def _context(explanation: Explanation, feature: int) -> FeatureContext | None:
@@ -79,7 +84,7 @@ def _group(explanation: Explanation, context: FeatureContext, feature: int, labe
     rows, quoted = context.rows_of(code), []
     context.data.prefetch(rows[:ROWS_QUOTED])
     for row in rows[:ROWS_QUOTED].tolist():
-        cells = list(excerpt(context.data, row, [context.slot]))
+        cells = list(excerpt(context.data, context.data.cells_of(row), [context.slot]))
         cells.sort(key=lambda cell: all(part.slot is None for part in cell[1]))  # marked first
         row_id = str(context.data.id_of(row))
         quoted.append(QuotedRow(row_id, cells[:_MOST_CELLS], len(cells[_MOST_CELLS:])))

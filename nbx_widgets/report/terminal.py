@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator
 
-import numpy as np
 from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from nbx_widgets.charts import verdict
-from nbx_widgets.charts.gains import gain_graph, gain_sum
-from nbx_widgets.charts.graph import Graph, explanation_graph
-from nbx_widgets.charts.units import RULED_OUT, outcome, outcome_heading
-from nbx_widgets.charts.wording import counted, signed
-from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.charts import methods
+from nbx_widgets.charts.graph import Graph
+from nbx_widgets.charts.picture import Picture
+from nbx_widgets.charts.summary import source
+from nbx_widgets.charts.units import RULED_OUT, outcome, outcome_heading, units_of
+from nbx_widgets.charts.verdict import standing, trust
+from nbx_widgets.charts.wording import REST, counted
+from nbx_widgets.questions.explanations.base import AnyExplanation
+from nbx_widgets.questions.explanations.outputs import OutputExplanation
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _ENDLESS_WORD = re.compile(r"(?<!\S)(\S{300})\S+")
@@ -31,24 +33,28 @@ def inert(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0] if found[0] in "\n\t" else " ", text)
 
 
-def report(explanation: Explanation) -> Iterator[RenderableType]:
-    yield plain(verdict.source(explanation.model), "dim")
-    yield plain(verdict.standing(explanation))
+def report(explanation: AnyExplanation) -> Iterator[RenderableType]:
+    picture = Picture.as_in_papers(explanation)
+    yield plain(source(explanation.model), "dim")
+    yield plain(standing(explanation))
     yield ""
-    yield plain(verdict.verdict(explanation), "bold")
-    yield plain(verdict.track_record(explanation))
+    yield plain(picture.verdict, "bold")
+    yield plain(trust(explanation))
     if explanation.ignored:
         yield plain(f"Ignored, as the model has never seen them: {', '.join(explanation.ignored)}")
-
-    graph = explanation_graph(explanation, cut=False)
-    yield _bars(graph)
-    for key in graph.keys:
-        yield plain(f"  [{key.number}] {key.name} {key.presence}")
-    if hidden := len(explanation.labels) - len(graph.drawn):
-        yield plain(f"  Not shown: {counted(hidden, 'less likely label')}.", "dim")
-    yield _gains(explanation)
-    yield plain(gain_sum(explanation, explanation.favourite, explanation.contender))
-    yield plain(f"(P) is present in the query, (A) absent. {graph.units.graph_axis}.", "dim")
+    if graph := picture.graph:
+        yield _bars(graph)
+        yield from (plain(f"  [{key.number}] {key.name}") for key in graph.keys)
+        if hidden := len(explanation.model.labels) - len(graph.drawn):
+            yield plain(f"  Not shown: {counted(hidden, 'less likely label')}.", "dim")
+        yield _gains(picture, graph)
+        yield plain(picture.gains.remarks[-1])
+    if isinstance(explanation, OutputExplanation):
+        table = _table("Feature and value", "Contribution")
+        for line in picture.why.lines:
+            table.add_row(plain(line.name), line.value, style="bold" if line.is_bold else None)
+        yield table
+        yield from map(plain, filter(None, [picture.why.warning, methods.method_text(explanation)]))
 
 
 def _table(first: str, *numeric: object) -> Table:
@@ -60,27 +66,27 @@ def _table(first: str, *numeric: object) -> Table:
 
 
 def _bars(graph: Graph) -> Table:
-    explanation = graph.explanation
-    prior = [graph.units.prior.capitalize()] if explanation.has_prior else []
-    parts = [*(f"[{key.number}]" for key in graph.keys), *prior, "Residual"]
-    table = _table(f"Label; evidence in {graph.units.name}", outcome_heading(explanation), *parts)
+    explanation, units = graph.explanation, units_of(graph.explanation)
+    parts = {f"[{key.number}]": own for key, own in zip(graph.keys, graph.focus, strict=True)}
+    parts |= {units.prior_name: graph.prior} if explanation.has_prior else {}
+    parts |= {REST: graph.residual}
+    table = _table(f"Label; evidence in {units.name}", outcome_heading(explanation), *parts)
     digits = 1 if explanation.gains_are_odds else 2
-    for label, lengths in zip(graph.labels, graph.lengths.T, strict=True):
+    for at, label in enumerate(explanation.labels[code] for code in graph.drawn):
         result = outcome(explanation, label)
-        shown = [] if result == RULED_OUT else [f"{length:.{digits}f}" for length in lengths]
+        shown = [f"{own[at]:.{digits}f}" for own in parts.values() if result != RULED_OUT]
         table.add_row(plain(label), result, *shown)
     return table
 
 
-def _gains(explanation: Explanation) -> Table:
-    pair, tally = (explanation.favourite, explanation.contender), explanation.evidence.tally
+def _gains(picture: Picture, graph: Graph) -> Table:
+    explanation, tally = graph.explanation, graph.explanation.evidence.tally
     heading = "Feature; training rows that match the query" if tally else "Feature"
-    table = _table(heading, *(pair if tally else ()), "Gain")
-    codes = explanation.ranking[:2]
-    for row in gain_graph(explanation, *pair).rows:
+    table = _table(heading, *(picture.pair or () if tally else ()), "Gain")
+    for line in picture.gains.lines:
         counts = []
         if tally:
-            matching = tally.counts(np.array([row.feature]))
-            counts = [f"{matching[0, code]:,} of {tally.sizes[code]:,}" for code in codes]
-        table.add_row(plain(f"{row.name} {row.presence}"), *counts, signed(row.gain))
+            matching = tally.counts(explanation.positions([str(line.feature)]))[0]
+            counts = [f"{matching[at]:,} of {tally.sizes[at]:,}" for at in explanation.ranking[:2]]
+        table.add_row(plain(line.name), *counts, line.value)
     return table

@@ -29,7 +29,7 @@ def read_new_rows(source: Any, data: Dataset) -> NewRows:
     # Path.exists would raise on a long text.
     if isinstance(source, str) and not os.path.exists(source):  # noqa: PTH110
         raise NbxError(f"There is no file {quoted(source)}. To predict one text, put it in a list.")
-    if isinstance(source, str | PathLike):
+    if isinstance(source, str | PathLike | Table):
         table = read_queries(source, data)
         frame = encoder.table_of(table.as_values())
         if data.id_column in table.frame and table.frame[data.id_column].ne("").all():

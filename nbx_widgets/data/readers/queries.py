@@ -1,9 +1,9 @@
 """Rows to explain, from a second table. They follow the data's own rows, without labels."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,9 @@ from nbx_widgets.errors import NbxError
 
 from .companion import read_companion
 from .dialect import NO_DELIMITER
+from .files import read_table
 from .loaded import LoadedData
-from .sources import TableSource, table_of
+from .sources import TableSource
 from .table import Reading, Table
 
 
@@ -53,10 +54,9 @@ def read_queries(source: TableSource, data: Dataset) -> Table:
     source, features = as_pandas(source), data.encoder.columns
     if isinstance(source, pd.DataFrame) and source.empty:
         raise NbxError("queries has no rows. Add some, or leave it out.")
-    first, *others = data.encoder.essential
-    if isinstance(source, str | PathLike) and features[first].kind == "text" and not others:
-        known = [*data.column_names, *map(cell_text, data.labels)]
-        if lines := _plain_lines(source, first, known):
+    if isinstance(source, str | PathLike):
+        path = Path(source).expanduser()
+        if lines := plain_lines(path, path.name, data):
             return lines
     table = read_companion(source, data, data.encoder.headings)
     if not {*features, *data.encoder.headings} & set(table.frame.columns):
@@ -66,10 +66,14 @@ def read_queries(source: TableSource, data: Dataset) -> Table:
     return table
 
 
-def _plain_lines(path: TableSource, column: str, known: Collection[str]) -> Table | None:
+def plain_lines(file: Path | bytes, name: str, data: Dataset) -> Table | None:
     """One text a line, commas and all; unless a column's name or a label shows it is a table."""
+    column, *others = data.encoder.essential
+    if others or data.encoder.columns[column].kind != "text":
+        return None
+    known = [*data.column_names, *map(cell_text, data.labels)]
     try:
-        table = table_of(path, Reading(header=False, delimiter=NO_DELIMITER))
+        table = read_table(file, Reading(header=False, delimiter=NO_DELIMITER), name=name)
     except NbxError:
         return None
     lines = table.frame.iloc[:, 0]

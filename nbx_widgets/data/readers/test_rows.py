@@ -29,4 +29,4 @@ def read_test_rows(source: TableSource, data: Dataset) -> TestSet:
             f"The test set starts with {str(first)!r}, which is neither a label nor the column "
             f"{label!r}. Name its columns in the first row: {listed(table.frame.columns)}."
         )
-    return TestSet(data, frame, table.row_name, table.notes)
+    return TestSet(data, frame, table.row_name, table.notes, table.name)

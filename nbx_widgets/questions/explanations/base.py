@@ -14,7 +14,7 @@ from nbx_widgets.data.features import Features
 from nbx_widgets.data.matrices import stacked
 from nbx_widgets.data.query import Changes, Query
 from nbx_widgets.data.ranking import largest, winner
-from nbx_widgets.data.types import Floats, Ints, Label, RowId, Sparse, code_of
+from nbx_widgets.data.types import TIE, Floats, Ints, Label, RowId, Sparse, code_of
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.evidence import find
 from nbx_widgets.models.model import Model
@@ -47,6 +47,11 @@ class BaseExplanation(ABC, Generic[ModelT]):
     @abstractmethod
     def score_array(self) -> Floats:
         """By label, finite. For a number, that number alone."""
+
+    @property
+    @abstractmethod
+    def focus(self) -> list[str]:
+        """The features that its paper would draw."""
 
     @classmethod
     def of(cls, model: ModelT, subject: object, **fields: Any) -> Self:
@@ -109,6 +114,15 @@ class BaseExplanation(ABC, Generic[ModelT]):
         }
         return self.changed(Changes(add, remove, cells))
 
+    def comparing(self, pair: tuple[Label, Label] | None) -> Self:
+        """The same explanation, if it holds the parts of every pair of labels."""
+        return self
+
+    @property
+    def as_reasons(self) -> Self:
+        """With its parts measured as its reasons are."""
+        return self
+
     @property
     def original(self) -> Self:
         """The explanation without its what-if changes."""
@@ -160,6 +174,22 @@ class BaseExplanation(ABC, Generic[ModelT]):
         """The favourite's score less the contender's."""
         first, second = self.score_array[self.ranking[:2]].tolist()
         return max(float(first - second), 0.0)
+
+    @property
+    def is_tie(self) -> bool:
+        return self.lead <= TIE
+
+    @cached_property
+    def shares(self) -> Floats:
+        """The probabilities, in the order of the model's labels."""
+        link = self.model.scale.link
+        if link is None:
+            raise NbxError(f"This {self.model.name} gives no probabilities. Use its scores.")
+        return link(self._exact_scores)
+
+    @property
+    def _exact_scores(self) -> Floats:
+        return self.score_array
 
     @cached_property
     def confidence(self) -> float | None:

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import TIE, Floats, Ints, Label
-from nbx_widgets.errors import NbxError
+from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.models.additive import AdditiveModel
 from nbx_widgets.models.evidence import Evidence
 
@@ -38,9 +37,23 @@ class GainParts(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation(BaseExplanation[AdditiveModel]):
+    is_centred: bool = False
+
     @cached_property
     def evidence(self) -> Evidence:
-        return self.model.evidence(self.query)
+        evidence = self.model.evidence(self.query)
+        return self.model.centred(evidence) if self.is_centred else evidence
+
+    @property
+    def as_reasons(self) -> Self:
+        """With its terms measured as its reasons are: in a linear model, from a typical row."""
+        return self._centred or self
+
+    @cached_property
+    def _centred(self) -> Self | None:
+        if self.is_centred or not (self.model.centres_reasons and self.features.values):
+            return None
+        return replace(self, is_centred=True, before=self.before and self.before.as_reasons)
 
     @property
     def score_array(self) -> Floats:
@@ -75,7 +88,7 @@ class Explanation(BaseExplanation[AdditiveModel]):
     @property
     def has_prior(self) -> bool:
         """Whether labels start unequal, by a prior or by a linear model's intercept."""
-        return self.model.scale.has_prior
+        return self.model.scale.has_prior or self.is_centred
 
     @property
     def ruled_out(self) -> Mapping[int, list[str]]:
@@ -87,18 +100,6 @@ class Explanation(BaseExplanation[AdditiveModel]):
     def lead(self) -> float:
         """The total gain of the favourite over the contender; infinite if that is ruled out."""
         return max(self._total_gain(int(self.ranking[0]), int(self.ranking[1])), 0.0)
-
-    @property
-    def is_tie(self) -> bool:
-        return self.lead <= TIE
-
-    @cached_property
-    def shares(self) -> Floats:
-        """The probabilities, in the order of `labels`."""
-        link = self.model.scale.link
-        if link is None:
-            raise NbxError(f"This {self.model.name} gives no probabilities. Use its scores.")
-        return link(self._exact_scores)
 
     @property
     def _exact_scores(self) -> Floats:

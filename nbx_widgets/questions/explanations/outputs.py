@@ -11,7 +11,6 @@ from scipy import sparse
 
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.query import Changes
-from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import Floats, Ints, Label, Sparse
 from nbx_widgets.models.contributions import ContributionModel, Settings, Split
 from nbx_widgets.models.pipelines.input_format import check_cells
@@ -123,7 +122,12 @@ class OutputExplanation(BaseExplanation[ContributionModel]):
         return super().changed(changes, options=options)
 
     def with_options(self, **options: Any) -> Self:
-        return replace(self, options=self.options | options)._worked_out()
+        before = self.before and self.before.with_options(**options)
+        return replace(self, options=self.options | options, before=before)._worked_out()
+
+    def comparing(self, pair: tuple[Label, Label] | None) -> Self:
+        is_other = self.model.explains_lead and pair != self.labels
+        return self.with_options(labels=pair) if is_other else self
 
     @cached_property
     def settings(self) -> Settings:
@@ -205,13 +209,6 @@ class OutputExplanation(BaseExplanation[ContributionModel]):
         """The share of the parts that cancel out, from 0 to 1."""
         return float(self.batch.cancellation_array[0])
 
-    @property
-    def changed_cells(self) -> dict[str, object]:
-        """In a what-if, the new cells of the columns that differ."""
-        was, now = self.original.query.cells, self.query.cells
-        columns = self.model.data.encoder.columns
-        return {name: now[name] for name in columns if cell_text(now[name]) != cell_text(was[name])}
-
     @cached_property
     def by_size(self) -> Ints:
         """Feature positions, the largest contribution first, whatever its sign."""
@@ -236,11 +233,8 @@ class OutputExplanation(BaseExplanation[ContributionModel]):
     @cached_property
     def chances(self) -> dict[Label, float]:
         """By label, largest first; empty for a model that predicts a number."""
-        link, labels = self.model.scale.link, self.model.labels
-        if link is None:
-            return {}
-        shares = link(self.score_array)
-        return {labels[at]: float(shares[at]) for at in self.ranking.tolist()}
+        labels = self.model.labels
+        return {labels[at]: float(self.shares[at]) for at in (self.ranking if labels else ())}
 
     @property
     def probabilities(self) -> "pd.Series[float]":

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from nbx_widgets.charts.wording import percent
 from nbx_widgets.questions.explanations.outputs import OutputExplanation
 from nbx_widgets.questions.nearest import nearest
-from nbx_widgets.questions.performance import row_answers
+from nbx_widgets.questions.performance import answers
 
-from .units import Units, value_text
+from .axis import Axis
+from .wording import percent, value_text
 
 _NEAREST = 10
 _REMARK = (
@@ -30,10 +30,10 @@ class Neighbours(NamedTuple):
 
 
 def neighbours(explanation: OutputExplanation, focus: Sequence[str]) -> Neighbours:
-    model, units = explanation.model, Units.of(explanation)
+    model, units = explanation.model, Axis.of_output(explanation)
     data, own_row = model.data, explanation.row.position if explanation.row else None
     rows, distances = nearest(data, explanation.query, own_row, _NEAREST)
-    answers = row_answers(model)
+    codes = answers(model, model.inputs[rows])
     spell = value_text if model.labels else units.amount
 
     def cells(values: Mapping[str, object], predicted: Any, actual: Any) -> list[str]:
@@ -43,8 +43,7 @@ def neighbours(explanation: OutputExplanation, focus: Sequence[str]) -> Neighbou
     own = explanation.favourite if model.labels else explanation.output
     truth = explanation.row.label if explanation.row and not explanation.before else None
     lines = [Neighbour(None, ["This row", "", *cells(explanation.cells, own, truth)])]
-    for row, distance in zip(rows.tolist(), distances.tolist(), strict=True):
-        code = answers[row]
+    for row, distance, code in zip(rows.tolist(), distances, codes, strict=True):
         predicted = model.labels[int(code)] if model.labels else code
         rest = cells(
             model.cells_by_feature(data.cells_of(row), focus), predicted, model.data.label_of(row)
@@ -55,7 +54,7 @@ def neighbours(explanation: OutputExplanation, focus: Sequence[str]) -> Neighbou
     return Neighbours(_sentence(explanation, known, units), titles, lines)
 
 
-def _sentence(explanation: OutputExplanation, known: list[Any], units: Units) -> str:
+def _sentence(explanation: OutputExplanation, known: list[Any], units: Axis) -> str:
     if not known:
         return "The training rows most like this one."
     rows = f"the {len(known)} nearest training rows"

@@ -1,1 +1,0 @@
-"""A network's explanation as bars, colours and sentences."""

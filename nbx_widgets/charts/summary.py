@@ -1,0 +1,47 @@
+"""A model and its data in a line, and what "held out" means for it."""
+
+import numpy as np
+
+from nbx_widgets.models.model import Model
+from nbx_widgets.questions.performance import Results, number_performance
+from nbx_widgets.questions.record import test_record
+
+from .verdict import has_record_now
+from .wording import counted, number_text, share
+
+_FOLDS = "a copy of the model that was trained without that row's fifth of the data"
+
+
+def held_out_hint(model: Model) -> str:
+    by = _FOLDS if model.trainer else "the model as it would be without that row"
+    return f"Held out: each training row is predicted by {by}, so no row votes for itself."
+
+
+def data_summary(model: Model) -> str:
+    rows = counted(len(model.data), "training row") if len(model.data) else "no training rows given"
+    labels = [counted(len(model.labels), "label")] if model.labels else []
+    return " · ".join([rows, *labels, counted(len(model.features), "feature")])
+
+
+def error_text(error: float) -> str:
+    return f"{error:,.0f}" if abs(error) >= 100 else number_text(error, 3)
+
+
+def source(model: Model) -> str:
+    """The data's name and size and, if it is known by now, the model's score."""
+    model, scores = model.whole, []
+    if model.data.has_test_truths:
+        record = test_record(model, None)
+        scores = [f"{_score(model, record)} on {counted(len(record), 'test row')}"]
+    elif has_record_now(model) and len(model.held_out.rows):
+        results = Results(model.held_out.given, model.held_out.predicted, model.labels)
+        scores = [f"{_score(model, results)} when held out"]
+    return " · ".join([model.data.name, data_summary(model), *scores])
+
+
+def _score(model: Model, results: Results) -> str:
+    if model.labels:
+        return f"{share(*results.score)} right"
+    score = number_performance(model, results)
+    r2 = "" if np.isnan(score.r2) else f" (R² {score.r2:.2f})"
+    return f"off by {error_text(score.error)} on average{r2}"

@@ -1,0 +1,104 @@
+"""Searches such as `Age > 60 and Sex = male`. They are parsed, and never run as code."""
+
+import operator
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nbx_widgets.errors import NbxError, not_found
+
+from .dataset import Dataset
+from .encoder import notation_of, numbers_in
+from .schema.cells import MISSING, cell_text, fold
+from .schema.notation import read_cell
+from .schema.numbers import NumberNotation
+from .schema.spellings import value_key
+from .types import Bools, Floats, Ints
+
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    **dict.fromkeys(("==", "="), operator.eq),
+    **dict.fromkeys(("!=", "<>", "≠"), operator.ne),
+    **dict.fromkeys((">=", "≥"), operator.ge),
+    **dict.fromkeys(("<=", "≤"), operator.le),
+    ">": operator.gt,
+    "<": operator.lt,
+}
+_SIGN = re.compile(f"({'|'.join(_COMPARISONS)})")
+# Only before another condition, as a value such as "transport and metabolism" has its own "and".
+_AND = re.compile(r"(?:\sand|[,;&])\s(?=(?:(?!\sand\s|[,;&]\s).)*[=<>≠≥≤])", re.IGNORECASE)
+_LONGEST = 500
+
+
+class Condition(NamedTuple):
+    column: str
+    sign: str
+    value: str
+
+
+class Filter(NamedTuple):
+    conditions: list[Condition]
+    words: str
+
+
+def parse(data: Dataset, text: str) -> Filter:
+    conditions, words = [], []
+    columns = {fold(name): name for name in data.column_names}
+    for clause in _AND.split(text[:_LONGEST]):
+        name, *rest = (part.strip().strip("\"'“”") for part in _SIGN.split(clause, maxsplit=1))
+        if not rest or not name:
+            words.append(clause)
+        elif fold(name) not in columns:
+            raise not_found("column", name, data.column_names)
+        elif rest[1]:  # without a value it is still being typed
+            conditions.append(Condition(columns[fold(name)], *rest))
+    return Filter(conditions, " ".join(words).strip())
+
+
+def filtered(data: Dataset, rows: Ints, text: str) -> Ints:
+    """Those of `rows` that match, in their own order; but the closest match of words is first."""
+    conditions, words = parse(data, text)
+    for condition in conditions:
+        rows = rows[_meets(data, condition)[rows]]
+    if words:
+        found = data.search.find(words)
+        rows = found[np.isin(found, rows)]
+    return rows
+
+
+def sort_keys(data: Dataset, column: str) -> Floats:
+    """By row: its number or date, or else its place in the alphabet."""
+    numbers = _numbers(data, column)
+    if numbers is not None:
+        return numbers
+    texts = data.frame[column].map(lambda cell: fold(cell_text(cell)))
+    return pd.factorize(texts, sort=True)[0].astype(float)
+
+
+def _meets(data: Dataset, condition: Condition) -> Bools:
+    column, sign, value = condition
+    if column not in data.frame:
+        raise NbxError("These rows are not in memory, so search them by their words alone.")
+    compare, numbers = _COMPARISONS[sign], _numbers(data, column)
+    is_equality = compare in (operator.eq, operator.ne)
+    if numbers is not None and value != MISSING:
+        notation = notation_of(data.encoder.columns.get(column)) or NumberNotation()
+        meets: Bools = compare(numbers, read_cell(notation, value, column))
+        return meets
+    if not is_equality:
+        raise NbxError(f"{column!r} holds no numbers, so compare it with = or !=.")
+    codes, texts = pd.factorize(data.frame[column].map(cell_text))
+    keys = np.array([value_key(text) or MISSING for text in texts], dtype=object)
+    meets = compare(keys, value_key(value))[codes]
+    return meets
+
+
+def _numbers(data: Dataset, name: str) -> Floats | None:
+    column, cells = data.encoder.columns.get(name), data.frame[name]
+    if column is not None and notation_of(column):
+        return numbers_in(column, cells)
+    texts = cells.map(cell_text).astype(str).str.strip()
+    numbers = pd.to_numeric(texts, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    return numbers if (np.isnan(numbers) == (texts == "")).all() else None
