@@ -99,7 +99,7 @@ def dashboard(
             test score, and show whether an edit helped.
     """
     # Widget libraries take a second to import.
-    from nbx_widgets.ui.state.opening import opening
+    from nbx_widgets.ui.state.explaining import opening
     from nbx_widgets.ui.widgets.dashboard import Dashboard
 
     shown, first_row = opened(source, X, y, demo=demo, test=test, **options)

@@ -139,7 +139,11 @@ class Graph:
 
     def _caption(self, layer: Layer, line: int) -> list[str]:
         """The counts behind a segment, then its length."""
-        explanation, code, units = self.explanation, int(self.drawn[line]), units_of(self.explanation)
+        explanation, code, units = (
+            self.explanation,
+            int(self.drawn[line]),
+            units_of(self.explanation),
+        )
         label, tally = explanation.labels[code], explanation.evidence.tally
         if code in explanation.evidence.ruled_out:
             return [f"{ruling(explanation, label)}."]

@@ -65,7 +65,9 @@ class Picture:
     def graph(self) -> Graph | None:
         """None while the waterfall is shown. With two labels, stacked bars are nearly equal."""
         explanation, stacked = self.explanation, self.look.stacked
-        if not self.has_terms or not (len(explanation.model.labels) > 2 if stacked is None else stacked):
+        if not self.has_terms or not (
+            len(explanation.model.labels) > 2 if stacked is None else stacked
+        ):
             return None
         given = explanation.row.label if explanation.row else None
         pinned = [*(self.pair or ()), explanation.original.favourite, given]
@@ -77,7 +79,9 @@ class Picture:
         if self.graph:
             return self.graph.chart(self.look, before if isinstance(before, Explanation) else None)
         threshold = threshold_of(self.explanation, self.rule)
-        return waterfall(self.pushes, self.focus, before and Pushes.of(before, self.pair), threshold)
+        return waterfall(
+            self.pushes, self.focus, before and Pushes.of(before, self.pair), threshold
+        )
 
     @cached_property
     def gains(self) -> Chart:

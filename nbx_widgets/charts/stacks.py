@@ -22,7 +22,11 @@ def shares_baseline(explanation: OutputExplanation) -> bool:
 
 def stacks(explanation: OutputExplanation, *, from_baseline: bool = False) -> Chart:
     """The rows around this one, by the explanation's method and for its two labels."""
-    model, axis, rows = explanation.model.whole, Axis.of_output(explanation), rows_around(explanation)
+    model, axis, rows = (
+        explanation.model.whole,
+        Axis.of_output(explanation),
+        rows_around(explanation),
+    )
     assert isinstance(model, type(explanation.model))
     settings = model.configured(explanation.options)
     many = Explanations.of(model, model.inputs[rows], replace(settings, labels=explanation.labels))

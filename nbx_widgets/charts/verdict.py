@@ -218,3 +218,11 @@ def chance_text(chance: float) -> str:
     if math.isnan(chance):
         return "unknown"
     return f"{chance:.0%}" if 0.005 <= chance < 0.995 else percent(chance)
+
+
+def causes_in_brief(pushes: Pushes) -> str:
+    """What the verdict names, for a table."""
+    names = [shortened(pushes.name(feature), 40) for feature in pushes.causes]
+    if pushes.absence_leads:
+        return ", ".join([f"absent {token_noun(pushes.explanation.model.data)}s", *names[:1]])
+    return ", ".join(names) or pushes.start_reason

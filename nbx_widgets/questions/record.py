@@ -132,7 +132,9 @@ def _answered(model: Model, table: Dataset, rows: Ints, inputs: Sparse) -> Recor
         HeldOut.of(rows[own], np.zeros(len(rows[own])), model.scores(inputs[own]), model.scale)
         for own in (blocks(len(rows), len(model.labels)) if len(rows) else ())
     )
-    sureness = confidence(model, answers.lead, inputs, _numbers_of(model, table, rows))
+    sureness = np.full(len(rows), np.nan)
+    if not model.unfitted_folds:  # a record never waits for those
+        sureness = confidence(model, answers.lead, inputs, _numbers_of(model, table, rows))
     return replace(_record(answers, table, sureness), given=truths)
 
 

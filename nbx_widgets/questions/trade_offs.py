@@ -44,6 +44,15 @@ def handled(record: Record, cut_off: float) -> Score:
     return Score(int(is_right.sum()), len(is_right))
 
 
+def handled_curve(record: Record) -> tuple[Floats, Floats]:
+    """For cut-offs from high to none: the share of rows handled, and of those that are right."""
+    chances = np.nan_to_num(record.confidence, nan=0.0)
+    order = np.argsort(-chances, kind="stable")
+    counts = np.unique(np.searchsorted(-chances[order], -np.arange(100) / 100, side="right"))
+    counts = counts[counts > 0]
+    return counts / len(record), record.is_right[order].cumsum()[counts - 1] / counts
+
+
 def detection(record: Record, threshold: float) -> Detection:
     """For a record that no rule has been applied to."""
     says = record.predicted.astype(bool) ^ Rule(None, threshold).overrules(

@@ -110,7 +110,9 @@ class _Layout:
             yield Box(left, top, width, thickness, layer.colour, hint)
         if width > 3 and piece.start:  # a seam keeps neighbours apart in grey print
             yield Box(left - 0.4, top, 0.8, thickness, PAPER)
-        fitting = (own for own in (layer.name, layer.number) if own and width_of(own, 10) + 4 < width)
+        fitting = (
+            own for own in (layer.name, layer.number) if own and width_of(own, 10) + 4 < width
+        )
         if text := next(fitting, layer.number if layer.colour == CLEAR else ""):
             ink = MUTED if layer.colour == CLEAR else palette.ink(layer.colour)
             yield Text(left + width / 2, middle, text, 10, ink, anchor="middle")

@@ -9,14 +9,14 @@ from markupsafe import Markup
 _ILLEGAL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-def _legal(value: object) -> str:
+def legal(value: object) -> str:
     return value if isinstance(value, Markup) else _ILLEGAL.sub("\ufffd", str(value))
 
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
-    finalize=_legal,
+    finalize=legal,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

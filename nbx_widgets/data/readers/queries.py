@@ -54,6 +54,8 @@ def read_queries(source: TableSource, data: Dataset) -> Table:
     source, features = as_pandas(source), data.encoder.columns
     if isinstance(source, pd.DataFrame) and source.empty:
         raise NbxError("queries has no rows. Add some, or leave it out.")
+    if isinstance(source, Table) and source.whole is not None:  # it has those names already
+        return source
     if isinstance(source, str | PathLike):
         path = Path(source).expanduser()
         if lines := plain_lines(path, path.name, data):

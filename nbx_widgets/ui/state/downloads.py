@@ -2,71 +2,81 @@
 
 import json
 import re
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
-from nbx_widgets.report import corrected, html, svg
+from nbx_widgets.report import corrected, documents, predictions
 
-from .base import File, StateT
+from . import predicting, review
 from .memo import remembered
-from .state import State
+from .state import File, State
 from .work import work_json
 
 
-def offering(state: StateT, title: str, ending: str, content: bytes | str) -> StateT:
+def offering(state: State, ending: str, content: bytes | str, title: str | None = None) -> State:
     """The name has an ending of its own, so the browser never offers to overwrite the input."""
-    stem = re.sub(r"\W+", "-", re.sub(r"(\.[a-z]\w{1,6}){1,2}$", "", title)).strip("-")[:80]
+    title = re.sub(r"(\.[a-z]\w{1,6}){1,2}$", "", title or state.data.name)
+    stem = re.sub(r"\W+", "-", title).strip("-")[:80]
     raw = content.encode() if isinstance(content, str) else content
-    return replace(state, download=File(f"{stem or 'data'}-{ending}", raw))
-
-
-def _named(state: State, ending: str, content: bytes | str) -> State:
-    return offering(state, state.model.data.name, ending, content)
+    return replace(state.viewing(popup=None), download=File(f"{stem or 'data'}-{ending}", raw))
 
 
 def save_work(state: State) -> State:
-    return replace(_named(state, "work.json", work_json(state)), saved=state.work)
+    return replace(offering(state, "work.json", work_json(state)), saved=state.work)
 
 
 def save_csv(state: State) -> State:
-    return _corrected(state, "corrected", corrected.to_csv(state.model.data))
+    return _corrected(state, "corrected", corrected.to_csv(state.data))
 
 
 def save_excel(state: State) -> State:
-    return _corrected(state, "corrected", corrected.to_excel(state.model.data))
+    return _corrected(state, "corrected", corrected.to_excel(state.data))
 
 
 def save_exact_copy(state: State) -> State:
-    return _corrected(state, "corrected-exact", corrected.exact_copy(state.model.data))
+    return _corrected(state, "corrected-exact", corrected.exact_copy(state.data))
 
 
 def _corrected(state: State, ending: str, copy: corrected.Copy) -> State:
-    return replace(_named(state, ending + copy.suffix, copy.content), saved=state.work)
+    # The data holds neither what was kept nor what is ignored.
+    is_whole = all(edit.kind not in ("keep", "ignore") for edit in state.work)
+    saved = state.work if is_whole else state.saved
+    return replace(offering(state, ending + copy.suffix, copy.content), saved=saved)
 
 
 def guarded_cells(state: State) -> int:
-    data = state.model.data
+    data = state.data
     return remembered(data, "guarded cells", lambda: corrected.guarded_cells(data))
 
 
 def save_report(state: State) -> State:
-    return _named(state, "report.html", _as_on_screen(html.report, state))
+    return offering(state, "report.html", documents.report(state.picture))
+
+
+def figure(state: State) -> str:
+    return documents.figure(state.picture, with_rows=state.pick("tab") == "around")
 
 
 def save_figure(state: State) -> State:
-    return _named(state, "figure.svg", _as_on_screen(svg.figure, state))
-
-
-def _as_on_screen(draw: Callable[..., str], state: State) -> str:
-    return draw(
-        state.explanation,
-        state.choices.focus,
-        pair=state.pair,
-        all_labels=state.is_on("all-labels"),
-        cut=state.view.cut,
-        edits=[step.text.removesuffix(".") for step in state.choices.steps],
-    )
+    return offering(state, "figure.svg", figure(state))
 
 
 def save_json(state: State) -> State:
-    return _named(state, "explanation.json", json.dumps(state.explanation.to_dict(), indent=2))
+    explanation: Any = state.explanation
+    return offering(state, "explanation.json", json.dumps(explanation.to_dict(), indent=2))
+
+
+def save_review_sheet(state: State) -> State:
+    return offering(state, "review.xlsx", review.sheet(state))
+
+
+def save_predictions(state: State, ending: str) -> State:
+    new = state.view.new_rows
+    assert new is not None
+    table, answers = new.read.original, predicting.answers(state)
+    if ending == "xlsx":
+        return offering(state, "predictions.xlsx", predictions.to_excel(table, answers), new.name)
+    # Without the mark, Excel would misread every letter beyond ASCII.
+    text = predictions.to_csv(table, answers)
+    content = text.encode("utf-8" if text.isascii() else "utf-8-sig")
+    return offering(state, "predictions.csv", content, new.name)

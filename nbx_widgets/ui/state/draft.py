@@ -3,11 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
+
+import numpy as np
 
 from nbx_widgets.data.readers.examples import examples
 from nbx_widgets.data.readers.files import read_table
 from nbx_widgets.data.readers.inference import guess_label, infer_kinds
+from nbx_widgets.data.readers.labels import (
+    check_labels,
+    missing_marks,
+    read_labels,
+    without_marks,
+)
 from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.readers.notations import settle_notations
 from nbx_widgets.data.readers.table import Reading, Table
@@ -15,11 +23,14 @@ from nbx_widgets.data.schema.cells import distinct_texts
 from nbx_widgets.data.types import Kind
 from nbx_widgets.errors import NbxError, ReadingError
 
+Purpose = Literal["data", "test", "new"]
+
 
 @dataclass(frozen=True, eq=False)
 class Draft:
     name: str
     content: bytes
+    purpose: Purpose = "data"
     options: Mapping[str, Any] = field(default_factory=dict)  # for `load`
     table: Table | None = None  # None while these options cannot read it
     problem: str | None = None  # why not
@@ -39,7 +50,7 @@ class Draft:
         chosen |= {name: column.kind for name, column in data.encoder.columns.items()}
         chosen |= {data.id_column: "id"} if data.id_column else {}
         del chosen[data.label_column]
-        draft = cls(table.name, table.origin.content, data.told, label=data.label_column)
+        draft = cls(table.name, table.origin.content, "data", data.told, label=data.label_column)
         return replace(draft, chosen=chosen, separator=data.options["separator"])._on(table)
 
     def read_with(self, **changes: Any) -> "Draft":
@@ -49,11 +60,26 @@ class Draft:
         }
         try:
             table = read_table(self.content, Reading.among(options), name=self.name)
-            return replace(self, options=options, problem=None)._on(table)
+            draft = replace(self, options=options, problem=None, table=table)
+            if self.purpose != "data":
+                return draft
+            names = draft.renamed_from(self.table) if self.table else {}
+            chosen = {names[old]: kind for old, kind in self.chosen.items() if old in names}
+            return replace(draft, label=names.get(str(self.label)), chosen=chosen)._on(table)
         except ReadingError as error:
             if self.table is not None:
                 raise
             return replace(self, options=options, problem=str(error))  # another option may mend it
+
+    def renamed_from(self, other: Table) -> dict[str, str]:
+        """Another reading's columns in this one: by name, or else by their place in the file."""
+        assert self.table is not None
+        own, places = self.table.frame.columns, self.table.column_places
+        at = {place: name for name, place in places.items() if name not in other.frame.columns}
+        if other.sheet != self.table.sheet or len(own) != other.frame.shape[1]:
+            at = {}
+        moved = {name: at[place] for name, place in other.column_places.items() if place in at}
+        return moved | {name: name for name in other.frame.columns if name in own}
 
     def _on(self, table: Table) -> "Draft":
         label = self.label if self.label in table.frame.columns else guess_label(table.frame)
@@ -84,3 +110,18 @@ class Draft:
     def label_cells(self) -> list[str]:
         """The different ones."""
         return distinct_texts(self.examples.frame[self.label])
+
+    @cached_property
+    def label_counts(self) -> tuple[dict[str, int], list[str]]:
+        """Rows by label, the most first; and why this may be no column to predict."""
+        marks = missing_marks(self.options.get("missing_labels"))
+        try:
+            read = read_labels(without_marks(self.examples.frame[self.label], marks))
+        except NbxError as error:
+            return {}, [str(error)]
+        sizes = np.bincount(read.codes[read.codes >= 0], minlength=len(read.labels))
+        counts = {str(read.labels[at]): int(sizes[at]) for at in np.argsort(-sizes, kind="stable")}
+        try:
+            return counts, check_labels(read, str(self.label))
+        except NbxError as error:
+            return counts, [str(error)]

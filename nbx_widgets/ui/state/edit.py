@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from nbx_widgets.charts.wording import counted, joined
+from nbx_widgets.charts.wording import counted, joined, value_text
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.batch import REMOVED_AGAIN, Batch, find_token
 from nbx_widgets.data.edits.frame import fresh_ids
 from nbx_widgets.data.types import Label, RowId
-from nbx_widgets.questions.performance import Effect
 
-EditKind = Literal["remove", "change", "add", "ignore"]
+EditKind = Literal["remove", "change", "add", "ignore", "keep"]  # the last changes nothing
 
 
 @dataclass(frozen=True)
@@ -27,16 +26,19 @@ class Edit:
         """`was` is the row's label before."""
         if self.kind == "ignore":
             return f"Ignored “{self.feature}” everywhere."
+        if self.kind == "keep":
+            return f"Kept row {self.rows[0]} as {value_text(was)}."
         if self.kind == "add":
-            return f"Added row {self.rows[0]}, labelled {self.label}."
+            return f"Added row {self.rows[0]}, labelled {value_text(self.label)}."
         if len(self.rows) > 1:
             ids = ", ".join(map(str, self.rows[:8])) + (", …" if len(self.rows) > 8 else ".")
             return f"Removed {counted(len(self.rows), 'row')}: {ids}"
         if self.kind == "remove":
-            return f"Removed row {self.rows[0]}{'' if was is None else f', labelled {was}'}."
+            return f"Removed row {self.rows[0]}{'' if was is None else f', labelled {value_text(was)}'}."
         changes = [f"changed {joined(list(self.cells))}"] if self.cells else []
         if self.label is not None:
-            changes.insert(0, f"{'no label' if was is None else was} → {self.label}")
+            old = "no label" if was is None else value_text(was)
+            changes.insert(0, f"{old} → {value_text(self.label)}")
         return f"Row {self.rows[0]}: {'; '.join(changes)}."
 
 
@@ -46,7 +48,10 @@ class Step:
 
     edit: Edit
     text: str
-    effect: Effect | None = None  # on the test set, where that has been measured
+
+    def __repr__(self) -> str:
+        """It names the actions on this step."""
+        return f"{self.text} {id(self)}"
 
 
 def steps_of(data: Dataset, edits: Sequence[Edit]) -> Iterator[Step]:
@@ -104,4 +109,5 @@ def batch_of(data: Dataset, edits: Iterable[Edit]) -> Batch:
 
 def _is_feature(data: Dataset, name: str, new_cells: Iterable[Mapping[str, object]]) -> bool:
     is_known = data.encoder.feature_named(name) in data.features.positions
+    is_known = is_known or name in data.features.columns  # a column stands for all its tokens
     return is_known or bool(find_token(data, name, new_cells))

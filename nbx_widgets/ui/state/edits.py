@@ -1,62 +1,111 @@
-"""What-if on the training data: making edits, reverting them, and what they did."""
+"""What-if on the training data: making edits, reverting them, and training on them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
+from nbx_widgets.data.dataset import REMOVED
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.test_set import TestSet
+from nbx_widgets.data.schema.notation import read_cell
+from nbx_widgets.data.schema.numbers import NumberNotation
+from nbx_widgets.data.search import closeness
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.additive import AdditiveModel
-from nbx_widgets.public.explanations import Explanation
-from nbx_widgets.questions.performance import Results, on_test_set
+from nbx_widgets.models.model import Model
+from nbx_widgets.questions.explanations.base import AnyExplanation
 
+from . import training, view
 from .edit import Edit, Step, batch_of, steps_of
-from .folds import fit_one_fold
+from .explaining import restated
+from .focus import settled
 from .memo import remembered
 from .state import State
-from .view import reveal
 
-_MEASURED_STEPS = 20
-# The row form's own fields. A column's field has the prefix, so no column can be taken for them.
-LABEL_FIELD, NEW_LABEL_FIELD, CELL_PREFIX = "label", "new label", "cell "
+# The row form's own field. A column's field has the prefix, so no column can be taken for it.
+LABEL_FIELD, CELL_PREFIX = "label", "cell "
 
 
 def remove_rows(state: State, *rows: RowId) -> State:
-    return make(state, Edit("remove", rows))
+    data = state.data  # a second click may already have been on its way
+    left = tuple(row for row in rows if data.codes[data.position(row)] != REMOVED)
+    return make(state, Edit("remove", left)) if left else state
 
 
-def relabel(state: State, row: RowId, label: Label, suggested: bool = False) -> State:
-    data = state.model.data
-    if data.label_of(data.position(row)) == label:  # a second click that was already on its way
-        return state
+def keep(state: State, row: RowId) -> State:
+    edit = Edit("keep", (row,))
+    return state if edit in state.work else make(state, edit)
+
+
+def relabel(state: State, row: RowId, label: Any, suggested: bool = False) -> State:
     return make(state, Edit("change", (row,), label, suggested=suggested))
 
 
-def open_own_form(state: State) -> State:
-    """For the query's own row, whose form stands in the data trace."""
-    row = state.original.row
-    return reveal(state.viewing(traced=None, editing=row and row.position), "trace")
+def label_typed(state: State, text: str) -> Any:
+    """The label that is spelled so, which may be new; or the number."""
+    if not text.strip():
+        raise NbxError(f"Type the row's {'label' if state.data.labels else 'number'}.")
+    if not state.data.labels:
+        number = read_cell(NumberNotation(), text, state.data.label_column)
+        if math.isnan(number):
+            raise NbxError(f"{text!r} is no number.")
+        return number
+    book = LabelBook.of(state.data)
+    if (code := book.code(text)) < 0:
+        raise NbxError(f"{text!r} stands for no label here. Choose another one.")
+    return book.labels[code]
+
+
+def relabel_typed(state: State, row: RowId, text: str) -> State:
+    """Enter takes the first label that the list offers, or else makes a new one."""
+    offered = labels_offered(state, text) if text.strip() else []
+    return relabel(state, row, offered[0]) if offered else relabel_as_typed(state, row, text)
+
+
+def relabel_as_typed(state: State, row: RowId, text: str) -> State:
+    return relabel(state, row, label_typed(state, text))
+
+
+def labels_offered(state: State, text: str) -> list[Label]:
+    """Those that hold `text`, the closest first."""
+    wanted = text.strip().casefold()
+    names = {label: str(label).casefold() for label in state.data.labels}
+    rank = closeness(wanted)
+    found = [label for label, name in names.items() if wanted in name]
+    return sorted(found, key=lambda label: (names[label] != wanted, rank(names[label])))
+
+
+def can_ignore(state: State) -> bool:
+    """Only a model that learns again can do without a feature."""
+    return not (state.model.edit_obstacle or state.model.held_out_obstacle)
+
+
+def can_ignore_column(state: State, column: str) -> bool:
+    used = set(state.data.features.columns)
+    return can_ignore(state) and column in used and len(used) > 1
 
 
 def ignore_feature(state: State, name: str) -> State:
     return make(state, Edit("ignore", feature=name))
 
 
+def open_form(state: State, row: int) -> State:
+    """For a row's position, or NEW_ROW."""
+    return view.open_drawer(view.pick(state, "editing", row), "row")
+
+
 def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> State:
     """Take the row form: a new row if `row` is None, else whatever differs from that row."""
-    data, book = state.model.data, LabelBook.of(state.model.data)
-    code = book.code(fields[NEW_LABEL_FIELD].strip() or fields[LABEL_FIELD])
-    label = book.labels[code] if code >= 0 else None
+    data, state = state.data, view.open_drawer(state, None)
+    is_labelled = row is None or fields[LABEL_FIELD].strip()
+    label = label_typed(state, fields[LABEL_FIELD]) if is_labelled else None
     cells = {
         name: fields[CELL_PREFIX + name]
         for name in data.encoder.columns
         if CELL_PREFIX + name in fields  # a column that an edit dropped has no field
     }
     if row is None:
-        if label is None:
-            raise NbxError("Choose a label for the new row.")
         return make(state, Edit("add", label=label, cells=cells))
     position = data.position(row)
     old = data.cells_of(position)
@@ -66,104 +115,105 @@ def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> St
         for name, text in cells.items()
         if text.split() != cell_text(old.get(name)).split()
     }
-    label = None if label == data.label_of(position) else label
-    if label is None and not cells:
-        raise NbxError("Nothing in the row has changed. Change its label or a cell, or cancel.")
+    if label in (None, data.label_of(position)) and not cells:
+        raise NbxError("Nothing in the row has changed. Change its label or a cell, or close it.")
     return make(state, Edit("change", (row,), label, cells))
 
 
-def make(state: State, edit: Edit) -> State:
-    model, steps = replayed(state.model, [edit], state.choices.test)
-    return moved_to(state, model, (*state.choices.steps, *steps))
+def make(state: State, *edits: Edit) -> State:
+    state.data.need_rows_in_memory()
+    steps = (*state.choices.steps, *steps_of(state.data, edits))
+    return with_steps(state.viewing(popup=None), steps)
 
 
-def revert(state: State, number: int) -> State:
-    """Take one edit back and keep the others."""
-    base, steps, test = state.choices.base, state.choices.steps, state.choices.test
-    earlier = steps[:number]
-    for choices in state.past if number == len(steps) - 1 else ():
-        if choices.steps == earlier and choices.base is base:
-            return moved_to(state, choices.model, earlier)
+def revert(state: State, step: Step) -> State:
+    """Take one step back and keep the others."""
+    steps = state.choices.steps
+    if step not in steps:  # a second click that was already on its way
+        return state
     # Edits to a row that was never added go with it.
-    gone = steps[number].edit.rows if steps[number].edit.kind == "add" else ()
-    edits = [step.edit for step in earlier]
-    for step in steps[number + 1 :]:
-        rows = tuple(row for row in step.edit.rows if row not in gone)
-        if rows or not step.edit.rows:
-            edits.append(replace(step.edit, rows=rows))
+    gone, edits = step.edit.rows if step.edit.kind == "add" else (), []
+    for other in steps:
+        rows = tuple(row for row in other.edit.rows if row not in gone)
+        if other is not step and (rows or not other.edit.rows):
+            edits.append(replace(other.edit, rows=rows))
     try:
-        model, again = replayed(base, edits, test)
+        return with_steps(state, tuple(steps_of(state.choices.base.data, edits)))
     except NbxError as error:
         raise NbxError(f"A later edit depends on this one, so revert that first. {error}") from None
-    return moved_to(state, model, (*earlier, *again[number:]))
 
 
 def revert_all(state: State) -> State:
-    return moved_to(state, state.choices.base, ())
+    return with_steps(state, ())
 
 
-def use_test_set(state: State, test: TestSet) -> State:
-    edits = [step.edit for step in state.choices.steps]
-    return state.choosing(test=test, steps=replayed(state.choices.base, edits, test)[1])
+def with_steps(state: State, steps: tuple[Step, ...]) -> State:
+    """The data follows at once, and so does the model if that is quick."""
+    edits = _changing(steps)
+    if edits == _changing(state.choices.steps):
+        return state.choosing(steps=steps)
+    start, rest = _nearest_model(state, edits)
+    if rest and not training.is_quick(state.choices.base):
+        return state.choosing(steps=steps, data=start.data_after(batch_of(start.data, rest)))
+    state = _trained(state, steps)
+    while rest and training.folds_to_fit([state.model]):  # or the lists would blink
+        training.fit_one_fold([state.model])
+    return state
 
 
-def replayed(
-    model: AdditiveModel, edits: Sequence[Edit], test: TestSet | None
-) -> tuple[AdditiveModel, tuple[Step, ...]]:
-    """In one batch; but the last few are made one by one, to measure each on the test set."""
-    steps = list(steps_of(model.data, edits))
-    measured = 0 if test is None else 1 if model.trainer else _MEASURED_STEPS
-    first = max(len(steps) - measured, 0)
-    if first:
-        model = model.edited(batch_of(model.data, (step.edit for step in steps[:first])))
-    for at in range(first, len(steps)):
-        assert test is not None
-        before, model = model, model.edited(batch_of(model.data, [steps[at].edit]))
-        effect = results(test, model).since(results(test, before.refitted))
-        steps[at] = replace(steps[at], effect=effect)
-    return model, tuple(steps)
+def retrain(state: State) -> State:
+    return _trained(state, state.choices.steps) if state.is_behind else state
 
 
-def results(test: TestSet, model: AdditiveModel) -> Results:
-    return remembered(model, test, lambda: on_test_set(model, test))
+def model_with_every_edit(state: State) -> Model:
+    if not state.is_behind:
+        return state.model
+    return remembered(state.data, "model", lambda: _model_for(state, state.choices.steps))
+
+
+def _changing(steps: Sequence[Step]) -> tuple[Edit, ...]:
+    return tuple(step.edit for step in steps if step.edit.kind != "keep")
+
+
+def _nearest_model(state: State, edits: tuple[Edit, ...]) -> tuple[Model, tuple[Edit, ...]]:
+    """A model that has the first of these edits, and the edits that it lacks."""
+    now = state.choices
+    for choices in (now, *reversed(state.past)):
+        if choices.base is now.base and choices.learnt == edits:
+            return choices.model, ()
+    if edits[: len(now.learnt)] == now.learnt:
+        return now.model, edits[len(now.learnt) :]
+    return now.base, edits
+
+
+def _model_for(state: State, steps: Sequence[Step]) -> Model:
+    start, rest = _nearest_model(state, _changing(steps))
+    return start.edited(batch_of(start.data, rest)) if rest else start
+
+
+def _trained(state: State, steps: tuple[Step, ...]) -> State:
+    old, model = state.choices, _model_for(state, steps)
+    state = state.choosing(
+        steps=steps,
+        learnt=_changing(steps),
+        model=model,
+        data=model.data,
+        explanation=restated(model, old.explanation),
+        first=old.first if old.first in model.labels else None,
+        second=old.second if old.second in model.labels else None,
+    )
+    return settled(state)
 
 
 def fit_next_fold(state: State, _left: int, _model: int) -> State:
     """The arguments only tell one request from the next."""
-    fit_one_fold([state.model, state.choices.base])
+    training.fit_one_fold([state.model, state.choices.base])
     return state
 
 
-def moved_to(state: State, model: AdditiveModel, steps: Sequence[Step], **choices: object) -> State:
-    """The same query and focus under another model, less whatever that model lacks."""
-    old = state.choices
-    changes = {
-        "model": model,
-        "steps": tuple(steps),
-        "explanation": _restated(model, state.explanation),
-        "focus": tuple(name if name in model.features.positions else None for name in old.focus),
-        "first": old.first if old.first in model.labels else None,
-        "second": old.second if old.second in model.labels else None,
-    }
-    return state.choosing(**changes | choices).restored()
-
-
-def _restated(model: AdditiveModel, explanation: Explanation) -> Explanation:
-    row = explanation.row
-    if row and not (
-        row.position < len(model.data.codes) and model.data.id_of(row.position) == row.id
-    ):
-        return Explanation.of(model, explanation.query.cells)  # an added row, which is gone again
-    if row is None:
-        return Explanation.of(model, explanation)
-    # The row itself may have been edited, and holding it out may have become possible.
-    now = Explanation.of_row(model, row.position)
-    return now.changed_where_known(explanation.changes) if explanation.changes else now
-
-
-def before_edits(state: State) -> Explanation | None:
+def before_edits(state: State) -> AnyExplanation | None:
     """What the unedited model makes of the query on screen."""
     base, explanation = state.choices.base, state.explanation
-    if not state.choices.steps:
+    if state.model is base:
         return None
-    return remembered(explanation, "unedited", lambda: _restated(base.refitted, explanation))
+    return remembered(explanation, "unedited", lambda: restated(base, explanation))

@@ -1,18 +1,17 @@
-"""Which features are in focus, and which two labels are compared."""
+"""Which features are in focus, which two labels are compared, and how they are drawn."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from nbx_widgets.charts import palette
-from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import Ints, Label
+from nbx_widgets.charts.look import Focus
+from nbx_widgets.charts.picture import MOST_IN_FOCUS
+from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
 
-from .state import Focus, State
-from .view import reveal
-
-MAX_FOCUS = len(palette.FOCUS)
+from .state import State
 
 
 def refocused(focus: Focus, names: Sequence[str]) -> Focus:
@@ -29,48 +28,73 @@ def focus_names(state: State) -> list[str]:
     return [name for name in state.choices.focus if name is not None]
 
 
+def settled(state: State) -> State:
+    """After a change of the explanation or the labels: with the focus and the parts for those."""
+    state = state.amending(explanation=state.explanation.comparing(state.pair))
+    own, pushes, features = state.choices, state.picture.pushes, state.explanation.features
+    if own.is_focus_chosen or own.look.as_paper:
+        kept = focus_names(state) if own.is_focus_chosen else state.explanation.focus
+        names = [*(features.names[at] for at in pushes.changed), *kept]
+    else:
+        names = pushes.reasons()
+    names = [name for name in dict.fromkeys(names) if name in features.positions]
+    return state.amending(focus=refocused(own.focus, names[:MOST_IN_FOCUS]))
+
+
 def toggle_focus(state: State, name: str) -> State:
     names = focus_names(state)
     if name in names:
         names.remove(name)
-    elif len(names) == MAX_FOCUS:
-        raise NbxError(f"Up to {MAX_FOCUS} features can be in focus. Untick one first.")
+    elif len(names) == MOST_IN_FOCUS:
+        raise NbxError(f"Up to {MOST_IN_FOCUS} features can be in focus. Untick one first.")
     else:
         names.append(name)
-    return state.choosing(focus=refocused(state.choices.focus, names))
+    return state.choosing(focus=refocused(state.choices.focus, names), is_focus_chosen=True)
 
 
 def default_focus(state: State) -> State:
-    return state.choosing(focus=refocused(state.choices.focus, state.explanation.focus))
+    return settled(state.choosing(is_focus_chosen=False))
 
 
-def has_default_focus(state: State) -> bool:
-    return set(focus_names(state)) == set(state.explanation.focus)
+def listed_features(state: State, count: int) -> list[int]:
+    """What the selector's search finds, the strongest first; but before all, those in focus."""
+    features, text = state.explanation.features, state.search("features")
+    if state.is_on("by-information"):
+        return list(features.search(text, state.explaining_model.information, count).tolist())
+    sizes = np.abs(state.picture.pushes.parts)
+    chosen = [] if text.strip() else list(map(features.position, focus_names(state)))
+    chosen.sort(key=lambda feature: -sizes[feature])
+    found = features.search(text, sizes / (sizes.max() or 1), count).tolist()
+    return list(dict.fromkeys([*chosen, *found]))
 
 
-def listed_features(state: State, count: int) -> tuple[Ints, int]:
-    """The first `count` features that the selector's search finds, and how many there are."""
-    found = state.model.features.search(state.search("features"))
-    if state.view.feature_order == "information":
-        strength = state.model.information[found]
-    else:
-        strength = np.abs(state.explanation.gain_array(*state.pair)[found])
-    return found[largest(strength, count)], len(found)
+def set_look(state: State, name: str, value: object) -> State:
+    look = replace(state.choices.look, **{name: value})  # type: ignore[arg-type]
+    if name == "as_paper":
+        return settled(state.choosing(look=look, is_focus_chosen=False))
+    return state.choosing(look=look)
+
+
+def set_least_gain(state: State, text: str) -> State:
+    try:
+        gain = float(text.replace(",", "."))
+    except ValueError:
+        gain = math.nan
+    if not 0 <= gain < math.inf:
+        raise NbxError(f"The smallest gain is a number, 0 or more, such as 0.2; not {text!r}.")
+    return set_look(state, "least_gain", gain)
+
+
+def compare(state: State, side: int, label: Label) -> State:
+    """Put a label on one side. Choosing that of the other side swaps the two."""
+    pair = list(state.pair or ())
+    if label == pair[1 - side]:
+        pair[1 - side] = pair[side]
+    pair[side] = label
+    first = None if pair[0] == state.explanation.favourite else pair[0]
+    return settled(state.choosing(first=first, second=pair[1]))
 
 
 def compare_with(state: State, label: Label) -> State:
-    """Compare the favourite with a label."""
-    second = None if label == state.explanation.favourite else label
-    return reveal(state.choosing(first=None, second=second), "compare")
-
-
-def set_first(state: State, label: Label) -> State:
-    first, second = state.pair
-    return state.choosing(first=label, second=first if label == second else second)
-
-
-def set_second(state: State, label: Label) -> State:
-    first, second = state.pair
-    if label == first:
-        return state.choosing(first=second, second=first)
-    return state.choosing(second=label)
+    """Compare the prediction with a label."""
+    return settled(state.choosing(first=None, second=label))

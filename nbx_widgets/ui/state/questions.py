@@ -1,71 +1,62 @@
-"""Questions about one prediction: why not another label, and which rows are behind it."""
+"""Questions about one prediction: what would change it, and which rows are behind it."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from weakref import ref
 
 import numpy as np
 
 from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import TIE, Floats, Ints, Label
+from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.models.model import Influence
-from nbx_widgets.questions.duplicates import twins_of
 from nbx_widgets.questions.flipping import Flip, find_flip
-from nbx_widgets.questions.influence import influence_by_position, rarest_shared
+from nbx_widgets.questions.influence import influence_by_position
+from nbx_widgets.questions.nearest import nearest
 from nbx_widgets.questions.why_not import search
 from nbx_widgets.questions.why_not.search import WhyNot
 
-from . import what_if
-from .focus import MAX_FOCUS, focus_names, refocused
+from . import view, what_if
+from .focus import compare_with
 from .memo import remembered
 from .state import State
-from .view import reveal
 
 QUICK_SECONDS, PATIENT_SECONDS = 0.5, 20.0
-
-
-class InfluentialRows(NamedTuple):
-    """The rows that push one way, the hardest first."""
-
-    rows: Ints
-    sizes: Floats
-    total: int  # listed or not
-
-
-def _seconds(state: State) -> float:
-    return PATIENT_SECONDS if state.view.patient_with is state.explanation else QUICK_SECONDS
+_MOST_ROWS = 200
 
 
 def is_patient(state: State) -> bool:
-    return _seconds(state) == PATIENT_SECONDS
+    return bool(state.pick("patient with") == ref(state.explanation))
+
+
+def _seconds(state: State) -> float:
+    return PATIENT_SECONDS if is_patient(state) else QUICK_SECONDS
 
 
 def search_longer(state: State) -> State:
-    return state.viewing(patient_with=state.explanation)
+    return view.pick(state, "patient with", ref(state.explanation))
 
 
 def missed_label(state: State) -> Label | None:
-    """The query's own label, if the model says otherwise."""
-    row = state.original.row
-    return row.label if row and row.label != state.original.favourite else None
+    """The row's own label, if the model says otherwise."""
+    truth = state.truth
+    return truth if truth in state.model.labels and truth != state.original.favourite else None
 
 
 def wanted_label(state: State) -> Label:
-    candidates = state.view.wanted, missed_label(state), state.original.contender
+    candidates = state.pick("wanted"), missed_label(state), state.original.contender
     return next(label for label in candidates if label in state.model.labels)
 
 
 def locked_columns(state: State) -> frozenset[str]:
     """By default, the texts of a table that is mostly values: they are names or remarks."""
     columns = state.model.data.encoder.columns
-    if state.view.locked is not None:
-        return state.view.locked.intersection(columns)
     texts = frozenset(name for name, column in columns.items() if holds_tokens(column.kind))
-    return texts if len(columns) > 2 * len(texts) else frozenset()
+    locked: frozenset[str] = state.pick("locked", texts if len(columns) > 2 * len(texts) else ())
+    return frozenset(locked).intersection(columns)
 
 
 def toggle_lock(state: State, column: str) -> State:
-    return state.viewing(locked=locked_columns(state) ^ {column})
+    return view.pick(state, "locked", locked_columns(state) ^ {column})
 
 
 def why_not(state: State) -> WhyNot:
@@ -83,53 +74,45 @@ def why_not(state: State) -> WhyNot:
 def apply_why_not(state: State) -> State:
     answer, changes = why_not(state), what_if.changes_of(state)
     for name in (*answer.add, *answer.remove):
-        changes = changes.toggled(name, originally_present=what_if.was_present(state, name))
+        changes = what_if.toggled(state, changes, name)
     changes = replace(changes, cells={**changes.cells, **answer.changes})
-    # The changes join the focus, or their whole effect would hide in the residual.
-    names = list(
-        dict.fromkeys([*focus_names(state), *answer.changes, *answer.add, *answer.remove])
-    )[:MAX_FOCUS]
-    return state.viewing(wanted=wanted_label(state)).choosing(
-        explanation=what_if.apply(state, changes).explanation,
-        focus=refocused(state.choices.focus, names),
+    return what_if.apply(view.pick(state, "wanted", wanted_label(state)), changes)
+
+
+def flip(state: State) -> Flip:
+    explanation, seconds, label = state.explanation, _seconds(state), wanted_label(state)
+    return remembered(
+        explanation, ("flip", seconds, label), lambda: find_flip(explanation, seconds, label)
     )
 
 
 def find_cause(state: State) -> State:
     """Open the rows that push a wrong prediction away from the row's own label."""
-    pair = {"first": state.original.favourite, "second": missed_label(state)}
-    return reveal(state.choosing(**pair), "influence")
+    state = compare_with(state, state.truth) if state.truth in state.model.labels else state
+    state = view.forget(state, "behind", "behind side")
+    return view.reveal(view.pick(state, "behind mode", "influence"), "rows")
 
 
 def influence(state: State) -> Influence:
     explanation = state.explanation
-    a, b = map(explanation.code, state.pair)
+    a, b = map(explanation.code, state.pair) if state.pair else (0, 0)
     return remembered(
         explanation, ("influence", a, b), lambda: influence_by_position(explanation, a, b)
     )
 
 
-def influential_rows(state: State, sign: int, count: int) -> InfluentialRows:
-    """Towards the first of the compared labels if `sign` is 1, towards the second if it is -1."""
+def influential_rows(state: State, sign: int) -> tuple[Ints, Floats]:
+    """The hardest pushes first: towards the first compared label, or up, if `sign` is 1."""
     rows, sizes, *_ = influence(state)
-    pushing = np.flatnonzero(sign * sizes > TIE)
-    hardest = pushing[largest(sign * sizes[pushing], count)]
-    return InfluentialRows(rows[hardest], sign * sizes[hardest], len(pushing))
+    strengths = sign * sizes / (np.abs(sizes).max(initial=0) or 1)
+    hardest = largest(strengths, _MOST_ROWS)
+    hardest = hardest[strengths[hardest] > 1e-9]
+    return rows[hardest], sizes[hardest]
 
 
-def shared_with_query(state: State, row: int) -> list[int]:
-    return rarest_shared(state.explanation, row, 4)
-
-
-def flip(state: State) -> Flip:
-    explanation, seconds = state.explanation, _seconds(state)
+def similar_rows(state: State) -> Ints:
+    explanation, row = state.explanation, state.explanation.row
+    data, own = explanation.model.data, row.position if row else None
     return remembered(
-        explanation,
-        ("flip", seconds),
-        lambda: find_flip(explanation, seconds),
+        explanation, "nearest", lambda: nearest(data, explanation.query, own, _MOST_ROWS)[0]
     )
-
-
-def twins(state: State, row: int) -> Ints:
-    data = state.model.data
-    return remembered(data, ("twins", row), lambda: twins_of(data, row))

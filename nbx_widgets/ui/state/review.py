@@ -1,73 +1,160 @@
-"""Going through the training data: suspect labels, the confusion matrix, duplicates."""
+"""Going through the training rows: suspect labels, mistakes and duplicates."""
 
-from collections.abc import Sequence
+from collections import Counter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbx_widgets.data.types import Label, RowId
-from nbx_widgets.questions.duplicates import Twins, twin_groups, twins_of
-from nbx_widgets.questions.suspects import Suspects, ranked_suspects
-from nbx_widgets.questions.top_features import TopSlots, top_slots
+from nbx_widgets.charts.wording import counted
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.filters import filtered
+from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.questions.duplicates import twin_groups
+from nbx_widgets.questions.nearest import nearest
+from nbx_widgets.questions.suspects import ranked_suspects
+from nbx_widgets.report import review_sheet
 
-from .edits import remove_rows
+from . import edits, lists, training, view
+from .edit import Edit
 from .memo import remembered
-from .state import State
-from .view import reorder, reveal, turn_to
+from .rows import RowList, Rows
+from .state import File, State
 
-TWIN_GROUPS_A_PAGE = 3
-
-
-def reviewed(state: State) -> frozenset[RowId]:
-    """The rows whose label the user has confirmed or chosen."""
-    edits = (step.edit for step in state.choices.steps)
-    return state.choices.kept.union(*(edit.rows for edit in edits if edit.label is not None))
+PAGE = 12
+RECENT = 20
+_SIMILAR = 3
 
 
-def confusion_cell(state: State) -> tuple[Label, Label] | None:
-    cell = state.view.cell
-    return cell if cell and set(cell) <= set(state.model.labels) else None
+class Queue(NamedTuple):
+    """Rows that await a decision, and by row what the other rows suggest for it."""
+
+    rows: Rows
+    suggested: Floats  # a label's code, or a number; NaN for nothing
+
+    def suggestion(self, data: Dataset, row: int) -> Any:
+        value = self.suggested[row]
+        return None if np.isnan(value) else data.labels[int(value)] if data.labels else float(value)
 
 
-def suspects(state: State) -> Suspects:
-    """Those that await review or, with a cell of the confusion matrix open, all of that cell."""
-    model, cell = state.model, confusion_cell(state)
-    ranked = remembered(model, "suspects", lambda: ranked_suspects(model))
-    if cell:
-        listed = np.isin(
-            ranked.rows, model.held_out.rows_in_cell(*map(state.explanation.code, cell))
-        )
-    elif state.is_on("reviewed"):
-        return ranked
+def queues(state: State) -> dict[str, str]:
+    """The titles of those that this model has."""
+    model, titles = state.model, {}
+    if not training.held_out_obstacle(model):
+        titles["suspects"] = "Suspect labels" if model.labels else "Suspect values"
+    if model.data.has_rows and (model.labels or not titles):
+        titles["mistakes"] = "Mistakes" if model.labels else "Largest misses"
+    return titles | ({} if model.edit_obstacle else {"duplicates": "Duplicates"})
+
+
+def open_queue(state: State) -> str:
+    offered = queues(state)
+    return str(state.pick("queue") if state.pick("queue") in offered else next(iter(offered)))
+
+
+def choose_queue(state: State, name: str) -> State:
+    return move_to(view.pick(state, "queue", name), 0)
+
+
+def move_to(state: State, place: int) -> State:
+    return view.pick(state, "cursor", place).viewing(popup=None)
+
+
+def search(state: State, text: str) -> State:
+    return move_to(view.search(state, "review", text), 0)
+
+
+def queue(state: State) -> Queue:
+    name, model, data = open_queue(state), state.model, state.data
+    record, suggested = None, np.full(len(data.codes), np.nan)
+    if name == "duplicates":
+        rows, suggested = remembered(data, "repeats", lambda: _repeats(data))
     else:
-        done = np.flatnonzero(model.data.frame.index.isin(reviewed(state)))
-        listed = ~np.isin(ranked.rows, done)
-    return Suspects._make(column[listed] for column in ranked)
+        record = lists.record_of(state, "training")
+        if name == "suspects":
+            ranked = remembered(model, "suspects", lambda: ranked_suspects(model))
+            rows = ranked.rows
+            suggested[rows] = np.where(ranked.scores > 0, ranked.suggested, np.nan)
+        else:
+            asked = RowList("", only="wrong" if model.labels else None, order="surest")
+            rows, suggested[record.rows] = lists.found(state, asked).rows, record.predicted
+    decided = {row for edit in state.work if edit.kind != "add" for row in edit.rows}
+    is_open = (data.codes >= 0) & ~data.frame.index.isin(decided)
+    if name == "duplicates":  # a twin that got its twins' label is still a twin
+        kept = [edit.rows[0] for edit in state.work if edit.kind == "keep"]
+        is_open = ~data.frame.index.isin(kept)
+    rows, text = rows[is_open[rows]], state.search("review")
+    if text.strip() and not lists.problem_with(data, text):
+        rows = rows[np.isin(rows, filtered(data, rows, text))]
+    return Queue(Rows(queues(state)[name], None, rows, record), suggested)
 
 
-def keep(state: State, row: RowId) -> State:
-    return state.choosing(kept=state.choices.kept | {row})
+def labelled_by(state: State) -> Dataset:
+    """The data whose labels a queue's suggestions are codes of."""
+    return state.data if open_queue(state) == "duplicates" else state.model.data
 
 
-def open_cell(state: State, cell: tuple[Label, Label] | None) -> State:
-    state = reorder(state, "suspects", "cell", None if cell == state.view.cell else cell)
-    return reveal(state, "suspects")  # in a narrow window, the list is above the matrix
+def _repeats(data: Dataset) -> tuple[Ints, Floats]:
+    """In each group of twins: those that go against its commonest label, or all but the first."""
+    rows, suggested = list[int](), np.full(len(data.codes), np.nan)
+    for group in twin_groups(data):
+        truths = data.truths[group.rows]
+        commonest = Counter(truths.tolist()).most_common(1)[0][0]
+        if group.disagree:
+            suggested[group.rows] = commonest
+        rows += (group.rows[truths != commonest] if group.disagree else group.rows[1:]).tolist()
+    return np.array(rows, dtype=np.intp), suggested
 
 
-def strongest_features(state: State, label: Label, count: int) -> TopSlots:
-    model = state.model
-    return remembered(model, ("top", label, count), lambda: top_slots(model, label, count))
+def plain_repeats(found: Queue) -> Ints:
+    rows = found.rows.rows
+    return rows[np.isnan(found.suggested[rows])]
 
 
-def duplicates(state: State) -> Sequence[Twins]:
-    data = state.model.data
-    return remembered(data, "duplicates", lambda: twin_groups(data))
+def remove_repeats(state: State) -> State:
+    rows = plain_repeats(queue(state))
+    return edits.remove_rows(state, *state.data.ids_of(rows).tolist()) if len(rows) else state
 
 
-def remove_twins(state: State, row: int) -> State:
-    data = state.model.data
-    return remove_rows(state, *data.frame.index[twins_of(data, row)].tolist())
+def similar_rows(state: State, row: int) -> Ints:
+    data = state.data
+    return remembered(
+        data, ("like", row), lambda: nearest(data, data.query_of(row), row, _SIMILAR)[0]
+    )
 
 
-def open_twins(state: State, twin: int) -> State:
-    place = next(at for at, group in enumerate(duplicates(state)) if twin in group.rows)
-    return reveal(turn_to(state, "duplicates", place // TWIN_GROUPS_A_PAGE), "duplicates")
+def decisions(state: State) -> list[bool]:
+    """For each row that the user has decided on, in order: whether they changed it."""
+    own = (edit for edit in state.work if len(edit.rows) == 1 and edit.kind != "add")
+    return [edit.kind != "keep" for edit in own]
+
+
+def sheet(state: State) -> bytes:
+    found, labelled = queue(state), labelled_by(state)
+    rows = found.rows.rows[: review_sheet.MOST_ROWS].tolist()
+    return review_sheet.write(state.data, {row: found.suggestion(labelled, row) for row in rows})
+
+
+def apply_sheet(state: State, file: File) -> State:
+    data = state.data
+    answers, made = review_sheet.read(file.content, file.name, data), []
+    for row, label in answers.decisions.items():
+        if label is review_sheet.REMOVE:
+            made.append(Edit("remove", (data.id_of(row),)))
+        elif label != data.label_of(row):
+            made.append(Edit("change", (data.id_of(row),), label))
+        elif Edit("keep", (data.id_of(row),)) not in state.work:
+            made.append(Edit("keep", (data.id_of(row),)))
+    kinds = Counter(edit.kind for edit in made)
+    lines = [
+        f"{file.name}: {counted(kinds['change'], 'row')} relabelled, {kinds['remove']:,} removed "
+        f"and {kinds['keep']:,} kept."
+    ]
+    if answers.outdated:
+        rows = listed(answers.outdated)
+        lines.append(f"Left alone, as they have changed here since the sheet was made: {rows}.")
+    if answers.unknown:
+        lines.append(
+            f"Left alone, as their answer is not one of the choices: {listed(answers.unknown)}."
+        )
+    return edits.make(state, *made).telling(" ".join(lines))

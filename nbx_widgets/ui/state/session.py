@@ -3,52 +3,41 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from nbx_widgets.errors import NbxError
 
-from .base import AnyState, File
+from .phrasing import for_screen
+from .state import File, Message, State
 
-Action = Callable[[Any], AnyState]
+Action = Callable[[State], State]
 
 _log = logging.getLogger("nbx_widgets")
 _log.addHandler(logging.NullHandler())
 
 
-class Unasked:
-    """An action that the user did not take, so any message stays for them to read."""
-
-    def __init__(self, action: Action) -> None:
-        self._action = action
-
-    def __call__(self, state: Any) -> AnyState:
-        return self._action(state)
-
-
 class Session:
-    def __init__(self, state: AnyState, show: Callable[[AnyState], None]) -> None:
+    def __init__(self, state: State, show: Callable[[State], None]) -> None:
         self.state = state
         self._show = show
 
-    def do(self, action: Action) -> File | None:
+    def do(self, action: Action, *, is_asked: bool = True) -> File | None:
         """Take a step and show it. If either fails, show why and keep the state as it was.
 
-        Returns the download that the step made, if any.
+        Returns the download that the step made, if any. A step that the user did not ask for
+        leaves any message for them to read.
         """
         try:
-            state = action(
-                self.state if isinstance(action, Unasked) else replace(self.state, message=None)
-            )
+            state = action(replace(self.state, message=None) if is_asked else self.state)
             self._show(state)
         except Exception as error:  # an exception in a widget callback would show nowhere
-            state = replace(self.state, message=_describe(error))
+            state = replace(self.state, message=Message(_describe(error)))
             self._show(state)
-        self.state = replace(state, download=None)
+        self.state = replace(state, download=None) if state.download else state
         return state.download
 
 
 def _describe(error: Exception) -> str:
     if isinstance(error, NbxError):
-        return str(error)
+        return for_screen(str(error))
     _log.exception("An action failed")
     return f"That did not work, and nothing has changed. {type(error).__name__}: {error}"

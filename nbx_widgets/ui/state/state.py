@@ -1,144 +1,217 @@
-"""The state of a dashboard whose model gives each label a score."""
+"""What the user has chosen, and how it is shown."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
-from nbx_widgets.charts.gains import DEFAULT_CUTOFF
+from nbx_widgets.charts.look import Focus, Look
+from nbx_widgets.charts.picture import Picture
+from nbx_widgets.charts.pushes import Pair
+from nbx_widgets.charts.verdict import decided_pair
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.test_set import TestSet
-from nbx_widgets.data.types import Label, RowId
-from nbx_widgets.models.additive import AdditiveModel
-from nbx_widgets.public.explanations import Explanation
+from nbx_widgets.data.types import Label
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.model import Model
+from nbx_widgets.questions.explanations.base import AnyExplanation
+from nbx_widgets.questions.record import NO_RULE, Rule, takes_threshold
 
-from .base import BaseState, BaseView
+from .draft import Draft
 from .edit import Edit, Step
-from .folds import fold_failure
+from .rows import Lookup, NewTable, RowList, Rows
 from .undo_memory import steps_within_budget
 
+HISTORY = 200
 NEW_ROW = -1
 
-Work = tuple[tuple[Edit, ...], frozenset[RowId]]  # the edits, and the rows reviewed and kept
-RowList = Literal["all", "wrong", "unsure", "unlabelled"]
-Focus = tuple[str | None, ...]  # feature names by colour; None leaves a colour free
+Page = Literal["explain", "model", "review", "predict"]
 
 
-@dataclass(frozen=True)
+class File(NamedTuple):
+    """An upload or a download."""
+
+    name: str
+    content: bytes
+
+
+class Message(NamedTuple):
+    text: str
+    is_failure: bool = True
+
+
+class Outsider(NamedTuple):
+    """A row of another table than the model's own."""
+
+    name: str
+    label: Any
+
+
+@dataclass(frozen=True, eq=False)
 class Choices:
     """What undo and redo bring back."""
 
-    base: AdditiveModel  # before any edit
-    model: AdditiveModel
-    explanation: Explanation
-    focus: Focus
+    base: Model  # before any edit
+    model: Model
+    data: Dataset  # with every edit; the model's own, unless that is behind
+    explanation: AnyExplanation
+    outsider: Outsider | None = None
+    focus: Focus = ()
+    is_focus_chosen: bool = False  # if not, it follows the reasons
     first: Label | None = None  # the two labels compared; None follows the prediction
     second: Label | None = None
+    look: Look = field(default_factory=Look)
+    rule: Rule = NO_RULE
     steps: tuple[Step, ...] = ()
-    kept: frozenset[RowId] = frozenset()  # suspects whose label the user has confirmed
+    learnt: tuple[Edit, ...] = ()  # the edits that the model has
     test: TestSet | None = None
+    page: Page = "explain"  # where the latest of them was made
 
 
-class Lookup(NamedTuple):
-    """Whose rows the training viewer lists."""
+@dataclass(frozen=True, eq=False)
+class View:
+    """How things are shown. Undo leaves it alone."""
 
-    feature: str
-    value: str | None  # of a category or number; for a token, None
-    holding: bool = True
-
-
-@dataclass(frozen=True)
-class View(BaseView):
-    tab: str = "compare"
-    row_list: RowList = "all"
-    cut: bool | None = None
-    feature_order: Literal["gain", "information"] = "gain"
-    cutoff: float = DEFAULT_CUTOFF
-    gain_rows: int = 12
+    page: Page = "explain"
+    trail: tuple["Place", ...] = ()  # where Back leads
+    arrivals: int = 0  # goes up when a click leads to what may be out of sight
+    reveals: int = 0  # the same, for the tabs under the graph
+    popup: Hashable = None
+    drawer: str | None = None
+    opened: frozenset[str] = frozenset()  # the switches that are on
+    picks: Mapping[str, Any] = field(default_factory=dict)  # tabs, sliders, sorts and pages
+    searches: Mapping[str, str] = field(default_factory=dict)
+    walk: Rows | None = None  # what Previous and Next step through; None is every row
+    place: int = 0  # in the walk, if that is not the row on screen
+    listed: RowList | None = None  # the rows behind a count, in place of their page
     lookup: Lookup | None = None
-    lookup_label: Label | None = None
-    traced: Explanation | None = None  # another row than the query
-    wanted: Label | None = None  # in "why not"
-    locked: frozenset[str] | None = None  # the columns that it must not change; None is the default
-    patient_with: Explanation | None = None  # searches may take longer for this one
-    top_label: Label | None = None
-    cell: tuple[Label, Label] | None = None  # of the confusion matrix: given, predicted
-    editing: int | None = None  # the row whose form is open, or NEW_ROW
+    new_rows: NewTable | None = None
+    draft: Draft | None = None  # an uploaded table, until it is settled how to read it
+    source: Draft | None = None  # the upload that is open, so that its columns can be changed
 
 
-@dataclass(frozen=True)
-class State(BaseState[Choices, View]):
-    saved: Work = ((), frozenset())  # as at the last download
+class Place(NamedTuple):
+    view: View
+    explanation: AnyExplanation
+    outsider: Outsider | None
 
-    @classmethod
-    def opening(
-        cls, model: AdditiveModel, explanation: Explanation, test: TestSet | None = None
-    ) -> "State":
-        choices = Choices(model, model, explanation, tuple(explanation.focus), test=test)
-        return cls(choices, View())
+
+@dataclass(frozen=True, eq=False)
+class State:
+    choices: Choices
+    view: View
+    past: tuple[Choices, ...] = ()
+    future: tuple[Choices, ...] = ()
+    saved: tuple[Edit, ...] = ()  # the work as at the last download
+    message: Message | None = None
+    download: File | None = None  # what the last action made for the browser to save
 
     @property
-    def model(self) -> AdditiveModel:
+    def model(self) -> Model:
         return self.choices.model
 
     @property
-    def explanation(self) -> Explanation:
+    def data(self) -> Dataset:
+        return self.choices.data
+
+    @property
+    def explanation(self) -> AnyExplanation:
         return self.choices.explanation
 
     @property
-    def obstacle(self) -> str | None:
-        """Why the training rows cannot be held out, if they cannot."""
-        return self.model.held_out_obstacle or fold_failure(self.model)
-
-    @property
-    def is_holding_out(self) -> bool:
-        """Whether folds are still to be fitted."""
-        return bool(not self.obstacle and self.model.unfitted_folds)
-
-    @property
-    def has_record(self) -> bool:
-        return not (self.obstacle or self.is_holding_out)
-
-    @property
-    def edit_obstacle(self) -> str | None:
-        """Why they cannot be edited or matched with their twins, though they may be held out."""
-        return self.model.edit_obstacle
-
-    @property
-    def work(self) -> Work:
-        return tuple(step.edit for step in self.choices.steps), self.choices.kept
-
-    @property
-    def has_unsaved_edits(self) -> bool:
-        return any(self.work) and self.work != self.saved
-
-    @property
-    def original(self) -> Explanation:
+    def original(self) -> AnyExplanation:
         """The explanation without any what-if changes."""
         return self.explanation.original
 
     @property
-    def pair(self) -> tuple[Label, Label]:
-        """The two labels being compared."""
-        explanation, first, second = self.explanation, self.choices.first, self.choices.second
-        first = explanation.favourite if first is None else first
-        if second is None or second == first:
-            is_favourite = first == explanation.favourite
-            second = explanation.contender if is_favourite else explanation.favourite
-        return first, second
+    def explaining_model(self) -> Model:
+        """For what is known of the features on screen. A fold's model may have its own."""
+        own: Model = self.explanation.model
+        return self.model if own.features is self.model.features else own
+
+    @property
+    def truth(self) -> Any:
+        """The label or number of the row on screen, if that is known."""
+        row, outsider = self.explanation.row, self.choices.outsider
+        return self.data.label_of(row.position) if row else outsider and outsider.label
+
+    @property
+    def rule(self) -> Rule:
+        """As far as it applies: an edit may have brought a third label."""
+        rule = self.choices.rule
+        return rule if takes_threshold(self.model) else rule._replace(threshold=None)
+
+    @property
+    def pair(self) -> Pair | None:
+        """The two labels being compared; None for a number."""
+        if not self.model.labels:
+            return None
+        top = decided_pair(self.explanation, self.rule)
+        first = top[0] if self.choices.first is None else self.choices.first
+        second = self.choices.second
+        return first, top[first == top[0]] if second in (None, first) else second
+
+    @cached_property
+    def picture(self) -> Picture:
+        own = self.choices
+        edits = [step.text.removesuffix(".") for step in own.steps if step.edit in own.learnt]
+        source = own.outsider and own.outsider.name
+        return Picture(own.explanation, own.focus, self.pair, own.look, self.rule, edits, source)
+
+    @property
+    def work(self) -> tuple[Edit, ...]:
+        return tuple(step.edit for step in self.choices.steps)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether there are edits that the model has not been trained on."""
+        return self.data is not self.model.data
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return bool(self.work) and self.work != self.saved
+
+    def check_saved(self) -> None:
+        """Before other data replaces this."""
+        if self.has_unsaved_edits and not self.is_on("discard"):
+            raise NbxError(
+                "Your edits are not saved. Download them from Export, or tick “Discard”."
+            )
+
+    def table_of(self, rows: Rows) -> Dataset:
+        return self.data if rows.table is None else rows.table
+
+    def search(self, name: str) -> str:
+        return self.view.searches.get(name, "")
+
+    def is_on(self, switch: str) -> bool:
+        return switch in self.view.opened
+
+    def pick(self, name: str, default: Any = None) -> Any:
+        return self.view.picks.get(name, default)
+
+    def choosing(self, **changes: Any) -> "State":
+        """A step that can be undone."""
+        if all(getattr(self.choices, name) == own for name, own in changes.items()):
+            return self
+        past = (*self.past, self.archived())[-HISTORY:]
+        chosen = replace(self.choices, page=self.view.page, **changes)
+        if "model" in changes:
+            past = past[len(past) - steps_within_budget(chosen.model, [c.model for c in past]) :]
+        return replace(self, choices=chosen, past=past, future=())
+
+    def amending(self, **changes: Any) -> "State":
+        """As part of the latest step."""
+        return replace(self, choices=replace(self.choices, **changes))
+
+    def viewing(self, **changes: Any) -> "State":
+        return replace(self, view=replace(self.view, **changes))
+
+    def telling(self, text: str) -> "State":
+        return replace(self, message=Message(text, is_failure=False))
 
     def archived(self) -> Choices:
         # The copy drops the explanation's cached arrays, each as long as the vocabulary.
         before = self.explanation.before
         explanation = replace(self.explanation, before=before and replace(before))
         return replace(self.choices, explanation=explanation)
-
-    def restored(self) -> "State":
-        lookup, features = self.view.lookup, self.model.features
-        if lookup:
-            feature = features.positions.get(lookup.feature)
-            if feature is None or lookup.value not in features.values.get(feature, [None]):
-                lookup = None
-        state = self._within_memory()
-        return state.viewing(traced=None, editing=None, patient_with=None, lookup=lookup)
-
-    def _within_memory(self) -> "State":
-        kept = steps_within_budget(self.model, [choices.model for choices in self.past])
-        return replace(self, past=self.past[len(self.past) - kept :])

@@ -1,105 +1,177 @@
-"""Opening other data: a demo, or an uploaded file once its columns are settled."""
+"""Opening a demo; or an uploaded file, as data, as a test set or as rows to predict."""
 
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from nbx_widgets.charts.wording import counted
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.readers.companion import read_like
 from nbx_widgets.data.readers.load import load
-from nbx_widgets.data.readers.loaded import SCHEMA_OPTIONS
+from nbx_widgets.data.readers.loaded import SCHEMA_OPTIONS, LoadedData
+from nbx_widgets.data.readers.new_rows import NewRows, read_new_rows
+from nbx_widgets.data.readers.queries import plain_lines
 from nbx_widgets.data.readers.roles import OPTION_OF
 from nbx_widgets.data.readers.test_rows import read_test_rows
+from nbx_widgets.data.test_set import TestSet
+from nbx_widgets.data.twins import has_training_twin
 from nbx_widgets.demos import demo_named
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, ReadingError
 from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.models.naive_bayes.smoothing import Proportional
 
-from .base import AnyState, File, StateT
-from .draft import Draft
-from .edits import use_test_set
-from .opening import opening
-from .state import State
-from .view import reveal, turn_to
-from .work import is_work, open_work
+from . import predicting, view
+from .draft import Draft, Purpose
+from .explaining import opening
+from .memo import remembered
+from .state import File, State
+from .work import carried_over, is_work, open_work
 
 READING = "reading-options"  # the switch that shows them
 
 
-def open_demo(state: AnyState, name: str) -> AnyState:
+class Trial(NamedTuple):
+    """What a test set or rows to predict would come to."""
+
+    rows: TestSet | NewRows | None
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def open_demo(state: State, name: str) -> State:
     state.check_saved()
     return opening(*demo_named(name).open())
 
 
-def receive(state: AnyState, file: File) -> AnyState:
-    if is_work(file):
-        if isinstance(state, State):
-            return open_work(state, file)
-        raise NbxError(f"{file.name} is saved work. Open the data that it was saved for first.")
-    draft = Draft(file.name, file.content).read_with()
+def receive(state: State, purpose: Purpose, file: File) -> State:
+    if purpose == "data" and is_work(file):
+        return open_work(state, file)
+    draft, data = Draft(file.name, file.content, purpose), state.choices.base.data
+    if purpose != "data":
+        with suppress(ReadingError):
+            lines = plain_lines(file.content, file.name, data) if purpose == "new" else None
+            table = lines or read_like(file.content, file.name, data)
+            draft = replace(draft, table=table, options=table.reading.given)
+    draft = draft if draft.table else draft.read_with()
     # A note on numbers or dates may call for one of those options.
-    opened = state.view.opened | {READING} if draft.doubts else state.view.opened - {READING}
-    return turn_to(state, "columns", 0).viewing(draft=draft, opened=opened)
+    return _previewing(view.switched(state, READING, bool(draft.doubts)), draft)
 
 
-def change_columns(state: StateT) -> StateT:
-    return state.viewing(draft=state.view.source)
+def _previewing(state: State, draft: Draft | None) -> State:
+    return view.turn_to(state, "columns", 0).viewing(draft=draft, drawer="data", popup=None)
 
 
-def receive_test_set(state: State, file: File) -> State:
-    base = state.choices.base
-    test = read_test_rows(read_like(file.content, file.name, base.data), base.data)
-    return reveal(use_test_set(state, test).viewing(menu=None), "edits")
+def _draft(state: State) -> Draft:
+    if state.view.draft is None:
+        raise NbxError("That file is no longer open. Choose it again.")
+    return state.view.draft
 
 
-def reread(state: StateT, option: str, value: object) -> StateT:
+def change_columns(state: State) -> State:
+    return _previewing(state, state.view.source)
+
+
+def reread(state: State, option: str, value: object) -> State:
     """Read the upload again, with one of `load`'s options changed."""
     changes = {option: value}
     if option == "sheet":
         changes |= {"header": None, "header_row": None}
-    return turn_to(state, "columns", 0).viewing(draft=state.view.draft.read_with(**changes))
+    return _previewing(state, _draft(state).read_with(**changes))
 
 
-def set_header(state: StateT, text: str) -> StateT:
+def set_header(state: State, text: str) -> State:
     """Take the number of the header's row, or 0 or "none"; nothing leaves it to be found."""
     text = text.strip().lower()
     if text not in ("", "none") and not (text.isdecimal() and len(text) < 9):
         raise NbxError(f"Give the number of the header's row, or “none”; not {text!r}.")
     row = int(text) if text.isdecimal() else 0
     changes = {"header": False if text and not row else None, "header_row": row or None}
-    return turn_to(state, "columns", 0).viewing(draft=state.view.draft.read_with(**changes))
+    return _previewing(state, _draft(state).read_with(**changes))
 
 
-def set_missing_labels(state: StateT, text: str) -> StateT:
-    draft, marks = state.view.draft, [mark.strip() for mark in text.split(",") if mark.strip()]
-    return state.viewing(draft=replace(draft, options={**draft.options, "missing_labels": marks}))
+def set_missing_labels(state: State, text: str) -> State:
+    marks = [mark.strip() for mark in text.split(",") if mark.strip()]
+    return amend(state, "options", {**_draft(state).options, "missing_labels": marks})
 
 
-def set_label(state: StateT, column: str | None) -> StateT:
-    return state.viewing(draft=replace(state.view.draft, label=column))
+def amend(state: State, name: str, value: Any) -> State:
+    return state.viewing(draft=replace(_draft(state), **{name: value}))
 
 
-def set_separator(state: StateT, separator: str) -> StateT:
-    return state.viewing(draft=replace(state.view.draft, separator=separator))
-
-
-def set_kind(state: StateT, column: str, kind: str) -> StateT:
-    chosen = dict(state.view.draft.chosen)
+def set_kind(state: State, column: str, kind: str) -> State:
+    chosen = dict(_draft(state).chosen)
     if kind == "id":  # only one column can name the rows
         chosen = {name: "identifier" if old == "id" else old for name, old in chosen.items()}
-    return state.viewing(draft=replace(state.view.draft, chosen={**chosen, column: kind}))
+    return amend(state, "chosen", {**chosen, column: kind})
 
 
-def discard_draft(state: StateT) -> StateT:
-    return state.viewing(draft=None)
+def close_drawer(state: State) -> State:
+    return view.open_drawer(state.viewing(draft=None), None)
 
 
-def open_draft(state: AnyState) -> AnyState:
-    if state.view.draft is None:  # a second click that was already on its way
+def trial(state: State, draft: Draft) -> Trial:
+    data = (state.choices.base if draft.purpose == "test" else state.model).data
+    return remembered(draft, data, lambda: _tried(draft, data))
+
+
+def _tried(draft: Draft, data: Dataset) -> Trial:
+    assert draft.table is not None
+    try:
+        if draft.purpose == "new":
+            rows = read_new_rows(draft.table, data)
+            return Trial(rows, rows.notes, rows.warnings)
+        test = read_test_rows(draft.table, data)
+    except NbxError as error:
+        return Trial(None, warnings=(str(error),))
+    notes = tuple(note for note in test.notes if note not in test.warnings)
+    return Trial(test, notes, doubts_about(test, data))
+
+
+def doubts_about(test: TestSet, data: Dataset) -> tuple[str, ...]:
+    def overlap() -> tuple[str, ...]:
+        if data.edit_obstacle or not data.has_rows:
+            return ()
+        seen = int(has_training_twin(data, test.inputs(data), test.frame).sum())
+        rows = f"{seen:,} of its {counted(len(test), 'row')}"
+        warning = f"Test set: {rows} are the same as training rows, so its score is too good."
+        return (warning,) if seen > len(test) / 2 else ()
+
+    return *remembered(test, "overlap", overlap), *test.warnings
+
+
+def is_same_data(state: State, draft: Draft) -> bool:
+    """Whether it is the open file read another way, so that the edits can stay."""
+    source = state.view.source
+    if source is None or source.table is None or draft.table is None or draft.label is None:
+        return False
+    is_same_sheet = (source.content, source.table.sheet) == (draft.content, draft.table.sheet)
+    return is_same_sheet and draft.renamed_from(source.table).get(str(source.label)) == draft.label
+
+
+def open_draft(state: State) -> State:
+    draft = state.view.draft
+    if draft is None:  # a second click that was already on its way
         return state
-    state.check_saved()
-    return _opened(state.view.draft)
+    if draft.purpose != "data":
+        rows, _, warnings = trial(state, draft)
+        if rows is None:
+            raise NbxError(warnings[0])
+        if isinstance(rows, NewRows):
+            return predicting.use_rows(close_drawer(state), draft.name, rows)
+        page = "review" if state.view.page == "review" else "model"
+        state = view.open_page(close_drawer(state), page)  # type: ignore[arg-type]
+        return view.pick(state.choosing(test=rows), "record", "test")
+    if not is_same_data(state, draft):
+        state.check_saved()
+    fresh = opening(CountingModel.trained_on(_loaded(draft), Proportional())).viewing(source=draft)
+    if not is_same_data(state, draft):
+        return fresh
+    assert state.view.source is not None
+    assert state.view.source.table is not None
+    return carried_over(state, fresh, draft.renamed_from(state.view.source.table))
 
 
-def _opened(draft: Draft) -> AnyState:
+def _loaded(draft: Draft) -> LoadedData:
     if draft.table is None or draft.label is None:
         raise NbxError("Choose the column to predict.")
     kinds = {name: kind for name, kind in draft.kinds.items() if name != draft.label}
@@ -112,4 +184,5 @@ def _opened(draft: Draft) -> AnyState:
     id_column = next((name for name in kinds if kinds[name] == "id"), None)
     named |= {option: draft.options.get(option) for option in SCHEMA_OPTIONS}
     data = load(draft.table, draft.label, id=id_column, separator=draft.separator, **named)
-    return opening(CountingModel.trained_on(data, Proportional())).viewing(source=draft)
+    assert isinstance(data, LoadedData)
+    return data

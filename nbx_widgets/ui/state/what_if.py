@@ -1,17 +1,20 @@
-"""Changing the query to see what the model would say. The focus holds still meanwhile."""
+"""Changing the query, or a network's question, to see what the model would say."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from nbx_widgets.charts.wording import token_noun, value_text
 from nbx_widgets.data.query import Changes
-from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.types import Ints
+from nbx_widgets.data.schema.cells import Unreadable, cell_text
+from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.errors import NbxError
+from nbx_widgets.questions.explanations.outputs import OutputExplanation
+from nbx_widgets.questions.record import takes_threshold
 
+from .focus import settled
 from .state import State
-from .view import search
 
 
 def changes_of(state: State) -> Changes:
@@ -19,75 +22,108 @@ def changes_of(state: State) -> Changes:
 
 
 def apply(state: State, changes: Changes) -> State:
-    original = state.original
-    explanation = original.changed(changes) if changes else original
-    return state.choosing(explanation=explanation)
+    if changes == changes_of(state):
+        return state
+    explanation = state.original.changed(changes) if changes else state.original
+    return settled(state.viewing(popup=None).choosing(explanation=explanation))
 
 
 def reset(state: State) -> State:
     return apply(state, Changes())
 
 
-def was_present(state: State, name: str) -> bool:
-    return state.original.slot_of(state.model.features.position(name)) is not None
+def toggled(state: State, changes: Changes, name: str) -> Changes:
+    slot = state.original.slot_of(state.original.features.position(name))
+    return changes.toggled(name, originally_present=slot is not None)
 
 
 def toggle_token(state: State, name: str) -> State:
-    changes = changes_of(state).toggled(name, originally_present=was_present(state, name))
-    return apply(state, changes)
+    return apply(state, toggled(state, changes_of(state), name))
 
 
 def set_cell(state: State, column: str, text: str) -> State:
-    changes = changes_of(state)
+    changes, old = changes_of(state), state.original.query.cells.get(column)
     cells = {**changes.cells, column: text}
-    if text.strip() == cell_text(state.original.query.cells.get(column)).strip():
+    if text.strip() in (cell_text(old).strip(), value_text(old)) or _is_same_number(text, old):
         del cells[column]
     return apply(state, replace(changes, cells=cells))
 
 
-def own_tokens(state: State) -> Ints:
-    """The query's tokens before any change, strongest first, so that the switches stay put."""
-    original = state.original
-    tokens = original.present[original.features.is_token[original.present]]
-    terms = original.evidence.terms(tokens)[:, original.ranking[:2]]
-    return tokens[largest(np.abs(terms[:, 0] - terms[:, 1]))]
+def _is_same_number(text: str, cell: object) -> bool:
+    return not isinstance(cell, str) and _number(text) == cell
 
 
-def addable_tokens(state: State, text: str, count: int) -> tuple[Ints, int]:
-    """The best `count` tokens that match `text` and are not in the query, and how many match."""
-    features = state.model.features
-    found = features.search(text)
-    found = found[features.is_token[found] & ~np.isin(found, state.explanation.present)]
-    strength = state.model.information[found].copy()
-    if text.strip():
-        strength[np.isin(found, _features_named(state, text))] = np.inf
-    return found[largest(strength, count)], len(found)
-
-
-def add_token(state: State, name: str) -> State:
-    return toggle_token(search(state, "tokens", ""), name)
+def addable_tokens(state: State, text: str, count: int) -> list[str]:
+    """The best tokens that match `text` and are not in the query."""
+    features, is_absent = state.explanation.features, state.picture.pushes.is_absent
+    strengths = np.where(is_absent, state.explaining_model.information, np.nan)
+    return [features.names[token] for token in features.search(text, strengths, count)]
 
 
 def add_typed_token(state: State, text: str) -> State:
-    """Add the token with exactly this name; a near match must be picked from the list."""
-    if not text.strip():
+    """Add the token with exactly this name; one of several near matches must be picked."""
+    explanation, text = state.explanation, text.strip()
+    if not text:
         return state
-    named = _features_named(state, text)
-    absent = named[~np.isin(named, state.explanation.present)]
-    if len(absent):
-        return add_token(state, state.model.features.names[absent[0]])
+    features, data = explanation.features, explanation.model.data
+    named = features.of_slot[data.encoder.slots_named(text)]
+    named = named[features.is_token[named]]
+    if len(absent := named[~np.isin(named, explanation.present)]):
+        return toggle_token(state, features.names[absent[0]])
     if len(named):
-        raise NbxError(f"The query already has “{text.strip()}”.")
-    matches, count = addable_tokens(state, text, 1)
-    if count == 1:
-        return add_token(state, state.model.features.names[matches[0]])
-    if count:
-        raise NbxError(f"{count:,} tokens contain “{text.strip()}”. Pick one from the list.")
-    raise NbxError(f"The model has never seen “{text.strip()}”, so it would be ignored.")
+        raise NbxError(f"The row already has “{text}”.")
+    matches = addable_tokens(state, text, 2)
+    if len(matches) == 1:
+        return toggle_token(state, matches[0])
+    if matches:
+        raise NbxError(f"Several {token_noun(data)}s contain “{text}”. Pick one from the list.")
+    raise NbxError(f"The model has never seen “{text}”, so it would be ignored.")
 
 
-def _features_named(state: State, text: str) -> Ints:
-    features = state.model.features
-    named = features.of_slot[state.model.data.encoder.slots_named(text.strip())]
-    tokens: Ints = named[features.is_token[named]]
-    return tokens
+def settings_of(state: State) -> tuple[str, ...]:
+    """The options that this model's explanations take."""
+    names: tuple[str, ...] = getattr(state.model, "setting_names", ())
+    return names
+
+
+def set_method(state: State, method: str) -> State:
+    assert isinstance(state.explanation, OutputExplanation)
+    return settled(state.choosing(explanation=state.explanation.with_options(method=method)))
+
+
+def type_threshold(state: State, text: str) -> State:
+    """For a probability, 0.3, 30 and 30% are the same."""
+    text = text.strip()
+    number = _number(text.removesuffix("%"))
+    if text and math.isnan(number):
+        raise NbxError(f"The threshold is a number, such as 50 or 12.5; not {text!r}.")
+    if text and takes_threshold(state.model):
+        number = number / 100 if text.endswith("%") or number >= 1 else number
+        if not 0 < number < 1:
+            raise NbxError(f"The threshold is between 0% and 100%, such as 50%; not {text!r}.")
+    return set_threshold(state, number if text else None)
+
+
+def set_threshold(state: State, threshold: float | None) -> State:
+    """Between two labels it decides, on every page. A network measures its parts from it too."""
+    explanation, rule = state.explanation, state.choices.rule
+    if takes_threshold(state.model):
+        rule = rule._replace(threshold=threshold)
+    if isinstance(explanation, OutputExplanation) and "threshold" in settings_of(state):
+        if not takes_threshold(state.model):
+            explanation = explanation.with_options(threshold=threshold)
+        elif not explanation.model.explains_lead:
+            pair = state.model.labels[::-1]
+            explanation = explanation.with_options(threshold=threshold, labels=pair)
+    return settled(state.choosing(explanation=explanation, rule=rule))
+
+
+def set_cut_off(state: State, cut_off: float | None) -> State:
+    return state.choosing(rule=state.choices.rule._replace(cut_off=cut_off or None))
+
+
+def _number(text: str) -> float:
+    try:
+        return NumberNotation().read(text)
+    except Unreadable:
+        return math.nan

@@ -1,33 +1,60 @@
-"""Controls that several panels use."""
+"""Controls that several pages use."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 from nbx_widgets.charts import palette
-from nbx_widgets.charts.graph import Key
 from nbx_widgets.charts.wording import shortened
-from nbx_widgets.data.types import Label
 from nbx_widgets.ui.state import view
-from nbx_widgets.ui.state.base import AnyState
+from nbx_widgets.ui.state.phrasing import for_screen
 from nbx_widgets.ui.state.state import State
 
 from .elements import Child, Do, Node, el
-
-PRESENCE_HINT = "(P): present in the query. (A): absent from it, which is evidence too."
 
 
 def button(text: Child, do: Do, look: str = "button", **properties: object) -> Node:
     return el(f"button.{look}", text, type="button", click=do, **{"key": do.key, **properties})
 
 
-def file_button(content: Child, do: Do, style: str = "button") -> Node:
+def link(text: Child, do: Do, **properties: object) -> Node:
+    return button(text, do, "link", **properties)
+
+
+def more_link(state: State, name: str, text: str) -> Node:
+    """It lengthens a list, and shortens it again."""
+    return el(".control", link("Fewer" if state.is_on(name) else text, Do(view.flip, name)))
+
+
+def file_button(content: Child, do: Do, look: str = "button") -> Node:
     """A button that asks for a file, or takes one dropped on it. The action gets a File."""
-    return el(f"label.file.{style}", content, el("input", type="file", change=do), key=do.key)
+    return el(f"label.file.{look}", content, el("input", type="file", change=do), key=do.key)
 
 
-def switch(text: str, do: Do, is_on: bool, hint: str) -> Node:
+def described(title: str, purpose: str) -> Child:
+    return el("b", title), el("span.muted", purpose)
+
+
+def switch(text: str, do: Do, is_on: bool, hint: str | None = None) -> Node:
     content = el("span.tick", "✓" if is_on else "", aria_hidden=True), text
     return button(content, do, "switch", role="switch", aria_checked=is_on, title=hint, key=text)
+
+
+def tabs(
+    look: str, titles: Mapping[Any, Child], current: object, do: Do, **properties: object
+) -> Node:
+    """One of a few views. The action gets the name of the one that is chosen."""
+    own = (
+        button(
+            title,
+            Do(do.action, *do.arguments, name),
+            "tab",
+            role="tab",
+            aria_selected=bool(name == current),
+            data_working=properties.get("data_working"),
+        )
+        for name, title in titles.items()
+    )
+    return el(f".tab-list.{look}", own, role="tablist", **properties)
 
 
 def select(name: str, options: Iterable[tuple[object, str]], current: object, do: Do) -> Node:
@@ -38,53 +65,56 @@ def select(name: str, options: Iterable[tuple[object, str]], current: object, do
         value=values.index(current),
         change=Do(do.action, *do.arguments, options=values),
         aria_label=name,
+        title=texts[values.index(current)],
         key=name,
     )
 
 
-def label_select(state: State, name: str, current: Label, do: Do) -> Node:
+def label_select(state: State, name: str, current: object, do: Do) -> Node:
     """Every label, the most probable first."""
-    labels = [state.model.labels[code] for code in state.explanation.ranking]
+    labels = [state.explanation.model.labels[code] for code in state.explanation.ranking]
     return select(name, ((label, str(label)) for label in labels), current, do)
 
 
-def search_box(state: AnyState, name: str, placeholder: str) -> Node:
+def search_box(
+    state: State, name: str, placeholder: str, do: Do | None = None, **properties: object
+) -> Node:
     return el(
         "input.input",
         type="search",
         value=state.search(name),
-        input=Do(view.search, name),
+        input=do or Do(view.search, name),
         placeholder=placeholder,
         aria_label=placeholder,
         autocomplete="off",
         key=name,
-    )
-
-
-def combo(state: AnyState, name: str, placeholder: str, results: Child, enter: Do | None) -> Node:
-    """A search box whose results drop down while it has the focus."""
-    box = search_box(state, name, placeholder)
-    return el(
-        f"form.combo.combo-{name}",
-        box,
-        el(".popover", results),
-        submit=enter,
-        key=name,
+        **properties,
     )
 
 
 def result(content: Child, do: Do, **properties: object) -> Node:
-    return button(content, do, "result", data_closes=True, **properties)
+    return button(content, do, "result", **properties)
 
 
-def stepper(step: Callable[..., AnyState], place: int | None, total: int) -> Node:
-    """Previous and Next, which stay on one line. `step` takes -1 or 1."""
-    return el(
-        ".bar.nowrap",
-        button("‹ Previous", Do(step, -1), data_repeats=True),
-        el("span.place", f"{'–' if place is None else f'{place + 1:,}'} of {total:,}"),
-        button("Next ›", Do(step, 1), data_repeats=True),
-    )
+def popup(
+    state: State,
+    name: Hashable,
+    text: Child,
+    content: Callable[[], Child],
+    look: str = "button",
+    **properties: object,
+) -> Node:
+    """A button that drops something down. Escape, or a click elsewhere, closes it."""
+    is_open = state.view.popup == name
+    do = Do(view.open_popup, None if is_open else name)
+    opener = button(text, do, look, aria_expanded=is_open, key="opener", **properties)
+    return el(".anchor", opener, el(".popup", content()) if is_open else None, key=repr(name))
+
+
+def finder(state: State, placeholder: str, results: Child, enter: Do) -> Node:
+    """A search within a popup."""
+    box = search_box(state, "popup", placeholder, autofocus=True)
+    return el("form.finder", box, el(".results", results), submit=enter)
 
 
 class Page(NamedTuple):
@@ -93,57 +123,52 @@ class Page(NamedTuple):
     pager: Node | None
 
 
-def page(state: AnyState, name: str, total: int, size: int) -> Page:
-    last = max(total - 1, 0) // size
-    number = min(state.view.pages.get(name, 0), last)
+def page(state: State, name: str, total: int, size: int) -> Page:
+    number = min(state.pick(f"{name} page", 0), max(total - 1, 0) // size)
     start, stop = number * size, min((number + 1) * size, total)
-    if not last:
-        return Page(start, stop, None)
+    turns = (Do(view.turn_to, name, number + by) for by in (-1, 1))
+    return Page(start, stop, pager(start, stop, total, *turns))
 
-    def turn(sign: str, title: str, to: int) -> Node:
-        do = Do(view.turn_to, name, to)
-        return button(
-            sign,
-            do,
-            aria_label=title,
-            title=title,
-            disabled=not 0 <= to <= last,
-            key=sign,
-            data_repeats=True,
-        )
 
-    pager = el(
+def pager(start: int, stop: int, total: int, back: Do, on: Do) -> Node | None:
+    def turn(sign: str, title: str, do: Do) -> Node:
+        return button(sign, do, "button.icon", aria_label=title, key=sign, data_repeats=True)
+
+    if not start and stop == total:
+        return None
+    return el(
         ".pager",
-        turn("‹", "Previous page", number - 1),
-        el("span", f"{start + 1:,}–{stop:,} of {total:,}"),
-        turn("›", "Next page", number + 1),
-        key="pager",
+        el("span.muted", f"{start + 1:,}–{stop:,} of {total:,}"),
+        turn("‹", "Previous page", back) if start else None,
+        turn("›", "Next page", on) if stop < total else None,
     )
-    return Page(start, stop, pager)
 
 
-def drawer(title: str, *content: Child) -> Node:
-    """What a button of the header opens."""
-    close = button("Close", Do(view.open_menu, None), data_escape=True)
-    top = el(".bar", el("h2", title), el("span.spacer"), close)
-    return el("section.sheet", top, content, aria_label=title)
+def card(name: str, title: str, tools: Child, *content: Child) -> Node:
+    top = el(".bar.card-top", el("h2", title), spacer(), tools)
+    return el(f"section.card.{name}", top, content, aria_label=title)
+
+
+def spacer() -> Node:
+    return el("span.spacer")
+
+
+def empty(text: str) -> Node:
+    return el("p.empty", for_screen(text))
+
+
+def notes(texts: Iterable[str]) -> Child:
+    items = [el("li", for_screen(text)) for text in texts]
+    return el("ul.notes", items) if items else None
+
+
+def cautions(texts: Iterable[str | None]) -> Child:
+    return [el("p.caution", for_screen(text), role="status") for text in texts if text]
 
 
 def swatch(colour: str, text: str = "") -> Node:
     return el("span.swatch", text, style=f"background:{colour};color:{palette.ink(colour)}")
 
 
-def focus_tick(keys: Sequence[Key], feature: int) -> Node:
-    """A box that is ticked, in the feature's colour, while it is in focus."""
-    key = next((key for key in keys if key.feature == feature), None)
-    style = key and f"background:{key.colour};color:{palette.ink(key.colour)}"
-    return el("span.tick", "✓" if key else "", style=style, aria_hidden=True)
-
-
 def meter(share: float) -> Node:
     return el("span.meter", el("span", style=f"width:{100 * share:.1f}%"), aria_hidden=True)
-
-
-def hinted(text: str, hint: str) -> Node:
-    """A term that explains itself on hover."""
-    return el("span.hinted", text, title=hint)

@@ -1,33 +1,46 @@
-"""The dashboard: a header and a screen, around one session."""
+"""The dashboard: a header and four pages, around one session."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import ipywidgets
 
 from nbx_widgets.public.explainer import Explainer
-from nbx_widgets.ui.state.base import AnyState
+from nbx_widgets.ui.state import downloads, edits
 from nbx_widgets.ui.state.session import Session
+from nbx_widgets.ui.state.state import State
 
+from . import drawers, header
 from .elements import Node, el
-from .panels import data_drawer, export_drawer, header
-from .screen import Screen
-from .screens import SCREENS
+from .figure import box
+from .pages import listed, model, predict, review
+from .pages.explain import ExplainPage
 from .surface import Frame, Surface
+
+_PAGES: Mapping[str, Callable[[State], Node]] = {
+    "model": model.render,
+    "review": review.render,
+    "predict": predict.render,
+}
 
 
 class Dashboard(ipywidgets.Box):  # type: ignore[misc]
     """What `dashboard` returns. Leave it at the end of a cell to show it."""
 
-    def __init__(self, state: AnyState, explainer: Explainer) -> None:
+    def __init__(self, state: State, explainer: Explainer) -> None:
         super().__init__()
         self._explainer: Explainer | None = explainer
         self.add_class("nbx")
         self._session = Session(state, self._show)
-        self._frame = Frame()
-        self._messages, self._header, self._drawer = (
-            Surface(self._session.do, name) for name in ("messages", "header", "drawer")
+        do = self._session.do
+        self._messages, self._header, self._drawer, self._page = (
+            Surface(do, name) for name in ("messages", "header", "drawer", "page")
         )
-        self._screens: dict[type, Screen] = {}
+        self._folds = Surface(partial(do, is_asked=False), "folds")
+        self._explain = ExplainPage(do)
+        body = box("body", self._drawer, self._explain.widget, self._page)
+        self.children = Frame(), self._messages, self._header, body, self._folds
         self._show(state)
 
     def __repr__(self) -> str:
@@ -35,44 +48,41 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         """With a picture, for readers who have no kernel: GitHub and nbconvert."""
-        return {**super()._repr_mimebundle_(**options), "image/svg+xml": self.explanation.to_svg()}
+        picture = downloads.figure(self._session.state)
+        return {**super()._repr_mimebundle_(**options), "image/svg+xml": picture}
 
     @property
     def explainer(self) -> Explainer:
-        """The model on screen, edits included."""
-        self._explainer = self._explainer or Explainer(self._session.state.choices.model)
+        """The model on screen, edits included. If it is behind them, it is trained now."""
+        model = edits.model_with_every_edit(self._session.state)
+        if self._explainer is None or self._explainer.model is not model:
+            self._explainer = Explainer(model)
         return self._explainer
 
     @property
     def data(self) -> Any:
         """The training data on screen, edits included."""
-        return self.explainer.data
+        return self._session.state.data
 
     @property
     def explanation(self) -> Any:
         """The explanation on screen, what-if changes included."""
-        return self._session.state.choices.explanation
+        return self._session.state.explanation
 
-    def _show(self, state: AnyState) -> None:
-        if self._explainer and self._explainer.model is not state.choices.model:
+    def _show(self, state: State) -> None:
+        """Only what is open is worked out."""
+        if self._explainer and self._explainer.model is not state.model:
             self._explainer = None
-        kind = type(state)
-        if kind not in self._screens:
-            self._screens[kind] = SCREENS[kind](self._session.do)
-        screen = self._screens[kind]
-        screen.show(state)
-        self._header.show(header.render(state, screen.heading(state)))
-        self._drawer.show(_drawer(state, screen))
+        drawer, page = state.view.drawer, el("")
+        is_explaining = state.view.page == "explain" and not (drawer or state.view.listed)
+        if is_explaining:
+            self._explain.show(state)
+        else:
+            if not drawer:
+                page = (listed.render if state.view.listed else _PAGES[state.view.page])(state)
+            self._explain.hide()
+        self._drawer.show(drawers.render(state) if drawer else el(""))
+        self._page.show(page)
+        self._header.show(header.render(state))
         self._messages.show(header.render_message(state))
-        self.children = self._frame, self._messages, self._header, self._drawer, screen.widget
-        for other in self._screens.values():
-            if other is not screen:
-                other.hide()
-
-
-def _drawer(state: AnyState, screen: Screen) -> Node:
-    if state.view.menu == "data":
-        return data_drawer.render(state, screen.uploads(state))
-    if state.view.menu == "export":
-        return export_drawer.render(screen.offers(state))
-    return el("")
+        self._folds.show(header.render_folds(state))

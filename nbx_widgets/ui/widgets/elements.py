@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeAlias
 
-from nbx_widgets.ui.state.base import AnyState
+from nbx_widgets.ui.state.state import State
 
 Child: TypeAlias = "Node | str | Iterable[Child] | None"
 _EVENTS = ("click", "input", "change", "submit", "painted")  # the last needs no user
@@ -18,13 +18,13 @@ class Do:
     """An action with its arguments. A field's value, or the option chosen, comes last."""
 
     def __init__(
-        self, action: Callable[..., AnyState], *arguments: object, options: Sequence[object] = ()
+        self, action: Callable[..., State], *arguments: object, options: Sequence[object] = ()
     ) -> None:
         self.action, self.arguments, self.options = action, arguments, options
         # Named by what it does, so that a late click cannot hit whatever took its button's place.
         self.key = f"{action.__name__}{arguments!r}"
 
-    def __call__(self, state: AnyState, *value: Any) -> AnyState:
+    def __call__(self, state: State, *value: Any) -> State:
         chosen = [self.options[int(value[0])]] if self.options else value
         return self.action(state, *self.arguments, *chosen)
 
@@ -73,7 +73,7 @@ def _flattened(children: Iterable[Child]) -> list["Node | str"]:
     flat: list[Node | str] = []
     for child in children:
         if isinstance(child, (Node, str)):
-            flat.append(child)
+            flat += [child] if child else []
         elif child is not None:
             flat += _flattened(child)
     return flat

@@ -1,139 +1,160 @@
-"""Horizontal bars in bqplot, whose rows line up with a column of names beside them.
+"""A chart of bars in bqplot, whose lines meet a column of names beside them.
 
 The names are not tick labels: those cannot wrap, be clicked or take the keyboard's focus. The
 axis and the texts on the bars are not bqplot's either: each of its ticks and labels has the browser
 restyle the page, which doubles the time of a click.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import bqplot
+import ipywidgets
 import numpy as np
 
-from nbx_widgets.charts.graph import Mark
-from nbx_widgets.charts.ticks import round_ticks
-from nbx_widgets.data.types import Floats
+from nbx_widgets.charts import palette
+from nbx_widgets.charts.chart import CLEAR, Chart, Layer, Line, Piece
 
-from .elements import Child, Node, el
-from .panel import box
+from .controls import button, cautions, swatch
+from .elements import Child, Do, Node, el
 from .surface import Dispatch, Surface
 
-AXIS_HEIGHT = 40
+_MARGIN = {"top": 38, "bottom": 0, "left": 14, "right": 22}
+_NARROWEST = 0.012  # of the axis; a narrower piece has no room for its number
+
+Target = Callable[[Line, Layer | None], Do | None]  # what a click on a line or its layer does
 
 
-class BarFigure:
+def box(name: str, *children: Any) -> Any:
+    """A container that the style sheet lays out."""
+    container = ipywidgets.Box(children)
+    container.add_class(f"nbx-{name}")
+    return container
+
+
+class ChartView:
     """The marks are made once and then updated: a rebuilt figure is slow and leaks widgets."""
 
-    def __init__(
-        self,
-        dispatch: Dispatch,
-        kind: str,
-        title: str,
-        caption: Callable[[int, int], Sequence[str]],
-        click: Callable[[int, int], None],
-    ) -> None:
-        """`caption` and `click` take a segment and a row."""
-        self._caption, self._click = caption, click
-        self.is_shown = False
-        self._tooltip = Surface(dispatch, "tooltip")
-        self._rows = bqplot.OrdinalScale()
-        self._lengths = bqplot.LinearScale(min=0, max=1)
-        self.bars = bqplot.Bars(
-            scales={"x": self._rows, "y": self._lengths},
-            type=kind,
+    def __init__(self, dispatch: Dispatch, target: Target) -> None:
+        self._dispatch, self._target = dispatch, target
+        self._chart: Chart | None = None
+        self._tooltip, self._names, self._marks, self._legend = (
+            Surface(dispatch, name) for name in ("tooltip", "names", "marks", "legend")
+        )
+        self._lines, self._lengths = bqplot.OrdinalScale(), bqplot.LinearScale(min=0, max=1)
+        self._bars = bqplot.Bars(
+            scales={"x": self._lines, "y": self._lengths},
             orientation="horizontal",
             color_mode="element",
-            padding=0.28,
+            padding=0.22,
             stroke="var(--jp-layout-color0, white)",
             tooltip=self._tooltip,
             tooltip_style={"opacity": 1},
         )
-        self._marks = Surface(dispatch, "marks")
-        self._title = title
-        self._is_percent = False
         self._figure = bqplot.Figure(
-            marks=[self.bars],
-            fig_margin={"top": AXIS_HEIGHT, "bottom": 0, "left": 8, "right": 14},
-            padding_y=0,
-            display_toolbar=False,
+            marks=[self._bars], fig_margin=_MARGIN, padding_y=0, display_toolbar=False
         )
-        self.widget = box("figure", self._marks, self._figure)
-        self.bars.on_hover(self._hovered)
-        self.bars.on_element_click(self._clicked)
+        figure = box("figure", self._marks, self._figure)
+        self.widget = box("chart", box("bars", self._names, figure), self._legend)
+        self._bars.on_hover(self._hovered)
+        self._bars.on_element_click(self._clicked)
 
-    def retitle(self, title: str) -> None:
-        self._title = title
-
-    def show(
-        self,
-        lengths: Floats,
-        colours: Sequence[str],
-        extent: float,
-        row_height: int,
-        marks: Iterable[Mark] = (),
-    ) -> None:
-        """Draw `lengths`, which is segments x rows."""
-        rows, self.is_shown = lengths.shape[1], True
-        self._figure.layout.height = f"{AXIS_HEIGHT + rows * row_height}px"
-        # Bottom up. The scale's own `reverse` would flip the rows again at each new domain.
-        self._rows.domain = list(range(rows))[::-1]
-        self._lengths.max = extent
+    def show(self, chart: Chart, line_height: int, footer: Child = None) -> None:
+        self._chart, count = chart, len(chart.lines)
+        lengths, colours = chart.lengths, [layer.colour for layer in chart.layers]
+        if self._is_floating:  # each bar rides on a clear one that reaches to its start
+            lengths, colours = np.vstack([chart.starts - chart.low, lengths]), [CLEAR, *colours]
+        lengths = lengths + chart.low  # bqplot takes a length as its distance from `base`
+        self._figure.layout.height = f"{_MARGIN['top'] + count * line_height}px"
+        # Bottom up. The scale's own `reverse` would flip the lines again at each new domain.
+        self._lines.domain = list(range(count))[::-1]
         # To traitlets every array is new, and bqplot draws again for each.
-        with self.bars.hold_sync():
-            if len(self.bars.x) != rows:
-                self.bars.x = np.arange(rows)
-            if not np.array_equal(np.atleast_2d(self.bars.y), lengths):
-                self.bars.y = lengths
-            self.bars.colors = list(colours)
-        self._marks.show(self._axis_and(marks, row_height))
+        with self._lengths.hold_sync(), self._bars.hold_sync():
+            self._lengths.min, self._lengths.max, self._bars.base = chart.low, chart.high, chart.low
+            self._bars.type = "grouped" if chart.is_paired else "stacked"
+            if len(self._bars.x) != count:
+                self._bars.x = np.arange(count)
+            if not np.array_equal(np.atleast_2d(self._bars.y), lengths):
+                self._bars.y = lengths
+            self._bars.colors = colours
+        sizes = f"--line-height:{line_height}px;--axis:{_MARGIN['top']}px"
+        heading = el(".names-heading", (el("span", text) for text in chart.headings))
+        self._names.show(el("", heading, map(self._name, chart.lines), style=sizes))
+        self._marks.show(_marks(chart, sizes))
+        self._legend.show(_legend(chart, footer))
 
-    def _axis_and(self, marks: Iterable[Mark], row_height: int) -> Node:
-        low, high = self._lengths.min, self._lengths.max
+    def hide(self) -> None:
+        """Let go of the chart, or its model would outlive a change of data."""
+        self._chart = None
 
-        def left(x: float) -> str:
-            return f"left:{(x - low) / (high - low):.2%}"
+    @property
+    def _is_floating(self) -> bool:
+        return self._chart is not None and np.ndim(self._chart.starts) > 0
 
-        def tick(x: float) -> Node:
-            text = f"{100 * x:,.12g}%" if self._is_percent else f"{x:,.12g}"
-            return el(".grid-line", el("span", text.replace("-", "−")), style=left(x))
-
-        def text(mark: Mark) -> Node:
-            style = f"{left(mark.x)};top:{(mark.row + 0.5) * row_height:g}px;color:{mark.colour}"
-            return el("span.on-bar", mark.text, style=style)
-
-        return el(
-            ".plot",
-            el(".axis-title", self._title),
-            map(tick, round_ticks(low, high)),
-            map(text, marks),
-            style="inset:{top}px {right}px {bottom}px {left}px".format(**self._figure.fig_margin),
+    def _name(self, line: Line) -> Node:
+        content = (
+            el("span.wrapped", line.name),
+            line.badge and el("span.badge", line.badge),
+            line.was and el("span.was", line.was),
+            el("span.number", line.value),
         )
+        look, do = "line.bold" if line.is_bold else "line", self._target(line, None)
+        return button(content, do, look, title=line.name) if do else el(f".{look}", content)
 
     def _place(self, event: dict[str, Any]) -> tuple[int, int] | None:
-        """The segment and row of an event, unless those have gone since it was sent."""
-        place = event["data"]["subIndex"], event["data"]["index"]
-        is_drawn = self.is_shown and np.less(place, np.atleast_2d(self.bars.y).shape).all()
-        return place if is_drawn else None
+        """The layer and line of an event, unless those have gone since it was sent."""
+        layer, line = event["data"]["subIndex"] - self._is_floating, event["data"]["index"]
+        chart = self._chart
+        is_drawn = chart and 0 <= layer < len(chart.layers) and line < len(chart.lines)
+        return (layer, line) if is_drawn else None
 
     def _hovered(self, _mark: object, event: dict[str, Any]) -> None:
-        if place := self._place(event):
-            self._tooltip.show(el("", (el("p", line) for line in self._caption(*place))))
+        place = self._place(event)
+        lines = self._chart.caption(*place) if self._chart and place else ()
+        self._tooltip.show(el("", (el("p", line) for line in lines)))
 
     def _clicked(self, _mark: object, event: dict[str, Any]) -> None:
-        if place := self._place(event):
+        place, chart = self._place(event), self._chart
+        if place and chart and (do := self._target(chart.lines[place[1]], chart.layers[place[0]])):
             self._marks.is_busy = True  # bqplot sent the click, so no surface is waiting for it
             try:
-                self._click(*place)
+                self._dispatch(do)
             finally:
                 self._marks.is_busy = False
 
 
-def row_names(heading: Child, rows: Child, row_height: int) -> Node:
-    """The column that stands to the left of a BarFigure."""
+def _marks(chart: Chart, sizes: str) -> Node:
+    def at(x: float, line: float = 0) -> str:
+        return f"left:{chart.share(x):.2%};--at:{line}"
+
+    def text(piece: Piece) -> Child:
+        layer, width = chart.layers[piece.layer], chart.share(piece.end) - chart.share(piece.start)
+        if width < _NARROWEST or not (layer.name or layer.number):
+            return None
+        ink = "var(--ink)" if layer.colour == CLEAR else palette.ink(layer.colour)
+        # A name that does not fit wraps out of sight, and so uncovers the number.
+        name = el("span", layer.name, style=f"background:{layer.colour}") if layer.name else None
+        style = f"{at(piece.start, piece.line)};width:{width:.2%};color:{ink}"
+        return el(".on-bar", name, data_number=layer.number, style=style)
+
+    return el(
+        ".over-bars",
+        el(".axis-title", chart.axis),
+        (el(".grid-line", el("span", name), style=at(x)) for x, name in chart.ticks()),
+        (el(".stroke", style=f"{at(x, top)};--to:{end}") for x, top, end in chart.strokes),
+        map(text, chart.pieces()),
+        (el(".point", sign, style=at(x, line)) for line, x, sign in chart.points),
+        style=sizes + ";inset:{top}px {right}px {bottom}px {left}px".format(**_MARGIN),
+    )
+
+
+def _legend(chart: Chart, footer: Child) -> Node:
+    """The focus selector is the legend of the features."""
+    keys = (key for key in chart.keys if key.feature is None)
+    entries = (el("span.key", swatch(key.colour, key.number), key.name) for key in keys)
     return el(
         "",
-        el(".names-heading", heading),
-        rows,
-        style=f"--row:{row_height}px;--axis:{AXIS_HEIGHT}px",
+        el(".keys", footer, entries),
+        cautions([chart.warning]),
+        (el("p.remark", remark) for remark in chart.remarks),
     )

@@ -8,8 +8,8 @@ from typing import Any
 import anywidget
 import traitlets
 
-from nbx_widgets.ui.state.base import File
 from nbx_widgets.ui.state.session import Action
+from nbx_widgets.ui.state.state import File
 
 from .elements import Do, Node
 from .upload import Upload
@@ -20,6 +20,9 @@ Dispatch = Callable[[Action], File | None]
 
 def _joined(paths: Iterable[Path]) -> str:
     return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+
+
+STYLE_SHEET = _joined(sorted(STATIC.glob("*.css")))
 
 
 class Surface(anywidget.AnyWidget):
@@ -90,4 +93,4 @@ class Frame(anywidget.AnyWidget):
     """What a dashboard has once, for all of its surfaces: the style sheet and the keys."""
 
     _esm = _joined(STATIC / name for name in ("focus.js", "keyboard.js"))
-    _css = _joined(sorted(STATIC.glob("*.css")))
+    _css = STYLE_SHEET

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from nbx_widgets.data.readers import limits
 from nbx_widgets.errors import NbxError
-from nbx_widgets.ui.state.base import AnyState, File
+from nbx_widgets.ui.state.state import File, State
 
 from .elements import Do
 
@@ -25,7 +25,7 @@ class Upload:
         self._received.write(chunk)
         return self._received.tell() < self.size
 
-    def finish(self, state: AnyState) -> AnyState:
+    def finish(self, state: State) -> State:
         limits.FILE_MB.check(self.size / limits.MEGABYTE, self.name)
         if self.do is None or self._received.tell() != self.size:
             raise NbxError(f"The upload of {self.name} was interrupted. Please try again.")

@@ -5,30 +5,31 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any
 
+from nbx_widgets.charts.picture import MOST_IN_FOCUS
 from nbx_widgets.data.edits.frame import fresh_ids
 from nbx_widgets.data.encoder import notation_of
 from nbx_widgets.data.query import Changes
 from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
-from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.models.model import Model
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.counting import CountingModel
-from nbx_widgets.public.explanations import Explanation
-from nbx_widgets.ui.state.base import File
+from nbx_widgets.public.explanations import explanation_type
+from nbx_widgets.questions.explanations.base import AnyExplanation
+from nbx_widgets.ui.state import edits, view, what_if
 from nbx_widgets.ui.state.draft import Draft
-from nbx_widgets.ui.state.edit import Edit, EditKind
-from nbx_widgets.ui.state.edits import moved_to, replayed
-from nbx_widgets.ui.state.focus import MAX_FOCUS
-from nbx_widgets.ui.state.state import State
+from nbx_widgets.ui.state.edit import Edit, steps_of
+from nbx_widgets.ui.state.explaining import TYPING, opening
+from nbx_widgets.ui.state.focus import settled
+from nbx_widgets.ui.state.state import File, State
 
 from .identity import identity_of
-from .matching import Match, match
+from .matching import Match, match, moved
 
 FORMAT, VERSION = "nbx_widgets work", 1
 
@@ -40,23 +41,26 @@ def is_work(file: File) -> bool:
 def work_json(state: State) -> bytes:
     choices, row, model = state.choices, state.original.row, state.model
     cells, changes = state.original.query.cells, state.explanation.changes or Changes()
-    edits = (replace(s.edit, cells=_plain(model, s.edit.cells)) for s in choices.steps)
+    made = [replace(edit, cells=_plain(model, edit.cells)) for edit in state.work]
+    kept = [(place, edit.rows[0]) for place, edit in enumerate(made) if edit.kind == "keep"]
     work = {
         "format": FORMAT,
         "version": VERSION,
         "data": identity_of(choices.base.data),
-        "edits": list(map(asdict, edits)),
-        "kept": sorted(choices.kept, key=str),
+        "edits": [asdict(edit) for edit in made if edit.kind != "keep"],
+        "kept": [row_id for _, row_id in kept],
+        "kept_at": [place for place, _ in kept],
         "row": row.id if row else None,
         "query": _plain(model, {name: cells.get(name) for name in model.data.encoder.columns}),
         "what_if": asdict(replace(changes, cells=_plain(model, changes.cells))),
         "focus": choices.focus,
         "compared": [choices.first, choices.second],
+        **choices.rule._asdict(),
     }
     return json.dumps(work, indent=1, default=str).encode()
 
 
-def _plain(model: AdditiveModel, cells: Mapping[str, object]) -> dict[str, str]:
+def _plain(model: Model, cells: Mapping[str, object]) -> dict[str, str]:
     """Numbers are stored with a decimal point and no unit, whatever their column's notation."""
     texts = {name: cell_text(cell) for name, cell in cells.items()}
     for name, cell in cells.items():
@@ -74,8 +78,40 @@ def open_work(state: State, file: File) -> State:
         found = match(work["data"], base.data, source is not None, file.name)
         if found.data is not base.data:
             state = _on_other_reading(state, found)
-        state = _restored(state, work, _Names(found))
-    return replace(state.viewing(menu=None), saved=state.work)
+        opened = _restored(state, work, _Names(found))
+    opened = replace(opened, past=(*state.past, state.archived()), saved=opened.work)
+    return view.open_drawer(opened, None)
+
+
+def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> State:
+    """The work and the test set, on another reading of the same file."""
+    before, now = state.choices.base.data, fresh.data
+    assert isinstance(before, LoadedData)
+    assert isinstance(now, LoadedData)
+    work, names = json.loads(work_json(state)), _Names(moved(before, now, columns))
+    # Of the row on screen, a column or a value may be gone.
+    work |= {"query": {}, "what_if": asdict(Changes()), "focus": None}
+    work["row"] = before.id_of(0) if work["row"] is None else work["row"]
+    try:
+        carried = _restored(_with_test_set(fresh, state), work, names)
+    except NbxError as error:
+        if not state.is_on("discard"):
+            raise NbxError(
+                f"An edit does not fit these columns. {error} Revert it, or tick “Discard”."
+            ) from None
+        carried = _with_test_set(fresh, state)
+    carried = view.open_page(replace(carried, past=(), saved=state.saved), state.view.page)
+    if lost := len(state.work) - len(carried.work):
+        return carried.telling(f"{lost:,} of your edits no longer apply, and are gone.")
+    return carried
+
+
+def _with_test_set(fresh: State, state: State) -> State:
+    test = state.choices.test
+    try:
+        return fresh.amending(test=test and test.read_for(fresh.data))
+    except NbxError as error:  # it may lack a column that is read now
+        return fresh.telling(f"{error} It is no longer used.")
 
 
 @contextmanager
@@ -93,16 +129,13 @@ def _reading(file: File) -> Iterator[dict[str, Any]]:
 
 def _on_other_reading(state: State, found: Match) -> State:
     """The dashboard anew, as Undo cannot reach across a change of data."""
-    base, test = state.choices.base, state.choices.test
+    base = state.choices.base
     assert isinstance(base, CountingModel)
     assert isinstance(base.counts, NaiveBayes)
     assert isinstance(found.data, LoadedData)
     state.check_saved()
     model = CountingModel.trained_on(found.data, base.counts.smoothing)
-    kept: TestSet | None = None
-    with suppress(NbxError):  # it may lack a column that is read now
-        kept = test and test.read_for(model.data)
-    fresh = State.opening(model, Explanation.of_row(model, 0), kept)
+    fresh = _with_test_set(opening(model), state)
     return fresh.viewing(source=state.view.source and Draft.of(found.data))
 
 
@@ -148,59 +181,71 @@ class _Names:
 
 
 def _restored(state: State, work: dict[str, Any], names: _Names) -> State:
-    base, edits = state.choices.base, list[Edit]()
+    data, made = state.choices.base.data, list[Edit | None]()
     added: dict[str, RowId] = {}  # an added row may get another id this time
-    unused_ids = iter(fresh_ids(base.data.frame.index, len(work["edits"])))
+    unused_ids = iter(fresh_ids(data.frame.index, len(work["edits"])))
     for saved in work["edits"]:
         if saved["kind"] == "add":
             added[json.dumps(saved["rows"][0])] = next(unused_ids)
-        edits += filter(None, [_edit(saved, names, added)])
-    model, steps = replayed(base, edits, state.choices.test)
-    known, labels = model.features.positions, {str(label): label for label in model.labels}
+        made.append(_edit(saved, names, added))
+    known = {*data.frame.index.tolist(), *added.values()}
+    places = work.get("kept_at") or [len(made) + at for at in range(len(work["kept"]))]
+    for place, saved in zip(places, work["kept"], strict=True):
+        kept = names.row(saved, added)
+        made.insert(place, Edit("keep", (kept,)) if kept in known else None)
+    state = edits.retrain(edits.with_steps(state, tuple(steps_of(data, list(filter(None, made))))))
+    model, labels = state.model, {str(label): label for label in state.model.labels}
     first, second = (
         None if label is None else labels.get(str(names.label(label))) for label in work["compared"]
     )
-    focus = map(names.feature, work["focus"][:MAX_FOCUS])
     row = None if work["row"] is None else names.row(work["row"], added)
-    kept = frozenset(names.row(saved, added) for saved in work["kept"])
-    return moved_to(
-        state,
-        model,
-        steps,
+    state = view.switched(state, TYPING, False).amending(
         explanation=_explanation(model, row, work, names),
-        focus=tuple(name if name in known else None for name in focus),
+        outsider=None,
+        focus=tuple(map(names.feature, (work["focus"] or ())[:MOST_IN_FOCUS])),
+        is_focus_chosen=work["focus"] is not None,
         first=first,
         second=second,
-        kept=kept & frozenset(model.data.frame.index.tolist()),
     )
+    cut_off, threshold = (_share(work.get(name)) for name in ("cut_off", "threshold"))
+    state = what_if.set_cut_off(settled(state), cut_off)
+    return state if threshold == state.rule.threshold else what_if.set_threshold(state, threshold)
+
+
+def _share(saved: float | None) -> float | None:
+    if saved is not None and not 0 < saved < 1:
+        raise ValueError
+    return saved
 
 
 def _edit(saved: dict[str, Any], names: _Names, added: Mapping[str, RowId]) -> Edit | None:
     """None for one that only made up for a misreading, by removing a header row."""
     edit = Edit(**saved)
-    if edit.kind not in get_args(EditKind):
+    if edit.kind not in ("remove", "change", "add", "ignore"):
         raise ValueError
     rows = tuple(row for own in edit.rows if (row := names.row(own, added)) is not None)
     feature = names.feature(edit.feature)
     if edit.rows and not rows:
         return None
-    label, cells = names.label(edit.label), names.cells(edit.cells)
+    label, columns = names.label(edit.label), names.found.data.encoder.columns
+    cells = {name: cell for name, cell in names.cells(edit.cells).items() if name in columns}
     return replace(edit, rows=rows, label=label, cells=cells, feature=feature)
 
 
 def _explanation(
-    model: AdditiveModel, row_id: RowId | None, work: dict[str, Any], names: _Names
-) -> Explanation:
+    model: Model, row_id: RowId | None, work: dict[str, Any], names: _Names
+) -> AnyExplanation:
+    kind: type[AnyExplanation] = explanation_type(model)
     try:
         row = None if row_id is None else model.data.position(row_id)
     except NbxError:  # it came from a file of queries, which is not open now
         row = None
     if row is not None:
-        explanation = Explanation.of_row(model, row)
+        explanation = kind.of_row(model, row)
     elif work["row"] is not None and row_id is None:
-        return Explanation.of_row(model, 0)
+        return kind.of_row(model, 0)
     else:
-        explanation = Explanation.of(model, names.cells(work["query"]))
+        explanation = kind.of(model, names.cells(work["query"]))
     saved, known = work["what_if"], model.features.positions
     add, remove = (
         tuple(name for name in map(names.feature, saved[side]) if name in known)

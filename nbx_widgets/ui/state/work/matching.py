@@ -66,7 +66,7 @@ def _matches(saved: Identity, data: LoadedData, is_upload: bool) -> Iterator[Mat
         if before := _loaded_as(saved, earlier, options | {"queries": None, "links": None}):
             now = {place: name for name, place in table.column_places.items()}
             columns = {name: now.get(at, name) for name, at in earlier.column_places.items()}
-            yield _moved(before, _load(saved, table, options, columns), columns)
+            yield moved(before, _load(saved, table, options, columns), columns)
 
 
 def _loaded_as(saved: Identity, table: Table, options: Mapping[str, Any]) -> LoadedData | None:
@@ -101,7 +101,8 @@ def _keeps_choices(data: LoadedData, other: Dataset) -> bool:
     return all(own[key] == theirs[key] for key in named)
 
 
-def _moved(before: LoadedData, now: LoadedData, columns: Mapping[str, str]) -> Match:
+def moved(before: LoadedData, now: LoadedData, columns: Mapping[str, str]) -> Match:
+    """From one reading of a file to another, by where each row stands in the file."""
     row_at = {line: row for row, line in enumerate(starting_lines(now.examples).tolist())}
     new_ids = now.frame.index.tolist()
     ids: dict[RowId, RowId | None] = {}

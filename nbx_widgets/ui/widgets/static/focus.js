@@ -1,11 +1,11 @@
 // Where the keyboard's focus may stop. A list is one stop for Tab; arrows move within it.
 
 const LISTS = [
-  "combo", "selector", "tab-list", "chips", "names", "keys", "confusion", "groups", "top-features",
-].map((name) => `.nbx-${name}`).join();
+  "combo", "finder", "features", "tab-list", "chips", "names", "cells", "confusion", "facts",
+].map((name) => `.nbx-${name}`).join() + ", .nbx-rows > tbody, .nbx-rows > thead";
 const ITEMS = `
-  .nbx-result, .nbx-tab, button.nbx-chip, button.nbx-label-row, .nbx-count, .nbx-group,
-  :is(.nbx-feature, .nbx-key, .nbx-top-features) button`;
+  :is(.nbx-combo, .nbx-finder) .nbx-result, .nbx-tab, .nbx-word, .nbx-count, .nbx-sorter,
+  button:is(.nbx-line, .nbx-chip), :is(.nbx-feature, .nbx-facts, .nbx-id) button`;
 // Controls that may be pressed twice in a row. With any other, the second press is a slip.
 const REPEATS = "[role=switch], [role=checkbox], [data-repeats], textarea";
 
@@ -17,7 +17,7 @@ function setTabStops(surface) {
     const stop = wishes.map((wish) => items.find((item) => item.matches(wish))).find(Boolean);
     for (const item of items) {
       // A search box is the stop for its results.
-      const index = item === stop && !list.matches(".nbx-combo") ? 0 : -1;
+      const index = item === stop && !list.matches("form") ? 0 : -1;
       if (item.getAttribute("tabindex") !== `${index}`) item.tabIndex = index;
     }
   }
@@ -32,11 +32,20 @@ function keepFocus(surface) {
       (button) => button.textContent.split(" ")[0] === focused.textContent.split(" ")[0],
     );
   const place = alike().indexOf(focused);
+  const opener = focused.closest(".nbx-anchor")?.firstChild;
   return () => {
     if (surface.contains(document.activeElement) && !focused.disabled) return;
-    const heir = focused.isConnected && !focused.disabled ? focused : alike()[place];
-    const isGone = !surface.firstChild?.firstChild; // a drawer that has closed
-    const header = surface.closest(".nbx")?.querySelector(".nbx-commands button");
-    (heir ?? (isGone && header ? header : surface)).focus({ preventScroll: true });
+    const heir = [focused, opener, alike()[place]].find((own) => own?.isConnected && !own.disabled);
+    (heir ?? surface).focus({ preventScroll: true });
   };
+}
+
+// After a click has led elsewhere, the focus must not stay on what is now hidden or gone.
+function catchUpFocus(place) {
+  const dashboard = place.closest(".nbx");
+  const focused = document.activeElement;
+  const isStranded = focused === document.body || (dashboard?.contains(focused) && !focused.offsetHeight);
+  const sheet = dashboard?.querySelector(".nbx-drawer .nbx-sheet");
+  if (sheet && !sheet.contains(focused)) sheet.parentNode.focus({ preventScroll: true });
+  else if (isStranded) place.querySelector("[aria-selected=true]")?.focus({ preventScroll: true });
 }

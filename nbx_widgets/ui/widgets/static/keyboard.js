@@ -2,46 +2,54 @@
 // the cell and Enter would do nothing in a field.
 
 const FIELDS = "input, select, textarea";
+const OPEN_POPUP = ".nbx-anchor > [aria-expanded=true]";
 
 function itemsOf(list) {
   return [...list.querySelectorAll(ITEMS)].filter((item) => item.closest(LISTS) === list);
 }
 
+// True if the key was the list's.
 function moveWithArrows(event) {
   const { key, target } = event;
   const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[key];
   const isVertical = key === "ArrowDown" || key === "ArrowUp";
   const list = target.closest(LISTS);
   const isSearch = target.matches("[type=search]");
-  if (!step || !list || event.altKey || !(target.matches(ITEMS) || (isSearch && isVertical))) return;
+  if (!step || !list || event.altKey || !(target.matches(ITEMS) || (isSearch && isVertical))) return false;
+  if (isVertical && list.matches(".nbx-tab-list")) return false;
   let stops = itemsOf(list);
   if (isVertical) {
     // Down a column: past the other buttons of a row.
-    const kind = (isSearch ? stops[0] : target)?.classList[0];
+    const kind = (item) => `${item.classList[0]} ${item.closest("td")?.cellIndex}`;
     const search = [...list.querySelectorAll("[type=search]")].filter((box) => box.closest(LISTS) === list);
-    stops = [...search, ...stops.filter((item) => item.classList[0] === kind)];
+    stops = [...search, ...stops.filter((item) => isSearch || kind(item) === kind(target))];
   }
   const next = stops[stops.indexOf(target) + step];
   next?.focus();
   if (next?.matches("[role=tab]")) next.click();
   event.preventDefault();
+  return true;
 }
 
-function pressShortcut(event, dashboard) {
+function shortcutTarget(event, dashboard) {
   const { target } = event;
   const key = event.key.toLowerCase();
-  let button = null;
+  const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+  const popup = dashboard.querySelector(OPEN_POPUP);
   if (key === "escape") {
-    if (target.closest(".nbx-combo")) return target.closest("[data-surface]").focus();
-    button = target.closest("form, .nbx-sheet")?.querySelector("[data-escape]");
-    button ??= target.matches("[aria-expanded=true]") ? target : null;
-  } else if ((event.ctrlKey || event.metaKey) && "zy".includes(key) && !target.matches(FIELDS)) {
-    const name = key === "y" || event.shiftKey ? "redo" : "undo";
-    button = dashboard.querySelector(`[data-shortcut=${name}]`);
+    const form = target.closest(".nbx-typing")?.querySelector("[data-escape]");
+    return popup ?? form ?? dashboard.querySelector(".nbx-drawer [data-escape]");
   }
-  if (!button) return;
-  event.preventDefault();
-  button.click();
+  if (key === "enter" && target.matches("[data-submits]") && !event.shiftKey && !event.isComposing) {
+    return target.form.querySelector("[type=submit]");
+  }
+  if (target.matches(".nbx-word") && (key === "enter" || key === " ")) return target;
+  if (target.matches(FIELDS)) return null;
+  if ((event.ctrlKey || event.metaKey) && (key === "z" || key === "y")) {
+    return dashboard.querySelector(`[data-shortcut=${key === "y" || event.shiftKey ? "redo" : "undo"}]`);
+  }
+  const button = hasModifier || popup ? null : dashboard.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  return event.repeat && !button?.matches(REPEATS) ? null : button;
 }
 
 function handleKey(event, dashboard) {
@@ -49,8 +57,25 @@ function handleKey(event, dashboard) {
   if (savesNotebook) return;
   event.stopPropagation();
   if (event.repeat && event.key === "Enter" && !event.target.matches(REPEATS)) event.preventDefault();
-  moveWithArrows(event);
-  pressShortcut(event, dashboard);
+  if (event.key === "Escape" && event.target.closest(".nbx-combo")) {
+    return event.target.closest("[data-surface]").focus();
+  }
+  if (moveWithArrows(event)) return;
+  const button = shortcutTarget(event, dashboard);
+  if (!button) return;
+  event.preventDefault();
+  button.click();
+}
+
+// A browser shows a title only to the mouse.
+function showHint(hint, target) {
+  const text = target.matches?.(":focus-visible:not(input, select)") && target.title;
+  hint.hidden = !text || text === target.textContent;
+  if (hint.hidden) return;
+  hint.textContent = text;
+  const [box, frame] = [target, hint.offsetParent].map((own) => own.getBoundingClientRect());
+  const left = Math.min(box.left, frame.right - hint.offsetWidth) - frame.left;
+  Object.assign(hint.style, { top: `${box.bottom - frame.top + 4}px`, left: `${Math.max(left, 0)}px` });
 }
 
 function render({ el }) {
@@ -59,17 +84,24 @@ function render({ el }) {
   // On the window and capturing, so that they run before any of the notebook's.
   const listen = (type, listener) =>
     window.addEventListener(type, listener, { capture: true, signal: listeners.signal });
+  const hint = Object.assign(document.createElement("div"), { className: "nbx-hint", hidden: true });
+  el.classList.add("nbx-frame");
+  el.append(hint);
 
   let isInUse = false;
-  function noteUse({ target }) {
+  function noteUse({ target, type }) {
     isInUse = target instanceof Node && Boolean(dashboard()?.contains(target));
+    const popup = dashboard()?.querySelector(OPEN_POPUP);
+    if (type === "mousedown" && popup && !popup.parentNode.contains(target)) popup.click();
     if (!isInUse) return;
+    if (type === "focusin") showHint(hint, target);
     // A click on a bar, or between panels, then gives the focus to the dashboard and not to its cell.
     dashboard().tabIndex = -1;
     dashboard().style.outline = "none";
   }
   listen("mousedown", noteUse);
   listen("focusin", noteUse);
+  for (const type of ["focusout", "click"]) listen(type, () => (hint.hidden = true));
 
   listen("keydown", (event) => {
     if (!event.key || !el.isConnected) return; // autofill sends an event without a key

@@ -29,17 +29,28 @@ function patch(element, node) {
     const keeps = edited.has(element) && (isDraft ? !isNew : element === document.activeElement);
     if (!keeps && element.value !== attributes.value) element.value = attributes.value;
   }
-  if (!before && "autofocus" in attributes) queueMicrotask(() => element.focus());
+  if (!before && "autofocus" in attributes) {
+    queueMicrotask(() => {
+      element.focus();
+      if (element.closest(".nbx-query")) element.select?.();
+    });
+  }
+  if ("data-in-sight" in attributes && !("data-in-sight" in (before ?? {}))) {
+    requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));
+  }
   // In the top layer a message is in sight, however far the page or the notebook has scrolled.
   if (!before && "popover" in attributes) queueMicrotask(() => element.isConnected && element.showPopover());
   if (before && before["data-reveal"] !== attributes["data-reveal"]) {
     requestAnimationFrame(() => {
       element.scrollIntoView({ block: "nearest" });
-      if (!element.closest(".nbx-tabs").contains(document.activeElement)) {
-        element.querySelector("[aria-selected=true]").focus({ preventScroll: true });
-      }
+      catchUpFocus(element);
     });
   }
+}
+
+function create(tag) {
+  const isDrawing = tag === "svg" || tag === "path";
+  return isDrawing ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
 }
 
 function identity(node) {
@@ -55,7 +66,7 @@ function patchChildren(parent, children) {
   const wanted = children.map((node) => {
     const reused = spare.get(identity(node))?.shift();
     if (typeof node !== "string") {
-      const element = reused ?? document.createElement(node[0]);
+      const element = reused ?? create(node[0]);
       patch(element, node);
       return element;
     }
@@ -70,7 +81,7 @@ function patchChildren(parent, children) {
 
 function formValue(form) {
   const named = [...form.elements].filter((field) => field.name);
-  if (!named.length) return form.querySelector("input").value;
+  if (!named.length) return form.querySelector("input, textarea").value;
   return Object.fromEntries(named.map((field) => [field.name, field.value]));
 }
 
@@ -199,9 +210,10 @@ function render({ model, el }) {
       return;
     }
     if (type === "change") edited.delete(source);
+    if (type === "submit" && source.matches(".nbx-combo")) edited.delete(source.elements[0]);
     sendHeldBack();
     send(message);
-    if (source.matches("[data-closes], .nbx-combo")) el.focus({ preventScroll: true });
+    if (source.closest(".nbx-combo") && type !== "input") el.focus({ preventScroll: true });
   }
 
   el.setAttribute("data-surface", "");
@@ -210,7 +222,7 @@ function render({ model, el }) {
   for (const type of ["click", "input", "change", "submit"]) el.addEventListener(type, listen);
   // Safari does not focus a clicked button, so the results would close before the click lands.
   el.addEventListener("mousedown", (event) => {
-    if (event.target.closest(".nbx-popover")) event.preventDefault();
+    if (event.target.closest(".nbx-combo .nbx-popup")) event.preventDefault();
   });
   model.on("change:tree", drawWithTheRest);
   model.on("change:handled", acknowledge);

@@ -1,0 +1,183 @@
+"""Answering a question for rows, from the model's records."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
+from nbx_widgets.data.filters import filtered
+from nbx_widgets.data.types import Bools, Ints
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.model import Model
+from nbx_widgets.questions import record as records
+from nbx_widgets.questions.context import FeatureContext
+from nbx_widgets.questions.record import Record, Rule, takes_threshold
+from nbx_widgets.questions.trade_offs import comparable
+
+from .memo import remembered
+from .rows import Lookup, RowList, Rows, Source
+from .state import State
+from .training import has_training_record
+
+EVERY_ROW = RowList("All rows", "all")
+UNLABELLED_ROWS = RowList("Rows without a label", "unlabelled")
+
+
+class Judgement(NamedTuple):
+    """The model before and after the edits, on the same rows."""
+
+    source: Source
+    before: Record
+    after: Record
+
+
+def has_test(state: State) -> bool:
+    return state.choices.test is not None or state.model.data.has_test_truths
+
+
+def raw_record(state: State, source: Source, model: Model | None = None) -> Record:
+    """Before any threshold."""
+    own, test, new = model or state.model, state.choices.test, state.view.new_rows
+    is_waiting = bool(own.unfitted_folds)  # the folds bring the confidences
+    if source == "test":
+        return remembered(own, (test, is_waiting), lambda: records.test_record(own, test))
+    if source == "new" and new:
+        question = new, is_waiting
+        return remembered(own, question, lambda: records.new_record(own, new.frame, new.name))
+    return remembered(own, "training", lambda: records.training_record(own))
+
+
+def record_of(state: State, source: Source, where: str = "") -> Record:
+    record = raw_record(state, source).decided(state.rule)
+    return sliced(record, where)
+
+
+def sliced(record: Record, where: str) -> Record:
+    if not where.strip():
+        return record
+    rows = remembered(record.table, ("where", where), lambda: _matching(record.table, where))
+    return record.where(np.isin(record.rows, rows))
+
+
+def _matching(table: Dataset, where: str) -> Ints:
+    return filtered(table, np.arange(len(table.codes)), where)
+
+
+def judgement(state: State) -> Judgement | None:
+    """On the test rows; without any, on the held-out rows that no edit touched."""
+    base, model = state.choices.base, state.model
+    touched = []
+    if has_test(state):
+        source: Source = "test"
+        base = base.refitted
+    elif not model.held_out_obstacle and all(map(has_training_record, (base, model))):
+        source = "training"
+        touched = [state.data.position(row) for edit in state.choices.learnt for row in edit.rows]
+    else:
+        return None
+    before, after = (raw_record(state, source, own) for own in (base, model))
+    if len(base.labels) == 2:
+        before, after = before.decided(state.rule), after.decided(state.rule)
+    return Judgement(source, *comparable(before, after, touched))
+
+
+def is_answerable(state: State, asked: RowList) -> bool:
+    if asked.only in ("fixed", "broken"):
+        return judgement(state) is not None
+    needs = {
+        "training": has_training_record(state.model),
+        "test": has_test(state),
+        "new": state.view.new_rows is not None,
+    }
+    return needs.get(asked.source, True)
+
+
+def found(state: State, asked: RowList) -> Rows:
+    codes = state.data.codes
+    if not is_answerable(state, asked):
+        return Rows(asked.title, None, np.arange(0), None, asked)
+    if asked.source in ("all", "unlabelled"):
+        rows = np.flatnonzero(codes != REMOVED if asked.source == "all" else codes == UNLABELLED)
+        if asked.lookup:
+            rows = np.intersect1d(rows, _holding(state, asked.lookup))
+        return Rows(asked.title, None, filtered(state.data, rows, asked.where), None, asked)
+    is_tried = asked.threshold is not None and takes_threshold(state.model)
+    rule = Rule(threshold=asked.threshold) if is_tried else state.rule
+    record = sliced(raw_record(state, asked.source).decided(rule), asked.where)
+    table = None if record.table is state.model.data else record.table
+    chosen = record.where(_meets(state, record, asked))
+    if table is None:
+        chosen = chosen.where(codes[chosen.rows] != REMOVED)
+    keys = chosen.lead if state.model.labels else np.abs(chosen.errors)
+    order = {"own": 0 * chosen.rows, "surest": -keys, "least sure": keys}[asked.order]
+    return Rows(asked.title, table, chosen.rows[np.argsort(order, kind="stable")], record, asked)
+
+
+def _meets(state: State, record: Record, asked: RowList) -> Bools:
+    meets, labels = np.ones(len(record), dtype=bool), list(record.labels)
+    for label, codes in ((asked.given, record.given), (asked.predicted, record.predicted)):
+        if label is not None:
+            meets &= codes == (labels.index(label) if label in labels else -1)
+    if asked.band:
+        name, low, high = asked.band
+        values = np.nan_to_num(getattr(record, name), nan=-1)  # unknown is less than any chance
+        meets &= (values >= low) & (values < high)
+    if asked.only == "wrong":
+        meets &= ~record.is_right
+    elif asked.only == "unsure":
+        meets &= state.rule.needs_person(record.confidence)
+    elif asked.only and (judged := judgement(state)):
+        effect = judged.after.since(judged.before)
+        places = effect.fixed if asked.only == "fixed" else effect.broke
+        meets &= np.isin(record.rows, judged.after.rows[places])
+    return meets
+
+
+def slot_of(data: Dataset, lookup: Lookup) -> int | None:
+    """None if an edit has taken the feature or the value away."""
+    feature = data.features.positions.get(lookup.feature)
+    values: list[str | None] = list(
+        data.features.values.get(-1 if feature is None else feature, ())
+    ) or [None]
+    if feature is None or lookup.value not in values:
+        return None
+    return int(data.features.first_slots[feature]) + values.index(lookup.value)
+
+
+def _holding(state: State, lookup: Lookup) -> Ints:
+    slot = slot_of(state.model.data, lookup)
+    if slot is None:
+        return np.arange(0)
+    return FeatureContext(state.model.data, slot, lookup.holding, None).rows
+
+
+def is_still_listed(state: State, rows: Rows) -> Bools:
+    """By row of a list that was found earlier."""
+    if rows.asked and rows.asked.only == "wrong" and is_answerable(state, rows.asked):
+        return np.isin(rows.rows, found(state, rows.asked).rows)
+    if rows.table is not None:
+        return np.ones(len(rows.rows), dtype=bool)
+    return np.isin(rows.rows, np.flatnonzero(state.data.codes != REMOVED))
+
+
+def walks(state: State) -> list[RowList]:
+    """The lists that Explain offers to step through."""
+    wrong = "Predicted wrongly" if state.model.labels else "Largest misses"
+    only = "wrong" if state.model.labels else None
+    offered = [
+        EVERY_ROW,
+        RowList(wrong, only=only, order="surest"),  # type: ignore[arg-type]
+        *([RowList("Least sure first", order="least sure")] if state.model.labels else []),
+        RowList("Test rows", "test"),
+        *([UNLABELLED_ROWS] if (state.data.codes == UNLABELLED).any() else []),
+    ]
+    return [asked for asked in offered if is_answerable(state, asked)]
+
+
+def problem_with(table: Dataset, text: str) -> str | None:
+    """Why a filter cannot be applied. While it is being typed, that is no failure."""
+    try:
+        remembered(table, ("where", text), lambda: _matching(table, text))
+    except NbxError as error:
+        return str(error)
+    return None

@@ -1,1 +1,0 @@
-"""What the user has chosen on a network's screen."""

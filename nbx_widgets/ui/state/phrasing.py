@@ -1,0 +1,28 @@
+"""Messages name options for Python and the command line. On screen they name its controls."""
+
+import re
+
+_READING = "under “How the file is read”"
+_CONTROLS = {
+    r"name them as missing_labels": f"enter them as “Marks for no label” {_READING}",
+    r", with (?:day_first|decimal)\.": f", {_READING}.",
+    r"Choose another header_row": "Change “Header in row”",
+    r"header_row names another": "“Header in row” names another",
+    r"say so with header": "enter it as “Header in row”",
+    r"To keep every row, say so": f"To keep them, tick “Keep every row” {_READING}",
+    r"([Nn])ame its encoding": rf"\1ame its “Encoding” {_READING}",
+    r"Give tokenizer= a function that splits it, or put": "Put",
+    r" Measure edits against edit\(\) with no arguments\.": "",
+    r'Pass X, whose mean is used, or a row as reference=; or use method="floor"': (
+        "This model came without one, so only Floor works"
+    ),
+    r" Pass them too: nbx\.explainer\(fitted, X, y\)\.": " This model came without them.",
+    r" Give the rows to nbx\.load, .*": "",
+    r" To see its score and its mistakes on test rows, use performance and evaluate\.": "",
+}
+
+
+def for_screen(text: str) -> str:
+    for option, control in _CONTROLS.items():
+        text = re.sub(option, control, text)
+    return text

@@ -1,0 +1,147 @@
+"""What the Model page is about: which rows, which slice of them, and which values are tried."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbx_widgets.charts.plots import evenly
+from nbx_widgets.data.filters import filtered
+from nbx_widgets.data.types import Floats, Ints, Label
+from nbx_widgets.questions.importance import effects, importance
+from nbx_widgets.questions.record import Record
+from nbx_widgets.questions.top_features import top_slots
+
+from . import lists, view
+from .memo import remembered
+from .rows import Lookup, RowList, Source
+from .state import State
+
+_FIRST_TRIALS = {"cut-off": 0.7, "threshold": 0.5}
+
+
+class Scope(NamedTuple):
+    source: Source
+    where: str
+    record: Record
+
+    @property
+    def answered(self) -> Ints:
+        """By label, how often it was predicted."""
+        return np.bincount(self.record.predicted, minlength=len(self.record.labels))
+
+    def rows(self, title: str, **choices: Any) -> RowList:
+        return RowList(title, self.source, where=self.where, **choices)
+
+
+def _sources(state: State) -> list[Source]:
+    sources: list[Source] = ["training", "test"]
+    return [own for own in sources if lists.is_answerable(state, RowList("", own))]
+
+
+def slice_problem(state: State) -> str | None:
+    text = state.search("slice")
+    tables = (lists.raw_record(state, own).table for own in _sources(state) if text.strip())
+    return next(filter(None, (lists.problem_with(table, text) for table in tables)), None)
+
+
+def where(state: State) -> str:
+    return "" if slice_problem(state) else state.search("slice")
+
+
+def scopes(state: State) -> list[Scope]:
+    text = where(state)
+    return [Scope(own, text, lists.record_of(state, own, text)) for own in _sources(state)]
+
+
+def scope(state: State) -> Scope | None:
+    """The one that the cards show. Rows that the model has seen come last."""
+    found = {own.source: own for own in scopes(state)}
+    default = "test" if state.model.held_out_obstacle else "training"
+    return found.get(state.pick("record", default), next(iter(found.values()), None))
+
+
+def example_slice(state: State) -> str:
+    data, features = state.model.data, state.model.features
+    for feature in features.valued.tolist():
+        if data.encoder.columns[features.columns[feature]].kind == "category":
+            return f"{features.names[feature]} = {features.values[feature][0]}"
+    return f"{features.names[features.valued[0]]} > 10" if features.values else "those with a word"
+
+
+def trial(state: State, name: str) -> float:
+    used = state.rule.cut_off if name == "cut-off" else state.rule.threshold
+    return float(state.pick(name, used or _FIRST_TRIALS[name]))
+
+
+def try_value(state: State, name: str, percent: str) -> State:
+    return view.pick(state, name, min(max(int(percent), 1), 99) / 100)
+
+
+def _sliced_rows(state: State) -> Ints:
+    data = state.model.data
+    return filtered(data, data.typical_positions, where(state))
+
+
+def reliance_choices(state: State) -> list[Label | None]:
+    """None stands for all labels together, which takes rows."""
+    model = state.model
+    by_label = state.picture.has_terms and (model.data.has_rows or not model.features.values)
+    return [*([None] if len(model.data.typical_positions) else []), *(model.labels * by_label)]
+
+
+def reliance_label(state: State) -> Label | None:
+    choices, picked = reliance_choices(state), state.pick("relies for")
+    return picked if picked in choices else next(iter(choices), None)
+
+
+def relied_on(state: State, count: int) -> list[tuple[Lookup, float]]:
+    model, label, features = state.model, reliance_label(state), state.model.features
+    if label is not None:
+        top = remembered(model, ("top", label, count), lambda: top_slots(model, label, count))
+        slots = top.slots.tolist()
+        lookups = (
+            Lookup(features.names[features.of_slot[at]], features.value_of(at)) for at in slots
+        )
+        return list(zip(lookups, top.gains.tolist(), strict=True))
+    text = "" if model.data.edit_obstacle else where(state).strip()
+    rows = _sliced_rows(state) if text else None
+    if rows is not None and not len(rows):
+        return []
+    sizes = remembered(model, ("importance", text), lambda: importance(model, rows))
+    return [(Lookup(str(name)), float(size)) for name, size in sizes.head(count).items()]
+
+
+def effect_label(state: State) -> Label | None:
+    """Of two labels the second, and of more the commonest, unless the user chose one."""
+    labels, picked = state.model.labels, reliance_label(state)
+    if picked is not None or not labels:
+        return picked
+    return labels[1 if len(labels) == 2 else int(state.model.data.sizes.argmax())]
+
+
+def effects_of(state: State, feature: int) -> tuple[Ints, Floats, int]:
+    """Some rows, the feature's part in each, and how many rows there are in all."""
+    model, label, every = state.model, effect_label(state), _sliced_rows(state)
+    rows, code = evenly(every), model.labels.index(label) if model.labels else 0
+    question = "effects", feature, code, where(state)
+    found = (
+        remembered(model, question, lambda: effects(model, feature, rows, code))
+        if len(rows)
+        else np.empty(0)
+    )
+    return rows, found, len(every)
+
+
+def mean_by_value(
+    state: State, feature: int, rows: Ints, parts: Floats
+) -> list[tuple[Lookup, int, float]]:
+    """For each category or range: its rows and their mean part. The commonest come first."""
+    data, features = state.model.data, state.model.features
+    first, values = features.first_slots[feature], features.values[feature]
+    holds = data.matrix[rows][:, first : first + len(values)].T
+    counts, sums = holds @ np.ones(len(rows)), holds @ parts
+    return [
+        (Lookup(features.names[feature], values[at]), int(counts[at]), sums[at] / counts[at])
+        for at in np.argsort(-counts, kind="stable")
+        if counts[at]
+    ]

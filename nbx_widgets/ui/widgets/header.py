@@ -1,0 +1,119 @@
+"""The header: what is open, the four pages, undo and redo, exports; and a message."""
+
+from collections.abc import Iterator
+
+from nbx_widgets.charts.wording import counted
+from nbx_widgets.ui.state import downloads, edits, explaining, training, view
+from nbx_widgets.ui.state.state import State
+
+from .controls import button, link, popup, tabs
+from .elements import Child, Do, Node, el
+from .offers import corrected_offers, offer, prediction_offers
+from .pages.model.report import save_model_report
+
+PAGES = {"explain": "Explain", "model": "Model", "review": "Review", "predict": "Predict"}
+
+
+def render(state: State) -> Node:
+    data, remarks = state.data, len(state.data.notes)
+    title = (
+        el("h1.title", data.name, title=data.name),
+        el("span.caret", aria_hidden=True),
+        el("span.muted.name", f"predicts {data.label_column}"),
+        el("span.badge", counted(remarks, "note")) if remarks else None,
+    )
+    opener = button(
+        title,
+        Do(view.open_drawer, "data"),
+        "open-data",
+        aria_label=f"Data: {data.name}, predicts {data.label_column}",
+        title="Open another file, add a test set, or read the notes on this data",
+    )
+    working = "Scoring the rows"
+    return el(
+        "",
+        el(
+            ".top",
+            opener,
+            tabs("pages", PAGES, state.view.page, Do(view.open_page), data_working=working),
+            el(
+                ".bar.nowrap.commands",
+                el("span.muted", "Not saved") if state.has_unsaved_edits else None,
+                _history("↶", "Undo", Do(view.undo), bool(state.past), "Ctrl+Z"),
+                _history("↷", "Redo", Do(view.redo), bool(state.future), "Ctrl+Y"),
+                popup(state, "export", "Export", lambda: el(".results", _exports(state))),
+            ),
+            data_reveal=state.view.arrivals,
+        ),
+        _behind(state),
+        _back(state),
+        data_unsaved=state.has_unsaved_edits,
+    )
+
+
+def _history(sign: str, name: str, do: Do, is_possible: bool, keys: str) -> Node:
+    return button(
+        sign,
+        do,
+        "icon",
+        disabled=not is_possible,
+        aria_label=name,
+        title=f"{name} ({keys})",
+        data_shortcut=name.lower(),
+        data_repeats=True,
+    )
+
+
+def _behind(state: State) -> Child:
+    if not state.is_behind:
+        return None
+    text = "The model is behind: it has not learnt your latest edits, as training it takes a while."
+    retrain = button("Retrain", Do(edits.retrain), "button.primary", data_working="Training")
+    return el(".bar.behind", el("span.grows", text), retrain, role="status")
+
+
+def _back(state: State) -> Child:
+    if not state.view.trail:
+        return None
+    left = state.view.trail[-1].view
+    name = left.listed.title if left.listed else PAGES[left.page]
+    name = "the row before" if name == PAGES["explain"] else name
+    return el(".back", link(f"‹ Back to {name}", Do(explaining.go_back), key="back"))
+
+
+def _exports(state: State) -> Iterator[Node]:
+    """Those of the open page, and then the data and the work."""
+    if state.view.page == "explain":
+        purpose = "One page to send or print. It quotes some training rows"
+        yield offer("Report (HTML)", purpose, Do(downloads.save_report))
+        yield offer("Figure (SVG)", "The verdict and the graphs", Do(downloads.save_figure))
+        yield offer("Numbers (JSON)", "This explanation, for programs", Do(downloads.save_json))
+    if state.view.page == "model":
+        yield offer("Model report (HTML)", "This page, to send or print", Do(save_model_report))
+    if state.view.page == "predict" and state.view.new_rows:
+        yield from prediction_offers()
+    if not state.model.edit_obstacle:
+        yield from corrected_offers(state)
+    yield offer(
+        "Work in progress", "Your edits and decisions, to open later", Do(downloads.save_work)
+    )
+
+
+def render_message(state: State) -> Node:
+    if state.message is None:
+        return el("")
+    text, is_failure = state.message
+    return el(
+        ".message" if is_failure else ".message.notice",
+        el("span", text),
+        button("Dismiss", Do(view.dismiss)),
+        role="alert",
+        popover="manual",
+    )
+
+
+def render_folds(state: State) -> Node:
+    """Nothing to see. Once it is on the page, it asks for the next fold."""
+    left = len(training.folds_to_fit([state.model, state.choices.base]))
+    ask = Do(edits.fit_next_fold, left, id(state.model)) if left else None
+    return el("", painted=ask, data_working=f"Holding rows out: {counted(left, 'fit')} to go")

@@ -1,0 +1,193 @@
+"""The row: how to choose it, and its words and fields, which are the what-if controls."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nbx_widgets.charts.pushes import Pushes
+from nbx_widgets.charts.trace import DataTrace, Stretch, shading, stretches, tint
+from nbx_widgets.charts.verdict import holding_out
+from nbx_widgets.charts.wording import shortened, token_noun, value_text
+from nbx_widgets.data.encoder import holds_tokens
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.ui.state import explaining, view, what_if
+from nbx_widgets.ui.state.explaining import TYPING
+from nbx_widgets.ui.state.state import State
+from nbx_widgets.ui.widgets.controls import button, finder, link, popup, result, select, spacer
+from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.ui.widgets.fields import cell_fields
+from nbx_widgets.ui.widgets.label_chip import label_chip
+
+from . import picker
+
+_FIELDS, _MOST_FIELDS = 10, 300
+_MOST_STRETCHES, _MOST_UNPLACED = 1500, 24
+_SHORT = 120  # characters; such a text is written large
+
+
+def render(state: State) -> Node:
+    if state.is_on(TYPING):
+        return el("", _form(state))
+    row, outsider = state.explanation.row, state.choices.outsider
+    title = f"Row {row.id}" if row else outsider.name if outsider else "Your own row"
+    reset = link("Reset the what-if", Do(what_if.reset)) if state.explanation.before else None
+    trace = shading(state.picture.pushes)
+    return el(
+        "",
+        picker.render(state),
+        el(".bar.subject", el("h2.name", title, title=title), spacer(), reset),
+        el(".cells", _texts(state, trace), _values(state, trace)),
+        _key(state),
+        _label(state),
+    )
+
+
+def _form(state: State) -> Node:
+    """The values start as they are on screen; a text only if the user typed it."""
+    data, cells = state.model.data, state.explanation.query.cells
+    is_own = not (state.explanation.row or state.choices.outsider)
+    kept = {
+        name: cells.get(name)
+        for name, column in data.encoder.columns.items()
+        if is_own or not holds_tokens(column.kind)
+    }
+    return el(
+        "form.typing",
+        el("h2", "Type your own row"),
+        el(".fields", cell_fields(data, kept)),
+        el("button.button.primary", "Explain it", type="submit"),
+        button("Cancel", Do(view.flip, TYPING), data_escape=True),
+        submit=Do(explaining.explain_typed),
+        data_draft=True,
+    )
+
+
+def _texts(state: State, trace: DataTrace) -> Iterator[Node]:
+    original, changes = state.original, what_if.changes_of(state)
+    data, features = original.model.data, original.features
+    columns = [name for name, own in data.encoder.columns.items() if holds_tokens(own.kind)]
+    texts = {name: stretches(data, name, original.query.cells.get(name)) for name in columns}
+    length = sum(len(part.text) for parts in texts.values() for part in parts)
+    for name, parts in texts.items():
+        words = [_word(state, trace, part) for part in parts[:_MOST_STRETCHES]]
+        yield el(
+            ".words.large" if length <= _SHORT and not features.values else ".words",
+            el("p.small.muted", name) if len(data.encoder.columns) > 1 else None,
+            el(
+                "p",
+                words or el("span.muted", "(empty)"),
+                " …" * (len(parts) > len(words)),
+                dir="auto",
+            ),
+            key=name,
+        )
+    # Such as pairs of words, which have no one place in the text.
+    placed = {part.slot for parts in texts.values() for part in parts}
+    slots = [at for at in original.query.slots.tolist() if at not in placed]
+    slots = [at for at in slots if features.is_token[features.of_slot[at]]]
+    slots.sort(key=lambda slot: -abs(trace.gains.get(slot, np.inf)))
+    added = [int(features.first_slots[features.position(name)]) for name in changes.add]
+    for title, own in (("Also counted:", slots[:_MOST_UNPLACED]), ("Added:", added)):
+        if own:
+            words = [[_word(state, trace, Stretch(features.describe(at), at)), " "] for at in own]
+            yield el(".words", el("p", el("span.small.muted", title), " ", words), key=title)
+
+
+def _word(state: State, trace: DataTrace, stretch: Stretch) -> Child:
+    style, colour, hint = trace.shade(stretch)
+    if stretch.slot is None:
+        return el("span.unknown", stretch.text, title=hint) if style else stretch.text
+    features, is_on = state.explanation.features, style != "off"
+    name = features.names[features.of_slot[stretch.slot]]
+    # No button, as a long token has to wrap like the text around it.
+    return el(
+        f"span.word.{style}",
+        stretch.text,
+        click=Do(what_if.toggle_token, name),
+        role="switch",
+        aria_checked=is_on,
+        style=f"background:{colour}" if colour else None,
+        title=f"{name}: {hint}" if is_on else "Taken out. Click to put it back.",
+        key=name,
+    )
+
+
+def _values(state: State, trace: DataTrace) -> Child:
+    features, changed = state.explanation.features, what_if.changes_of(state).cells
+    valued, is_open = features.valued.tolist(), state.is_on("all-fields")
+    if len(valued) <= _FIELDS + 2:
+        return el(".values", (_value(state, trace, feature) for feature in valued))
+    sizes = np.abs(Pushes.of(state.original).parts)
+    ranked = sorted(valued, key=lambda feature: -sizes[feature])
+    shown = [
+        feature
+        for at, feature in enumerate(ranked[:_MOST_FIELDS])
+        if is_open or at < _FIELDS or features.names[feature] in changed
+    ]
+    more = "Only those that count most" if is_open else f"{len(valued) - len(shown):,} more columns"
+    return el(
+        ".values",
+        (_value(state, trace, feature) for feature in shown),
+        link(more, Do(view.flip, "all-fields"), key="more"),
+    )
+
+
+def _value(state: State, trace: DataTrace, feature: int) -> Node:
+    explanation, features = state.explanation, state.explanation.features
+    name, slot = features.names[feature], explanation.slot_of(feature)
+    cell, column = explanation.query.cells.get(name), explanation.model.data.encoder.columns[name]
+    do = Do(what_if.set_cell, name)
+    if column.kind == "category":
+        options = [(text, text) for text in features.values[feature]]
+        value = cell_text(cell) if slot is None else features.value_of(slot)
+        unknown = [(value, f"{value or 'missing'} (unknown)")] if slot is None else []
+        control = select(name, [*unknown, *options], value, do)
+    else:
+        text = value_text(cell) if cell_text(cell) else ""
+        control = el("input.input", value=text, change=do, aria_label=name, placeholder="missing")
+    style, colour, hint = trace.shade(Stretch(name, slot, slot is None))
+    is_changed = name in what_if.changes_of(state).cells
+    hint += f". It was {value_text(state.original.query.cells.get(name))}." * is_changed
+    title = el(f"span.{style}", name, style=f"background:{colour}" if colour else None)
+    return el(
+        "label.value-field.changed" if is_changed else "label.value-field",
+        el("span.name", title, title=f"{name}: {hint}"),
+        control,
+        key=name,
+    )
+
+
+def _key(state: State) -> Child:
+    explanation, sides = state.explanation, state.picture.pushes.side_names
+    has_tokens, noun = explanation.features.is_token.any(), token_noun(explanation.model.data)
+    advice = (
+        f"Click a {noun} to take it out." if has_tokens else "Change a value to see its effect."
+    )
+    keys = (
+        el(f"span.{style}", shortened(side, 34), style=f"background:{tint(sign)}", title=side)
+        for style, side, sign in zip(("for", "against"), sides, (0.6, -0.6), strict=True)
+    )
+    add = popup(state, "add", f"+ Add a {noun}", lambda: _additions(state, noun), "link")
+    return el(".keys.shade-key", keys), el(
+        ".bar", el("span.small.muted", advice), add if has_tokens else None
+    )
+
+
+def _additions(state: State, noun: str) -> Node:
+    names = what_if.addable_tokens(state, state.search("popup"), 8)
+    results = [result(name, Do(what_if.toggle_token, name)) for name in names]
+    nothing = el("p.empty", f"The model knows no other such {noun}.")
+    return finder(state, f"Find a {noun}", results or nothing, Do(what_if.add_typed_token))
+
+
+def _label(state: State) -> Child:
+    row, truth = state.explanation.row, state.truth
+    if row is None and truth is None:
+        return None
+    chip = label_chip(state, "own", row.position) if row else el("span.chip", value_text(truth))
+    return el(
+        ".own-label",
+        el("p.small.muted", "Label in your file" if state.model.labels else "Value in your file"),
+        chip,
+        el("p.remark.standing", holding_out(state.explanation)),
+    )

@@ -1,0 +1,125 @@
+"""How good the model is, beside the trivial answer; and what it cannot do."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nbx_widgets.charts.summary import data_summary, error_text, held_out_hint
+from nbx_widgets.charts.wording import capitalised, counted, share
+from nbx_widgets.questions.performance import label_performance, number_performance
+from nbx_widgets.questions.record import Record
+from nbx_widgets.ui.state import lists, scoring, training, uploads, view
+from nbx_widgets.ui.state.scoring import Scope
+from nbx_widgets.ui.state.state import State
+from nbx_widgets.ui.widgets.controls import cautions, empty, file_button, link, search_box, tabs
+from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+
+_FLATTERED = "Edits flatter this score. The Review page judges them fairly."
+
+
+def render(state: State) -> Node:
+    scopes, test = scoring.scopes(state), state.choices.test
+    is_waiting = bool(training.folds_to_fit([state.model]))
+    add = file_button("Add a test set", Do(uploads.receive, "test"), "button.control")
+    doubts = uploads.doubts_about(test, state.choices.base.data) if test else ()
+    return el(
+        "section.card",
+        el(
+            ".scores",
+            empty("Copies of the model are being trained, to score it.") if is_waiting else None,
+            None if scopes or is_waiting else empty("There are no labelled rows to score it on."),
+            (_score(state, scope) for scope in scopes),
+            el(".scope", _scope(state, scopes), None if lists.has_test(state) else add),
+        ),
+        cautions([scoring.slice_problem(state), *doubts]),
+        (el("p.remark", note) for note in (test.notes if test else ()) if note not in doubts),
+    )
+
+
+def _scope(state: State, scopes: list[Scope]) -> Child:
+    chosen = scoring.scope(state)
+    if chosen is None:
+        return None
+    titles = {"training": "Training rows", "test": "Test rows"}
+    which = tabs("segmented", titles, chosen.source, Do(view.pick, "record"))
+    box = search_box(state, "slice", f"Only some rows, such as {scoring.example_slice(state)}")
+    return which if len(scopes) > 1 else None, box
+
+
+def _rows_named(state: State, scope: Scope) -> str:
+    test = state.choices.test
+    seen = (
+        "the rows that it was trained on"
+        if state.model.held_out_obstacle
+        else "rows that it had not seen"
+    )
+    rows = seen if scope.source == "training" else test.name if test else "the test rows"
+    return f"on {rows}" + (f", where {scope.where.strip()}" if scope.where.strip() else "")
+
+
+def _score(state: State, scope: Scope) -> Node:
+    record, model, rows = scope.record, state.model, _rows_named(state, scope)
+    if not len(record):
+        return el(".score", empty(f"There is no row to score it {rows}."))
+    if model.labels:
+        (right, total), trivial = record.score, _trivial_label(state, record)
+        figure, meaning = share(right, total), f" right {rows}"
+        mistakes = scope.rows("Mistakes", only="wrong", order="surest")
+        see = link(f"See the {counted(total - right, 'mistake')}", Do(view.open_list, mistakes))
+        detail: Child = f"{right:,} of {total:,}. ", see if right < total else None
+    else:
+        score = number_performance(model, record)
+        figure, meaning = error_text(score.error), f" off on average {rows}"
+        trivial = (
+            score.baseline <= score.error,
+            f"the average is off by {error_text(score.baseline)}",
+        )
+        misses = Do(view.open_list, scope.rows("Largest misses", order="surest"))
+        r2 = "" if np.isnan(score.r2) else f", R² {score.r2:.2f}"
+        detail = f"{counted(len(record), 'row')}{r2}. ", link("See the largest misses", misses)
+    is_no_better, answer = trivial
+    is_flattered = scope.source == "training" and model.is_edited and not model.held_out_obstacle
+    return el(
+        ".score",
+        el("p", el("span.figure-big", figure), meaning),
+        el(
+            "p.wrong" if is_no_better else "p.muted",
+            f"Always answering {answer}",
+            ", so the model is no better than that." if is_no_better else ".",
+        ),
+        el("p.muted", detail),
+        el("p.remark", _FLATTERED) if is_flattered else None,
+    )
+
+
+def _trivial_label(state: State, record: Record) -> tuple[bool, str]:
+    score, sizes = label_performance(state.model, record), state.model.data.sizes
+    label = record.labels[(sizes if sizes.any() else score.by_label["rows"].to_numpy()).argmax()]
+    gets = share(round(score.baseline * score.rows), score.rows)
+    return score.baseline >= score.accuracy, f"“{label}” gets {gets}"
+
+
+def about(state: State) -> Node:
+    model = state.model
+    name = capitalised(getattr(model, "description", model.name))
+    return el("p.remark.about", f"{name} · {data_summary(model)}. ", " ".join(_facts(state)))
+
+
+def _facts(state: State) -> Iterator[str]:
+    """What would enable the parts that are left out, in one line."""
+    model, data = state.model, state.model.data
+    if not data.has_rows:
+        yield "Open it with its labelled training rows to score it, see those rows and review them."
+    elif model.held_out_obstacle:
+        yield (
+            "It cannot be trained again here. A scikit-learn model can, which brings held-out "
+            "scores and suspect labels, and lets it follow your edits."
+        )
+    elif failure := training.held_out_obstacle(model):
+        yield failure
+    else:
+        yield held_out_hint(model)
+    if data.has_rows and data.edit_obstacle:
+        yield "Edits, duplicates and similar rows need a table that fits in memory, not one in Dask."
+    if state.rule.threshold is not None:
+        yield f"{model.labels[1]} is chosen from a probability of {100 * state.rule.threshold:g}%."

@@ -1,0 +1,146 @@
+"""Predict: a file in, a table out."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from nbx_widgets.charts.pushes import Pushes
+from nbx_widgets.charts.verdict import causes_in_brief, decided_pair
+from nbx_widgets.charts.wording import counted
+from nbx_widgets.public.explanations import explanation_type
+from nbx_widgets.questions.record import Record
+from nbx_widgets.ui.state import lists, predicting, uploads, view
+from nbx_widgets.ui.state.rows import NewTable, RowList
+from nbx_widgets.ui.state.state import State
+from nbx_widgets.ui.widgets.controls import (
+    button,
+    cautions,
+    described,
+    file_button,
+    link,
+    popup,
+    spacer,
+    tabs,
+)
+from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.ui.widgets.offers import prediction_offers
+from nbx_widgets.ui.widgets.table import Column, answer_columns, row_table
+
+_WORKING = "Predicting"
+
+
+def render(state: State) -> Node:
+    new = state.view.new_rows
+    return _sources(state) if new is None else _predictions(state, new)
+
+
+def _sources(state: State) -> Node:
+    columns = state.model.data.encoder.essential
+    named = ", ".join(columns[:6]) + (", …" if columns[6:] else "")
+    upload = described("Upload a file", f"CSV, Excel or another table with: {named}")
+    count = len(lists.found(state, lists.UNLABELLED_ROWS).rows)
+    own = described(f"Take the {counted(count, 'row')} without a label", f"From {state.data.name}")
+    hint = "One a line" if len(columns) == 1 else "Rows from a spreadsheet, with their headings"
+    return el(
+        "section.card.sheet",
+        el("h2", "Get predictions for new rows"),
+        el(
+            ".choices",
+            file_button(upload, Do(uploads.receive, "new"), "choice.primary"),
+            button(own, Do(predicting.take_unlabelled), "choice", data_working=_WORKING)
+            if count
+            else None,
+        ),
+        el(
+            "form.paste",
+            el("label.field", el("b", "Or paste lines"), el("textarea.input", placeholder=hint)),
+            el("button.button", "Predict these lines", type="submit"),
+            submit=Do(predicting.paste),
+            data_working=_WORKING,
+        ),
+    )
+
+
+def _predictions(state: State, new: NewTable) -> Node:
+    has_cut_off = bool(state.rule.cut_off and state.model.labels)
+    only = state.pick("new only") if has_cut_off else None
+    rows = lists.found(state, RowList(new.name, "new", only=only))
+    assert rows.record is not None
+    titles = {None: "All", "unsure": "Need a person"}
+    which = tabs("segmented", titles, only, Do(view.reorder, "new", "new only"))
+    extra = [*answer_columns(rows.record), *_reasons(state, rows.record)]
+    download = ("Download predictions", el("span.caret", aria_hidden=True))
+    return el(
+        ".stack.cards",
+        el(
+            "section.card",
+            el(
+                ".bar",
+                el(
+                    ".grows",
+                    el("h2", new.name, el("span.plain", f" · {counted(len(new.frame), 'row')}")),
+                    _summary(state, rows.record),
+                ),
+                spacer(),
+                button("Other rows", Do(predicting.clear)),
+                popup(
+                    state,
+                    "predictions",
+                    download,
+                    lambda: el(".results", prediction_offers()),
+                    "button.primary",
+                ),
+            ),
+            cautions(new.read.warnings),
+        ),
+        el(
+            "section.card",
+            row_table(state, "new", rows, extra, tools=which if has_cut_off else None),
+        ),
+    )
+
+
+def _summary(state: State, record: Record) -> Child:
+    cut_off, threshold = state.rule
+    parts: list[Child] = []
+    if cut_off and state.model.labels:
+        unsure = int(state.rule.needs_person(record.confidence).sum())
+        parts.append(
+            f"{len(record) - unsure:,} sure enough; {unsure:,} for a person, "
+            f"as less than {cut_off:.0%} sure. "
+        )
+    elif state.model.labels and state.model.has_record:
+        parts += [
+            "To send doubtful rows to a person, ",
+            link("set a cut-off", Do(view.go_to, "model")),
+            ". ",
+        ]
+    if threshold is not None:
+        parts.append(
+            f"{state.model.labels[1]} is chosen from a probability of {100 * threshold:g}%."
+        )
+    return el("p.muted.summary", parts)
+
+
+def _reasons(state: State, record: Record) -> Iterator[Column]:
+    model = state.model
+
+    @cache
+    def pushes(row: int) -> Pushes:
+        cells = record.table.cells_of(row)
+        query = {name: cells.get(name) for name in model.data.encoder.columns}
+        explanation = explanation_type(model).of(model, query)
+        return Pushes.of(
+            explanation, decided_pair(explanation, state.rule) if model.labels else None
+        )
+
+    def because(row: int) -> Node:
+        text = causes_in_brief(pushes(row))
+        return el("span", text, title=text)
+
+    def runner_up(row: int) -> Node:
+        text = str(decided_pair(pushes(row).explanation, state.rule)[1])
+        return el("span.muted", text, title=text)
+
+    yield Column("Because of", because, look="because")
+    if len(model.labels) > 2:
+        yield Column("Runner-up", runner_up, look="answer.spare")

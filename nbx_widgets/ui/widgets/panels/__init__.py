@@ -1,1 +1,0 @@
-"""One file a panel. Panels read the state and send actions; they never import each other."""
