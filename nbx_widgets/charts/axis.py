@@ -23,8 +23,8 @@ class Axis:
 
     @classmethod
     def of_lead(cls, explanation: Explanation, pair: tuple[Label, Label]) -> "Axis":
-        unit = units_of(explanation).name
-        return cls._between(*(label_name(explanation, label) for label in pair), unit)
+        first, second = (label_name(explanation, label) for label in pair)
+        return cls._between(first, second, units_of(explanation).name)
 
     @classmethod
     def of_output(cls, explanation: OutputExplanation) -> "Axis":

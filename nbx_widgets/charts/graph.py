@@ -95,7 +95,7 @@ class Graph:
             lines=list(self._lines(before)),
             layers=layers,
             axis=f"Evidence in {units.name}: the longest bar wins",
-            high=max(float(sum(layer.lengths for layer in layers).max()), 1.0) * 1.01,  # type: ignore[union-attr]
+            high=max(float(np.sum([own.lengths for own in layers], axis=0).max()), 1.0) * 1.01,
             caption=lambda layer, line: self._caption(layers[layer], line),
             keys=[*self.keys, *(Key(layer.colour, layer.name) for layer in (*greys, rest))],
             remarks=[remark for remark, applies in remarks.items() if applies],
@@ -130,7 +130,7 @@ class Graph:
             margin = min(totals[ahead] - totals[ahead + 1], limit / 3)
             end = named[ahead + 1] + kept[ahead + 1] + margin
             kept[ahead] = max(kept[ahead], end - named[ahead])
-        gap = 0.1 * limit * (self.residual - kept > 1e-6)
+        gap = np.where(self.residual - kept > 1e-6, 0.1 * limit, 0.0)
         return [
             rest._replace(lengths=kept - 2 * gap),
             Layer(CLEAR, gap, number="//"),

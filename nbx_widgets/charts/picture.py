@@ -80,7 +80,7 @@ class Picture:
             return self.graph.chart(self.look, before if isinstance(before, Explanation) else None)
         threshold = threshold_of(self.explanation, self.rule)
         return waterfall(
-            self.pushes, self.focus, before and Pushes.of(before, self.pair), threshold
+            self.pushes, self.focus, Pushes.of(before, self.pair) if before else None, threshold
         )
 
     @cached_property

@@ -52,7 +52,9 @@ def decision(explanation: AnyExplanation, rule: Rule = NO_RULE) -> Label:
     threshold = threshold_of(explanation, rule)
     if threshold is None:
         return explanation.favourite
-    return explanation.model.labels[bool(explanation.shares[1] >= threshold)]
+    first, second = explanation.model.labels
+    label: Label = second if explanation.shares[1] >= threshold else first
+    return label
 
 
 def decided_pair(explanation: AnyExplanation, rule: Rule = NO_RULE) -> tuple[Label, Label]:
@@ -105,8 +107,8 @@ def because(pushes: Pushes) -> str:
 
 def _reason(pushes: Pushes, feature: int) -> str:
     if pushes.is_absent[feature]:
-        return f"the absence of “{shortened(pushes.explanation.features.names[feature], 50)}”"
-    return f"“{shortened(pushes.name(feature), 50)}”"
+        return f"the absence of “{shortened(pushes.explanation.features.names[feature], 70)}”"
+    return f"“{shortened(pushes.name(feature), 70)}”"
 
 
 def _of_number(pushes: Pushes) -> Verdict:
@@ -164,11 +166,11 @@ def _outlier(explanation: AnyExplanation) -> str | None:
 
 def agreement(explanation: AnyExplanation, truth: object, rule: Rule) -> tuple[bool, str]:
     """Whether the prediction is wrong, and how it stands to what is known of the row."""
-    if isinstance(explanation, OutputExplanation) and isinstance(truth, float):
-        if not explanation.model.labels:
-            axis, gap = Pushes.of(explanation).axis, explanation.output - truth
-            side = "high" if gap > 0 else "low"
-            return False, f"actually {axis.amount(truth)}: {axis.distance(gap)} too {side}"
+    if isinstance(truth, float) and not explanation.model.labels:
+        pushes = Pushes.of(explanation)
+        axis, gap = pushes.axis, pushes.total - truth
+        side = "high" if gap > 0 else "low"
+        return False, f"actually {axis.amount(truth)}: {axis.distance(gap)} too {side}"
     if decision(explanation, rule) == truth:
         return False, "same as your label"
     return True, f"your label is {truth}"

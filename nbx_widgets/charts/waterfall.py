@@ -47,13 +47,12 @@ def waterfall(
     strokes = [Stroke(step.end, at, at + 1) for at, step in enumerate(steps[:-1])]
     strokes += [] if tipping is None else [Stroke(tipping, 0, last)]
     ends = [x for step in steps for x in (step.start, step.end)]
-    low, high = padded([*ends, *(own.x for own in (*points, *strokes))])
+    low, high = padded([*ends, *(own.x for own in points), *(own.x for own in strokes)])
     remarks = [
-        _outcomes(explanation, before and before.explanation),
+        _outcomes(explanation, before.explanation if before else None),
         "The long line is the threshold." if threshold is not None and tipping is not None else "",
         f"{CHANGED_REMARK} {BEFORE} is where it stood before." if explanation.before else "",
     ]
-    is_output = isinstance(explanation, OutputExplanation)
     return Chart(
         headings=("", ""),
         lines=[step.line for step in steps],
@@ -70,7 +69,7 @@ def waterfall(
         strokes=strokes,
         keys=list(map(Key, _COLOURS, pushes.side_names)),
         remarks=list(filter(None, remarks)),
-        warning=methods.warning(explanation) if is_output else _ruling(pushes),  # type: ignore[arg-type]
+        warning=_warning(pushes),
         is_percent=pushes.axis.is_probability,
     )
 
@@ -153,8 +152,10 @@ def _tipping_point(pushes: Pushes, threshold: float | None) -> float | None:
     return chance if pushes.axis.is_probability else float(logit(chance) / scale)
 
 
-def _ruling(pushes: Pushes) -> str | None:
+def _warning(pushes: Pushes) -> str | None:
     explanation = pushes.explanation
+    if isinstance(explanation, OutputExplanation):
+        return methods.warning(explanation)
     assert isinstance(explanation, Explanation)
     out = [own for own in pushes.sides or () if explanation.code(own) in explanation.ruled_out]
     return f"{ruling(explanation, out[0])}, whatever the bars say." if out else None

@@ -8,8 +8,10 @@ from numbers import Real
 import numpy as np
 
 from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.schema.cells import MISSING, cell_text
 from nbx_widgets.data.types import Label
+from nbx_widgets.models.model import Model
 from nbx_widgets.questions.explanations.base import AnyExplanation
 
 REST = "everything else"
@@ -17,6 +19,7 @@ CHANGED, CHANGED_REMARK = "*", "* changed in the what-if."
 # Texts that were taken from web pages have these for their line breaks.
 LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 
+_TELLING = 12
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -128,12 +131,21 @@ def token_noun(data: Dataset) -> str:
     return "word" if any(own.kind == "text" for own in data.encoder.columns.values()) else "token"
 
 
-def row_summary(data: Dataset, cells: Mapping[str, object], length: int = 140) -> str:
-    """A row in one line: its feature columns, text first."""
-    columns = sorted(data.encoder.columns.values(), key=lambda column: column.kind != "text")
+def telling_columns(model: Model) -> list[str]:
+    """Its texts and token lists, and then the other columns, the most informative first."""
+    features, known = model.features, model.data.encoder.columns
+    texts = sorted(known, key=lambda name: known[name].kind != "text")
+    valued = features.valued[np.argsort(-model.information[features.valued], kind="stable")]
+    others = (features.columns[feature] for feature in valued[:_TELLING])
+    return [*(name for name in texts if holds_tokens(known[name].kind)), *others]
+
+
+def row_summary(model: Model, cells: Mapping[str, object], length: int) -> str:
+    """A row in one line."""
+    columns = [model.data.encoder.columns[name] for name in telling_columns(model)]
     parts = [
-        text if column.kind in ("text", "tokens") else f"{column.name} {text}"
-        for column in columns[:12]
+        text if holds_tokens(column.kind) else f"{column.name} {value_text(cells[column.name])}"
+        for column in columns
         if (text := cell_text(cells.get(column.name)).strip())
     ]
     return shortened(LINE_BREAK.sub(" ", " · ".join(parts)), length) or "(empty)"

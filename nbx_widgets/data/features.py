@@ -124,4 +124,4 @@ class Features:
         names, rank = self._folded, closeness(wanted)
         found = np.array([at for at in found.tolist() if wanted in names[at]], np.intp)
         ranks = [(names[at] != wanted) + rank(names[at]) for at in found.tolist()]
-        return found[np.lexsort((-strengths[found], ranks))[:count]]
+        return found[np.lexsort((-strengths[found], np.array(ranks)))[:count]]

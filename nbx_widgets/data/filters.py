@@ -68,6 +68,17 @@ def filtered(data: Dataset, rows: Ints, text: str) -> Ints:
     return rows
 
 
+def example_filter(data: Dataset) -> str:
+    """The shortest of a few that would work on this data."""
+    features, examples = data.features, []
+    for feature in features.valued[:20].tolist():
+        name, kind = features.names[feature], data.encoder.columns[features.columns[feature]].kind
+        examples += [f"{name} = {features.values[feature][0]}"] * (kind == "category")
+        examples += [f"{name} > 10"] * (kind == "number")
+    label = f"{data.label_column} = {data.labels[0] if data.labels else 1}"
+    return min(examples, key=len, default=label)
+
+
 def sort_keys(data: Dataset, column: str) -> Floats:
     """By row: its number or date, or else its place in the alphabet."""
     numbers = _numbers(data, column)
@@ -91,8 +102,7 @@ def _meets(data: Dataset, condition: Condition) -> Bools:
         raise NbxError(f"{column!r} holds no numbers, so compare it with = or !=.")
     codes, texts = pd.factorize(data.frame[column].map(cell_text))
     keys = np.array([value_key(text) or MISSING for text in texts], dtype=object)
-    meets = compare(keys, value_key(value))[codes]
-    return meets
+    return np.asarray(compare(keys, value_key(value)), dtype=bool)[codes]
 
 
 def _numbers(data: Dataset, name: str) -> Floats | None:

@@ -34,7 +34,8 @@ class Edit:
             ids = ", ".join(map(str, self.rows[:8])) + (", …" if len(self.rows) > 8 else ".")
             return f"Removed {counted(len(self.rows), 'row')}: {ids}"
         if self.kind == "remove":
-            return f"Removed row {self.rows[0]}{'' if was is None else f', labelled {value_text(was)}'}."
+            labelled = "" if was is None else f", labelled {value_text(was)}"
+            return f"Removed row {self.rows[0]}{labelled}."
         changes = [f"changed {joined(list(self.cells))}"] if self.cells else []
         if self.label is not None:
             old = "no label" if was is None else value_text(was)

@@ -60,14 +60,6 @@ def scope(state: State) -> Scope | None:
     return found.get(state.pick("record", default), next(iter(found.values()), None))
 
 
-def example_slice(state: State) -> str:
-    data, features = state.model.data, state.model.features
-    for feature in features.valued.tolist():
-        if data.encoder.columns[features.columns[feature]].kind == "category":
-            return f"{features.names[feature]} = {features.values[feature][0]}"
-    return f"{features.names[features.valued[0]]} > 10" if features.values else "those with a word"
-
-
 def trial(state: State, name: str) -> float:
     used = state.rule.cut_off if name == "cut-off" else state.rule.threshold
     return float(state.pick(name, used or _FIRST_TRIALS[name]))

@@ -76,20 +76,10 @@ def label_select(state: State, name: str, current: object, do: Do) -> Node:
     return select(name, ((label, str(label)) for label in labels), current, do)
 
 
-def search_box(
-    state: State, name: str, placeholder: str, do: Do | None = None, **properties: object
-) -> Node:
-    return el(
-        "input.input",
-        type="search",
-        value=state.search(name),
-        input=do or Do(view.search, name),
-        placeholder=placeholder,
-        aria_label=placeholder,
-        autocomplete="off",
-        key=name,
-        **properties,
-    )
+def search_box(state: State, name: str, label: str, do: Do | None = None, **own: object) -> Node:
+    usual = {"placeholder": label, "aria_label": label, "autocomplete": "off", "key": name}
+    do = do or Do(view.search, name)
+    return el("input.input", type="search", value=state.search(name), input=do, **usual | own)
 
 
 def result(content: Child, do: Do, **properties: object) -> Node:

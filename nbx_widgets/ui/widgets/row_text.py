@@ -7,10 +7,11 @@ from nbx_widgets.charts.trace import stretches
 from nbx_widgets.charts.wording import LINE_BREAK, row_summary, shortened, value_text
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.ui.state.state import State
 
 from .elements import Child, el
 
-_LENGTH, _LEAD_IN = 260, 45
+_LENGTH, _LEAD_IN = 260, 24
 
 
 def cell_with_slots(data: Dataset, column: str, cell: object, slots: Collection[int]) -> Child:
@@ -39,10 +40,10 @@ def matching_column(
     return None
 
 
-def summary_with_words(data: Dataset, row: int, words: Sequence[str]) -> Child:
-    cells = data.cells_of(row)
-    summary = row_summary(data, cells, _LENGTH)
-    unseen = [word for word in words if word.casefold() not in summary[:_LEAD_IN].casefold()]
+def summary_with_words(state: State, row: int, words: Sequence[str]) -> Child:
+    data, cells = state.data, state.data.cells_of(row)
+    summary = row_summary(state.model, cells, _LENGTH)
+    unseen = [word for word in words if word.casefold() not in summary[: 2 * _LEAD_IN].casefold()]
     column = matching_column(cells, unseen, [data.id_column or ""])
     if column is None:
         return cell_with_words(summary, words)

@@ -8,10 +8,10 @@ import numpy as np
 
 from nbx_widgets.charts.axis import digits_for
 from nbx_widgets.charts.verdict import chance_text
-from nbx_widgets.charts.wording import amount, signed, value_text
+from nbx_widgets.charts.wording import amount, signed, telling_columns, value_text
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.encoder import holds_tokens
-from nbx_widgets.data.filters import Filter, filtered, parse, sort_keys
+from nbx_widgets.data.filters import Filter, example_filter, filtered, parse, sort_keys
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.questions.record import Record
 from nbx_widgets.ui.state import explaining, lists, view
@@ -25,6 +25,7 @@ from .row_text import cell_with_slots, cell_with_words, matching_column
 
 PAGE = 12
 _PLACES = 7  # for the row's own cells, where a text takes three
+_LETTERS_A_PLACE = 9
 
 
 class Column(NamedTuple):
@@ -85,17 +86,20 @@ def row_table(
         )
         return el("tr.row", el("td.id", opener), cells, key=row)
 
-    numbers = (own for own, kind in table.encoder.columns.items() if kind.kind == "number")
-    hint = f"Search, or filter: {next(numbers, table.label_column)} "
-    hint += "> 10" if any(own.kind == "number" for own in table.encoder.columns.values()) else "= …"
+    longest = max((len(str(label)) for label in table.labels), default=10)
+    hint = f"Words to look for, or a filter such as {example_filter(state.model.data)}"
+    placeholder = "Search or filter" if is_brief else hint
+    search = search_box(state, name, "Search or filter", placeholder=placeholder, title=hint)
     head = el("thead", el("tr", el("th.id", "Row"), map(heading, columns)))
     body = el("tbody", map(line, found[start:stop].tolist()))
     return el(
         ".stack",
-        el(".bar.tools", tools, spacer() if is_brief else None, search_box(state, name, hint)),
+        el(".bar.tools", tools, spacer() if is_brief else None, search),
         lead,
         cautions([problem]),
-        el("table.rows", head, body) if len(found) else empty("No row is in this list."),
+        el("table.rows", head, body, style=f"--label-length:{longest}")
+        if len(found)
+        else empty("No row is in this list."),
         pager,
     )
 
@@ -104,20 +108,16 @@ def _cells(
     state: State, table: Dataset, wanted: Filter, marks: Marks | None, others: int
 ) -> Iterator[Column]:
     """Texts, then the columns that are asked about, then the most informative."""
-    model, words = state.model, wanted.words.split()
-    known, features = model.data.encoder.columns, model.features
-    texts = sorted(
-        (name for name in known if holds_tokens(known[name].kind)),
-        key=lambda name: known[name].kind != "text",
-    )
+    known, words = state.model.data.encoder.columns, wanted.words.split()
+    telling = telling_columns(state.model)
+    texts = [name for name in telling if holds_tokens(known[name].kind)]
     asked = [marks.column] if marks and marks.column else []
     asked += [own.column for own in wanted.conditions if own.column != table.label_column]
-    informative = features.valued[np.argsort(-model.information[features.valued], kind="stable")]
-    others_first = [features.columns[at] for at in informative[:_PLACES]]
-    room, shown = _PLACES - others, list[str]()
-    for name in dict.fromkeys([*texts[:1], *asked, *others_first, *texts[1:]]):
-        if room > 0 or name in asked:
-            room, shown = room - (3 if name in texts else 1), [*shown, name]
+    room, shown = _PLACES - 1.3 * others, list[str]()
+    for name in dict.fromkeys([*texts[:1], *asked, *telling[len(texts) :], *texts]):
+        size = 3 if name in texts else max(len(name) / _LETTERS_A_PLACE, 1)
+        if size <= room or name in asked or not shown:
+            room, shown = room - size, [*shown, name]
     shown.sort(key=lambda name: name not in texts)
 
     def column(name: str) -> Column:
@@ -140,7 +140,9 @@ def _cells(
 
         keys = (lambda rows: sort_keys(table, name)[rows]) if name in table.frame else None
         is_spare = name not in asked and shown.index(name) > 2
-        return Column(name, cell, keys, "text" if name in texts else "spare" * is_spare)
+        return Column(
+            name, cell, keys, "text" if name in texts else "value-cell" + ".spare" * is_spare
+        )
 
     return map(column, shown)
 

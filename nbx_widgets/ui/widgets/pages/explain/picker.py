@@ -61,7 +61,7 @@ def _results(state: State) -> Child:
         result(
             (
                 el("b.row-id", str(data.id_of(row))),
-                el("span.name.grows", summary_with_words(data, row, words)),
+                el("span.name.grows", summary_with_words(state, row, words)),
                 el("span.chip", label_text(state, row)),
             ),
             Do(explaining.explain_result, row),

@@ -29,7 +29,13 @@ def render(state: State) -> Node:
     if state.is_on(TYPING):
         return el("", _form(state))
     row, outsider = state.explanation.row, state.choices.outsider
-    title = f"Row {row.id}" if row else outsider.name if outsider else "Your own row"
+    title = (
+        f"{'Test row' if row.is_test else 'Row'} {row.id}"
+        if row
+        else outsider.name
+        if outsider
+        else "Your own row"
+    )
     reset = link("Reset the what-if", Do(what_if.reset)) if state.explanation.before else None
     trace = shading(state.picture.pushes)
     return el(
@@ -164,7 +170,7 @@ def _key(state: State) -> Child:
         f"Click a {noun} to take it out." if has_tokens else "Change a value to see its effect."
     )
     keys = (
-        el(f"span.{style}", shortened(side, 34), style=f"background:{tint(sign)}", title=side)
+        el(f"span.{style}", shortened(side, 70), style=f"background:{tint(sign)}", title=side)
         for style, side, sign in zip(("for", "against"), sides, (0.6, -0.6), strict=True)
     )
     add = popup(state, "add", f"+ Add a {noun}", lambda: _additions(state, noun), "link")

@@ -23,7 +23,12 @@ def render(state: State) -> Node:
             _comparison(state),
             el("span.badge.person", "Needs a person") if needs_person else None,
         ),
-        el("p.sentence", el("b.trust", trust(explanation, state.rule)), " ", sentence(said.reason)),
+        el(
+            "p.sentence",
+            el("b.confidence", trust(explanation, state.rule)),
+            " ",
+            sentence(said.reason),
+        ),
         aria_live="polite",
     )
 

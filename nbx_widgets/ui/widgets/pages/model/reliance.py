@@ -3,8 +3,8 @@
 import numpy as np
 
 from nbx_widgets.charts import plots
-from nbx_widgets.charts.summary import error_text
-from nbx_widgets.charts.wording import capitalised, counted, signed
+from nbx_widgets.charts.axis import digits_for
+from nbx_widgets.charts.wording import amount, capitalised, counted, signed
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.ui.state import edits, scoring, view
 from nbx_widgets.ui.state.rows import Lookup, RowList
@@ -23,11 +23,17 @@ def render(state: State) -> Child:
         return None
     options = [(own, "All labels" if own is None else f"For {own}") for own in labels]
     choice = select("Label to rely for", options, label, Do(view.pick, "relies for"))
-    feature = state.model.features.positions.get(state.pick("effect of"))
     is_open = state.is_on("all-relied")
     found = scoring.relied_on(state, _MOST if is_open else _BRIEF)
+    features = state.model.features
+    valued = (
+        own.feature for own, _ in found if not features.is_token[features.position(own.feature)]
+    )
+    # A number's page has room to show the first effect unasked.
+    first = None if state.model.labels else next(valued, None)
+    feature = features.positions.get(state.pick("effect of", first))
     top = max([size for _, size in found], default=1) or 1
-    lines = (_line(state, lookup, size, size / top) for lookup, size in found)
+    lines = (_line(state, lookup, size, top) for lookup, size in found)
     measure = (
         "The mean size of its part in a prediction" if label is None else f"Its gain for {label}"
     )
@@ -54,7 +60,7 @@ def _rows_of(state: State, lookup: Lookup) -> Do:
     return Do(view.open_list, rows)
 
 
-def _line(state: State, lookup: Lookup, size: float, length: float) -> Node:
+def _line(state: State, lookup: Lookup, size: float, top: float) -> Node:
     model, (feature, value, _) = state.model, lookup
     name: Child = feature if value is None else f"{feature} = {value}"
     if not model.features.is_token[model.features.position(feature)] and len(model.data.frame):
@@ -68,8 +74,8 @@ def _line(state: State, lookup: Lookup, size: float, length: float) -> Node:
     return el(
         "tr",
         el("td.text", name),
-        el("td.long", meter(max(length, 0))),
-        el("td.number.muted", error_text(size)),
+        el("td.long", meter(max(size / top, 0))),
+        el("td.number.muted", amount(size, digits_for(abs(top)))),
         el("td.ignore.control", ignore) if edits.can_ignore(state) else None,
     )
 

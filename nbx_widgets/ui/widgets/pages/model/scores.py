@@ -6,6 +6,7 @@ import numpy as np
 
 from nbx_widgets.charts.summary import data_summary, error_text, held_out_hint
 from nbx_widgets.charts.wording import capitalised, counted, share
+from nbx_widgets.data.filters import example_filter
 from nbx_widgets.questions.performance import label_performance, number_performance
 from nbx_widgets.questions.record import Record
 from nbx_widgets.ui.state import lists, scoring, training, uploads, view
@@ -42,7 +43,9 @@ def _scope(state: State, scopes: list[Scope]) -> Child:
         return None
     titles = {"training": "Training rows", "test": "Test rows"}
     which = tabs("segmented", titles, chosen.source, Do(view.pick, "record"))
-    box = search_box(state, "slice", f"Only some rows, such as {scoring.example_slice(state)}")
+    data = state.model.data
+    example = example_filter(data) if data.features.values else "with a word"
+    box = search_box(state, "slice", "Only some rows", placeholder=f"Only some rows: {example}")
     return which if len(scopes) > 1 else None, box
 
 
@@ -94,7 +97,7 @@ def _score(state: State, scope: Scope) -> Node:
 
 def _trivial_label(state: State, record: Record) -> tuple[bool, str]:
     score, sizes = label_performance(state.model, record), state.model.data.sizes
-    label = record.labels[(sizes if sizes.any() else score.by_label["rows"].to_numpy()).argmax()]
+    label = record.labels[int(np.argmax(sizes if sizes.any() else score.by_label["rows"]))]
     gets = share(round(score.baseline * score.rows), score.rows)
     return score.baseline >= score.accuracy, f"“{label}” gets {gets}"
 
@@ -120,6 +123,6 @@ def _facts(state: State) -> Iterator[str]:
     else:
         yield held_out_hint(model)
     if data.has_rows and data.edit_obstacle:
-        yield "Edits, duplicates and similar rows need a table that fits in memory, not one in Dask."
+        yield "Edits, duplicates and similar rows need a table in memory, not one in Dask."
     if state.rule.threshold is not None:
         yield f"{model.labels[1]} is chosen from a probability of {100 * state.rule.threshold:g}%."

@@ -52,7 +52,7 @@ def _cut_off(state: State, scope: Scope) -> Child:
     right, total = handled(record, cut_off)
     sure = scope.rows(f"At least {cut_off:.0%} sure", band=("confidence", cut_off, np.inf))
     unsure = scope.rows(f"Less than {cut_off:.0%} sure", band=("confidence", -1, cut_off))
-    outcome = [
+    outcome: list[Child] = [
         link(el("b", share(total, len(record))), Do(view.open_list, sure), key="handled"),
         " are handled",
         [", and ", el("b", share(right, total)), " of those are right"] if total else None,
@@ -83,7 +83,7 @@ def _threshold(state: State, scope: Scope) -> Child:
         rows = scope.rows(title, given=given, predicted=predicted, threshold=threshold)
         return link(counted(size, noun), Do(view.open_list, rows), key=noun + str(predicted))
 
-    outcome = [
+    outcome: list[Child] = [
         "it finds ",
         count(found.found, "row", label, label),
         f" ({share(found.found, found.found + found.missed)}), misses ",

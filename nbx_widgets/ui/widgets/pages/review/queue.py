@@ -91,13 +91,14 @@ def _item(state: State, found: Queue, place: int, cursor: int, words: list[str])
     data, row = state.data, int(found.rows.rows[place])
     suggested = found.suggestion(review.labelled_by(state), row)
     is_open, row_id = place == cursor, data.id_of(row)
-    text = row_summary(data, data.cells_of(row), 700) if is_open else None
-    text_or_match = summary_with_words(data, row, words) if words or not is_open else text
-    heading = el(".item-text", text_or_match, " ", el("span.muted.small", f"row {row_id}"))
+    text = row_summary(state.model, data.cells_of(row), 700) if is_open else None
+    text_or_match = summary_with_words(state, row, words) if words or not is_open else text
+    heading = el(".item-text", text_or_match)
     change = el(
         ".bar.change",
         el("span.chip", label_chip.label_text(state, row)),
         _suggestion(state, suggested),
+        el("span.muted.small.row-id", f"row {row_id}"),
     )
     if not is_open:
         return el(".item", heading, change, click=Do(review.move_to, place), key=row)
@@ -167,7 +168,7 @@ def _evidence(state: State, row: int) -> Child:
     lines = (
         el(
             ".bar.nowrap.similar",
-            el("span.name", row_summary(data, data.cells_of(other), 240)),
+            el("span.name", row_summary(state.model, data.cells_of(other), 240)),
             el("span.chip", label_chip.label_text(state, other)),
         )
         for other in review.similar_rows(state, row).tolist()
