@@ -64,6 +64,8 @@ class ExplainPage:
         self.widget.layout.display = "none"
         self._why.hide()
         self._detail.hide()
+        for surface in (self._row, self._verdict, self._toolbar, self._selector, self._panel):
+            surface.show(el(""))
 
 
 def _is_offered(state: State, tab: str) -> bool:
