@@ -1,4 +1,13 @@
+import gc
+
 import pytest
+
+# Each full collection walks every object of PyTorch, Dask and pandas, and finds next to nothing.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture
