@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -112,6 +113,11 @@ def with_counts(explainer, counts=None, **changes):
 
 
 def items(coloured, labels=(None,), tokens=TOKENS):
+    return _items(coloured, tuple(labels), tuple(tokens))
+
+
+@cache  # Hypothesis validates each new strategy, which takes longer than a draw
+def _items(coloured, labels, tokens):
     colours = st.sampled_from(COLOURS if coloured else [None])
     return st.builds(Item, st.frozensets(st.sampled_from(tokens)), colours, st.sampled_from(labels))
 
