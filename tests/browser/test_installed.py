@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -43,7 +44,19 @@ def installed(wheel):
     """The folder of the environment's programs."""
     uv("venv", "--python", sys.executable, wheel.parent / "venv")
     uv("pip", "install", "--python", wheel.parent / "venv", wheel)
+    lend_byte_code(wheel.parent / "venv")
     return wheel.parent / "venv" / "bin"
+
+
+def lend_byte_code(environment):
+    """Saves compiling the same files again. Python ignores it where a source differs or is gone."""
+    ours = Path(sysconfig.get_path("purelib"))
+    theirs = environment / ours.relative_to(sys.prefix)
+    for compiled in ours.rglob("__pycache__/*.pyc"):
+        folder = theirs / compiled.parent.relative_to(ours)
+        if folder.parent.is_dir():
+            folder.mkdir(exist_ok=True)
+            shutil.copy(compiled, folder)
 
 
 def test_the_wheel_ships_its_types_and_licences(wheel):
