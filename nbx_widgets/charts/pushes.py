@@ -95,8 +95,8 @@ class Pushes:
     def absence_leads(self) -> bool:
         """Whether absent tokens together, and none of them alone, are the main cause."""
         absent, present = self._forward[self.is_absent], self._forward[~self.is_absent]
-        rivals = present.sum(), present.max(initial=0), self.head_start, 2 * absent.max(initial=0)
-        return bool(absent.sum() > max(*rivals, TIE))
+        rivals = present.sum(), 1.5 * present.max(initial=0), 3 * absent.max(initial=0)
+        return bool(absent.sum() > max(*rivals, self.head_start, TIE))
 
     @cached_property
     def _singled_out(self) -> Floats:

@@ -16,7 +16,7 @@ from nbx_widgets.questions.record import NO_RULE, Rule, takes_threshold
 from .methods import starting_point
 from .pushes import Pushes
 from .units import outcome, ruling
-from .wording import capitalised, joined, label_name, number_text, percent, shortened, token_noun
+from .wording import capitalised, joined, label_name, number_text, shortened, token_noun
 
 
 class Verdict(NamedTuple):
@@ -93,13 +93,15 @@ def because(pushes: Pushes) -> str:
     named = [(pushes.strength(at), _reason(pushes, at)) for at in pushes.causes]
     if pushes.absence_leads:
         absence = f"the many {token_noun(explanation.model.data)}s that it lacks"
-        return f", mostly because of {joined([absence, *(name for _, name in named[:1])])}"
+        return (
+            f", mostly because of {', and then '.join([absence, *(own for _, own in named[:1])])}"
+        )
     if pushes.head_start > 0.2 * max([0, *(strength for strength, _ in named)]):
         named = sorted([*named, (pushes.head_start, pushes.start_reason)], reverse=True)[:2]
     if not named:
         return ""
     # “The absence of A and B” would read as if both were absent.
-    reasons = joined(sorted((name for _, name in named), key=lambda name: name[0] != "“"))
+    reasons = joined(sorted((name for _, name in named), key=lambda own: own.startswith("the abs")))
     if pushes.share_of(sum(strength for strength, _ in named)) >= 0.5:
         return f", mostly because of {reasons}"
     return f", for many reasons, above all {reasons}"
@@ -219,7 +221,7 @@ def chance_text(chance: float) -> str:
     """A confidence in a table."""
     if math.isnan(chance):
         return "unknown"
-    return f"{chance:.0%}" if 0.005 <= chance < 0.995 else percent(chance)
+    return "<1%" if chance < 0.005 else ">99%" if chance >= 0.995 else f"{chance:.0%}"
 
 
 def causes_in_brief(pushes: Pushes) -> str:

@@ -68,7 +68,7 @@ def filtered(data: Dataset, rows: Ints, text: str) -> Ints:
     return rows
 
 
-def example_filter(data: Dataset) -> str:
+def example_filter(data: Dataset, *, has_labels: bool = True) -> str:
     """The shortest of a few that would work on this data."""
     features, examples = data.features, []
     for feature in features.valued[:20].tolist():
@@ -76,7 +76,7 @@ def example_filter(data: Dataset) -> str:
         examples += [f"{name} = {features.values[feature][0]}"] * (kind == "category")
         examples += [f"{name} > 10"] * (kind == "number")
     label = f"{data.label_column} = {data.labels[0] if data.labels else 1}"
-    return min(examples, key=len, default=label)
+    return min(examples, key=len, default=label if has_labels else "")
 
 
 def sort_keys(data: Dataset, column: str) -> Floats:

@@ -59,7 +59,7 @@ def label_typed(state: State, text: str) -> Any:
 
 def relabel_typed(state: State, row: RowId, text: str) -> State:
     """Enter takes the first label that the list offers, or else makes a new one."""
-    offered = labels_offered(state, text) if text.strip() else []
+    offered = labels_offered(state, state.data.position(row), text) if text.strip() else []
     return relabel(state, row, offered[0]) if offered else relabel_as_typed(state, row, text)
 
 
@@ -67,10 +67,15 @@ def relabel_as_typed(state: State, row: RowId, text: str) -> State:
     return relabel(state, row, label_typed(state, text))
 
 
-def labels_offered(state: State, text: str) -> list[Label]:
-    """Those that hold `text`, the closest first."""
-    wanted = text.strip().casefold()
-    names = {label: str(label).casefold() for label in state.data.labels}
+def labels_offered(state: State, row: int, text: str) -> list[Label]:
+    """Those that hold `text`, the closest first; and else the likeliest for the row."""
+    wanted, model, labels = text.strip().casefold(), state.model, list(state.data.labels)
+    if labels and row < len(model.data.codes):
+        scores = dict(zip(model.labels, model.scores(model.inputs[[row]])[0], strict=True))
+        labels.sort(key=lambda label: -scores.get(label, -math.inf))
+    names = {label: str(label).casefold() for label in labels}
+    if not wanted:
+        return labels
     rank = closeness(wanted)
     found = [label for label, name in names.items() if wanted in name]
     return sorted(found, key=lambda label: (names[label] != wanted, rank(names[label])))

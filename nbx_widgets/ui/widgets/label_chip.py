@@ -38,7 +38,7 @@ def label_chip(state: State, where: Hashable, row: int) -> Node:
 
 def menu(state: State, row: int) -> Child:
     data, text = state.data, state.search("popup").strip()
-    row_id, offered = data.id_of(row), edits.labels_offered(state, text)
+    row_id, offered = data.id_of(row), edits.labels_offered(state, row, text)
     results = [
         result(
             (el("span.grows", str(label)), "✓" if label == data.label_of(row) else None),

@@ -11,7 +11,7 @@ from nbx_widgets.ui.state.state import State
 
 from .elements import Child, el
 
-_LENGTH, _LEAD_IN = 260, 24
+_LENGTH, _LEAD_IN = 260, 30
 
 
 def cell_with_slots(data: Dataset, column: str, cell: object, slots: Collection[int]) -> Child:
@@ -53,9 +53,9 @@ def summary_with_words(state: State, row: int, words: Sequence[str]) -> Child:
 
 def _around_marks(parts: list[tuple[str, bool]]) -> Child:
     shown: list[Child] = []
-    room = _LENGTH
+    room, is_long = _LENGTH, sum(len(text) for text, _ in parts) > 3 * _LEAD_IN
     for at, (text, is_marked) in enumerate(parts):
-        if not at and not is_marked and len(parts) > 1 and len(text) > _LEAD_IN:
+        if not at and not is_marked and is_long and len(parts) > 1 and len(text) > _LEAD_IN:
             text = "…" + text[-_LEAD_IN:].partition(" ")[2]
         if room > 0:
             shown.append(el("mark", text[:room]) if is_marked else text[:room])

@@ -81,13 +81,16 @@ def row_table(
         do, row_id = Do(explaining.open_row, walk, row), str(table.id_of(row))
         opener = link(row_id, do, aria_label=f"Explain row {row_id}", title=f"Explain row {row_id}")
         cells = (
-            el(f"td.{own.look}", own.cell(row), click=None if own.look == "label" else do)
+            el("td.label", own.cell(row))
+            if own.look == "label"
+            else el(f"td.{own.look}", el(".wrapped", own.cell(row)), click=do)
             for own in columns
         )
         return el("tr.row", el("td.id", opener), cells, key=row)
 
     longest = max((len(str(label)) for label in table.labels), default=10)
-    hint = f"Words to look for, or a filter such as {example_filter(state.model.data)}"
+    example = example_filter(state.model.data, has_labels=table.label_column in table.column_names)
+    hint = "Words to look for" + (f", or a filter such as {example}" if example else "")
     placeholder = "Search or filter" if is_brief else hint
     search = search_box(state, name, "Search or filter", placeholder=placeholder, title=hint)
     head = el("thead", el("tr", el("th.id", "Row"), map(heading, columns)))
@@ -188,7 +191,7 @@ def answer_columns(record: Record) -> list[Column]:
         text = str(record.labels[int(at(record.predicted, row))])
         return el("b", text, title=text)
 
-    columns = [Column("Prediction", label, of(record.predicted), "answer")]
+    columns = [Column("Prediction", label, of(record.predicted), "predicted")]
     if not np.isnan(record.confidence).all():
         columns.append(Column("Chance it is right", confidence, of(record.confidence), "chance"))
     return columns

@@ -143,4 +143,4 @@ def _reasons(state: State, record: Record) -> Iterator[Column]:
 
     yield Column("Because of", because, look="because")
     if len(model.labels) > 2:
-        yield Column("Runner-up", runner_up, look="answer.spare")
+        yield Column("Runner-up", runner_up, look="predicted.spare")

@@ -35,6 +35,7 @@ function patch(element, node) {
       if (element.closest(".nbx-query")) element.select?.();
     });
   }
+  if (!before && element.matches(".nbx-popup")) requestAnimationFrame(() => keepInside(element));
   if ("data-in-sight" in attributes && !("data-in-sight" in (before ?? {}))) {
     requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));
   }
@@ -46,6 +47,13 @@ function patch(element, node) {
       catchUpFocus(element);
     });
   }
+}
+
+function keepInside(popup) {
+  const [box, frame] = [popup, popup.closest(".nbx") ?? popup].map((own) => own.getBoundingClientRect());
+  const shift = Math.max(frame.left + 4 - box.left, 0) - Math.max(box.right - frame.right + 4, 0);
+  if (box.width) popup.style.translate = `${shift}px`;
+  popup.scrollIntoView({ block: "nearest" });
 }
 
 function create(tag) {

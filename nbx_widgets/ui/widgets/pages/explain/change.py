@@ -17,12 +17,14 @@ _MOST_LOCKS = 24
 def render(state: State) -> Child:
     label, explanation = questions.wanted_label(state), state.explanation
     choice = label_select(state, "Wanted label", label, Do(view.pick, "wanted"))
-    top = el(".bar", el("h3", "To make the most probable label"), choice)
+    caveat = "This goes by the most probable label, not by your threshold."
+    remark = None if state.rule.threshold is None else el("span.remark", caveat)
+    top = el(".bar", el("h3", "To make the model say"), choice, remark)
     if label != explanation.favourite:
         in_row = el(".stack", el("h3", "Change the row"), _answer(state, label), _limits(state))
         return top, el(".halves", in_row, _in_training_rows(state, label))
     if not explanation.before:
-        return top, el("p.empty", f"{label} is that already. Pick another.")
+        return top, el("p.empty", f"{label} is the most probable already. Pick another.")
     changes = what_if.changes_of(state)
     return top, el(
         ".stack.answer-found",

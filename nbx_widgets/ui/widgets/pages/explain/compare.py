@@ -1,12 +1,12 @@
 """What stands around the two lower charts: the feature gains, and twenty rows at a time."""
 
-from nbx_widgets.charts import stacks
+from nbx_widgets.charts import palette, stacks
 from nbx_widgets.charts.chart import Chart
 from nbx_widgets.charts.look import Look
 from nbx_widgets.questions.explanations.outputs import OutputExplanation
 from nbx_widgets.ui.state import focus
 from nbx_widgets.ui.state.state import State
-from nbx_widgets.ui.widgets.controls import label_select, link, spacer, switch
+from nbx_widgets.ui.widgets.controls import label_select, link, spacer, swatch, switch
 from nbx_widgets.ui.widgets.elements import Child, Do, el
 
 _MOST_LINES = 768
@@ -33,8 +33,10 @@ def render(state: State) -> Child:
 def _pair(state: State) -> Child:
     first, second = state.pair or (None, None)
     return (
+        swatch(palette.FOR) if state.picture.has_terms else None,
         label_select(state, "First label", first, Do(focus.compare, 0)),
         el("span.muted", "against"),
+        swatch(palette.AGAINST) if state.picture.has_terms else None,
         label_select(state, "Second label", second, Do(focus.compare, 1)),
     )
 
