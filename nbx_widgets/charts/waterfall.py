@@ -170,7 +170,7 @@ def _outcomes(explanation: AnyExplanation, before: AnyExplanation | None) -> str
         label = labels[code]
         known = [own for own in (before, explanation) if own and label in own.model.labels]
         values = dict.fromkeys(outcome(own, label) for own in known)
-        return f"{label_name(explanation, label)} {' → '.join(values)}"
+        return f"{' → '.join(values)} for {label_name(explanation, label)}"
 
     listed = ", ".join(map(entry, explanation.ranking[:_LABELS_LISTED].tolist()))
     more = ", …" if len(labels) > _LABELS_LISTED else "."

@@ -127,6 +127,13 @@ def _marks(chart: Chart, sizes: str) -> Node:
     def at(x: float, line: float = 0) -> str:
         return f"left:{chart.share(x):.2%};--at:{line}"
 
+    ticks = list(chart.ticks())
+    zero = next((place for place, (x, _) in enumerate(ticks) if not x), 0)
+
+    def tick(place: int, x: float, name: str) -> Node:
+        """A narrow chart leaves every other one out, but never the 0."""
+        return el(".grid-line" + ".minor" * ((place - zero) % 2), el("span", name), style=at(x))
+
     def text(piece: Piece) -> Child:
         layer, width = chart.layers[piece.layer], chart.share(piece.end) - chart.share(piece.start)
         if width < _NARROWEST or not (layer.name or layer.number):
@@ -140,7 +147,7 @@ def _marks(chart: Chart, sizes: str) -> Node:
     return el(
         ".over-bars",
         el(".axis-title", chart.axis),
-        (el(".grid-line", el("span", name), style=at(x)) for x, name in chart.ticks()),
+        (tick(place, x, name) for place, (x, name) in enumerate(ticks)),
         (el(".stroke", style=f"{at(x, top)};--to:{end}") for x, top, end in chart.strokes),
         map(text, chart.pieces()),
         (el(".point", sign, style=at(x, line)) for line, x, sign in chart.points),

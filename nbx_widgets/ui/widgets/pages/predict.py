@@ -18,7 +18,6 @@ from nbx_widgets.ui.widgets.controls import (
     file_button,
     link,
     popup,
-    spacer,
     tabs,
 )
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
@@ -80,7 +79,6 @@ def _predictions(state: State, new: NewTable) -> Node:
                     el("h2", new.name, el("span.plain", f" · {counted(len(new.frame), 'row')}")),
                     _summary(state, rows.record),
                 ),
-                spacer(),
                 button("Other rows", Do(predicting.clear)),
                 popup(
                     state,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from nbx_widgets.charts import palette
-from nbx_widgets.charts.wording import CHANGED, shortened
+from nbx_widgets.charts.wording import CHANGED, label_name, shortened
 from nbx_widgets.data.information import PERCENTILES
 from nbx_widgets.ui.state import focus, lookup
 from nbx_widgets.ui.state.state import State
@@ -47,7 +47,7 @@ def _measure(state: State) -> Child:
     is_own = pair[0] == state.explanation.favourite
     title = "Gain over" if is_own else f"{shortened(str(pair[0]), 14)} over"
     if len(state.model.labels) == 2:
-        return el("span.name", f"{title} {pair[1]}")
+        return el("span.name", f"{title} {label_name(state.explanation, pair[1])}")
     return el("span.fixed", title), label_select(
         state, "Compared label", pair[1], Do(focus.compare, 1)
     )

@@ -97,7 +97,7 @@ def _counts(state: State, context: FeatureContext, chosen: int | None) -> Node:
     for code in shown:
         name = str(data.labels[code])
         hint = f"{fact(code)} rows labelled {name}"
-        titles[data.labels[code]] = el("span.name", name, title=hint), el("b", fact(code))
+        titles[data.labels[code]] = el("span.name", f"{name}:", title=hint), el("b", fact(code))
     others = [(data.labels[code], f"{data.labels[code]}: {fact(code)}") for code in ranked]
     others = [option for option in others if option[0] not in titles]
     current = None if chosen is None else data.labels[chosen]

@@ -16,7 +16,7 @@ from nbx_widgets.ui.widgets.plot import plot
 
 def sizes(state: State, scope: Scope) -> Node:
     reach = float(np.quantile(np.abs(scope.record.errors), 0.95))
-    bands = error_bands(scope.record, round_ticks(*padded([-reach, reach]), 7))
+    bands = error_bands(scope.record, round_ticks(*padded([-reach, reach]), 10))
     most = max(band.score.total for band in bands)
 
     def line(band: Band) -> Node:
