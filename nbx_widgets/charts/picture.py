@@ -95,4 +95,4 @@ class Picture:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return verdict(self.explanation, self.rule)
+        return verdict(self.explanation, self.rule, self.pair)

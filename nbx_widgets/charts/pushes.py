@@ -18,6 +18,7 @@ from .wording import feature_name, label_name
 
 Pair: TypeAlias = tuple[Label, Label]
 DRAWN = 6
+_CHANGES_DRAWN = 7  # which leaves room for what the verdict names
 _NOTABLE = 0.02  # of the largest part; a smaller one against is not worth a place
 
 
@@ -136,7 +137,7 @@ class Pushes:
         sizes = np.abs(self._singled_out)
         large = [at for at in largest(sizes, DRAWN).tolist() if sizes[at] > TIE]
         named = [*self.causes, *([] if self.objection is None else [self.objection])]
-        needed = list(dict.fromkeys([*self.changed[-DRAWN:], *named]))
+        needed = list(dict.fromkeys([*self.changed[:_CHANGES_DRAWN], *named]))
         chosen = list(dict.fromkeys([*needed, *large]))[: max(DRAWN, len(needed))]
         chosen.sort(key=lambda feature: -abs(self.parts[feature]))
         return [self.explanation.features.names[feature] for feature in chosen]

@@ -59,7 +59,7 @@ def stacks(explanation: OutputExplanation, *, from_baseline: bool = False) -> Ch
     return Chart(
         headings=("Row", titles),
         lines=list(map(line, rows.tolist(), many.output_array.tolist())),
-        layers=layers,
+        layers=[layer._replace(name="") for layer in layers],  # the signs would cover names
         axis=axis.title,
         low=low,
         high=high,

@@ -14,7 +14,7 @@ from nbx_widgets.questions.explanations.outputs import OutputExplanation
 from nbx_widgets.questions.record import NO_RULE, Rule, takes_threshold
 
 from .methods import starting_point
-from .pushes import Pushes
+from .pushes import Pair, Pushes
 from .units import outcome, ruling
 from .wording import capitalised, joined, label_name, number_text, shortened, token_noun
 
@@ -62,10 +62,14 @@ def decided_pair(explanation: AnyExplanation, rule: Rule = NO_RULE) -> tuple[Lab
     return top if decision(explanation, rule) == top[0] else top[::-1]
 
 
-def verdict(explanation: AnyExplanation, rule: Rule = NO_RULE) -> Verdict:
+def verdict(
+    explanation: AnyExplanation, rule: Rule = NO_RULE, compared: Pair | None = None
+) -> Verdict:
+    """Against the runner-up, or against the label that the prediction is being compared with."""
     if not explanation.model.labels:
         return _of_number(Pushes.of(explanation))
     pair, threshold = decided_pair(explanation, rule), threshold_of(explanation, rule)
+    pair = compared if compared and compared[0] == pair[0] and not explanation.is_tie else pair
     answer, rival = (label_name(explanation, label) for label in pair)
     chance = outcome(explanation, pair[0])
     chance = chance if explanation.model.scale.link else f"score {chance}"
@@ -81,9 +85,10 @@ def verdict(explanation: AnyExplanation, rule: Rule = NO_RULE) -> Verdict:
         return Verdict(f"A tie between {answer} and {rival}", f"{chance} each", reason)
     else:
         reason = f"ahead of {rival}"
-    if isinstance(explanation, Explanation) and math.isinf(explanation.lead):
-        others = ", and every other label is out too" if len(explanation.labels) > 2 else ""
-        return Verdict(answer, chance, f"{ruling(explanation, explanation.contender)}{others}.")
+    if isinstance(explanation, Explanation) and math.isinf(explanation.total_gain(*pair)):
+        is_alone = math.isinf(explanation.lead) and len(explanation.labels) > 2
+        others = ", and every other label is out too" if is_alone else ""
+        return Verdict(answer, chance, f"{ruling(explanation, pair[1])}{others}.")
     return Verdict(answer, chance, f"{reason}{because(Pushes.of(explanation, pair))}.")
 
 

@@ -15,7 +15,7 @@ from nbx_widgets.ui.widgets.table import Column, Marks, row_table
 _NAME = "behind"
 _LABELS_SHOWN = 3
 _METHODS = {
-    "closed form": "How much of it would go if the row were removed.",
+    "closed form": "What would be lost if the row were removed.",
     "estimate": "Estimates of what removing the row would do. Remove it to see for certain.",
     "nearest rows": "The nearest rows on each side: this model has no better measure.",
 }

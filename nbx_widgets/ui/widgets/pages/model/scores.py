@@ -69,7 +69,10 @@ def _score(state: State, scope: Scope) -> Node:
         figure, meaning = share(right, total), f" right {rows}"
         mistakes = scope.rows("Mistakes", only="wrong", order="surest")
         see = link(f"See the {counted(total - right, 'mistake')}", Do(view.open_list, mistakes))
-        detail: Child = f"{right:,} of {total:,}. ", see if right < total else None
+        detail: Child = (
+            f"{right:,} of {total:,}. ",
+            el("span.control", see) if right < total else None,
+        )
     else:
         score = number_performance(model, record)
         figure, meaning = error_text(score.error), f" off on average {rows}"
@@ -79,7 +82,10 @@ def _score(state: State, scope: Scope) -> Node:
         )
         misses = Do(view.open_list, scope.rows("Largest misses", order="surest"))
         r2 = "" if np.isnan(score.r2) else f", R² {score.r2:.2f}"
-        detail = f"{counted(len(record), 'row')}{r2}. ", link("See the largest misses", misses)
+        detail = (
+            f"{counted(len(record), 'row')}{r2}. ",
+            el("span.control", link("See the largest misses", misses)),
+        )
     is_no_better, answer = trivial
     is_flattered = scope.source == "training" and model.is_edited and not model.held_out_obstacle
     return el(
