@@ -316,8 +316,11 @@ class Dataset:
         return totals
 
     def count(self) -> Ints:
-        """Slots x labels: how many training rows of each label have each slot on."""
-        starts, shape = self.matrix.indptr, (self.matrix.shape[1], len(self.labels))
+        """Slots x labels: how many training rows of each label have each slot on.
+
+        For a number, there is one column.
+        """
+        starts, shape = self.matrix.indptr, (self.matrix.shape[1], len(self.labels) or 1)
         table = np.zeros(shape, dtype=np.int32)
         parts = 1 + int(starts[-1]) // max(_ENTRIES_AT_ONCE, table.size)
         for first, last in pairwise(np.linspace(0, len(self.codes), parts + 1, dtype=int)):

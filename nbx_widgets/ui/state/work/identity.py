@@ -54,7 +54,8 @@ def _digest(data: Dataset) -> str:
         return hashlib.sha256(named + data.count().astype("<i8").tobytes()).hexdigest()
     rows = np.flatnonzero(data.codes >= 0)
     frame, digest = data.frame.iloc[rows], hashlib.sha256()
-    columns = [frame.index.tolist(), [data.labels[code] for code in data.codes[rows].tolist()]]
+    truths = [data.labels[code] for code in data.codes[rows].tolist()] if data.labels else None
+    columns = [frame.index.tolist(), truths or data.truths[rows].tolist()]
     for name in sorted(data.encoder.columns.keys() & set(frame.columns)):
         cells, notation = frame[name], notation_of(data.encoder.columns[name])
         if isinstance(notation, NumberNotation) and isinstance(data, LoadedData):
