@@ -3,8 +3,8 @@
 const BURST = 10;
 
 async function keepClicking(seconds, patience) {
-  const picker = document.querySelector(".nbx-picker");
-  const next = [...picker.querySelectorAll("button")].find((b) => b.textContent === "Next ›");
+  const picker = document.querySelector(".nbx-query");
+  const next = picker.querySelector("[aria-label='Next row']");
   const placeAndTotal = () =>
     picker.querySelector(".nbx-place").textContent.replaceAll(",", "").split(" of ").map(Number);
   const answered = () => new Promise((resolve) => {

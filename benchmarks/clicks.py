@@ -9,9 +9,9 @@ from .figures import Figure, duration, within
 from .timing import in_turns
 
 CLICKS = {
-    "a toggle": ".nbx-chip[role=switch]",
+    "a toggle": ".nbx-word",
     "a focus change": ".nbx-selector [role=checkbox]",
-    "a new query": ".nbx-picker button:has-text('Next ›')",
+    "a new query": "[aria-label='Next row']",
 }
 _ROUNDS = 20
 _BETWEEN_KEYS = 0.1  # seconds, at 120 words a minute
@@ -41,7 +41,7 @@ def _typing(dashboard: Page, bare: Page) -> Figure:
     names = ["w01234", "w56789", "w24680", "w13579", "w99999"]
     typed = [name[:length] for name in names for length in range(2, len(name) + 1)]
     times = in_turns(
-        lambda n: _timed(dashboard, "[placeholder='Search all features']", typed[n]),
+        lambda n: _timed(dashboard, "[placeholder='Find a feature']", typed[n]),
         lambda _: _timed(bare, ".jupyter-button"),
         _ROUNDS,
     )

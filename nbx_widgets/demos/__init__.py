@@ -53,7 +53,7 @@ DEMOS: dict[str, Demo | NetworkDemo] = {
         "Naive Bayes tells great reviews from the others, by their words.",
         "reviews.csv.gz",
         {"label": "score", "text": "review"},
-        first_row=243,  # 229 words, so the graph opens zoomed
+        first_row=243,  # 229 words
     ),
     "diabetes": DIABETES,
     "housing": HOUSING,

@@ -118,6 +118,9 @@ class CountingModel(AdditiveModel):
         # A copy, so that the tables which this takes are not kept.
         return HeldOut.joined(self.data.as_read.by_part(_held_out, replace(self.counts)))
 
+    def data_after(self, batch: Batch) -> Dataset:
+        return edit(self.data, batch).data
+
     def edited(self, batch: Batch) -> Self:
         """The counts move by the difference. Bins and a fitted vocabulary stay as they are."""
         self.data.need_rows_in_memory()

@@ -9,6 +9,7 @@ from nbx_widgets.models.folds import FOLDS
 from nbx_widgets.models.model import Model
 
 QUICK_SECONDS = 1.0
+_QUICK_COUNTS = 150_000_000  # entries x labels, that a model which counts holds out in that time
 
 _failures: WeakKeyDictionary[Model, str] = WeakKeyDictionary()
 _fit_seconds: WeakKeyDictionary[Model, float] = WeakKeyDictionary()  # by unedited model
@@ -40,7 +41,9 @@ def fit_one_fold(models: Iterable[Model]) -> None:
 
 
 def is_quick(base: Model) -> bool:
-    """Whether it can be trained again, with its folds, after every edit. Counts always can."""
-    if base.trainer is not None and base not in _fit_seconds:
+    """Whether it can be trained again, and its rows held out, after every edit."""
+    if base.trainer is None:
+        return bool(base.held_out_obstacle) or base.inputs.nnz * len(base.labels) <= _QUICK_COUNTS
+    if base not in _fit_seconds:
         fit_one_fold([base])
     return (FOLDS + 1) * _fit_seconds.get(base, 0) <= QUICK_SECONDS
