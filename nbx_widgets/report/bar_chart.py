@@ -72,7 +72,8 @@ class _Layout:
     def _headings(self) -> Block:
         names, values = self.chart.headings
         over_values = Text(self._left - _GAP, 9, values, 11, MUTED, anchor="end")
-        return Block(21, [Text(0, 9, names, 11, MUTED), over_values, Box(0, 20, WIDTH, 1, RULE)])
+        texts = (own for own in (Text(0, 9, names, 11, MUTED), over_values) if own.text)
+        return Block(21, [*texts, Box(0, 20, WIDTH, 1, RULE)])
 
     def _row(self, at: int, pieces: list[Piece]) -> Block:
         chart, line = self.chart, self.chart.lines[at]

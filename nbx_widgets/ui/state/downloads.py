@@ -39,7 +39,7 @@ def save_exact_copy(state: State) -> State:
 
 def _corrected(state: State, ending: str, copy: corrected.Copy) -> State:
     # The data holds neither what was kept nor what is ignored.
-    is_whole = all(edit.kind not in ("keep", "ignore") for edit in state.work)
+    is_whole = all(edit.kind in ("remove", "change", "add") for edit in state.work)
     saved = state.work if is_whole else state.saved
     return replace(offering(state, ending + copy.suffix, copy.content), saved=saved)
 

@@ -10,7 +10,7 @@ from nbx_widgets.data.edits.batch import REMOVED_AGAIN, Batch, find_token
 from nbx_widgets.data.edits.frame import fresh_ids
 from nbx_widgets.data.types import Label, RowId
 
-EditKind = Literal["remove", "change", "add", "ignore", "keep"]  # the last changes nothing
+EditKind = Literal["remove", "change", "add", "ignore", "ignore column", "keep"]
 
 
 @dataclass(frozen=True)
@@ -19,13 +19,15 @@ class Edit:
     rows: tuple[RowId, ...] = ()  # for "add", the id that the new row was given
     label: Label | None = None
     cells: Mapping[str, str] = field(default_factory=dict)
-    feature: str | None = None
+    feature: str | None = None  # or the column to ignore
     suggested: bool = False  # the label is the model's own suggestion
 
     def described(self, was: Label | None) -> str:
         """`was` is the row's label before."""
         if self.kind == "ignore":
             return f"Ignored “{self.feature}” everywhere."
+        if self.kind == "ignore column":
+            return f"Ignored the column {self.feature}."
         if self.kind == "keep":
             return f"Kept row {self.rows[0]} as {value_text(was)}."
         if self.kind == "add":
@@ -67,6 +69,9 @@ def steps_of(data: Dataset, edits: Sequence[Edit]) -> Iterator[Step]:
             new_ids |= dict.fromkeys(edit.rows, rows[0])
         elif rows:
             was = labels[rows[0]] if rows[0] in labels else data.label_of(data.position(rows[0]))
+        elif edit.kind == "ignore column":
+            if edit.feature not in data.features.columns:
+                continue
         elif not _is_feature(data, str(edit.feature), (own.cells for own in edits[:number])):
             continue
         edit = replace(edit, rows=rows, label=None if edit.label == was else edit.label)
@@ -84,7 +89,7 @@ def batch_of(data: Dataset, edits: Iterable[Edit]) -> Batch:
     removed: set[RowId] = set()
     ignored: list[str] = []
     for edit in edits:
-        ignored += [edit.feature] if edit.feature else []
+        ignored += _ignored_by(edit, data)
         removed.update(edit.rows if edit.kind == "remove" else ())
         added += edit.rows if edit.kind == "add" else ()
         if edit.label is not None:
@@ -104,11 +109,17 @@ def batch_of(data: Dataset, edits: Iterable[Edit]) -> Batch:
         {row: label for row, label in labels.items() if row not in others},
         rewritten,
         add,
-        [name for name in ignored if _is_feature(data, name, new_cells)],
+        [name for name in dict.fromkeys(ignored) if _is_feature(data, name, new_cells)],
     )
+
+
+def _ignored_by(edit: Edit, data: Dataset) -> list[str]:
+    if edit.kind != "ignore column":
+        return [edit.feature] if edit.feature else []
+    pairs = zip(data.features.names, data.features.columns, strict=True)
+    return [name for name, column in pairs if column == edit.feature]
 
 
 def _is_feature(data: Dataset, name: str, new_cells: Iterable[Mapping[str, object]]) -> bool:
     is_known = data.encoder.feature_named(name) in data.features.positions
-    is_known = is_known or name in data.features.columns  # a column stands for all its tokens
     return is_known or bool(find_token(data, name, new_cells))

@@ -95,6 +95,10 @@ def ignore_feature(state: State, name: str) -> State:
     return make(state, Edit("ignore", feature=name))
 
 
+def ignore_column(state: State, name: str) -> State:
+    return make(state, Edit("ignore column", feature=name))
+
+
 def open_form(state: State, row: int) -> State:
     """For a row's position, or NEW_ROW."""
     return view.open_drawer(view.pick(state, "editing", row), "row")

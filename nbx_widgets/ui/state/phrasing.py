@@ -4,6 +4,9 @@ import re
 
 _READING = "under “How the file is read”"
 _CONTROLS = {
+    r"The queries have no feature column\. They need": (
+        "These rows have none of the columns that the model reads. Their first line must name"
+    ),
     r"name them as missing_labels": f"enter them as “Marks for no label” {_READING}",
     r", with (?:day_first|decimal)\.": f", {_READING}.",
     r"Choose another header_row": "Change “Header in row”",

@@ -10,6 +10,7 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.filters import filtered
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.errors import NbxError
 from nbx_widgets.questions.duplicates import twin_groups
 from nbx_widgets.questions.nearest import nearest
 from nbx_widgets.questions.suspects import ranked_suspects
@@ -131,7 +132,8 @@ def decisions(state: State) -> list[bool]:
 
 def sheet(state: State) -> bytes:
     found, labelled = queue(state), labelled_by(state)
-    rows = found.rows.rows[: review_sheet.MOST_ROWS].tolist()
+    if not (rows := found.rows.rows[: review_sheet.MOST_ROWS].tolist()):
+        raise NbxError("This list has no rows to send. Choose another one.")
     return review_sheet.write(state.data, {row: found.suggestion(labelled, row) for row in rows})
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 from nbx_widgets.charts.picture import MOST_IN_FOCUS
 from nbx_widgets.data.edits.frame import fresh_ids
@@ -23,7 +23,7 @@ from nbx_widgets.public.explanations import explanation_type
 from nbx_widgets.questions.explanations.base import AnyExplanation
 from nbx_widgets.ui.state import edits, view, what_if
 from nbx_widgets.ui.state.draft import Draft
-from nbx_widgets.ui.state.edit import Edit, steps_of
+from nbx_widgets.ui.state.edit import Edit, EditKind, steps_of
 from nbx_widgets.ui.state.explaining import TYPING, opening
 from nbx_widgets.ui.state.focus import settled
 from nbx_widgets.ui.state.state import File, State
@@ -31,7 +31,7 @@ from nbx_widgets.ui.state.state import File, State
 from .identity import identity_of
 from .matching import Match, match, moved
 
-FORMAT, VERSION = "nbx_widgets work", 1
+FORMAT, VERSION = "nbx_widgets work", 2
 
 
 def is_work(file: File) -> bool:
@@ -42,14 +42,11 @@ def work_json(state: State) -> bytes:
     choices, row, model = state.choices, state.original.row, state.model
     cells, changes = state.original.query.cells, state.explanation.changes or Changes()
     made = [replace(edit, cells=_plain(model, edit.cells)) for edit in state.work]
-    kept = [(place, edit.rows[0]) for place, edit in enumerate(made) if edit.kind == "keep"]
     work = {
         "format": FORMAT,
         "version": VERSION,
         "data": identity_of(choices.base.data),
-        "edits": [asdict(edit) for edit in made if edit.kind != "keep"],
-        "kept": [row_id for _, row_id in kept],
-        "kept_at": [place for place, _ in kept],
+        "edits": list(map(asdict, made)),
         "row": row.id if row else None,
         "query": _plain(model, {name: cells.get(name) for name in model.data.encoder.columns}),
         "what_if": asdict(replace(changes, cells=_plain(model, changes.cells))),
@@ -122,9 +119,15 @@ def _reading(file: File) -> Iterator[dict[str, Any]]:
         work = json.loads(file.content)
         if work["version"] > VERSION:
             raise NbxError(f"{file.name} was saved by a newer nbx_widgets. Upgrade to open it.")
-        yield work
+        yield _from_version_1(work) if work["version"] == 1 else work
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise NbxError(f"{file.name} is damaged. Open another copy of it.") from None
+
+
+def _from_version_1(work: dict[str, Any]) -> dict[str, Any]:
+    """It had no rules, and listed the kept rows apart from the edits."""
+    kept = [{"kind": "keep", "rows": [row_id]} for row_id in work["kept"]]
+    return work | {"edits": work["edits"] + kept, "cut_off": None, "threshold": None}
 
 
 def _on_other_reading(state: State, found: Match) -> State:
@@ -189,11 +192,9 @@ def _restored(state: State, work: dict[str, Any], names: _Names) -> State:
             added[json.dumps(saved["rows"][0])] = next(unused_ids)
         made.append(_edit(saved, names, added))
     known = {*data.frame.index.tolist(), *added.values()}
-    places = work.get("kept_at") or [len(made) + at for at in range(len(work["kept"]))]
-    for place, saved in zip(places, work["kept"], strict=True):
-        kept = names.row(saved, added)
-        made.insert(place, Edit("keep", (kept,)) if kept in known else None)
-    state = edits.retrain(edits.with_steps(state, tuple(steps_of(data, list(filter(None, made))))))
+    # A kept row may be one of a file of queries, which is not open now.
+    kept = [edit for edit in made if edit and (edit.kind != "keep" or edit.rows[0] in known)]
+    state = edits.retrain(edits.with_steps(state, tuple(steps_of(data, kept))))
     model, labels = state.model, {str(label): label for label in state.model.labels}
     first, second = (
         None if label is None else labels.get(str(names.label(label))) for label in work["compared"]
@@ -207,7 +208,7 @@ def _restored(state: State, work: dict[str, Any], names: _Names) -> State:
         first=first,
         second=second,
     )
-    cut_off, threshold = (_share(work.get(name)) for name in ("cut_off", "threshold"))
+    cut_off, threshold = (_share(work[name]) for name in ("cut_off", "threshold"))
     state = what_if.set_cut_off(settled(state), cut_off)
     return state if threshold == state.rule.threshold else what_if.set_threshold(state, threshold)
 
@@ -221,10 +222,12 @@ def _share(saved: float | None) -> float | None:
 def _edit(saved: dict[str, Any], names: _Names, added: Mapping[str, RowId]) -> Edit | None:
     """None for one that only made up for a misreading, by removing a header row."""
     edit = Edit(**saved)
-    if edit.kind not in ("remove", "change", "add", "ignore"):
+    if edit.kind not in get_args(EditKind):
         raise ValueError
     rows = tuple(row for own in edit.rows if (row := names.row(own, added)) is not None)
-    feature = names.feature(edit.feature)
+    is_column = edit.kind == "ignore column"
+    feature = names.found.columns.get(str(edit.feature), edit.feature)
+    feature = feature if is_column else names.feature(edit.feature)
     if edit.rows and not rows:
         return None
     label, columns = names.label(edit.label), names.found.data.encoder.columns

@@ -48,7 +48,7 @@ def _ignore(state: State, column: str) -> Child:
     if not edits.can_ignore_column(state, column):
         return None
     hint = f"Take all of {column} out of the model, as for a leak"
-    do = Do(edits.ignore_feature, column)
+    do = Do(edits.ignore_column, column)
     return link("Ignore this column", do, title=hint, aria_label=f"Ignore the column {column}")
 
 
