@@ -188,8 +188,7 @@ def test_what_serve_passes_on_opens_a_dashboard_with_its_test_set(run, served):
     Path("test.csv").write_text("Label;Text\nspam;cash\nspam;lunch\n")
     assert run("serve mail.csv --label label --test test.csv")[0] == 0
     screen = Screen(nbx.dashboard(**json.loads(json.dumps(served[0]))))
-    screen.press("Edits")
-    assert "right on 1 of 2 rows" in screen.text("edits")
+    assert "1 of 2." in screen.go("Model").texts("score")[1]
 
 
 def test_a_column_left_out_of_a_query_gets_a_note_and_an_error_gets_none(run):

@@ -1,31 +1,61 @@
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbx_widgets.charts.gains import gain_graph, gain_sum
-from nbx_widgets.charts.graph import explanation_graph
+from nbx_widgets.charts.gains import gain_sum
+from tests.charts.pictures import names, picture
 from tests.refit import mail, quick, subject, worlds
 
 
 @quick
-@given(worlds(), st.booleans(), st.data())
-def test_bars_differ_by_the_total_gain_for_any_focus(world, split, data):
+@given(worlds(), st.booleans(), st.booleans(), st.data())
+def test_bars_differ_by_the_total_gain_for_any_focus(world, split, as_paper, data):
     explanation, query, rest = subject(data.draw, world, world.explainer())
     focus = data.draw(st.lists(st.sampled_from([None, *explanation.terms.index]), unique=True))
-    graph = explanation_graph(explanation, focus, split=split, cut=False)
-    totals = graph.lengths.sum(axis=0)
-    expected = [rest.gain(query, label, graph.labels[0]) for label in graph.labels]
+    graph = picture(explanation, focus, split=split, as_paper=as_paper, zoom=False).why
+    totals, labels = graph.lengths.sum(axis=0), names(graph)
+    expected = [rest.gain(query, label, labels[0]) for label in labels]
     assert totals - totals[0] == pytest.approx(expected, abs=1e-9)
     assert graph.lengths.min() > -1e-9
-    assert [segment.kind for segment in graph.segments[-2:]] == ["prior", "residual"]
-    assert graph.lengths[-2:].min(axis=1).tolist() == [0, 0]
+    greys = {layer.name: layer.lengths.min() for layer in graph.layers if layer.feature is None}
+    assert greys["everything else"] == greys.get("head start", 0) == 0
+    assert "head start" in greys or world.even_prior
+
+
+@quick
+@given(worlds(), st.data())
+def test_a_zoom_keeps_the_bars_in_their_order(world, data):
+    explanation, query, rest = subject(data.draw, world, world.explainer())
+    focus = data.draw(
+        st.lists(st.sampled_from(explanation.features.names), unique=True, max_size=2)
+    )
+    graph = picture(explanation, focus, zoom=True).why
+    gaps = [rest.gain(query, *pair) for pair in pairwise(names(graph))]
+    drawn = -np.diff(graph.lengths.sum(axis=0))
+    assert (drawn > 1e-9).tolist() == [gap > 1e-9 for gap in gaps]
+    assert graph.lengths.min() > -1e-9
+
+
+@quick
+@given(worlds(), st.data())
+def test_each_step_of_a_waterfall_starts_where_the_last_ended_and_they_reach_the_gain(world, data):
+    explanation, query, rest = subject(data.draw, world, world.explainer())
+    focus = data.draw(st.lists(st.sampled_from(explanation.features.names), unique=True))
+    pair = tuple(data.draw(st.permutations(world.labels))[:2])
+    chart, level = picture(explanation, focus, pair, stacked=False).why, 0
+    for piece in sorted(chart.pieces(), key=lambda piece: piece.line):
+        start, end = sorted((piece.start, piece.end), key=lambda x: abs(x - level))
+        assert start == pytest.approx(level, abs=1e-9)
+        level = end
+    assert [level, chart.points[-1].x] == pytest.approx([rest.gain(query, *pair)] * 2, abs=1e-9)
 
 
 def test_the_worked_examples_bars():
-    graph = explanation_graph(mail().explain("win lunch"), ["lunch", "prize"], cut=False)
+    graph = picture(mail().explain("win lunch"), ["lunch", "prize"], zoom=False).why
     residual = 0.8301 + 2 * 0.3326 - 0.9069
     expected = np.array([[2.1699, 0], [3, 1.7370], [0.4150, 0], [0, residual]])
     assert graph.lengths == pytest.approx(expected, abs=2e-4)
@@ -33,12 +63,11 @@ def test_the_worked_examples_bars():
 
 def test_gains_beyond_the_cut_off_are_ordered_and_marked():
     explanation = mail().explain("win lunch")
-    graph = gain_graph(explanation, "ham", "spam")
-    expected = ["lunch (P)", "prize (A)", "cash (A)", "now (A)", "win (P)", "team (A)"]
-    assert [f"{row.name} {row.presence}" for row in graph.rows] == expected
-    assert graph.terms[:, 1] == pytest.approx([3, 1.7370], abs=5e-5)
-    fewer = gain_graph(explanation, "ham", "spam", cutoff=0.5)
-    assert [row.name for row in fewer.rows] == ["lunch", "prize", "cash", "team"]
+    graph = picture(explanation).gains
+    assert names(graph) == ["lunch", "no prize", "no cash", "no now", "win", "no team"]
+    assert graph.lengths[:, 1] == pytest.approx([3, 1.7370], abs=5e-5)
+    fewer = picture(explanation, least_gain=0.5).gains
+    assert names(fewer) == ["lunch", "no prize", "no cash", "no team"]
 
 
 @quick

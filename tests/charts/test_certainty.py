@@ -42,11 +42,10 @@ def test_a_probability_that_is_one_in_floating_point_is_still_not_certain():
 
 def test_a_tie_is_called_a_tie():
     sentence = str(verdict(model_of("cash", "lunch").explain("cash lunch")))
-    assert sentence.startswith("A tie between ham and spam: 50.0% each")
+    assert sentence.startswith("A tie between ham and spam, 50.0% each")
 
 
 def test_the_worked_examples_verdict():
     assert str(verdict(mail().explain("win lunch"))) == (
-        "ham, 90.5%: 9.6 times likelier than spam, "
-        "mostly because of “lunch” and the absence of “prize”."
+        "ham, 90.5%: ahead of spam, mostly because of “lunch” and the absence of “prize”."
     )

@@ -21,10 +21,9 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.svm import LinearSVC
 
 import nbx_widgets as nbx
-from nbx_widgets.charts.gains import gain_graph
-from nbx_widgets.charts.graph import explanation_graph
 from nbx_widgets.charts.trace import data_trace, stretches
 from nbx_widgets.report import terminal
+from tests.charts.pictures import picture
 from tests.models.samples import KINDS, MAIL, categories, fitted, labels, mail, table
 
 
@@ -66,7 +65,7 @@ def test_an_unknown_word_is_shown_as_unknown(rows):
 def test_one_word_2000_times(rows):
     e = nbx.explainer(mail(), *rows).explain("cash " * 2000)
     assert e.total_gain("spam", "ham") == pytest.approx(2829.075, abs=5e-4)
-    assert np.isfinite(explanation_graph(e).lengths).all()
+    assert np.isfinite(picture(e).why.lengths).all()
     assert e.describe(e.features.position("cash")) == "cash ×2000"
 
 
@@ -76,9 +75,9 @@ def test_alpha_0_rules_a_label_out(rows):
     assert e.probabilities.to_dict() == {"spam": 1, "ham": 0}
     assert e.ruled_out == {0: ["cash"]}
     assert e.lead == e.gains("spam", "ham")["cash"] == -e.terms.loc["cash", "ham"] == math.inf
-    spam, ham = explanation_graph(e, cut=False).lengths.sum(axis=0)
+    spam, ham = picture(e, zoom=False).why.lengths.sum(axis=0)
     assert math.inf > spam > ham
-    assert np.isfinite(gain_graph(e, "spam", "ham").terms).all()
+    assert np.isfinite(picture(e).gains.lengths).all()
     assert np.isfinite([*e.gain_array("spam", "ham"), *e.gain_parts("spam", "ham")]).all()
     assert json.loads(json.dumps(e.to_dict(), allow_nan=False))["ruled_out"] == {"ham": ["cash"]}
     assert "ham is ruled out by “cash”" in printed(e)
@@ -263,7 +262,7 @@ def test_a_table_is_described_and_traced_by_its_own_columns():
     assert kinds == ["text", "category", "category", "number", "category", "number"]
     assert explainer.rows_with("sex", "male").index.equals(X.index[X.sex == "male"])
     assert explainer.rows_with("age").index.equals(X.index[X.age.notna()])
-    unread = [s.title for s in data_trace(explainer.data, e, "ham", "spam").sources if not s.taken]
+    unread = [s.title for s in data_trace(picture(e).pushes).sources if not s.taken]
     assert unread == ["name"]
 
 

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from nbx_widgets.charts.confusion import confusion
+from nbx_widgets.questions.record import training_record
 from tests.refit import mail, quick, worlds
 
 
@@ -42,7 +44,9 @@ def test_the_confusion_matrix_and_its_cells_equal_a_refit(world):
         for row_id, row in world.training.items()
         if world.size(row.label) > 1
     }
-    for cell, count in np.ndenumerate(model.model.held_out.confusion(len(labels))):
+    record = training_record(model.model)
+    for cell, count in np.ndenumerate(confusion(record).counts):
         assert count == Counter(expected.values())[cell]
-        ids = {model.data.id_of(row) for row in model.model.held_out.rows_in_cell(*cell)}
+        rows = record.rows[(record.given == cell[0]) & (record.predicted == cell[1])]
+        ids = {model.data.id_of(row) for row in rows}
         assert ids == {row_id for row_id in expected if expected[row_id] == cell}

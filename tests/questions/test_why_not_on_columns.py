@@ -96,7 +96,7 @@ def test_an_answer_is_proven_minimal_though_a_cell_could_be_emptied():
 
 def test_the_screen_leaves_names_alone_until_they_are_unlocked():
     screen = Screen(nbx.dashboard(passengers(), row=4))
-    screen.press("Why not")
+    screen.press("What would change it?")
     assert "Sex: m → f" in screen.text("halves")
     assert "Add:" not in screen.text("halves")
     screen.press("Sex", "locks")

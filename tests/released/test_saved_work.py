@@ -45,7 +45,9 @@ def check(screen, name):
     ids = dict(zip(words, words.index, strict=True))
     assert frame.iloc[:, 0][ids[14]] == "rewritten w14"
     assert "help" not in screen.dashboard.explainer.information
-    assert screen.dashboard._session.state.choices.kept == {ids[15]}
+    assert [edit.rows for edit in screen.dashboard._session.state.work if edit.kind == "keep"] == [
+        (ids[15],)
+    ]
     explanation = screen.dashboard.explanation
     assert (explanation.row.id, explanation.changes.remove) == (ids[16], ("w16",))
 

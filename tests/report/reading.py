@@ -12,7 +12,7 @@ def parsed(svg):
 
 def lines_of(svg):
     """The text that is drawn, without what only shows on hover."""
-    return [text.text for text in parsed(svg).iter(f"{SVG}text")]
+    return [text.text for text in parsed(svg).iter(f"{SVG}text") if text.text]
 
 
 def text_of(svg):

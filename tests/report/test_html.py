@@ -5,11 +5,16 @@ import pytest
 
 import nbx_widgets as nbx
 from nbx_widgets.data.query import Changes
-from nbx_widgets.report.html import report
+from nbx_widgets.report import documents
+from tests.charts.pictures import picture
 from tests.models import samples
 from tests.refit import mail
 from tests.report.reading import Page, text_of
 from tests.ui.screen import messages
+
+
+def report(*arguments, **choices):
+    return documents.report(picture(*arguments, **choices))
 
 
 def quoted_rows(page):
@@ -22,10 +27,10 @@ def test_the_page_has_the_worked_examples_numbers():
     assert {"90.5%", "9.5%", "+2.17", "+1.26", "−0.83"} <= set(page.all("text"))
     for fact in (
         "7 training rows · 2 labels · 6 features · 57% right when held out",
-        "the model was right on 2 of 3 held-out rows",
+        "too few rows like it to say how often it is right",
         "total gain +3.26 bits = ham is 9.6 times likelier than spam",
-        "2 of the 4 rows labelled “ham” have this token (50%)",
-        "1 of the 3 rows labelled “spam” lack this token (33%)",
+        "2 of the 4 rows labelled “ham” have this word (50%)",
+        "1 of the 3 rows labelled “spam” lack this word (33%)",
     ):
         assert fact in page.text
 
@@ -33,10 +38,10 @@ def test_the_page_has_the_worked_examples_numbers():
 def test_words_are_shaded_for_the_compared_labels():
     explanation = mail().explain("Win, zzz LUNCH")
     page, swapped = Page(explanation.to_html()), Page(report(explanation, pair=("spam", "ham")))
-    assert page.all("span.for") == ["speaks for ham", "LUNCH"]
-    assert page.all("span.against") == ["speaks for spam", "Win"]
+    assert page.all("span.for") == ["for ham", "LUNCH"]
+    assert page.all("span.against") == ["for spam", "Win"]
     assert "zzz" in page.all("span.ignored")
-    assert swapped.all("span.for") == ["speaks for spam", "Win"]
+    assert swapped.all("span.for") == ["for spam", "Win"]
 
 
 def test_the_rows_behind_a_feature_leave_out_a_held_out_row():
@@ -97,8 +102,8 @@ def test_the_page_has_no_script_no_address_and_no_unread_column():
 def test_a_model_without_rows_claims_no_counts_and_no_record(export, read):
     text = read(getattr(nbx.explainer(samples.mail()).explain("cash"), export)())
     assert f"spam, {4 / 7:.1%}" in text
-    assert "There is no held-out record" in text
-    assert not re.search("right when held out|this token", text)
+    assert "How often it is right is not known" in text
+    assert not re.search("right when held out|this (token|word)", text)
 
 
 def test_a_report_says_that_the_data_was_edited():

@@ -264,12 +264,12 @@ def test_the_screen_counts_the_guarded_cells_and_offers_an_exact_copy(write):
     content = b"text\ty\n=1+1\tp\n-ve now\tq\nfine\tq\n"
     screen = Screen(nbx.dashboard(write(content, "mail.tsv"), label="y"))
     screen.press("Export", "header")
-    assert "2 cells that Excel would run" in screen.text("drawer")
+    assert "2 cells that Excel would run" in screen.text("popup")
     assert screen.press("Exact copy (CSV)") == ("mail-corrected-exact.tsv", content)
-    assert screen.press("Corrected data (CSV)")[1].count(b"\n'") == 2
+    assert screen.export("Corrected data (CSV)")[1].count(b"\n'") == 2
 
 
 def test_the_screen_says_that_other_sheets_are_left_out(write):
     screen = Screen(nbx.dashboard(write(typed_book()), label="y", numbers="off"))
     screen.press("Export", "header")
-    assert "leaves out 1 other sheet" in screen.text("drawer")
+    assert "leaves out 1 other sheet" in screen.text("popup")

@@ -6,9 +6,14 @@ from IPython.core.formatters import DisplayFormatter
 import nbx_widgets as nbx
 from nbx_widgets.charts import palette
 from nbx_widgets.data.query import Changes
-from nbx_widgets.report.svg import figure
+from nbx_widgets.report import documents
+from tests.charts.pictures import picture
 from tests.refit import mail
 from tests.report.reading import SVG, lines_of, parsed, text_of
+
+
+def figure(*arguments, **choices):
+    return documents.figure(picture(*arguments, **choices))
 
 
 def many_labels(count):
@@ -29,13 +34,13 @@ def bars_in_row(svg, name):
 
 def test_the_figure_has_the_worked_examples_numbers():
     svg = mail().explain("win lunch").to_svg()
-    expected = {"ham, 90.5%", "90.5%", "9.5%", "lunch (P)", "+2.17", "team (A)", "−0.83"}
+    expected = {"ham, 90.5%", "90.5%", "9.5%", "lunch", "+2.17", "no team", "−0.83"}
     assert expected <= set(lines_of(svg))
     assert "total gain +3.26 bits = ham is 9.6 times likelier than spam" in text_of(svg)
 
 
 def test_bars_are_to_the_scale_of_the_axis():
-    svg = figure(mail().explain("win lunch"), ["lunch", None, "prize"], cut=False)
+    svg = figure(mail().explain("win lunch"), ["lunch", None, "prize"], zoom=False)
     labels = parsed(svg).iterfind(f".//{SVG}text[@font-size='11'][@text-anchor='middle']")
     zero, one = (float(tick.get("x")) for tick in list(labels)[:2])
     ham, spam = bars_in_row(svg, "ham"), bars_in_row(svg, "spam")
@@ -48,14 +53,15 @@ def test_bars_are_to_the_scale_of_the_axis():
 
 def test_a_cut_residual_is_broken_and_carries_its_length():
     explanation = mail().explain("win lunch")
-    assert {"//", "2.8 bits"} <= set(lines_of(figure(explanation, [])))
-    assert "//" not in lines_of(figure(explanation, [], cut=False))
+    assert "//" in lines_of(figure(explanation, []))
+    assert "2.84 bits more for ham" in figure(explanation, [])
+    assert "//" not in lines_of(figure(explanation, [], zoom=False))
 
 
 def test_the_compared_labels_are_drawn_and_the_rest_are_counted():
     svg = figure(many_labels(77), pair=("label 76", "label 40"))
     assert {"label 76", "label 76 (upper bar)", "label 40 (lower bar)"} <= set(lines_of(svg))
-    assert "Not shown: 69 other labels." in text_of(svg)
+    assert "Not shown: 71 other labels." in text_of(svg)
 
 
 def test_all_labels_are_drawn_once_on_request():
@@ -77,7 +83,7 @@ def test_changes_to_the_query_and_the_data_are_marked():
 def test_labels_that_nothing_separates_have_no_gain_graph():
     frame = pd.DataFrame({"text": ["same", "same"], "y": [10, 2]})
     lines = lines_of(nbx.explainer(frame, label="y", text="text").explain("").to_svg())
-    assert "A tie between 2 and 10" in lines
+    assert "A tie between y = 2 and y = 10, 50.0% each" in lines
     assert "Gain" not in lines
 
 
@@ -89,9 +95,9 @@ def test_a_notebook_shows_the_figure():
 
 def test_the_focus_can_be_chosen():
     explanation = mail().explain("win lunch")
-    assert "account for 2.2 of the 3.3 bits" in text_of(
-        explanation.to_svg(focus=pd.Index(["lunch"]))
-    )
+    ham = bars_in_row(explanation.to_svg(focus=pd.Index(["lunch"])), "ham")
+    assert [bar[0] for bar in ham] == [palette.FOCUS[0], palette.PRIOR, palette.RESIDUAL]
+    assert (ham[0][2] - ham[0][1]) / (ham[-1][2] - ham[0][1]) == pytest.approx(2.17 / 3.26, 1e-2)
     for focus in (["win", "win"], ["wni"]):
         with pytest.raises(nbx.NbxError):
             explanation.to_svg(focus=focus)

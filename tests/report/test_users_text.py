@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
+from nbx_widgets.report.documents import figure, report
 from nbx_widgets.report.fitting import width_of, wrapped
-from nbx_widgets.report.html import report
-from nbx_widgets.report.svg import figure
+from tests.charts.pictures import picture
 from tests.refit import mail, quick
 from tests.report.reading import Page, lines_of, text_of
 
@@ -26,12 +26,12 @@ def named(text):
 
 @pytest.mark.parametrize("text", AWKWARD)
 def test_the_figure_shows_it_as_typed(text):
-    assert {f"{text} (P)", f"{text} (given)"} <= set(lines_of(named(text).to_svg()))
+    assert {text, f"{text} (upper bar)"} <= set(lines_of(named(text).to_svg()))
 
 
 @pytest.mark.parametrize("text", AWKWARD)
 def test_the_page_shows_it_as_typed(text):
-    page, harmless = (Page(report(named(name), edits=[name])) for name in (text, "abc"))
+    page, harmless = (Page(report(picture(named(name), edits=[name]))) for name in (text, "abc"))
     for selector in ("mark", "dt", "li", "span.for"):
         assert text in page.all(selector)
     assert f"Row {text}" in page.all("b")
@@ -40,20 +40,20 @@ def test_the_page_shows_it_as_typed(text):
 
 @pytest.mark.parametrize("character", ["\x00", "\x08", "\x1b", "\ud800", "\uffff"], ids=ascii)
 def test_characters_that_xml_forbids_are_replaced(character):
-    explanation, edits = mail().explain("win"), [f"a{character}b"]
-    assert "a\ufffdb" in text_of(figure(explanation, edits=edits))
-    assert "a\ufffdb" in Page(report(explanation, edits=edits)).text
+    shown = picture(mail().explain("win"), edits=[f"a{character}b"])
+    assert "a\ufffdb" in text_of(figure(shown))
+    assert "a\ufffdb" in Page(report(shown)).text
 
 
 def test_a_control_character_in_a_name_is_replaced_in_captions_too():
-    assert "a\ufffdb (P)" in lines_of(named("a\x01b").to_svg())
+    assert "a\ufffdb" in lines_of(named("a\x01b").to_svg())
 
 
 @pytest.mark.parametrize("name", ["W" * 60, "退" * 60, "long name " * 5 + "ten more c"])
 def test_a_name_of_sixty_characters_is_shown_whole(name):
     lines = lines_of(named(name).to_svg())
-    in_row = lines[lines.index("Probability") + 1 :]
-    assert "".join(in_row).replace(" ", "").startswith(f"{name}(given)".replace(" ", ""))
+    in_row = lines[lines.index("Model's own probability") + 1 :]
+    assert "".join(in_row).replace(" ", "").startswith(name.replace(" ", ""))
 
 
 @quick

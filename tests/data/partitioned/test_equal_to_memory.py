@@ -40,9 +40,8 @@ def test_vocabulary_spellings_counts_and_suspects(pair):
 def test_the_held_out_record(pair):
     ours, theirs = (model.model.held_out for model in pair)
     assert pair[0].accuracy == pair[1].accuracy
-    assert (ours.by_lead, ours.near_certain) == (theirs.by_lead, theirs.near_certain)
-    assert np.array_equal(ours.confusion(5), theirs.confusion(5))
-    assert np.array_equal(ours.wrong_rows, theirs.wrong_rows)
+    for name in ("rows", "given", "predicted", "lead", "probability"):
+        assert getattr(ours, name) == pytest.approx(getattr(theirs, name))
 
 
 def test_a_test_table(pair):

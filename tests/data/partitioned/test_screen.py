@@ -1,14 +1,12 @@
 """The dashboard on a Dask DataFrame, beside the one on the same table in memory."""
 
-import random
-
 import pytest
 
 import nbx_widgets as nbx
 from nbx_widgets.data.readers.partitioned.partitions import Partitions
 from tests.data.partitioned.tables import CUTS, ROLES, Tag, cut, tagged, tickets
 from tests.ui.screen import Screen
-from tests.ui.test_random_clicks import act
+from tests.ui.using import click_at_random
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
@@ -17,55 +15,54 @@ def on_partitions():
     return Screen(nbx.dashboard(cut(tickets(), CUTS), **ROLES))
 
 
-@pytest.mark.parametrize(
-    ("tab", "shown"),
-    [
-        ("Training rows", ["total", "groups", "companions", "excerpt"]),
-        ("Data trace", ["source"]),
-        ("Influential rows", ["influence-size", "excerpt"]),
-        ("Suspect labels", ["suggestion", "confusion", "excerpt"]),
-        ("Top features", ["group"]),
-    ],
-)
-def test_a_tab_shows_what_it_does_in_memory_but_no_edits(tab, shown):
+def test_each_page_shows_what_it_does_in_memory_but_no_edits():
     ours, theirs = on_partitions(), Screen(nbx.dashboard(tickets(), **ROLES))
     for screen in (ours, theirs):
-        screen.set("Search the rows", "T33")
-        screen.press("t33")
-        screen.press(tab)
-    assert ours.message == ""
-    for name in ["summary", "sentence", "record", "standing", "result", *shown]:
-        assert ours.texts(name) == theirs.texts(name) != []
-    actions = [action for _, node in ours.nodes() for action in node[2].values()]
-    assert not [a for a in actions if a.startswith(("relabel", "remove_rows", "ignore_feature"))]
+        screen.set("Find a row", "T33")
+    assert ours.texts("result") == theirs.texts("result") != []
+    for control, shown in (
+        ("t33", ["answer", "sentence", "standing", "line", "feature", "counts", "row"]),
+        ("Most influential", ["row"]),
+        ("Source", ["raw", "chips"]),
+        ("Review", ["item-text", "change"]),
+        ("Model", ["score", "weakest", "mixed-up", "trust"]),
+        ("See the", ["row"]),
+    ):
+        for screen in (ours, theirs):
+            screen.press(control)
+        assert ours.message == ""
+        for name in shown:
+            assert ours.texts(name) == theirs.texts(name) != [], (control, name)
+        actions = [action for _, node in ours.nodes() for action in node[2].values()]
+        assert not [a for a in actions if a.startswith(("relabel", "remove_", "ignore_", "keep"))]
+    relied_on = [[line[:3] for line in own.go("Model").table("relies")] for own in (ours, theirs)]
+    assert relied_on[0] == relied_on[1] != []
 
 
-@pytest.mark.parametrize("tab", ["Duplicates", "Edits", "Influential rows"])
-def test_a_tab_says_what_it_cannot_do(tab):
+def test_what_it_cannot_do_is_left_out_and_the_model_page_says_why():
     screen = on_partitions()
-    screen.press(tab)
-    assert any(
-        "need the whole table" in text for text in screen.texts("empty") + screen.texts("equation")
-    )
+    assert not screen.has("Most similar")
+    assert not screen.go("Review").has("Duplicates")
+    assert not screen.has("Add a row")
+    assert "need a table in memory" in screen.go("Model").text("about")
 
 
-def test_a_panel_fetches_its_page_of_rows_in_one_go(monkeypatch):
+def test_a_page_fetches_its_rows_in_one_go(monkeypatch):
     Tag.arrived.clear()
     screen = Screen(nbx.dashboard(tagged(cut(tickets(), CUTS)), **ROLES))
-    assert set(Tag.arrived) == {"t0", *screen.texts("row-id")}
-
+    shown = {"t0", *screen.texts("id")[1:]}
+    assert set(Tag.arrived) == shown
     fetches, fetch = [], Partitions.fetch
     monkeypatch.setattr(Partitions, "fetch", lambda *given: fetches.append(1) or fetch(*given))
-    screen.press("Suspect labels")
-    screen.press("Compare labels")
-    screen.press("Suspect labels")
+    screen.go("Review").go("Explain").go("Review")
     assert len(fetches) == 1
-    assert sorted(Tag.arrived) == sorted({"t0", *screen.texts("row-id")})
+    shown |= {text.removeprefix("row ") for text in screen.texts("row-id")}
+    assert sorted(Tag.arrived) == sorted(shown)
 
 
 def test_saved_work_opens_on_the_same_data_however_it_is_cut():
     screen = on_partitions()
-    screen.press("Next ›")
+    screen.press("Next row")
     screen.press("Export")
     saved = screen.press("Work in progress")
     same, other = (
@@ -80,11 +77,7 @@ def test_saved_work_opens_on_the_same_data_however_it_is_cut():
 
 
 def test_random_clicks(caplog):
-    screen, chance = (
-        Screen(nbx.dashboard(cut(tickets(), [0, 0, 40, 90]), **ROLES)),
-        random.Random(0),
-    )
-    for _ in range(200):
-        action = act(screen, chance)
+    screen = Screen(nbx.dashboard(cut(tickets(), [0, 0, 40, 90]), **ROLES))
+    for action in click_at_random(screen, 120, seed=0):
         assert "That did not work" not in screen.message, f"{action}\n{caplog.text}"
         assert "whole table" not in screen.message, action

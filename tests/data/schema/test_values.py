@@ -77,9 +77,8 @@ def test_the_decimal_mark_carries_over_to_later_files_and_typed_values(write):
     later = "sales;y\n1.000;a\n2.000;a\n9.000;b\n"
     assert score(model, write(later, "test")) == (3, 3)
     screen = Screen(nbx.dashboard(model))
-    screen.press("Data", "header")
-    screen.upload("Add a test set", "test.csv", later.encode())
-    assert "right on 3 of 3" in screen.text("edits")
+    screen.add_test_set("test.csv", later.encode())
+    assert "3 of 3." in screen.texts("score")[1]
     assert {value(model, "sales", cell) for cell in ("9.000", "9000,5", 9000, "9000.5")} == {
         "over 7250"
     }
@@ -110,7 +109,7 @@ def test_another_scale_and_unknown_values_are_said(write):
     misread = pd.read_csv(io.StringIO(THOUSANDS), sep=";")
     with pytest.warns(UserWarning, match="'sales' is on another scale .* 5.25 here, and 5250"):
         model.evaluate(misread)
-    assert "on another scale" in Screen(nbx.dashboard(model, test=misread)).text("outcomes")
+    assert "on another scale" in Screen(nbx.dashboard(model, test=misread)).go("Model").text("page")
     queried = nbx.load(write(THOUSANDS), label="y", decimal=",", queries=misread)
     assert "Queries: 'sales' is on another scale" in notes_of(queried)
 
@@ -239,7 +238,8 @@ def test_an_edit_on_screen_keeps_the_type_too():
     screen = Screen(
         nbx.dashboard(TYPED[["age", "count", "y"]], label="y", numbers=["age", "count"])
     )
-    screen.press("Edit this row")
+    screen.press("Change row")
+    screen.press("Edit the row")
     screen.submit(cell_age="5")
     frame = screen.dashboard.data.to_frame()
     assert (frame["age"][0], frame["age"].dtype, frame["count"].dtype) == (5, float, int)

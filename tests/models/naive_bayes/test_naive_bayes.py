@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 
 import nbx_widgets as nbx
-from nbx_widgets.charts.graph import explanation_graph
+from tests.charts.pictures import names, picture
 from tests.refit import assert_agrees, mail, quick, subject, worlds
 
 LABELS = np.repeat(["a", "b", "c", "d"], [30, 18, 9, 3])
@@ -46,8 +46,8 @@ def test_categories_give_categorical_naive_bayes(alpha):
 
 def test_lidstones_parts_keep_the_prior_where_the_count_is_zero():
     # "lunch" is in 2 of the 4 ham rows and in none of the 3 spam rows.
-    graph = explanation_graph(mail(smoothing=0.5).explain("lunch"), ["lunch"], split=True)
-    assert graph.labels == ["ham", "spam"]
+    graph = picture(mail(smoothing=0.5).explain("lunch"), ["lunch"], split=True).why
+    assert names(graph) == ["ham", "spam"]
     assert graph.lengths[:2] == pytest.approx(np.log2([[5 / 5, 5 / 4], [1 + 2 / 0.5, 1]]))
 
 

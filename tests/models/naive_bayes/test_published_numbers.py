@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.charts.graph import explanation_graph
 from nbx_widgets.demos import demo_named
+from tests.charts.pictures import names, picture
 from tests.refit import mail
 
 # By label: its rows, those with "inner membrane" and those with "magnesium". 2,539 rows in all.
@@ -59,8 +59,8 @@ def test_the_papers_terms(paper, feature, label, term):
     ],
 )
 def test_the_papers_parts_are_drawn_prior_first(paper, feature, label, prior_part, count_part):
-    graph = explanation_graph(paper, [feature], split=True)
-    drawn = graph.lengths[:2, graph.labels.index(label)]
+    graph = picture(paper, [feature], split=True).why
+    drawn = graph.lengths[:2, names(graph).index(label)]
     assert drawn == pytest.approx([prior_part, count_part], abs=5e-4)
 
 
@@ -114,12 +114,14 @@ def test_held_out_accuracy_on_the_proteins(proteins, smoothing, accuracy):
 
 def test_most_misclassified_proteins_look_right_when_they_vote_for_themselves(proteins):
     model = nbx.explainer(proteins)
-    wrong = model.model.held_out.wrong_rows
+    held_out = model.model.held_out
+    wrong = held_out.rows[held_out.given != held_out.predicted]
     counted_in = [model.explain_row(proteins.id_of(row), held_out=False) for row in wrong]
     assert len(wrong) == 774
     assert np.sum([e.favourite == e.row.label for e in counted_in]) == 570
 
 
 def test_one_in_twelve_near_certain_protein_predictions_is_wrong(proteins):
-    right, total = nbx.explainer(proteins).model.held_out.near_certain
-    assert round(total / (total - right)) == 12
+    held_out = nbx.explainer(proteins).model.held_out
+    is_wrong = (held_out.given != held_out.predicted)[held_out.probability > 0.999]
+    assert round(1 / is_wrong.mean()) == 12
