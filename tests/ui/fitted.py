@@ -1,15 +1,41 @@
-"""Dashboards on fitted scikit-learn models, one for each way in which they differ on screen."""
+"""Dashboards on fitted models, one for each way in which they differ on screen."""
+
+import warnings
 
 import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 import nbx_widgets as nbx
-from tests.models.samples import CLASSIFIERS, KINDS, MAIL, fitted, labels, mail
+from tests.models.samples import CLASSIFIERS, KINDS, MAIL, fitted, labels, mail, numbers
+
+# Networks small enough to work out by hand. The mean row is (3, 2), for which the line gives 500.
+X = pd.DataFrame({"age": [1, 2, 3, 6], "dose": [0.0, 4, 4, 0]}, index=[7, 3, 9, 0])
+LINE = nbx.Network([([200, -100], 100, "linear")])
+CHANCE = nbx.Network([([2, -1], 0.5, "sigmoid")])
+THREE = nbx.Network([([[1, 0, 3], [0, 2, -1]], [0, 0.5, 0], "softmax")])
 
 
 def on(input_name, classifier, count=3, with_rows=True):
     y = labels(count)
     model, X = fitted(input_name, CLASSIFIERS[classifier](), y)
+    return nbx.dashboard(model, *((X, y) if with_rows else ()))
+
+
+def on_numbers(kind, label_count=0, with_rows=True):
+    y = (
+        labels(label_count)
+        if label_count
+        else (numbers() @ [3, 0.5]).to_numpy() + np.arange(24) % 5
+    )
+    mlp = (MLPClassifier if label_count else MLPRegressor)(
+        hidden_layer_sizes=(3,), max_iter=3, random_state=0
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model, X = fitted(*(("mixed", Ridge()) if kind == "ridge" else ("standardised", mlp)), y)
     return nbx.dashboard(model, *((X, y) if with_rows else ()))
 
 

@@ -1,13 +1,8 @@
 """The dashboard on counts alone."""
 
-import random
-
-import pytest
-
 import nbx_widgets as nbx
 from tests.data.readers.test_counts import SIZES, counts
 from tests.ui.screen import Screen, on_messages
-from tests.ui.test_random_clicks import act
 
 
 def on_counts(**options):
@@ -18,20 +13,20 @@ def test_it_explains_as_the_rows_would():
     ours, theirs = on_counts(smoothing=1), on_messages(smoothing=1)
     ours.submit(text="win cash")
     theirs.ask(text="win cash")
-    for screen in (ours, theirs):
-        screen.press("Top features")
-    for name in ("sentence", "probability", "feature", "tiers", "group"):
+    theirs.press("Compare labels")
+    for name in ("answer", "line", "feature", "tiers"):
         assert ours.texts(name) == theirs.texts(name) != []
-    assert ours.texts("summary") == ["7 training rows · 2 labels · 6 features"]
+    for screen in (ours, theirs):
+        screen.go("Model").choose("Label to rely for", "For spam")
+    assert ours.table("relies") == [line[:3] for line in theirs.table("relies")] != []
+    assert "7 training rows · 2 labels · 6 features" in ours.text("about")
 
 
-@pytest.mark.parametrize(
-    "tab", ["Training rows", "Influential rows", "Suspect labels", "Duplicates", "Edits"]
-)
-def test_a_tab_about_rows_says_why_it_is_empty(tab):
+def test_what_needs_rows_is_left_out_and_the_model_page_says_what_would_bring_it():
     screen = on_counts()
-    screen.press(tab)
-    assert any("made from counts alone" in text for text in screen.texts("empty"))
+    assert not screen.has("Training rows")
+    assert "no training rows" in screen.go("Review").text("page")
+    assert "with its labelled training rows" in screen.go("Model").text("about")
 
 
 def test_the_report_quotes_no_rows_and_saved_work_opens_again():
@@ -42,11 +37,3 @@ def test_the_report_quotes_no_rows_and_saved_work_opens_again():
     again.press("Data")
     again.upload("Open saved work", *screen.press("Work in progress"))
     assert again.texts("sentence") == screen.texts("sentence") != on_counts().texts("sentence")
-
-
-def test_random_clicks(caplog):
-    screen, chance = on_counts(), random.Random(0)
-    for _ in range(200):
-        action = act(screen, chance)
-        assert "That did not work" not in screen.message, f"{action}\n{caplog.text}"
-        assert "counts alone" not in screen.message, action

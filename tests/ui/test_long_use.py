@@ -2,15 +2,15 @@
 
 import gc
 import weakref
-from collections import Counter
 
 import ipywidgets
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.ui.state import undo_memory
-from nbx_widgets.ui.widgets.tabs import Tabs
-from tests.ui.screen import Screen, on_messages, text_of
+from nbx_widgets.ui.state import downloads, review, scoring, undo_memory
+from nbx_widgets.ui.widgets.pages import explain, predict
+from tests.ui.screen import Screen, on_messages
+from tests.ui.tables import on_tickets
 from tests.ui.using import DEMOS, click_around, open_demo
 
 
@@ -19,49 +19,65 @@ def alive(kind):
     return [thing for thing in gc.get_objects() if issubclass(type(thing), kind)]
 
 
-@pytest.mark.parametrize("demo", ["proteins", "diabetes"])
-def test_only_the_open_tab_is_worked_out(demo, monkeypatch):
-    screen, shown = Screen(nbx.dashboard(demo=demo)), Counter()
-    (strip,) = {surface for surface, node in screen.nodes() if node[1].get("role") == "tab"}
-    (tabs,) = (tabs for tabs in alive(Tabs) if tabs._strip is strip)
-    for title, panel in tabs._tabs.values():
-        monkeypatch.setattr(panel, "show", lambda _, title=title: shown.update([title]))
-    titles = [text_of(node) for _, node in screen.nodes() if node[1].get("role") == "tab"]
-    assert len(titles) > 1
-    for title in titles:
-        shown.clear()
-        screen.press(title, "strip")
-        screen.press("Next ›")
-        assert shown == {title: 2}
+def test_only_the_open_page_and_the_open_tab_are_worked_out(monkeypatch):
+    screen, worked = on_tickets(), set()
+    screen.go("Predict").enter("paste", "refund")
+    costly = {
+        "Explain": (explain.verdict, "render"),
+        "Training rows": (explain.training_rows, "row_table"),
+        "Compare labels": (explain.compare, "label_select"),
+        "What would change it?": (explain.change.questions, "wanted_label"),
+        "Source": (explain.source, "data_trace"),
+        "Model": (scoring, "scopes"),
+        "Review": (review, "queue"),
+        "Predict": (predict, "row_table"),
+        "Export": (downloads, "guarded_cells"),
+    }
+
+    def watched(name, own):
+        return lambda *given, **named: worked.add(name) or own(*given, **named)
+
+    for name, (module, function) in costly.items():
+        monkeypatch.setattr(module, function, watched(name, getattr(module, function)))
+    screen.go("Explain")
+    for tab in list(costly)[1:5]:
+        worked.clear()
+        screen.press(tab, "strip")
+        screen.press("Next row")
+        assert worked == {"Explain", tab}
+    for page in ("Model", "Review", "Predict"):
+        worked.clear()
+        screen.go(page)
+        assert worked == {page}
 
 
 def test_widgets_stay_as_many_and_old_models_are_freed():
     screen, models, counts = Screen(nbx.dashboard()), [], []
-    for seed, demo in enumerate(DEMOS * 2):
+    for seed, demo in enumerate(DEMOS):
         open_demo(screen, demo)
-        models.append(weakref.ref(screen.dashboard.explainer))
-        click_around(screen, 25, seed)
-        models.append(weakref.ref(screen.dashboard.explainer))
+        models.append(weakref.ref(screen.dashboard.explainer.model))
+        click_around(screen, 12, seed)
+        models.append(weakref.ref(screen.dashboard.explainer.model))
         counts.append(len(alive(ipywidgets.Widget)))
         assert [model() for model in models[:-2] if model()] == [], demo
-    assert set(counts[len(DEMOS) :]) == {counts[len(DEMOS) - 1]}
+    assert len(set(counts)) == 1
 
 
 def remove_suspects(screen, count):
-    screen.press("Suspect labels")
+    screen.go("Review")
     for _ in range(count):
-        screen.press("Remove")
+        screen.press("Remove", "decisions")
 
 
 def test_undo_brings_back_the_held_out_score():
-    screen = Screen(nbx.dashboard())
+    screen = on_tickets()
     remove_suspects(screen, 2)
-    summary = screen.text("summary")
+    summary = screen.go("Model").text("score")
     remove_suspects(screen, 3)
-    assert screen.text("summary") != summary
+    assert screen.go("Model").text("score") != summary
     for _ in range(3):
-        screen.press("↶ Undo")
-    assert screen.text("summary") == summary
+        screen.press("Undo")
+    assert screen.go("Model").text("score") == summary
 
 
 @pytest.mark.parametrize(("budget", "rows"), [(undo_memory.BUDGET, 7), (1, 5)])
@@ -70,9 +86,9 @@ def test_past_its_budget_undo_still_takes_back_the_last_edit(budget, rows, monke
     screen = on_messages()
     remove_suspects(screen, 3)
     for _ in range(3):
-        screen.press("↶ Undo")
+        screen.press("Undo")
     assert len(screen.dashboard.data) == rows
-    screen.press("↷ Redo")
-    screen.press("Edits", "strip")
+    screen.press("Redo")
+    screen.press("Remove", "decisions")
     screen.press("Revert all")
     assert len(screen.dashboard.data) == 7

@@ -1,21 +1,15 @@
 """The network screen without a browser, on networks small enough to work out by hand."""
 
 import json
-import random
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
 from tests.report.reading import Page, lines_of, text_of
+from tests.ui.fitted import CHANCE, LINE, THREE, X
 from tests.ui.screen import Screen
-
-# The mean row is (3, 2), for which the line gives 500.
-X = pd.DataFrame({"age": [1, 2, 3, 6], "dose": [0.0, 4, 4, 0]}, index=[7, 3, 9, 0])
-LINE = nbx.Network([([200, -100], 100, "linear")])
-CHANCE = nbx.Network([([2, -1], 0.5, "sigmoid")])
-THREE = nbx.Network([([[1, 0, 3], [0, 2, -1]], [0, 0.5, 0], "softmax")])
+from tests.ui.tables import number
 
 
 def on_line():
@@ -23,27 +17,32 @@ def on_line():
 
 
 def steps(screen):
-    return screen.text("names").removeprefix("Feature and valueContribution")
+    return list(screen.lines().items())
 
 
 def test_the_verdict_and_the_waterfall():
     screen = on_line()
-    assert screen.texts("sentence") == [
-        "Cost 300: the prediction is 200 below a typical row's 500, led by age = 1."
+    assert screen.answer == "Cost 300"
+    assert "200 below a typical row's 500, mostly because of “age = 1”" in screen.text("sentence")
+    assert "50 too high" in screen.text("agreement")
+    assert steps(screen) == [
+        ("A typical row", "500"),
+        ("age = 1", "−400"),
+        ("dose = 0", "+200"),
+        ("This row", "300"),
     ]
-    assert "the model is 50 too high" in screen.text("standing")
-    assert steps(screen) == "Baseline: a typical row500age = 1−400dose = 0+200This row300"
-    screen.press("age = 1", "selector")
-    assert "dose = 0+2001 other feature−400This row300" in steps(screen)
+    screen.press("Draw age = 1")
+    assert steps(screen)[1:3] == [("dose = 0", "+200"), ("everything else", "−400")]
 
 
 def test_a_what_if_outlives_a_change_of_method_and_can_be_undone():
     screen = on_line()
     screen.set("age", "4")
-    assert screen.text("outcome") == "ResetBeforeAfterCost300900"
-    screen.press("Floor")
-    assert steps(screen) == "Baseline+100age = 4+200+800dose = 00This row300900"
-    screen.press("↶ Undo")
+    assert (screen.answer, screen.text("before")) == ("Cost 900", "before: Cost 300")
+    screen.option("Method", "Floor")
+    assert screen.texts("was") == ["+200", "300"]
+    assert {"Baseline": "+100", "age = 4*": "+800", "This row": "900"}.items() <= set(steps(screen))
+    screen.press("Undo")
     assert screen.dashboard.explanation.method == "reference"
     screen.set("age", "1.0")
     assert screen.dashboard.explanation.before is None
@@ -68,24 +67,48 @@ def test_a_number_is_taken_as_the_screen_writes_it(text):
 @pytest.mark.parametrize("text", ["0.5", "50", " 50 %"])
 def test_a_threshold_on_a_chance_without_any_rows(text):
     screen = Screen(nbx.dashboard(CHANCE, reference=(0, 0)))
-    screen.set("x0", "1")
-    screen.set("x1", "0.5")
-    screen.set("Threshold", text)
-    assert "38.1 points above the threshold of 50.0%" in screen.text("sentence")
-    assert steps(screen).startswith("Threshold50.0%Baseline+9.5 pts")
-    screen.set("Threshold", "120")
+    screen.ask(x0="1", x1="0.5")
+    screen.option("Threshold", text)
+    assert "reaches the threshold of 50%" in screen.text("sentence")
+    assert steps(screen)[:2] == [("Threshold", "50.0%"), ("Baseline", "+9.5 pts")]
+    assert steps(screen)[-1] == ("This row", "88.1%")  # sigmoid(2)
+    screen.option("Threshold", "120")
     assert "between 0% and 100%" in screen.message
+
+
+def test_the_decision_follows_the_threshold():
+    screen = Screen(nbx.dashboard(CHANCE, X, ["no", "no", "yes", "yes"]))
+    screen.ask(age="0", dose="2.52")  # sigmoid(-2.02) is 11.7%
+    for threshold, answer in (("", "no"), ("10", "yes"), ("12", "no")):
+        screen.option("Threshold", threshold)
+        assert (screen.answer, screen.lines()["This row"]) == (answer, "11.7%")
+
+
+def test_a_threshold_on_a_number_stays_for_the_next_row():
+    screen = on_line()
+    screen.option("Threshold", "250")
+    assert "50 above the threshold of 250" in screen.text("sentence")
+    screen.press("Next row")
+    assert "150 below the threshold of 250" in screen.text("sentence")
 
 
 def test_two_labels_of_a_softmax():
     screen = Screen(nbx.dashboard(THREE, X, list("abcc")))
     assert screen.dashboard.explanation.labels == ("c", "a")  # logits 1, 0.5 and 3
-    screen.choose("Second label", "b")
+    screen.choose("Compared label", "b")
     assert screen.dashboard.explanation.output == 2.5
-    screen.choose("Second label", "c")
+    screen.choose("Compared label", "c")
     assert screen.dashboard.explanation.output == -2.5
-    screen.press("Top two")
+    screen.visit(7)
     assert screen.dashboard.explanation.output == 2
+
+
+def test_after_a_what_if_that_makes_the_third_label_win_the_reasons_are_for_it():
+    screen = Screen(nbx.dashboard(THREE, X, list("abcc")))
+    screen.set("dose", "5")  # logits 1, 10.5 and -2; the mean row has 3, 4.5 and 7
+    assert screen.answer == "b"
+    assert "of a, mostly because of “dose = 5”" in screen.text("sentence")
+    assert [number(size) for _, size in steps(screen)] == [1.5, 6, 2, 9.5]
 
 
 def test_parts_that_cancel_are_warned_of():
@@ -95,28 +118,33 @@ def test_parts_that_cancel_are_warned_of():
     assert "The parts mostly cancel (95% of them)" in screen.text("caution")
 
 
-def test_lists_and_the_training_context():
+def test_lists_the_nearest_rows_and_twenty_rows():
     screen = on_line()
     screen.choose("Rows to step through", "Largest misses")
-    assert screen.text("standing").startswith("Row 0,")
-    screen.press("age = 6", "names")
-    assert "age = 6 is higher than in 3 of the 4 training rows (75%)" in screen.text("spread")
-    screen.press("Nearest rows")
-    assert "the actual value runs from 100 to 300" in screen.text("nearest")
-    screen.press("Explain", "nearest")
-    assert screen.text("standing").startswith("Row 9,")
+    assert screen.text("subject") == "Row 0"
+    screen.press("Most similar")
+    assert screen.listed() == ["9", "7", "3"]
+    report = Page(screen.export("Report")[1].decode())
+    assert "the actual value runs from 100 to 300" in report.text
+    screen.press("Explain row 9")
+    assert screen.text("subject") == "Row 9"
+    screen.press("Twenty rows")
+    rows = {"7": "300 / 250", "3": "100 / 100", "9": "300 / 300", "0": "1,300 / 1,000"}
+    assert screen.lines(1) == rows
+    screen.press("3", "names")
+    assert screen.answer == "Cost 100"
 
 
 def test_downloads_show_the_screen_and_keep_text_as_text():
     names = ["<b>a&b", "$5 and $6"]
     screen = Screen(nbx.dashboard(LINE, X.set_axis(names, axis=1), name="<i>"))
     screen.set(names[0], "4")
-    screen.press("Export")
-    assert json.loads(screen.press("Numbers")[1])["contributions"] == dict.fromkeys(names, 200)
-    lines = lines_of(screen.press("Figure")[1].decode())
-    assert {"<b>a&b = 4", "−400 → +200", "300 → 900", "Row by row"} <= set(lines)
-    page = Page(screen.press("Report")[1].decode())
-    assert "<b>a&b changed from 1 to 4" in page.text
+    screen.press("Twenty rows")
+    assert json.loads(screen.export("Numbers")[1])["contributions"] == dict.fromkeys(names, 200)
+    lines = lines_of(screen.export("Figure")[1].decode())
+    assert {"<b>a&b = 4*", "−400 → +200", "300 → 900", "Row by row"} <= set(lines)
+    page = Page(screen.export("Report")[1].decode())
+    assert "<b>a&b changed from “1” to “4”" in page.text
     assert page.text.startswith("<i> · 4 training rows")
 
 
@@ -127,11 +155,10 @@ def test_without_rows_or_a_reference_it_asks_for_rows():
 
 def test_floor_needs_neither():
     screen = Screen(nbx.dashboard(CHANCE, method="floor"))
-    screen.set("x0", "1")
-    screen.set("x1", "0.5")
+    screen.ask(x0="1", x1="0.5")
     assert screen.dashboard.explanation.parts == pytest.approx([0.685310, 0.194487], abs=1e-6)
-    screen.press("Reference")
-    assert "compares with a typical row" in screen.message
+    screen.option("Method", "Reference")
+    assert "only Floor works" in screen.message
 
 
 def test_the_rows_figure_names_its_baseline_and_warns_of_inflated_rows():
@@ -157,29 +184,4 @@ def test_floor_owns_up_where_it_loses_signs():
 
 def test_a_computed_value_is_shortened_and_a_typed_one_is_not():
     screen = Screen(nbx.dashboard(LINE, [[1 / 3, 12345.67], [1, 1]]))
-    assert "x0 = 0.3333−" in steps(screen)
-    assert "x1 = 12345.67" in steps(screen)
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda: nbx.dashboard(demo="housing"),
-        lambda: nbx.dashboard(THREE, np.ones((1, 2))),
-        lambda: nbx.dashboard(CHANCE, X, [0, None, 1, 1], test=X),
-        lambda: nbx.dashboard(LINE, reference=(0, 0)),
-    ],
-)
-def test_no_sequence_of_clicks_fails(make):
-    screen, rng = Screen(make()), random.Random(0)
-    for _ in range(80):
-        surface, node = rng.choice([(s, n) for s, n in screen.nodes() if n[2]])
-        event, action = next(iter(node[2].items()))
-        if action.startswith("open_menu('data'") or "disabled" in node[1]:
-            continue
-        texts = range(len(node[3])) if node[0] == "select" else ["0.4", "7", "", "-3e9"]
-        screen.send(
-            surface, action, **({} if event == "click" else {"value": str(rng.choice(texts))})
-        )
-        assert "did not work" not in screen.message, action
-        assert abs(screen.dashboard.explanation.error) < 1e-4
+    assert {"x0 = 0.3333", "x1 = 12345.67"} <= set(screen.lines())

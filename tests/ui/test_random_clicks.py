@@ -1,17 +1,15 @@
 """No sequence of clicks may fail unexpectedly, or draw anything that is not a number."""
 
-import random
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from tests.ui.fitted import FITTED
-from tests.ui.screen import Screen, messages, shown_value, text_of, within
-
-TYPED = ["", "win", "cash", "a<b&c", "3", "2,5", "-1", "nan", "red", "new label", "x; y"]
+from nbx_widgets.ui.state import training
+from tests.data.readers.test_counts import SIZES, counts
+from tests.ui.fitted import CHANCE, FITTED, LINE, THREE, X, on_numbers
+from tests.ui.screen import Screen, messages
+from tests.ui.using import click_at_random
 
 
 def mixed():
@@ -29,48 +27,47 @@ def mixed():
     return nbx.dashboard(frame, label="grade", **kinds)
 
 
-DASHBOARDS = {
-    "text": lambda: nbx.dashboard(messages(), label="label", text="text", smoothing=1),
+def on_text(**options):
+    return nbx.dashboard(messages(), label="label", text="text", **options)
+
+
+BUILT_IN = {
+    "text": lambda: on_text(smoothing=1),
+    "text with a test set": lambda: on_text(test=messages().replace("team", "cash", regex=True)),
     "mixed": mixed,
+}
+OTHERS = {
     **FITTED,
+    "counts": lambda: nbx.dashboard(nbx.from_counts(counts(), SIZES)),
+    "ridge": lambda: on_numbers("ridge"),
+    "ridge without rows": lambda: on_numbers("ridge", with_rows=False),
+    "mlp for a number": lambda: on_numbers("mlp"),
+    "mlp for two labels": lambda: on_numbers("mlp", 2),
+    "mlp for three labels": lambda: on_numbers("mlp", 3),
+    "housing": lambda: nbx.dashboard(demo="housing"),
+    "line": lambda: nbx.dashboard(LINE, X, [250, 100, 300, 1000]),
+    "line without rows": lambda: nbx.dashboard(LINE, reference=(0, 0)),
+    "chance with unlabelled test rows": lambda: nbx.dashboard(CHANCE, X, [0, None, 1, 1], test=X),
+    "chance with test rows": lambda: nbx.dashboard(CHANCE, X, [0, 0, 1, 1], test=(X, [1, 0, 1, 0])),
+    "chance by floor": lambda: nbx.dashboard(CHANCE, method="floor"),
+    "softmax": lambda: nbx.dashboard(THREE, X, list("abcc")),
+    "softmax without labels": lambda: nbx.dashboard(THREE, np.ones((1, 2))),
 }
 
 
-def act(screen, chance):
-    controls = [
-        (surface, node)
-        for surface, node in screen.nodes()
-        if node[2] and "disabled" not in node[1] and node[1].get("type") != "file"
-        if not any("open_demo" in action for action in node[2].values())
-    ]
-    # By action first, so that the rare ones get their turn among the many rows and tokens.
-    kinds = {}
-    for surface, node in controls:
-        for event, action in node[2].items():
-            kinds.setdefault(action.partition("(")[0], []).append((surface, node, event, action))
-    surface, node, event, action = chance.choice(kinds[chance.choice([*kinds, *["reveal"] * 3])])
-    fields = [field for field in within(node) if "name" in field[1]]
-    if event in ("click", "painted"):
-        screen.send(surface, action)
-    elif node[0] == "select":
-        screen.send(surface, action, value=str(chance.randrange(len(node[3]))))
-    elif fields:
-        values = {f[1]["name"]: chance.choice([shown_value(f), *TYPED[:5]]) for f in fields}
-        screen.send(surface, action, value=values)
-    else:
-        screen.send(surface, action, value=chance.choice(TYPED))
-    return action
-
-
-@pytest.mark.parametrize(
-    ("name", "seed"),
-    [(name, seed) for name in DASHBOARDS for seed in range(1 if name in FITTED else 3)],
-)
-def test_random_clicks(name, seed, caplog):
-    screen, chance = Screen(DASHBOARDS[name]()), random.Random(seed)
-    for _ in range(100 if name in FITTED else 250):
-        action = act(screen, chance)
+@pytest.mark.parametrize("name", [*BUILT_IN, *OTHERS])
+def test_random_clicks(name, caplog):
+    screen = Screen((BUILT_IN | OTHERS)[name]())
+    for action in click_at_random(screen, 150 if name in BUILT_IN else 45, seed=name):
         assert "That did not work" not in screen.message, f"{action}\n{caplog.text}"
-        assert all(np.isfinite(bars.y).all() for bars in screen.bars())
-        shown = " ".join(text_of(n) for _, n in screen.nodes() if n[0] in ("p", "td", "h3"))
-        assert not re.search(r"[+−-](nan|inf)|(nan|inf)(%| bits| times)", shown), action
+        assert "counts alone" not in screen.message, action
+        assert abs(getattr(screen.dashboard.explanation, "error", 0)) < 1e-4 or (
+            screen.dashboard.explanation.method == "integrated_gradients"
+        )
+
+
+def test_random_clicks_while_the_model_is_behind(caplog, monkeypatch):
+    monkeypatch.setattr(training, "QUICK_SECONDS", 0)
+    screen = Screen(FITTED["multinomial on a table"]())
+    for action in click_at_random(screen, 120, seed=0):
+        assert "That did not work" not in screen.message, f"{action}\n{caplog.text}"

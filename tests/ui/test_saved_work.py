@@ -2,9 +2,12 @@ import json
 from pathlib import Path
 
 import pytest
+from sklearn.linear_model import Ridge
 
 import nbx_widgets as nbx
-from tests.ui.screen import Screen, messages, on_messages
+from tests.ui.fitted import CHANCE, X
+from tests.ui.screen import MESSAGES, Screen, messages, on_messages
+from tests.ui.tables import TWO, houses, on_houses, on_tickets, refit, tickets
 
 VERSION_1 = Path(__file__).with_name("work_version_1.json")
 
@@ -12,44 +15,107 @@ VERSION_1 = Path(__file__).with_name("work_version_1.json")
 def worked():
     screen = on_messages()
     screen.ask(text="win lunch")
-    screen.press("Suspect labels")
-    screen.press("Accept")
+    screen.go("Review").press("Accept")
     screen.press("Keep")
-    screen.press("Remove")
-    screen.press("Edits", "strip")
+    screen.press("Remove", "decisions")
     screen.press("Add a row")
-    screen.submit(cell_text="=1+1 voucher", new_label="offer")
-    screen.press("Training rows for team")
-    screen.press("Ignore everywhere")
-    screen.press("win", "chips")
-    screen.press("Take lunch out of focus")
-    screen.press("Edits", "strip")
+    screen.submit(cell_text="=1+1 voucher", label="offer")
+    screen.go("Explain").set("Find a feature", "team")
+    screen.press("no team", "selector")
+    screen.press("Ignore it")
+    screen.set("Find a feature", "")
+    screen.press("win", "words")
+    screen.press("Draw lunch")
     return screen
 
 
 def opened(content, screen=None):
-    screen = screen or on_messages()
-    screen.press("Data", "header")
-    screen.upload("Open saved work", "work.json", content)
-    return screen
+    return (screen or on_messages()).open_work("work.json", content)
 
 
 def is_unsaved(screen):
     return "data-unsaved" in next(screen.nodes("header"))[1][1]
 
 
-@pytest.mark.parametrize("stored", [None, VERSION_1])
-def test_saved_work_comes_back_whole(stored):
+def saved(screen):
+    return screen.export("Work in progress")[1]
+
+
+def test_saved_work_comes_back_whole():
     first = worked()
     assert is_unsaved(first)
-    content = first.press("Save the work")[1]
+    content = saved(first)
     assert not is_unsaved(first)
-    second = opened(stored.read_bytes() if stored else content)
-    second.press("Edits", "strip")
-    for part in ("sentence", "key", "edit", "chip", "edit-outcome"):
+    second = opened(content)
+    for part in ("headline", "sentence", "line", "on-bar", "feature", "word"):
         assert second.texts(part) == first.texts(part) != []
+    assert second.edits() == first.edits()
+    assert len(second.edits()) == 5
     assert not is_unsaved(second)
-    assert second.press("Save the work")[1] == content
+    assert saved(second) == content
+
+
+def test_work_that_the_first_release_saved_opens():
+    screen = opened(VERSION_1.read_bytes())
+    rows = [*MESSAGES[:5], ("win cash now", "spam"), ("=1+1 voucher", "offer")]
+    expected = refit([(text.replace("team", ""), label) for text, label in rows])
+    shown = screen.dashboard.explanation.probabilities.to_dict()
+    assert shown == pytest.approx(expected.explain("lunch").probabilities.to_dict())
+    ticked = (n[1] for _, n in screen.nodes("selector") if n[1].get("aria-checked") == "true")
+    assert {own["aria-label"].split()[-1] for own in ticked} == {"prize", "now", "win", "cash"}
+    assert "Kept row 5 as ham." in screen.edits()
+    assert not is_unsaved(screen)
+
+
+def test_opening_work_is_one_step_to_undo():
+    screen = opened(saved(worked()))
+    screen.press("Undo")
+    assert screen.edits() == []
+
+
+def test_corrected_data_does_not_count_as_saving_a_keep():
+    screen = on_messages().go("Review")
+    screen.press("Accept")
+    screen.export("Corrected data (CSV)")
+    assert not is_unsaved(screen)
+    screen.press("Keep")
+    screen.export("Corrected data (CSV)")
+    assert is_unsaved(screen)
+
+
+def test_the_cut_off_and_the_threshold_come_back():
+    first, second = (on_tickets(tickets(TWO)).go("Model") for _ in "ab")
+    first.set("Cut-off", "85")
+    first.press("Use this cut-off")
+    first.go("Explain").option("Threshold", "12.5")
+    opened(saved(first), second).go("Predict").enter("paste", "refund")
+    assert "less than 85% sure" in second.text("summary")
+    assert "probability of 12.5%" in second.text("summary")
+
+
+def test_work_on_a_network_with_its_threshold_and_its_what_if():
+    first, second = (Screen(nbx.dashboard(CHANCE, X, ["no", "no", "yes", "yes"])) for _ in "ab")
+    first.relabel(7, "yes")
+    first.go("Review").press("Keep")
+    first.visit(3)
+    first.set("age", "0.74")  # sigmoid(-2.02) is 11.7%
+    first.option("Threshold", "10")
+    assert opened(saved(first), second).message == ""
+    assert (second.answer, second.lines()["This row"]) == ("yes", "11.7%")
+    assert second.edits() == first.edits()
+    assert second.dashboard.data.to_frame().iloc[:, -1].tolist() == ["yes", "no", "yes", "yes"]
+
+
+def test_work_on_a_regressor():
+    (first, _), (second, _), (X, y) = on_houses(), on_houses(), houses()
+    first.relabel(0, "123.5")
+    first.wait().go("Review").press("Keep")
+    assert opened(saved(first), second).message == ""
+    assert len(second.edits()) == 2
+    expected = Ridge().fit(X, y.mask(y.index == 0, 123.5)).predict(X[:1])[0]
+    assert second.dashboard.explanation.output == pytest.approx(expected)
+    other = Screen(nbx.dashboard(Ridge().fit(X, y + 1), X, y + 1))
+    assert "saved for other data" in opened(saved(first), other).message
 
 
 @pytest.mark.parametrize(
@@ -69,7 +135,7 @@ def test_other_data_is_refused_with_the_reason(change, reason):
 
 @pytest.mark.parametrize(
     ("changes", "reason"),
-    [({"version": 2}, "newer"), ({"edits": [{}]}, "damaged"), ({"format": ""}, "not saved work")],
+    [({"version": 99}, "newer"), ({"edits": [{}]}, "damaged"), ({"format": ""}, "not saved work")],
 )
 def test_a_file_that_cannot_be_used_is_refused(changes, reason):
     content = json.dumps(json.loads(VERSION_1.read_bytes()) | changes).encode()

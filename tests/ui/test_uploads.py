@@ -1,9 +1,11 @@
 import io
+import re
 
 import pandas as pd
 import pytest
 
 from tests.ui.screen import messages, on_messages
+from tests.ui.tables import as_csv, on_tickets, predicted, tickets
 
 PETS = b"Pets\n\nname;weight;kind\nrex;20,5;dog\ntom;4,1;cat\nfido;31,0;dog\nkit;3,2;cat\n"
 
@@ -51,8 +53,8 @@ def test_a_failed_upload_leaves_the_data_and_the_next_one_works(screen, content,
 
 
 def test_unsaved_edits_are_not_replaced_unasked(screen):
-    screen.press("Suspect labels")
-    screen.press("Accept")
+    screen.go("Review").press("Accept")
+    screen.press("Data", "header")
     screen.press("Food reviews")
     assert "not saved" in screen.message
     assert len(screen.dashboard.data) == 7
@@ -80,7 +82,8 @@ def test_columns_can_be_changed_later_and_saved_work_brings_that_choice_back(scr
     screen.choose("Kind of tags", "List of tokens")
     screen.choose("Between tokens", "bar")
     screen.press("Explain this data")
-    screen.press("Edit this row")
+    screen.press("Change row")
+    screen.press("Edit the row")
     screen.submit(label="cat")
     screen.press("Export")
     work = screen.press("Work in progress")
@@ -123,7 +126,8 @@ def test_reading_options_keep_the_other_choices_and_come_back_with_saved_work(sc
     assert (screen.message, data.labels) == ("", ("Total", "p", "q"))
     assert data.to_frame().iloc[0].tolist() == ["да да", "1500", "p"]
 
-    screen.press("Edit this row")
+    screen.press("Change row")
+    screen.press("Edit the row")
     screen.submit(cell_n="2.500")
     screen.press("Export")
     work = screen.press("Work in progress")
@@ -142,7 +146,7 @@ def test_reading_options_keep_the_other_choices_and_come_back_with_saved_work(sc
 
 def test_a_file_that_needs_an_option_to_be_read_gets_the_options(screen):
     screen.upload("Open your own file", "jp", "文,y\n晴れ、です,p\n雨です,q\n".encode("cp932"))
-    assert "Name its encoding" in screen.text("drawer")
+    assert "Name its “Encoding”" in screen.text("drawer")
     screen.choose("Encoding", "Japanese")
     assert "晴れ、です" in screen.text("drawer")
 
@@ -153,3 +157,84 @@ def test_a_bad_option_leaves_the_preview(screen, text, reason):
     screen.set("Header in row", text)  # its decimal commas have a note, so the options are open
     assert reason in screen.message
     assert "4 rows, 3 columns" in screen.text("drawer")
+
+
+def test_the_preview_counts_the_labels_and_warns_of_an_unlikely_column(screen):
+    frame = tickets().assign(ticket=[f"T{row % 50}" for row in range(70)])
+    screen.open_file("tickets.csv", as_csv(frame), "team")
+    counts = [f"{label}{size}" for label, size in frame.team.value_counts().items()]
+    assert (screen.texts("chip", "label-counts"), screen.texts("caution")) == (counts, [])
+    screen.choose("Column to predict", "ticket")
+    assert screen.text("label-counts").startswith("50 labels")
+    assert "50 different values in 70 rows" in screen.text("caution")
+    assert len(screen.dashboard.data) == 7
+
+
+@pytest.mark.parametrize(
+    ("control", "value"),
+    [("Decimal mark", "comma"), ("Kind of age", "Leave out"), ("Header in row", "none")],
+)
+def test_the_label_the_kinds_the_edits_and_the_test_set_stay_when_an_option_changes(
+    screen, control, value
+):
+    frame = tickets()[["team", "text", "age", "site"]]
+    screen.open_file("tickets.csv", as_csv(frame, index=False), "team")
+    screen.choose("Kind of site", "Leave out")
+    screen.choose("Kind of age", "Category" if value == "none" else "Number")
+    screen.press("Explain this data")
+    screen.relabel(1, "legal")
+    screen.add_test_set("later.csv", as_csv(tickets(count=20, seed=2)[frame.columns], index=False))
+    screen.press("Data", "header")
+    screen.press("Change the columns")
+    screen.press("How the file is read")
+    (screen.set if value == "none" else screen.choose)(control, value)
+    assert screen.chosen("Column to predict") == ("1" if value == "none" else "team")
+    screen.press("Explain this data")
+    data = screen.dashboard.data.to_frame()
+    assert screen.message == ""
+    assert not {"site", "4"} & set(screen.dashboard.data.features.names)
+    assert data[data.iloc[:, 0] == "legal"].iloc[:, 1].tolist() == [frame.text.iloc[0]]
+    assert len(screen.edits()) == 1
+    assert "on later.csv" in screen.text("effect")
+
+
+def test_a_test_file_has_a_preview_with_its_sheets_and_a_warning_about_training_rows():
+    screen, file, test = on_tickets(), io.BytesIO(), tickets(count=20, seed=2)
+    with pd.ExcelWriter(file) as book:
+        tickets().to_excel(book, sheet_name="Training")
+        test.to_excel(book, sheet_name="Later")
+    screen.go("Model").upload("Add a test set", "book.xlsx", file.getvalue())
+    assert "70 of its 70 rows are the same as training rows" in screen.text("caution")
+    screen.choose("Sheet", "Later")
+    assert screen.texts("caution") == []
+    counts = [f"{label}{size}" for label, size in test.team.value_counts().items()]
+    assert screen.texts("chip", "label-counts") == counts
+    screen.press("Use as the test set")
+    right = (predicted(tickets(), test).predicted == test.team).sum()
+    assert f"{right} of 20." in screen.texts("score")[1]
+
+
+def test_a_test_file_without_the_label_is_refused_in_its_preview(screen):
+    screen.upload("Add a test set", "test.csv", b"text,site\nwin,Oslo\nlunch,Lima\n")
+    assert "label" in screen.text("caution")
+    screen.press("Use as the test set")
+    assert "label" in screen.message
+    assert len(screen.go("Model").texts("score")) == 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"text,y\naa,p\nbb,N/A\naa,q\nbb,p\n",
+        b"day,y\n01/02/2024,p\n02/03/2024,q\n03/04/2024,p\n04/05/2024,q\n",
+        "文,y\n晴れ、です,p\n雨です,q\n".encode("cp932"),
+        PETS,
+        ODD.encode("cp1251"),
+    ],
+    ids=["marks", "dates", "encoding", "title", "odd"],
+)
+def test_remarks_name_controls_and_not_pythons_options(screen, content):
+    screen.upload("Open your own file", "file.csv", content)
+    remarks = " ".join([*screen.texts("notes"), *screen.texts("caution"), screen.message])
+    assert remarks.strip()
+    assert not re.search(r"[a-z]_[a-z]|\w=|nbx\.|with (header|decimal)\b", remarks), remarks
