@@ -68,7 +68,10 @@ def stacks(explanation: OutputExplanation, *, from_baseline: bool = False) -> Ch
         points=points,
         strokes=[Stroke(origin, 0, len(rows) - 1)],
         keys=[Key(part.colour, part.name, part.number) for part in parts],
-        remarks=[f"Parts right of {zero} raise {axis.subject}, and parts left of it lower it."],
+        remarks=[
+            f"Parts right of {zero} raise {axis.subject}, and parts left of it lower it.",
+            methods.baseline_hint(explanation),
+        ],
         warning=methods.rows_warning(many),
         is_percent=axis.is_probability,
     )

@@ -11,6 +11,7 @@ from nbx_widgets.models.model import Model
 
 from .confidence import confidence
 from .reasons import reasons
+from .record import Record, Rule
 
 
 def predict(model: Model, rows: pd.DataFrame, *, says_absent: bool = False) -> pd.DataFrame:
@@ -34,6 +35,28 @@ def predict(model: Model, rows: pd.DataFrame, *, says_absent: bool = False) -> p
         "contender": model.label_index[pairs[:, 1]],
         "reasons": names,
     }
+    return pd.DataFrame(columns, rows.index)
+
+
+def decide(model: Model, rows: pd.DataFrame, record: Record, rule: Rule) -> pd.DataFrame:
+    """As `predict`, for the rows' record under a rule. Each reason speaks for the decision."""
+    if not model.labels:
+        return predict(model, rows, says_absent=True)
+    inputs, contenders, features = model.data.encoder.read_all(rows), [], []
+    for own in blocks(len(rows), len(model.labels)):
+        pairs = pairs_of(model, model.scores(inputs[own]))
+        pairs = np.where((pairs[:, 0] == record.predicted[own])[:, None], pairs, pairs[:, ::-1])
+        contenders.append(pairs[:, 1])
+        features.append(reasons(model, inputs[own], pairs, only_for=True))
+    columns = {
+        "predicted": model.label_index[record.predicted],
+        "probability": record.probability,
+        "confidence": record.confidence,
+        "contender": model.label_index[np.concatenate(contenders)],
+        "reasons": _names(model, inputs, np.concatenate(features), says_absent=True),
+    }
+    if rule.cut_off:
+        columns["needs a person"] = np.where(rule.needs_person(record.confidence), "yes", "no")
     return pd.DataFrame(columns, rows.index)
 
 

@@ -13,7 +13,7 @@ from nbx_widgets.models.model import Model
 REASONS = 5
 
 
-def reasons(model: Model, inputs: Sparse, pairs: Ints) -> Ints:
+def reasons(model: Model, inputs: Sparse, pairs: Ints, *, only_for: bool = False) -> Ints:
     """Rows x 5 features, the largest part first, for or against; -1 where there are fewer."""
     parts = model.parts(inputs, pairs)
     rows, features, sizes = [entry_rows(parts)], [parts.indices], [parts.data]
@@ -21,13 +21,15 @@ def reasons(model: Model, inputs: Sparse, pairs: Ints) -> Ints:
         listed = parts[own]
         starts = np.repeat(parts.indptr[own] - listed.indptr[:-1], np.diff(listed.indptr))
         parts.data[starts + np.arange(listed.nnz)] += offsets[listed.indices]
-        places, unlisted = _strongest_unlisted(listed, offsets)
+        places, unlisted = _strongest_unlisted(listed, offsets, only_for)
         rows.append(own[places])
         features.append(unlisted)
         sizes.append(offsets[unlisted])
     if len(rows) > 1:
         entries = np.concatenate(sizes), (np.concatenate(rows), np.concatenate(features))
         parts = sparse.csr_array(entries, shape=parts.shape)
+    if only_for:
+        parts.data = np.maximum(parts.data, 0)
     return strongest(parts, is_lead=bool(model.labels))
 
 
@@ -43,14 +45,14 @@ def offsets_by_pair(
             yield rows, offsets
 
 
-def _strongest_unlisted(listed: Sparse, offsets: Floats) -> tuple[Ints, Ints]:
+def _strongest_unlisted(listed: Sparse, offsets: Floats, only_for: bool) -> tuple[Ints, Ints]:
     """Rows and features: of those that a row does not list, all that could be its reasons."""
     longest = int(np.diff(listed.indptr).max())
     is_listed = sparse.csr_array(
         (np.ones(listed.nnz, bool), listed.indices, listed.indptr), listed.shape
     )
     found = []
-    for strengths, count in ((np.abs(offsets), REASONS), (offsets, 1)):
+    for strengths, count in ((np.abs(offsets), REASONS), (offsets, REASONS if only_for else 1)):
         candidates = largest(strengths, longest + count)
         is_free = ~is_listed[:, candidates].toarray()
         rows, places = np.nonzero(is_free & (is_free.cumsum(axis=1) <= count))

@@ -96,7 +96,8 @@ def _with_ids(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     if index.name is None and index.to_flat_index().equals(pd.RangeIndex(len(index))):
         return frame
     levels = pd.DataFrame(
-        [own if isinstance(own, tuple) else (own,) for own in frame.index], dtype=object
+        [dict(enumerate(own if isinstance(own, tuple) else [own])) for own in frame.index],
+        dtype=object,
     )
     names: list[str] = []
     for level in range(levels.shape[1]):

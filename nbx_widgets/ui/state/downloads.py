@@ -5,9 +5,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from nbx_widgets.questions.predictions import decide
 from nbx_widgets.report import corrected, documents, predictions
 
-from . import predicting, review
+from . import lists, review
 from .memo import remembered
 from .state import File, State
 from .work import work_json
@@ -73,7 +74,8 @@ def save_review_sheet(state: State) -> State:
 def save_predictions(state: State, ending: str) -> State:
     new = state.view.new_rows
     assert new is not None
-    table, answers = new.read.original, predicting.answers(state)
+    record = lists.record_of(state, "new")
+    table, answers = new.read.original, decide(state.model, new.read.frame, record, state.rule)
     if ending == "xlsx":
         return offering(state, "predictions.xlsx", predictions.to_excel(table, answers), new.name)
     # Without the mark, Excel would misread every letter beyond ASCII.

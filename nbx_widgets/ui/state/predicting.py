@@ -1,6 +1,5 @@
 """Rows to predict: a file, pasted lines, or the data's rows without a label."""
 
-import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.later_rows import with_columns
@@ -8,7 +7,6 @@ from nbx_widgets.data.readers.companion import read_like
 from nbx_widgets.data.readers.new_rows import NewRows, read_new_rows
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
-from nbx_widgets.questions.predictions import predict
 
 from . import lists, view
 from .rows import NewTable
@@ -47,20 +45,3 @@ def take_unlabelled(state: State) -> State:
 
 def clear(state: State) -> State:
     return state.viewing(new_rows=None)
-
-
-def answers(state: State) -> pd.DataFrame:
-    """As `predict` gives them, under the user's threshold and cut-off."""
-    new, model, rule = state.view.new_rows, state.model, state.rule
-    assert new is not None
-    table = predict(model, new.read.frame, says_absent=True)
-    if not model.labels:
-        return table
-    record = lists.record_of(state, "new")
-    decided = model.label_index[record.predicted].to_numpy()
-    rival = np.where(decided == table["predicted"], table["contender"], table["predicted"])
-    table = table.assign(predicted=decided, probability=record.probability, contender=rival)
-    table["confidence"] = record.confidence
-    if rule.cut_off:
-        table["needs a person"] = np.where(rule.needs_person(record.confidence), "yes", "no")
-    return table
