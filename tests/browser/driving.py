@@ -8,16 +8,40 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import expect
+
+from nbx_widgets.demos import DEMOS
 
 NBX = Path(sys.executable).with_name("nbx")
 STARTUP_MS = 120_000
+PATIENCE = 30  # seconds
+WINDOW = {"width": 1366, "height": 768}
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
-expect.set_options(timeout=30_000)
+# Woken by the change itself. Playwright's own waits poll, and ever more slowly.
+_SETTLED = """(patience) => new Promise((resolve, reject) => {
+    const check = () => document.querySelector(".nbx [aria-busy=true]") || end(resolve);
+    const end = (how) => (watcher.disconnect(), clearTimeout(timer), how());
+    const watcher = new MutationObserver(check);
+    const timer = setTimeout(end, patience, () => reject(new Error("The kernel is still busy")));
+    watcher.observe(document, { subtree: true, childList: true, attributeFilter: ["aria-busy"] });
+    check();
+})"""
+
+# bqplot fits a figure to its box in its own time, and only while it is in view.
+_FITTED = """() => [...document.querySelectorAll(".nbx-figure")].every((box) => {
+    const width = (part) => box.querySelector(part)?.getBoundingClientRect().width;
+    const { top, bottom } = box.getBoundingClientRect();
+    const isInView = box.offsetWidth && top < innerHeight && bottom > 0;
+    return !isInView || Math.abs(width(".plotarea_background") - width(".nbx-over-bars")) < 2;
+})"""
+
+expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextmanager
@@ -58,53 +82,133 @@ def is_encrypted(server):
     return "curve_secretkey" in json.loads(connection_file.read_text())
 
 
+def expect_ended(*processes):
+    assert psutil.wait_procs(processes, timeout=PATIENCE)[1] == []
+
+
 def open_dashboard(page, url):
     page.goto(url, timeout=STARTUP_MS)
-    expect(page.locator(".nbx-graph rect.bar").first).to_be_attached(timeout=STARTUP_MS)
-    expect(page.locator(".nbx-sentence")).to_be_visible()
+    expect_dashboard(page)
 
 
-def settled(page):
+def expect_dashboard(scope):
+    expect(scope.locator(".nbx-graph rect.bar").first).to_be_attached(timeout=STARTUP_MS)
+    expect(scope.locator(".nbx-sentence")).to_be_visible()
+
+
+def page_of(scope):
+    """A scope is a page, or a part of one."""
+    return getattr(scope, "page", scope)
+
+
+def settled(scope):
     """Wait until the kernel has dealt with every click and key."""
-    expect(page.locator(".nbx [aria-busy=true]")).to_have_count(0)
+    page_of(scope).evaluate(_SETTLED, PATIENCE * 1000)
+
+
+def until(condition):
+    """For what no event announces. Each try has to be a request, which paces the loop."""
+    deadline = time.monotonic() + PATIENCE
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "It never came true"
+    return outcome
+
+
+def control(scope, name, role="button", **options):
+    return scope.get_by_role(role, name=name, **options).first
 
 
 def press(scope, name, role="button", **options):
-    scope.get_by_role(role, name=name, **options).first.click()
-    settled(getattr(scope, "page", scope))
+    control(scope, name, role, **options).click()
+    settled(scope)
 
 
-def key(page, *names):
+def key(scope, *names):
     for name in names:
-        page.keyboard.press(name)
-        settled(page)
+        page_of(scope).keyboard.press(name)
+        settled(scope)
 
 
-def enter(page, placeholder, text):
-    box = page.get_by_placeholder(placeholder)
+def tab_to(target, most=30, step="Tab"):
+    """Move the focus to a control by one key alone."""
+    for _ in range(most):
+        if target.evaluate("own => own === document.activeElement"):
+            return
+        key(target, step)
+    expect(target, f"It is more than {most} times {step} away").to_be_focused(timeout=1000)
+
+
+def enter(scope, placeholder, text):
+    box = scope.get_by_placeholder(placeholder)
     box.fill(text)
     box.press("Enter")
-    settled(page)
+    settled(scope)
 
 
-def segment(page, row, layer, panel=".nbx-graph"):
-    return page.locator(f"{panel} g.bargroup").nth(row).locator("rect.bar").nth(layer)
+def search(scope, name, text):
+    scope.get_by_role("searchbox", name=name).fill(text)
+    settled(scope)
 
 
-def choose(page, name, option):
-    page.get_by_label(name, exact=True).select_option(label=option)
-    settled(page)
+def figures_fitted(scope):
+    page_of(scope).wait_for_function(_FITTED)
 
 
-def download(page, name):
-    with page.expect_download() as started:
-        press(page, name)
+def segment(scope, row, layer, panel=".nbx-graph"):
+    """In view, and where it will stay."""
+    scope.locator(f"{panel} .nbx-figure").scroll_into_view_if_needed()
+    figures_fitted(scope)
+    return scope.locator(f"{panel} g.bargroup").nth(row).locator("rect.bar").nth(layer)
+
+
+def choose(scope, name, option):
+    scope.get_by_label(name, exact=True).select_option(label=option)
+    settled(scope)
+
+
+def download(scope, name=None):
+    """Press the button of that name or, by Enter, the one that has the focus."""
+    with page_of(scope).expect_download() as started:
+        press(scope, name) if name else key(scope, "Enter")
     return Path(started.value.path()).read_bytes()
 
 
-def upload(page, control, name, content):
+def upload(scope, button, name, content):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-    page.locator(".nbx-file", has_text=control).locator("input").set_input_files(file)
+    scope.locator(".nbx-file", has_text=button).locator("input").set_input_files(file)
+
+
+def open_data(scope):
+    """The Data drawer, from any state, ready to give up whatever is unsaved."""
+    if (close := scope.locator(".nbx-drawer [data-escape]")).count():
+        close.click()
+        settled(scope)
+    scope.locator(".nbx-open-data").click()
+    expect(scope.locator(".nbx-drawer .nbx-summary")).to_be_visible()
+    if control(scope, "Discard", "switch", checked=False).count():
+        press(scope, "Discard", "switch")
+
+
+def open_demo(scope, name):
+    """It forgets every choice, as a new tab would, at a tenth of the cost."""
+    open_data(scope)
+    press(scope.locator(".nbx-drawer"), DEMOS[name].title)
+    expect_dashboard(scope)
+
+
+def expect_data(scope, summary):
+    open_data(scope)
+    expect(scope.locator(".nbx-drawer .nbx-summary")).to_contain_text(summary)
+    press(scope.locator(".nbx-drawer"), "Close")
+
+
+def expect_row(scope, row):
+    expect(scope.locator(".nbx-subject h2")).to_have_text(re.compile(rf"[Rr]ow {row}\b"))
+
+
+def place(scope):
+    """Of the row on screen, in the list that the arrows step through."""
+    return int(scope.locator(".nbx-place").inner_text().split()[0].replace(",", ""))
 
 
 @contextmanager

@@ -72,11 +72,17 @@ class Relay:
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         self.websockets_to_refuse = 0
         self.lines = []
-        self._websockets = Queue()
+        self._websockets, self._last_websocket = Queue(), None
         _in_background(self._accept, listener, server_port)
 
     def next_websocket(self):
         return self._websockets.get(timeout=PATIENCE)
+
+    def last_websocket(self):
+        """The one in use. From here on, `next_websocket` waits for a later one."""
+        while not self._websockets.empty():
+            self.next_websocket()
+        return self._last_websocket
 
     def _accept(self, listener, server_port):
         with suppress(OSError):
@@ -93,6 +99,7 @@ class Relay:
             line = Line(browser, socket.create_connection(("127.0.0.1", server_port)))
             self.lines.append(line)
             if is_websocket:
+                self._last_websocket = line
                 self._websockets.put(line)
 
 

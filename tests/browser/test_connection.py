@@ -1,6 +1,7 @@
 """A tab stays connected, and carries on where it was if its connection does drop."""
 
 import re
+import signal
 import sys
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -12,42 +13,50 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import (
-    STARTUP_MS,
     announced,
+    control,
+    expect_dashboard,
+    expect_data,
+    expect_ended,
+    is_encrypted,
     open_dashboard,
+    open_data,
+    open_demo,
+    place,
     press,
-    segment,
-    serving,
     settled,
+    until,
     upload,
 )
 from tests.browser.relay import relay_to
+from tests.browser.samples import FIRST_PLACE, long_mail
+
+pytestmark = pytest.mark.xdist_group("servers")
 
 HURRIED = [sys.executable, Path(__file__).with_name("hurried.py"), "serve", "--no-browser"]
-FIRST_PLACE = 471
 MEGABYTE = 10**6
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
-@contextmanager
-def quiet(start, log):
-    """A server that must have nothing to complain of."""
-    with log.open("w") as errors, start(stderr=errors) as server:
-        yield server
-    assert log.read_text() == ""
-
-
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with quiet(serving, tmp_path_factory.mktemp("server") / "errors") as (process, url):
-        yield psutil.Process(process.pid), url
+def relayed(server, new_page):
+    """One tab goes through every cut."""
+    with relay_to(server.url) as relay, new_page() as page:
+        websockets = []
+        page.on("websocket", lambda websocket: websockets.append(websocket))
+        open_dashboard(page, relay.url)
+        yield page, relay, websockets
 
 
 @pytest.fixture
-def relay(server, page):
-    with relay_to(server[1]) as relay:
-        yield relay
-        page.goto("about:blank")  # while it can still release its kernel
+def connected(server, relayed):
+    """The tab on the demo's first row, the relay, and the websocket that it uses now."""
+    page, relay, websockets = relayed
+    relay.websockets_to_refuse = 0
+    open_demo(page, "proteins")
+    earlier = server.errors.read_text()
+    yield page, relay, websockets[-1]
+    assert server.errors.read_text() == earlier
 
 
 @contextmanager
@@ -67,33 +76,43 @@ def not_swelling(server):
 
 
 def click_next(page, times):
-    page.get_by_role("button", name="Next ›").click(click_count=times)
+    control(page, "Next row").click(click_count=times)
 
 
 def expect_steps(page, steps):
     settled(page)
-    expect(page.locator(".nbx-place")).to_have_text(f"{FIRST_PLACE + steps} of 2,953")
+    expect(page.locator(".nbx-place")).to_have_text(f"{FIRST_PLACE + steps} of 4,166")
 
 
-def test_a_tab_is_kept_while_it_answers_pings_and_dropped_once_it_does_not(page, tmp_path):
-    def start(**options):
-        return announced(HURRIED, **options)
-
-    with quiet(start, tmp_path / "errors") as (process, url), relay_to(url) as relay:
+def test_a_tab_is_kept_only_while_it_answers_pings_and_ctrl_c_ends_its_kernel(page, tmp_path):
+    errors, command = tmp_path / "errors", [*HURRIED, "--demo", "diabetes"]
+    with (
+        errors.open("w") as log,
+        announced(command, stderr=log) as (process, url),
+        relay_to(url) as relay,
+    ):
         open_dashboard(page, relay.url)
-        events = map(str.strip, process.stdout)
+        expect(page.locator(".nbx-title")).to_have_text("Pima diabetes")
+        events, start = map(str.strip, process.stdout), place(page)
         for step in range(1, 4):
             assert next(events) == "on_pong"
-            click_next(page, 1)
-            expect_steps(page, step)
+            press(page, "Next row")
+            assert place(page) == start + step
         assert [next(events) for _ in range(8)] == ["on_pong"] * 8
         relay.next_websocket().up.stall()
         assert "on_close" in events
 
+        server = psutil.Process(process.pid)
+        assert is_encrypted(server)
+        kernels = server.children()
+        server.send_signal(signal.SIGINT)
+        expect_ended(server, *kernels)
+    assert errors.read_text() == ""
 
-def test_clicks_that_a_cut_loses_are_sent_again(relay, page):
-    open_dashboard(page, relay.url)
-    line = relay.next_websocket()
+
+def test_clicks_that_a_cut_loses_are_sent_again(connected):
+    page, relay, _ = connected
+    line = relay.last_websocket()
     line.up.stall(after=1500)
     click_next(page, 10)
     line.up.wait_until_holding()
@@ -102,55 +121,37 @@ def test_clicks_that_a_cut_loses_are_sent_again(relay, page):
     expect_steps(page, 12)
 
 
-def test_clicks_whose_answers_are_lost_count_once(relay, page):
-    with page.expect_websocket(timeout=STARTUP_MS) as opened:
-        open_dashboard(page, relay.url)
-    line, sent = relay.next_websocket(), count(1)
+def test_clicks_whose_answers_are_lost_count_once(connected):
+    page, relay, websocket = connected
+    line, sent = relay.last_websocket(), count(1)
     line.down.stall(after=3000)
-    with opened.value.expect_event(
-        "framesent", lambda frame: b"turn" in frame and next(sent) == 20
-    ):
+    with websocket.expect_event("framesent", lambda frame: b"turn" in frame and next(sent) == 20):
         click_next(page, 10)
     line.cut()
     click_next(page, 2)
     expect_steps(page, 12)
 
 
-def test_a_kernels_idle_time_starts_again_when_its_connection_drops(server, relay, page):
-    with page.expect_websocket(timeout=STARTUP_MS) as opened:
-        open_dashboard(page, relay.url)
-    press(page, "Next ›")
-    kernel_url = server[1] + re.search(r"api/kernels/[^/]+", opened.value.url)[0]
-    while page.request.get(kernel_url).json()["execution_state"] != "idle":
-        pass
-    relay.websockets_to_refuse = 100
-    time_of_cut = datetime.now(UTC)
-    relay.next_websocket().cut()
-    while (kernel := page.request.get(kernel_url).json())["connections"]:
-        pass
-    assert datetime.fromisoformat(kernel["last_activity"]) > time_of_cut
-
-
 @pytest.mark.parametrize(("direction", "after"), [("up", 700_000), ("down", 0)])
-def test_an_upload_carries_on_after_a_cut(relay, page, direction, after):
-    open_dashboard(page, relay.url)
-    press(page, "Data", exact=True)
-    line = relay.next_websocket()
+def test_an_upload_carries_on_after_a_cut(connected, direction, after):
+    page, relay, _ = connected
+    open_data(page)
+    settled(page)
+    line = relay.last_websocket()
     lane = getattr(line, direction)
     lane.stall(after)
-    rows = f"{'win cash now ' * 10},spam\n{'team lunch today ' * 10},ham\n" * 5_000
-    upload(page, "Open your own file", "mail.csv", f"text,label\n{rows}".encode())
+    upload(page, "Open your own file", "mail.csv", long_mail(1_000))
     lane.wait_until_holding()
     line.cut()
     press(page, "Explain this data")
-    expect(page.locator(".nbx-summary")).to_contain_text("10,000 training rows · 2 labels · 6 feat")
+    expect_data(page, "1,000 training rows · 2 labels · 6 features")
 
 
 @on_linux
-def test_a_connection_that_is_replaced_does_not_swell_the_server(server, relay, page):
-    open_dashboard(page, relay.url)
-    line = relay.next_websocket()
-    with not_swelling(server[0]):
+def test_a_connection_that_is_replaced_does_not_swell_the_server(server, connected):
+    page, relay, _ = connected
+    line = relay.last_websocket()
+    with not_swelling(server.process):
         line.up.stall(after=100)
         click_next(page, 1)
         line.up.wait_until_holding()
@@ -161,12 +162,30 @@ def test_a_connection_that_is_replaced_does_not_swell_the_server(server, relay, 
         expect_steps(page, 4)
 
 
+def test_a_kernels_idle_time_starts_again_when_its_connection_drops(server, connected):
+    page, relay, websocket = connected
+    kernel_url = server.url + re.search(r"api/kernels/[^/]+", websocket.url)[0]
+
+    def kernel():
+        return page.request.get(kernel_url).json()
+
+    until(lambda: kernel()["execution_state"] == "idle")
+    relay.websockets_to_refuse = 100
+    time_of_cut = datetime.now(UTC)
+    relay.last_websocket().cut()
+    until(lambda: not kernel()["connections"])
+    assert datetime.fromisoformat(kernel()["last_activity"]) > time_of_cut
+
+
+# The last of the tests that share the relay, whose latest websocket is then another tab's.
 @on_linux
-def test_a_tab_whose_first_connection_fails_does_not_swell_the_server(server, relay, page):
+def test_a_tab_whose_first_connection_fails_does_not_swell_the_server(server, connected):
+    page, relay = connected[0].context.new_page(), connected[1]
+    relay.last_websocket()
     relay.websockets_to_refuse = 1  # the tab then tries again in Jupyter's older format
     page.goto(relay.url, wait_until="commit")
     relay.next_websocket()
-    with not_swelling(server[0]):
-        segment(page, 0, 0).wait_for()
+    with not_swelling(server.process):
+        expect_dashboard(page)
         click_next(page, 3)
         expect_steps(page, 3)

@@ -1,83 +1,116 @@
 """From a wrong prediction to a fix, and nothing lost on the way."""
 
 import io
+import re
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import nbx_widgets as nbx
-from nbx_widgets.demos import DEMOS
-from tests.browser.driving import choose, download, open_dashboard, press, upload
+from tests.browser import samples
+from tests.browser.driving import (
+    choose,
+    control,
+    download,
+    expect_row,
+    key,
+    open_data,
+    open_demo,
+    press,
+    settled,
+    tab_to,
+    upload,
+)
+from tests.browser.samples import DEFENSE, WALL
 
-WALL, DEFENSE = "Cell wall/membrane/envelope biogenesis", "Defense mechanisms"
+pytestmark = pytest.mark.xdist_group("screen")
 
 
 def fix_first_mistake(page):
-    choose(page, "Rows to step through", "Predicted wrongly (774)")
-    press(page, "Find the rows behind it")
-    press(page, f"Relabel as {DEFENSE}")
+    choose(page, "Rows to step through", "Predicted wrongly")
+    press(page, "Which rows caused it?")
+    press(page, "Change row b2010")
+    press(page.locator(".nbx-popup"), DEFENSE)
 
 
-def test_the_whole_story(proteins, proteins_url):
-    page, demo = proteins, DEMOS["proteins"].load()
-    frame = demo.frame.copy()
+def test_the_whole_story(proteins):
+    page, frame = proteins, samples.proteins()
     frame.loc["b2010", "function"] = DEFENSE
     refit = nbx.explainer(frame, label="function", text="product", tokens="go_terms")
-    lead = refit.explain_row("b0376").total_gain(WALL, DEFENSE)
+    after = f"{refit.explain_row('b0376').total_gain(WALL, DEFENSE):.2f}"
+    lead = page.locator(".nbx-graph .nbx-names .nbx-number").last
 
     fix_first_mistake(page)
-    outcome = page.locator(".nbx-edit-outcome")
-    expect(outcome).to_be_in_viewport()
-    expect(outcome).to_contain_text(f"→ {lead:.2f} bits")
-    expect(outcome).to_contain_text(f"({round(refit.accuracy * 2953):,} of 2,953)")
-    sentence = page.locator(".nbx-sentence").inner_text()
+    expect(page.get_by_text("Not saved")).to_be_visible()
+    press(page, "For and against", "tab")
+    expect(lead).to_have_text(after)
+    verdict = page.locator(".nbx-verdict").text_content()
     press(page, "Undo")
-    expect(outcome).to_have_count(0)
+    press(page, "Undo")
+    expect(page.get_by_text("Not saved")).to_have_count(0)
+    expect(control(page, f"Change row b2010: {WALL}")).to_be_visible()
     press(page, "Redo")
-    expect(outcome).to_contain_text(f"→ {lead:.2f} bits")
+    press(page, "Redo")
+    expect(lead).to_have_text(after)
 
     press(page, "Export")
-    corrected = pd.read_excel(
-        io.BytesIO(download(page, "Corrected data (Excel)")), engine="openpyxl"
-    )
-    assert corrected.locus.tolist() == frame.locus.tolist()
+    excel = io.BytesIO(download(page, "Corrected data (Excel)"))
+    corrected = pd.read_excel(excel, engine="openpyxl")
+    assert corrected.locus.tolist() == frame.index.tolist()
     assert corrected.function.fillna("").tolist() == frame.function.fillna("").tolist()
+    press(page, "Export")
     work = download(page, "Work in progress")
 
-    other = page.context.new_page()
-    open_dashboard(other, proteins_url)
-    expect(other.locator(".nbx-edit-outcome")).to_have_count(0)
-    press(other, "Data", exact=True)
-    upload(other, "Open saved work", "work.json", work)
-    expect(other.locator(".nbx-edit-outcome")).to_contain_text(f"→ {lead:.2f} bits")
-    expect(other.locator(".nbx-sentence")).to_have_text(sentence)
+    open_demo(page, "proteins")
+    open_data(page)
+    upload(page, "Open saved work", "work.json", work)
+    expect_row(page, "b0376")
+    expect(page.locator(".nbx-verdict")).to_have_text(verdict)
+    press(page, "Model", "tab")
+    expect(page.locator(".nbx-scores")).to_contain_text(
+        f"{round(refit.accuracy * 2953):,} of 2,953"
+    )
+    press(page, "Review", "tab")
+    expect(page.locator(".nbx-edit")).to_contain_text([f"b2010: {WALL} → {DEFENSE}"])
 
 
-def test_unsaved_edits_warn_and_staying_keeps_the_kernel(page, proteins_url):
-    open_dashboard(page, proteins_url)
-    fix_first_mistake(page)
-    with page.expect_event("dialog") as warning:
-        page.close(run_before_unload=True)
-    assert warning.value.type == "beforeunload"
-    warning.value.dismiss()
-    press(page, "Undo")
-    expect(page.locator(".nbx-edit-outcome")).to_have_count(0)
+def test_a_fix_by_keyboard(proteins):
+    page, unsaved = proteins, proteins.get_by_text("Not saved")
+    tab_to(page.get_by_label("Rows to step through"))
+    key(page, "ArrowDown")
+    expect_row(page, "b0376")
+    tab_to(control(page, "Which rows caused it?"), most=5)
+    key(page, "Enter")
+    expect(control(page, "Most influential", "tab", selected=True)).to_be_visible()
+    tab_to(control(page, "Explain row b2010"), most=14)
+    key(page, "ArrowRight", "Enter")
+    page.keyboard.type("Defense")
+    settled(page)
+    key(page, "Enter")
+    expect(unsaved).to_be_visible()
+    expect(page.locator(".nbx-lower :focus")).to_have_accessible_name(re.compile("^Change row"))
+    key(page, "Control+z")
+    expect(unsaved).to_have_count(0)
+    key(page, "Control+y")
+    expect(unsaved).to_be_visible()
 
 
-def test_the_report_opens_offline_with_the_numbers_on_screen(proteins, browser, tmp_path):
+def test_the_report_opens_offline_with_the_numbers_on_screen(proteins, new_page, tmp_path):
     page = proteins
     fix_first_mistake(page)
     press(page, "Compare labels", "tab")
-    press(page, "dd", "switch", exact=True)
-    parts = ".nbx-sentence b, .nbx-record, .nbx-compare .nbx-equation, .nbx-graph .nbx-remark"
-    facts = page.locator(parts).all_inner_texts()
-    assert len(facts) == 4
+    press(page, "DD", "switch", exact=True)
+    parts = ".nbx-verdict :is(.nbx-answer, .nbx-confidence), .nbx-graph .nbx-line .nbx-number"
+    facts = page.locator(f"{parts}, .nbx-lower .nbx-remark").all_inner_texts()
+    assert len(facts) > 8
+    facts.append(page.locator(".nbx-sentence").inner_text().removeprefix(facts[1]))
     press(page, "Export")
     report = tmp_path / "report.html"
     report.write_bytes(download(page, "Report (HTML)"))
-    with browser.new_context(offline=True, java_script_enabled=False) as offline:
-        reader = offline.new_page()
+    with new_page(offline=True, java_script_enabled=False) as reader:
         reader.goto(report.as_uri())
-        for fact in [*facts, "“dd” switched off", f"Row b2010: {WALL} → {DEFENSE}"]:
-            # The lines of a drawing are elements of their own, with no space between them.
-            assert "".join(fact.split()) in "".join(reader.text_content("body").split())
+        # The lines of a drawing are elements of their own, with no space between them.
+        text = "".join(reader.text_content("body").split())
+    facts += ["“dd”", f"Row b2010: {WALL} → {DEFENSE}"]
+    assert [fact for fact in facts if "".join(fact.split()) not in text] == []

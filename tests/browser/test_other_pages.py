@@ -1,14 +1,15 @@
-"""Only a user who opens the dashboard gets a kernel. Other pages cannot have one started."""
+"""A user who opens the dashboard gets a kernel, until they leave. Other pages get none."""
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, quote, urlsplit
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import STARTUP_MS, serving
+from tests.browser.driving import STARTUP_MS, control, expect_dashboard, expect_ended, place, press
+
+pytestmark = pytest.mark.xdist_group("servers")
 
 # To a browser, another port of 127.0.0.1 is the same site, and localhost is another site.
 HOSTS = ["127.0.0.1", "localhost"]
@@ -45,19 +46,29 @@ def other_page():
 
 
 @pytest.fixture(scope="module")
-def server():
-    with serving() as (process, url):
-        yield psutil.Process(process.pid), url
+def page(new_page):
+    with new_page() as page:
+        yield page
 
 
-def expect_dashboard(page):
-    expect(page.locator(".nbx-sentence")).to_be_visible(timeout=STARTUP_MS)
+def expect_working(tab):
+    before = place(tab)
+    press(tab, "Next row")
+    assert place(tab) == before + 1
+
+
+def try_to_close(tab):
+    """The warning that the browser gives."""
+    with tab.expect_event("dialog") as warning:
+        tab.close(run_before_unload=True)
+    assert warning.value.type == "beforeunload"
+    return warning.value
 
 
 @pytest.mark.parametrize("host", HOSTS)
 @pytest.mark.parametrize("way", UNASKED)
 def test_another_page_starts_no_kernel(server, other_page, page, host, way):
-    process, url = server
+    process, url, _ = server
     kernels = set(process.children())
     # A browser reports an answer that the page may not read as a failure.
     ending = "requestfailed" if way in UNREADABLE else "response"
@@ -69,26 +80,58 @@ def test_another_page_starts_no_kernel(server, other_page, page, host, way):
 
 
 def test_the_address_bars_guess_starts_no_kernel(server, page):
-    process, url = server
+    process, url, _ = server
     kernels = set(process.children())
     headers = {"Sec-Fetch-Site": "none", "Sec-Purpose": "prefetch;prerender"}
     assert page.request.get(url, headers=headers).status == 403
     assert set(process.children()) <= kernels
 
 
-def test_a_clicked_link_and_its_reload_open_the_dashboard(server, other_page, page):
-    page.goto(other_page("localhost", f'<a href="{server[1]}">Dashboard</a>'))
-    page.get_by_role("link").click()
-    expect_dashboard(page)
-    page.reload()
-    expect_dashboard(page)
+def test_each_visit_has_a_kernel_of_its_own_until_its_tab_closes(server, other_page, page):
+    known = set(server.process.children())
 
+    def kernel_of(tab):
+        expect_dashboard(tab)
+        (kernel,) = set(server.process.children()) - known
+        known.add(kernel)
+        return kernel
 
-def test_a_user_who_was_sent_by_a_script_is_one_click_away(server, other_page, page):
-    page.goto(other_page("localhost", UNASKED["script"].format(url=server[1])), wait_until="commit")
-    page.get_by_role("link", name="Open the dashboard").click()
-    expect_dashboard(page)
+    # By a link that is clicked, and its reload.
+    linked, sent = page.context.new_page(), page.context.new_page()
+    linked.goto(other_page("localhost", f'<a href="{server.url}">Dashboard</a>'))
+    linked.get_by_role("link").click(timeout=STARTUP_MS)
+    first_kernel = kernel_of(linked)
+    linked.reload(timeout=STARTUP_MS)
+    linked_kernel = kernel_of(linked)
+    expect_ended(first_kernel)
+
+    # A user who was sent by a script is one click away.
+    script = UNASKED["script"].format(url=server.url)
+    sent.goto(other_page("localhost", script), wait_until="commit")
+    sent.get_by_role("link", name="Open the dashboard").click(timeout=STARTUP_MS)
+    sent_kernel = kernel_of(sent)
+
+    for tab in (linked, sent, sent):
+        expect_working(tab)
+    assert place(sent) == place(linked) + 1
+    press(sent, "Review", "tab")
+    press(sent, "Accept")
+    expect(sent.get_by_text("Not saved")).to_be_visible()
+    expect(linked.get_by_text("Not saved")).to_have_count(0)
+
+    # Unsaved edits warn, and staying keeps the kernel.
+    try_to_close(sent).dismiss()
+    press(sent, "Undo")
+    expect(control(sent, "No edits yet", "heading")).to_be_visible()
+    press(sent, "Redo")
+    with sent.expect_event("close"):
+        try_to_close(sent).accept()
+    expect_ended(sent_kernel)
+    expect_working(linked)
+    with linked.expect_event("close"):
+        linked.close(run_before_unload=True)
+    expect_ended(linked_kernel)
 
 
 def test_a_client_that_is_no_browser_gets_the_dashboard(server, page):
-    assert "widget-view" in page.request.get(server[1], timeout=STARTUP_MS).text()
+    assert "widget-view" in page.request.get(server.url, timeout=STARTUP_MS).text()
