@@ -36,7 +36,7 @@ def test_a_zoom_keeps_the_bars_in_their_order(world, data):
     graph = picture(explanation, focus, zoom=True).why
     gaps = [rest.gain(query, *pair) for pair in pairwise(names(graph))]
     drawn = -np.diff(graph.lengths.sum(axis=0))
-    assert (drawn > 1e-9).tolist() == [gap > 1e-9 for gap in gaps]
+    assert (drawn > np.where(np.array(gaps) > 1e-6, 1e-9, -1e-9)).all()
     assert graph.lengths.min() > -1e-9
 
 

@@ -52,7 +52,7 @@ def test_an_empty_query(kind, chance, rows):
     blank = nbx.dashboard(mail(kind())).explanation
     for e in (blank, explainer.explain(""), explainer.explain([])):
         assert e.probabilities["spam"] == pytest.approx(chance, abs=1e-12)
-    assert e.has_prior == (kind is not ComplementNB) == ("Prior" in printed(e))
+    assert e.has_prior == (kind is not ComplementNB) == ("head start" in printed(e))
     assert e.bars(e.positions([]), e.ranking).prior.any() == e.has_prior
 
 
@@ -210,7 +210,8 @@ def test_a_model_without_probabilities_shows_scores_and_says_so(rows):
     e = explainer.explain("cash")
     assert (e.unit, e.has_probabilities, e.gains_are_odds) == ("score", False, False)
     assert e.to_dict()["probabilities"] is None
-    assert "gives scores, not probabilities" in printed(e)
+    assert "spam, score +" in printed(e)
+    assert "probability" not in printed(e).lower()
     with pytest.raises(nbx.NbxError, match="LinearSVC gives no probabilities"):
         _ = e.probabilities
 

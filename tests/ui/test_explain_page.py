@@ -215,7 +215,7 @@ def test_a_text_column_that_leaks_the_label_can_be_ignored_whole():
     screen.press("Ignore the column folder")
     screen.ask(text="win lunch")
     assert_like(screen)
-    assert screen.edits() == ["Ignored “folder” everywhere."]
+    assert screen.edits() == ["Ignored the column folder."]
 
 
 def test_a_word_and_a_column_of_one_name_are_ignored_apart():

@@ -313,3 +313,12 @@ def test_a_test_set_says_what_was_and_was_not_counted():
     assert_score(screen.texts("score")[1], predicted(tickets(), test[4:]))
     assert "for lack of a label: 4 rows" in screen.text("page")
     assert "count as wrong, in 2 rows: 'legal'" in screen.text("page")
+
+
+def test_a_slip_in_the_slice_does_not_stop_retraining(monkeypatch):
+    monkeypatch.setattr("nbx_widgets.ui.state.training.QUICK_SECONDS", 0)
+    screen = on_houses()[0].wait()
+    screen.relabel(0, "900")
+    screen.go("Model").set("Only some rows", "size > 1")
+    screen.press("Retrain")
+    assert (screen.message, screen.has("Retrain")) == ("", False)

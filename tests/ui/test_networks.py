@@ -168,7 +168,7 @@ def test_the_rows_figure_names_its_baseline_and_warns_of_inflated_rows():
         text_of(model.explain_row(1, method=name).to_svg("rows")) for name in ("reference", "floor")
     )
     assert "88.1% / 1" in plain  # sigmoid(2)
-    assert "Baseline: a typical row" in plain
+    assert "the training rows' mean values" in plain
     assert "cancel" not in plain
     assert "Baseline: the biases" in floor
     assert "In 1 of these rows the parts mostly cancel" in floor

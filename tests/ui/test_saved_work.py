@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 import nbx_widgets as nbx
 from tests.ui.fitted import CHANCE, X
 from tests.ui.screen import MESSAGES, Screen, messages, on_messages
-from tests.ui.tables import TWO, houses, on_houses, on_tickets, refit, tickets
+from tests.ui.tables import TWO, assert_like, houses, on_houses, on_tickets, refit, tickets
 
 VERSION_1 = Path(__file__).with_name("work_version_1.json")
 
@@ -65,6 +65,17 @@ def test_work_that_the_first_release_saved_opens():
     assert {own["aria-label"].split()[-1] for own in ticked} == {"prize", "now", "win", "cash"}
     assert "Kept row 5 as ham." in screen.edits()
     assert not is_unsaved(screen)
+
+
+def test_an_ignored_column_comes_back():
+    frame = messages().assign(folder=lambda rows: "filed under " + rows.label)
+    first, second = (
+        Screen(nbx.dashboard(frame, label="label", text=["text", "folder"])) for _ in "ab"
+    )
+    first.press("Source")
+    first.press("Ignore the column folder")
+    opened(saved(first), second).ask(text="win lunch")
+    assert_like(second)
 
 
 def test_opening_work_is_one_step_to_undo():

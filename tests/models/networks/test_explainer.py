@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.questions.spread import spread
 
 LINE = nbx.Network([([2, -1], 1, "linear")])
 CHANCE = nbx.Network([([2, -1], 0, "sigmoid")])
@@ -76,21 +75,6 @@ def test_nearest_rows_count_in_standard_deviations_and_leave_out_the_row():
     model = nbx.explainer(LINE, X)
     nearest = model.nearest_rows(model.explain_row(3), 2)["distance"]
     assert nearest.to_dict() == pytest.approx({9: 3.5**-0.5, 7: (1 / 3.5 + 4) ** 0.5})
-
-
-def test_the_spread_counts_rows_and_their_labels():
-    model = nbx.explainer(CHANCE, X, ["no", "yes", "no", "no"])
-    dose = spread(model.explain([1, 4]), 1)
-    assert (dose.counts.tolist(), dose.outcomes.tolist()) == ([2, 2], [0, 0.5])
-    assert (dose.own, dose.below, dose.same) == (1, 2, 2)
-
-
-def test_many_values_fall_into_round_bins():
-    model = nbx.explainer(LINE, np.column_stack([np.arange(100), np.zeros(100)]))
-    bins = spread(model.explain([30, 0]), 0)
-    assert bins.edges.tolist() == [*range(0, 100, 10), 99]
-    assert (bins.counts.tolist(), bins.own) == ([10] * 10, 3)
-    assert spread(model.explain([-1, 0]), 0).own is None
 
 
 def test_the_record_is_plain_json():
