@@ -9,6 +9,7 @@ import numpy as np
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.encoder import holds_tokens
+from nbx_widgets.data.filters import parse
 from nbx_widgets.data.schema.cells import MISSING, cell_text
 from nbx_widgets.data.types import Label
 from nbx_widgets.models.model import Model
@@ -125,6 +126,13 @@ def feature_name(explanation: AnyExplanation, feature: int) -> str:
     if isinstance(cell, float) and math.isfinite(cell) and float(number_text(cell)) != cell:
         return f"{name} = {number_text(cell, 4)}"
     return f"{name} = {value_text(cell)}"
+
+
+def slice_text(data: Dataset, text: str) -> str:
+    """A filter as the end of a sentence."""
+    conditions, words = parse(data, text)
+    where = " and ".join(" ".join(condition) for condition in conditions)
+    return f", where {where}" * bool(where) + f", with “{words}” in them" * bool(words)
 
 
 def token_noun(data: Dataset) -> str:

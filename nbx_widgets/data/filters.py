@@ -57,14 +57,24 @@ def parse(data: Dataset, text: str) -> Filter:
     return Filter(conditions, " ".join(words).strip())
 
 
-def filtered(data: Dataset, rows: Ints, text: str) -> Ints:
-    """Those of `rows` that match, in their own order; but the closest match of words is first."""
+def filtered(data: Dataset, rows: Ints, text: str, *, whole_words: bool = False) -> Ints:
+    """Those of `rows` that match, in their own order; but the closest match of words is first.
+
+    With `whole_words` the order stays, and "male" does not find "female".
+    """
     conditions, words = parse(data, text)
-    for condition in conditions:
-        rows = rows[_meets(data, condition)[rows]]
-    if words:
+    rows = meeting(data, rows, conditions)
+    for word in words.split() if whole_words else ():
+        rows = rows[np.isin(rows, data.search.holding(word))]
+    if words and not whole_words:
         found = data.search.find(words)
         rows = found[np.isin(found, rows)]
+    return rows
+
+
+def meeting(data: Dataset, rows: Ints, conditions: list[Condition]) -> Ints:
+    for condition in conditions:
+        rows = rows[_meets(data, condition)[rows]]
     return rows
 
 

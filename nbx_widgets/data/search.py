@@ -10,6 +10,7 @@ import pandas as pd
 from .types import Ints
 
 _CELL_BREAK = "\x1f"
+_WHOLE_WORD = 2  # the rank of a row whose id and cells are not the text, but that has it as a word
 
 
 def closeness(text: str) -> Callable[[str], int]:
@@ -40,6 +41,12 @@ class RowSearch:
             rows, ranks = self.matches(text)
             self._last = text, rows[np.argsort(ranks, kind="stable")]
         return self._last[1]
+
+    def holding(self, word: str) -> Ints:
+        """The rows in which it is a whole word."""
+        rows, ranks = self.matches(word.casefold())
+        whole: Ints = rows[ranks <= _WHOLE_WORD]
+        return whole
 
     def matches(self, text: str) -> tuple[Ints, Ints]:
         """The rows in their own order, and a rank for each; the lowest is the closest."""

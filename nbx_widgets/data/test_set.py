@@ -1,6 +1,6 @@
 """Labelled rows that edits never touch: the honest check on a model, and on an edit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -73,9 +73,10 @@ class TestSet:
     def __len__(self) -> int:
         return len(self.frame)
 
-    def read_for(self, data: Dataset) -> "TestSet":
+    def read_for(self, data: Dataset, renamed: Mapping[str, str] | None = None) -> "TestSet":
         """The same rows, for data that has been read another way."""
-        return TestSet(data, *self._given)
+        frame, row_name, notes, name = self._given
+        return TestSet(data, frame.rename(columns=renamed or {}), row_name, notes, name)
 
     def inputs(self, data: Dataset) -> Sparse:
         """For the data that this set was made with, or any edit of it."""

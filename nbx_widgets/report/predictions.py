@@ -17,6 +17,7 @@ from nbx_widgets.data.types import plain_id
 from nbx_widgets.errors import NbxError
 
 VERSION = 1
+_WIDEST = 420  # pixels
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 
@@ -39,6 +40,13 @@ def to_excel(table: Table, predictions: pd.DataFrame) -> bytes:
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Predictions")
         sheet.freeze_panes(1, 0)
+        first = table.frame.shape[1]
+        sheet.autofilter(0, 0, len(predictions), first + predictions.shape[1] - 1)
+        for place, name in enumerate(predictions.columns, first):
+            is_share = name in ("probability", "confidence")
+            sheet.set_column(
+                place, place, None, book.add_format({"num_format": "0.0%"} if is_share else {})
+            )
         for at, row in enumerate(_rows(table, table.as_values(), predictions)):
             for place, cell in enumerate(row):
                 if (
@@ -49,6 +57,7 @@ def to_excel(table: Table, predictions: pd.DataFrame) -> bytes:
                     sheet.write_number(at, place, cell)
                 elif text := cell_text(cell):
                     sheet.write_string(at, place, text)
+        sheet.autofit(_WIDEST)
     return file.getvalue()
 
 

@@ -23,7 +23,7 @@ from nbx_widgets.errors import NbxError
 VERSION = 1
 MOST_ROWS = 300
 REMOVE = "(remove this row)"
-_DECISION = "Your decision"
+_DECISION, _LABEL = "Your decision", "Label now"
 _KEY = re.compile(r"nbx review (\d+):([0-9a-f]{12}):(.*)", re.DOTALL)
 _MOST_COLUMNS, _LONGEST_CELL = 40, 8000
 _HELP = "Choose the right label, even if it is the one that the row has. Leave it empty to skip."
@@ -38,7 +38,7 @@ class Answers(NamedTuple):
 def write(data: Dataset, suggestions: Mapping[int, Any]) -> bytes:
     """The rows at these positions. Users' text is written as text, so none of it can run."""
     columns = list(data.encoder.columns.values())[:_MOST_COLUMNS]
-    headings = ["Row", _DECISION, "Label now", "Suggested", *(own.name for own in columns), "Key"]
+    headings = ["Row", _DECISION, _LABEL, "Suggested", *(own.name for own in columns), "Key"]
     widths = [10, 30, 26, 26, *(70 if own.kind in ("text", "tokens") else 14 for own in columns)]
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
@@ -74,13 +74,18 @@ def read(content: bytes, name: str, data: Dataset) -> Answers:
     """Rows may have been sorted or deleted, and columns moved or added."""
     answers, book = Answers({}, [], []), LabelBook.of(data)
     table = read_table(content, Reading(keep_every_row=True), name=name, heading=_DECISION)
-    for key, answer in _lines(table):
+    for key, answer, shown in _lines(table):
         if int(key[1]) > VERSION:
             raise NbxError(f"{name} was made by a newer nbx_widgets. Upgrade to open it.")
         row = -1
         with suppress(NbxError):
             row = data.position(key[3])
-        if row < 0 or data.codes[row] < 0 or _fingerprint(data, row) != key[2]:
+        is_as_it_was = row >= 0 and data.codes[row] >= 0 and _fingerprint(data, row) == key[2]
+        if not cell_text(answer).strip():  # some people type over the row's label instead
+            label = _decision(data, book, shown) if is_as_it_was and data.labels else None
+            if label is not None and label != data.label_of(row):
+                answers.decisions[row] = label
+        elif not is_as_it_was:
             answers.outdated.append(key[3])
         elif (decision := _decision(data, book, answer)) is None:
             answers.unknown.append(f"{key[3]} ({cell_text(answer)[:40]})")
@@ -91,8 +96,8 @@ def read(content: bytes, name: str, data: Dataset) -> Answers:
     return answers
 
 
-def _lines(table: Table) -> list[tuple[re.Match[str], object]]:
-    """The key and the answer of each row that has one."""
+def _lines(table: Table) -> list[tuple[re.Match[str], object, object]]:
+    """Each row's key, its answer, and the label that it shows."""
     frame = table.frame
     keys = next((own for _, own in frame.items() if own.astype(str).map(_KEY.match).any()), None)
     column = next((own for own in frame.columns if fold(own) == fold(_DECISION)), None)
@@ -101,8 +106,9 @@ def _lines(table: Table) -> list[tuple[re.Match[str], object]]:
             f"{table.name} is not a review sheet: it lacks “{_DECISION}” or the hidden column "
             "“Key”. Download one from the Review page, and keep its columns."
         )
-    pairs = zip(map(_KEY.match, keys.astype(str)), table.values(column).tolist(), strict=True)
-    return [(key, answer) for key, answer in pairs if key and cell_text(answer).strip()]
+    shown = frame[_LABEL].tolist() if _LABEL in frame else [None] * len(frame)
+    lines = zip(map(_KEY.match, keys.astype(str)), table.values(column), shown, strict=True)
+    return [(key, answer, label) for key, answer, label in lines if key]
 
 
 def _decision(data: Dataset, book: LabelBook, answer: object) -> Any:

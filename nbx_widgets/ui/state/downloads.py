@@ -5,8 +5,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from nbx_widgets.charts.wording import counted
 from nbx_widgets.questions.predictions import decide
-from nbx_widgets.report import corrected, documents, predictions
+from nbx_widgets.report import corrected, documents, predictions, review_sheet
 
 from . import lists, review
 from .memo import remembered
@@ -68,7 +69,11 @@ def save_json(state: State) -> State:
 
 
 def save_review_sheet(state: State) -> State:
-    return offering(state, "review.xlsx", review.sheet(state))
+    rows = review.rows_to_send(state)
+    return offering(state, "review.xlsx", review_sheet.write(state.data, rows)).telling(
+        f"The sheet has {counted(len(rows), 'row')} from this list. "
+        "Send it to your colleague, and upload it here when it is filled in."
+    )
 
 
 def save_predictions(state: State, ending: str) -> State:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from nbx_widgets.data.readers.examples import examples
 from nbx_widgets.data.readers.files import read_table
@@ -19,11 +20,17 @@ from nbx_widgets.data.readers.labels import (
 from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.readers.notations import settle_notations
 from nbx_widgets.data.readers.table import Reading, Table
-from nbx_widgets.data.schema.cells import distinct_texts
+from nbx_widgets.data.schema.cells import cell_text, distinct_texts
 from nbx_widgets.data.types import Kind
 from nbx_widgets.errors import NbxError, ReadingError
 
 Purpose = Literal["data", "test", "new"]
+_LONGEST_ID = 24
+
+
+def _names_rows(cells: "pd.Series[Any]") -> bool:
+    texts = cells.map(cell_text).astype(str).str.strip()
+    return texts.is_unique and bool(texts.str.len().between(1, _LONGEST_ID).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +100,12 @@ class Draft:
             doubts += settle_notations(rows, numbers, self.options.get("decimal"), day_first)[1]
         except NbxError as error:
             doubts.append(str(error))
-        return replace(self, table=table, label=label, inferred=inferred, doubts=tuple(doubts))
+        naming = (name for name in columns if inferred[name] == "identifier" and name != label)
+        first = next((name for name in naming if _names_rows(rows.frame[name])), None)
+        kinds: dict[str, str] = {**inferred}
+        if first is not None and "id" not in self.chosen.values():
+            kinds[first] = "id"
+        return replace(self, table=table, label=label, inferred=kinds, doubts=tuple(doubts))
 
     @property
     def kinds(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """What-if on the training data: making edits, reverting them, and training on them."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -64,21 +65,28 @@ def relabel_typed(state: State, row: RowId, text: str) -> State:
 
 
 def relabel_as_typed(state: State, row: RowId, text: str) -> State:
-    return relabel(state, row, label_typed(state, text))
+    label, known = label_typed(state, text), state.data.labels
+    state = relabel(state, row, label)
+    is_new = known and label not in known
+    return state.telling(f"“{label}” is a new label. Undo takes it back.") if is_new else state
 
 
 def labels_offered(state: State, row: int, text: str) -> list[Label]:
     """Those that hold `text`, the closest first; and else the likeliest for the row."""
-    wanted, model, labels = text.strip().casefold(), state.model, list(state.data.labels)
+    wanted, model, labels = _as_words(text), state.model, list(state.data.labels)
     if labels and row < len(model.data.codes):
         scores = dict(zip(model.labels, model.scores(model.inputs[[row]])[0], strict=True))
         labels.sort(key=lambda label: -scores.get(label, -math.inf))
-    names = {label: str(label).casefold() for label in labels}
+    names = {label: _as_words(str(label)) for label in labels}
     if not wanted:
         return labels
     rank = closeness(wanted)
     found = [label for label, name in names.items() if wanted in name]
     return sorted(found, key=lambda label: (names[label] != wanted, rank(names[label])))
+
+
+def _as_words(text: str) -> str:
+    return " ".join(re.sub("[_-]", " ", text).casefold().split()) or text.strip()
 
 
 def can_ignore(state: State) -> bool:

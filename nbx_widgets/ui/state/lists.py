@@ -1,11 +1,12 @@
 """Answering a question for rows, from the model's records."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
-from nbx_widgets.data.filters import filtered
+from nbx_widgets.data.filters import filtered, meeting, parse
 from nbx_widgets.data.types import Bools, Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.model import Model
@@ -19,6 +20,7 @@ from .rows import Lookup, RowList, Rows, Source
 from .state import State
 from .training import has_training_record
 
+PREDICTION = "Prediction"
 EVERY_ROW = RowList("All rows", "all")
 UNLABELLED_ROWS = RowList("Rows without a label", "unlabelled")
 
@@ -60,7 +62,7 @@ def sliced(record: Record, where: str) -> Record:
 
 
 def _matching(table: Dataset, where: str) -> Ints:
-    return filtered(table, np.arange(len(table.codes)), where)
+    return filtered(table, np.arange(len(table.codes)), where, whole_words=True)
 
 
 def judgement(state: State) -> Judgement | None:
@@ -100,7 +102,13 @@ def found(state: State, asked: RowList) -> Rows:
         rows = np.flatnonzero(codes != REMOVED if asked.source == "all" else codes == UNLABELLED)
         if asked.lookup:
             rows = np.intersect1d(rows, _holding(state, asked.lookup))
-        return Rows(asked.title, None, filtered(state.data, rows, asked.where), None, asked)
+        return Rows(
+            asked.title,
+            None,
+            filtered(state.data, rows, asked.where, whole_words=True),
+            None,
+            asked,
+        )
     is_tried = asked.threshold is not None and takes_threshold(state.model)
     rule = Rule(threshold=asked.threshold) if is_tried else state.rule
     record = sliced(raw_record(state, asked.source).decided(rule), asked.where)
@@ -174,10 +182,25 @@ def walks(state: State) -> list[RowList]:
     return [asked for asked in offered if is_answerable(state, asked)]
 
 
+def searched_table(state: State, rows: Rows) -> Dataset:
+    """The list's table with the model's answers as a column, so that a search finds those too."""
+    table, record = state.table_of(rows), rows.record
+    if record is None or rows.asked is None or table.edit_obstacle or PREDICTION in table.frame:
+        return table
+
+    def with_answers() -> Dataset:
+        answers = np.full(len(table.codes), None)
+        labels = np.fromiter(record.labels, object)
+        answers[record.rows] = labels[record.predicted] if len(labels) else record.predicted
+        return replace(table, frame=table.frame.assign(**{PREDICTION: answers}))
+
+    return remembered(state.model, (table, rows.asked, state.rule), with_answers)
+
+
 def problem_with(table: Dataset, text: str) -> str | None:
     """Why a filter cannot be applied. While it is being typed, that is no failure."""
     try:
-        remembered(table, ("where", text), lambda: _matching(table, text))
+        meeting(table, np.arange(0), parse(table, text).conditions)
     except NbxError as error:
         return str(error)
     return None

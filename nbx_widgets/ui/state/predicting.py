@@ -17,7 +17,9 @@ _PASTED = "Pasted lines"
 
 def use_rows(state: State, name: str, read: NewRows, positions: Ints | None = None) -> State:
     table = NewTable(name, read, with_columns(read.original.frame, read.frame), positions)
-    state = view.forget(view.open_page(state, "predict"), "new", "new sort", "new only")
+    state = view.forget(
+        view.open_page(state, "predict"), "new", "new sort", "new only", "new label"
+    )
     is_walked = state.view.walk and state.view.walk.asked and state.view.walk.asked.source == "new"
     return state.viewing(new_rows=table, walk=None if is_walked else state.view.walk)
 

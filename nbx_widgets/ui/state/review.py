@@ -1,6 +1,7 @@
 """Going through the training rows: suspect labels, mistakes and duplicates."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ def open_queue(state: State) -> str:
 
 
 def choose_queue(state: State, name: str) -> State:
-    return move_to(view.pick(state, "queue", name), 0)
+    return move_to(view.pick(view.forget(state, "page in review"), "queue", name), 0)
 
 
 def move_to(state: State, place: int) -> State:
@@ -62,7 +63,7 @@ def move_to(state: State, place: int) -> State:
 
 
 def search(state: State, text: str) -> State:
-    return move_to(view.search(state, "review", text), 0)
+    return move_to(view.search(view.forget(state, "page in review"), "review", text), 0)
 
 
 def queue(state: State) -> Queue:
@@ -87,7 +88,17 @@ def queue(state: State) -> Queue:
     rows, text = rows[is_open[rows]], state.search("review")
     if text.strip() and not lists.problem_with(data, text):
         rows = rows[np.isin(rows, filtered(data, rows, text))]
+    start, seen = state.pick("page in review", (0, rows[:0]))
+    others = rows[~np.isin(rows, seen)]
+    rows = np.concatenate([others[:start], seen[np.isin(seen, rows)], others[start:]])
     return Queue(Rows(queues(state)[name], None, rows, record), suggested)
+
+
+def decide(state: State, decision: Callable[..., State], *value: object) -> State:
+    """A decision ranks all rows anew, but those that the user sees must stay as they stand."""
+    start = state.pick("cursor", 0) // PAGE * PAGE
+    seen = queue(state).rows.rows[start : start + PAGE]
+    return decision(view.pick(state, "page in review", (start, seen)), *value)
 
 
 def labelled_by(state: State) -> Dataset:
@@ -130,11 +141,15 @@ def decisions(state: State) -> list[bool]:
     return [edit.kind != "keep" for edit in own]
 
 
-def sheet(state: State) -> bytes:
+def rows_to_send(state: State) -> dict[int, Any]:
+    """By position, what is suggested for each. Suspects end where the model agrees."""
     found, labelled = queue(state), labelled_by(state)
-    if not (rows := found.rows.rows[: review_sheet.MOST_ROWS].tolist()):
+    rows = found.rows.rows[: review_sheet.MOST_ROWS].tolist()
+    every = {row: found.suggestion(labelled, row) for row in rows}
+    if not every:
         raise NbxError("This list has no rows to send. Choose another one.")
-    return review_sheet.write(state.data, {row: found.suggestion(labelled, row) for row in rows})
+    doubted = {row: own for row, own in every.items() if own is not None}
+    return doubted if doubted and open_queue(state) == "suspects" else every
 
 
 def apply_sheet(state: State, file: File) -> State:
@@ -155,6 +170,7 @@ def apply_sheet(state: State, file: File) -> State:
     if answers.outdated:
         rows = listed(answers.outdated)
         lines.append(f"Left alone, as they have changed here since the sheet was made: {rows}.")
+        lines += [] if answers.decisions else ["Or was the sheet made for other data?"]
     if answers.unknown:
         lines.append(
             f"Left alone, as their answer is not one of the choices: {listed(answers.unknown)}."

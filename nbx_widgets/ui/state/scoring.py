@@ -60,6 +60,11 @@ def scope(state: State) -> Scope | None:
     return found.get(state.pick("record", default), next(iter(found.values()), None))
 
 
+def rows_in_brief(state: State, own: Scope) -> str:
+    """Where there is a choice: which rows the cards are about."""
+    return f"on the {own.source} rows" if len(_sources(state)) > 1 else ""
+
+
 def trial(state: State, name: str) -> float:
     used = state.rule.cut_off if name == "cut-off" else state.rule.threshold
     return float(state.pick(name, used or _FIRST_TRIALS[name]))
@@ -71,7 +76,7 @@ def try_value(state: State, name: str, percent: str) -> State:
 
 def _sliced_rows(state: State) -> Ints:
     data = state.model.data
-    return filtered(data, data.typical_positions, where(state))
+    return filtered(data, data.typical_positions, where(state), whole_words=True)
 
 
 def reliance_choices(state: State) -> list[Label | None]:

@@ -101,8 +101,12 @@ def amend(state: State, name: str, value: Any) -> State:
 def set_kind(state: State, column: str, kind: str) -> State:
     chosen = dict(_draft(state).chosen)
     if kind == "id":  # only one column can name the rows
-        chosen = {name: "identifier" if old == "id" else old for name, old in chosen.items()}
+        chosen |= {name: "identifier" for name, old in _draft(state).kinds.items() if old == "id"}
     return amend(state, "chosen", {**chosen, column: kind})
+
+
+def choose_data(state: State) -> State:
+    return view.open_drawer(state.viewing(draft=None), "data")
 
 
 def close_drawer(state: State) -> State:
@@ -142,7 +146,13 @@ def doubts_about(test: TestSet, data: Dataset) -> tuple[str, ...]:
 def is_same_data(state: State, draft: Draft) -> bool:
     """Whether it is the open file read another way, so that the edits can stay."""
     source = state.view.source
-    if source is None or source.table is None or draft.table is None or draft.label is None:
+    if (
+        state.is_on("discard")
+        or source is None
+        or source.table is None
+        or draft.table is None
+        or draft.label is None
+    ):
         return False
     is_same_sheet = (source.content, source.table.sheet) == (draft.content, draft.table.sheet)
     return is_same_sheet and draft.renamed_from(source.table).get(str(source.label)) == draft.label

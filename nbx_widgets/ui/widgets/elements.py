@@ -24,6 +24,9 @@ class Do:
         # Named by what it does, so that a late click cannot hit whatever took its button's place.
         self.key = f"{action.__name__}{arguments!r}"
 
+    def __repr__(self) -> str:
+        return self.key
+
     def __call__(self, state: State, *value: Any) -> State:
         chosen = [self.options[int(value[0])]] if self.options else value
         return self.action(state, *self.arguments, *chosen)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from nbx_widgets.charts.wording import counted
-from nbx_widgets.ui.state import downloads, edits, explaining, training, view
+from nbx_widgets.demos import DEMOS
+from nbx_widgets.ui.state import downloads, edits, explaining, training, uploads, view
 from nbx_widgets.ui.state.state import State
 
 from .controls import button, link, popup, tabs
@@ -16,15 +17,17 @@ PAGES = {"explain": "Explain", "model": "Model", "review": "Review", "predict": 
 
 def render(state: State) -> Node:
     data, remarks = state.data, len(state.data.notes)
+    is_demo = any(demo.title == data.name for demo in DEMOS.values())
     title = (
         el("h1.title", data.name, title=data.name),
         el("span.caret", aria_hidden=True),
         el("span.muted.name", f"predicts {data.label_column}"),
+        el("span.badge.link", "Open your own") if is_demo else None,
         el("span.badge", counted(remarks, "note")) if remarks else None,
     )
     opener = button(
         title,
-        Do(view.open_drawer, "data"),
+        Do(uploads.choose_data),
         "open-data",
         aria_label=f"Data: {data.name}, predicts {data.label_column}",
         title="Open another file, add a test set, or read the notes on this data",
@@ -84,12 +87,14 @@ def _back(state: State) -> Child:
 def _exports(state: State) -> Iterator[Node]:
     """Those of the open page, and then the data and the work."""
     if state.view.page == "explain":
-        purpose = "One page to send or print. It quotes some training rows"
+        purpose = "On this row, to send or print. It quotes some training rows"
         yield offer("Report (HTML)", purpose, Do(downloads.save_report))
         yield offer("Figure (SVG)", "The verdict and the graphs", Do(downloads.save_figure))
         yield offer("Numbers (JSON)", "This explanation, for programs", Do(downloads.save_json))
-    if state.view.page == "model":
-        yield offer("Model report (HTML)", "This page, to send or print", Do(save_model_report))
+    if state.view.page in ("explain", "model"):
+        yield offer(
+            "Model report (HTML)", "The Model page, to send or print", Do(save_model_report)
+        )
     if state.view.page == "predict" and state.view.new_rows:
         yield from prediction_offers()
     if not state.model.edit_obstacle:

@@ -1,6 +1,6 @@
 """A row's label, which can be changed where it stands."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 from nbx_widgets.charts.wording import value_text
 from nbx_widgets.data.dataset import REMOVED, TEST
@@ -36,24 +36,27 @@ def label_chip(state: State, where: Hashable, row: int) -> Node:
     )
 
 
-def menu(state: State, row: int) -> Child:
+def menu(state: State, row: int, decide: Callable[[Do], Do] = lambda do: do) -> Child:
+    """`decide` may wrap each action that changes the row."""
     data, text = state.data, state.search("popup").strip()
     row_id, offered = data.id_of(row), edits.labels_offered(state, row, text)
     results = [
         result(
             (el("span.grows", str(label)), "✓" if label == data.label_of(row) else None),
-            Do(edits.relabel, row_id, label),
+            decide(Do(edits.relabel, row_id, label)),
         )
         for label in offered[:_OFFERED]
     ]
     if text and data.labels and text.casefold() not in (str(own).casefold() for own in offered):
-        results.append(result(f"New label “{text}”", Do(edits.relabel_as_typed, row_id, text)))
+        results.append(
+            result(f"New label “{text}”", decide(Do(edits.relabel_as_typed, row_id, text)))
+        )
     placeholder = "Find a label, or type a new one" if data.labels else "Type the right number"
     return (
-        finder(state, placeholder, results, Do(edits.relabel_typed, row_id)),
+        finder(state, placeholder, results, decide(Do(edits.relabel_typed, row_id))),
         el(
             ".bar.popup-foot",
             link("Edit the row", Do(edits.open_form, row)),
-            link("Remove the row", Do(edits.remove_rows, row_id)),
+            link("Remove the row", decide(Do(edits.remove_rows, row_id))),
         ),
     )

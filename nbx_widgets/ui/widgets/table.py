@@ -13,7 +13,7 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.filters import Filter, example_filter, filtered, parse, sort_keys
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.questions.record import Record
+from nbx_widgets.questions.record import Record, Rule
 from nbx_widgets.ui.state import explaining, lists, view
 from nbx_widgets.ui.state.rows import Rows
 from nbx_widgets.ui.state.state import State
@@ -56,6 +56,7 @@ def row_table(
 ) -> Node:
     """`is_brief` is for a list whose order is its point, so that its headings do not sort."""
     table, text = state.table_of(rows), state.search(name)
+    table = lists.searched_table(state, rows) if text.strip() else table
     problem = lists.problem_with(table, text) if text.strip() else None
     wanted = parse(table, "" if problem else text)
     found = filtered(table, rows.rows, text) if any(wanted) else rows.rows
@@ -114,8 +115,9 @@ def _cells(
     known, words = state.model.data.encoder.columns, wanted.words.split()
     telling = telling_columns(state.model)
     texts = [name for name in telling if holds_tokens(known[name].kind)]
+    elsewhere = table.label_column, table.id_column, lists.PREDICTION  # each has its own column
     asked = [marks.column] if marks and marks.column else []
-    asked += [own.column for own in wanted.conditions if own.column != table.label_column]
+    asked += [own.column for own in wanted.conditions if own.column not in elsewhere]
     room, shown = _PLACES - 1.3 * others, list[str]()
     for name in dict.fromkeys([*texts[:1], *asked, *telling[len(texts) :], *texts]):
         size = 3 if name in texts else max(len(name) / _LETTERS_A_PLACE, 1)
@@ -132,7 +134,7 @@ def _cells(
             elif marks and not words and name == marks.column:
                 content = el("mark", content)
             other = matching_column(cells, words, shown) if name == shown[0] else None
-            if other is None or other in (table.label_column, table.id_column):
+            if other is None or other in elsewhere:
                 return content
             return (
                 el("span.muted", f"{other}: "),
@@ -164,7 +166,7 @@ def _label(state: State, name: str, rows: Rows) -> list[Column]:
     return [Column(title, cell, lambda own: table.truths[own], "label")]
 
 
-def answer_columns(record: Record) -> list[Column]:
+def answer_columns(record: Record, rule: Rule) -> list[Column]:
     """What the model makes of each row."""
 
     def of(values: Floats) -> Callable[[Ints], Floats]:
@@ -175,6 +177,8 @@ def answer_columns(record: Record) -> list[Column]:
 
     def confidence(row: int) -> Child:
         chance = at(record.confidence, row)
+        if rule.needs_person(chance):
+            return chance_text(chance), " ", el("span.badge.person", "for a person")
         return None if np.isnan(chance) else meter(chance), chance_text(chance)
 
     if not record.labels:

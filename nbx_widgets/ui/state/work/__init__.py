@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, get_args
 
 from nbx_widgets.charts.picture import MOST_IN_FOCUS
+from nbx_widgets.charts.wording import counted
 from nbx_widgets.data.edits.frame import fresh_ids
 from nbx_widgets.data.encoder import notation_of
 from nbx_widgets.data.query import Changes
@@ -77,7 +78,9 @@ def open_work(state: State, file: File) -> State:
             state = _on_other_reading(state, found)
         opened = _restored(state, work, _Names(found))
     opened = replace(opened, past=(*state.past, state.archived()), saved=opened.work)
-    return view.open_drawer(opened, None)
+    return view.open_drawer(opened, None).telling(
+        f"Opened {file.name}, with {counted(len(opened.work), 'decision')}."
+    )
 
 
 def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> State:
@@ -90,23 +93,23 @@ def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> Stat
     work |= {"query": {}, "what_if": asdict(Changes()), "focus": None}
     work["row"] = before.id_of(0) if work["row"] is None else work["row"]
     try:
-        carried = _restored(_with_test_set(fresh, state), work, names)
+        carried = _restored(_with_test_set(fresh, state, columns), work, names)
     except NbxError as error:
         if not state.is_on("discard"):
             raise NbxError(
                 f"An edit does not fit these columns. {error} Revert it, or tick “Discard”."
             ) from None
-        carried = _with_test_set(fresh, state)
+        carried = _with_test_set(fresh, state, columns)
     carried = view.open_page(replace(carried, past=(), saved=state.saved), state.view.page)
     if lost := len(state.work) - len(carried.work):
         return carried.telling(f"{lost:,} of your edits no longer apply, and are gone.")
     return carried
 
 
-def _with_test_set(fresh: State, state: State) -> State:
+def _with_test_set(fresh: State, state: State, columns: Mapping[str, str]) -> State:
     test = state.choices.test
     try:
-        return fresh.amending(test=test and test.read_for(fresh.data))
+        return fresh.amending(test=test and test.read_for(fresh.data, columns))
     except NbxError as error:  # it may lack a column that is read now
         return fresh.telling(f"{error} It is no longer used.")
 
@@ -138,7 +141,7 @@ def _on_other_reading(state: State, found: Match) -> State:
     assert isinstance(found.data, LoadedData)
     state.check_saved()
     model = CountingModel.trained_on(found.data, base.counts.smoothing)
-    fresh = _with_test_set(opening(model), state)
+    fresh = _with_test_set(opening(model), state, found.columns)
     return fresh.viewing(source=state.view.source and Draft.of(found.data))
 
 

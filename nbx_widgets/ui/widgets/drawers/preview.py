@@ -152,4 +152,5 @@ def _role_beside_data(state: State, draft: Draft, name: str) -> str:
         return _KINDS[known[str(own)].kind]
     if own is not None and draft.purpose == "test":
         return "To predict"
-    return "Not used" if draft.examples.has_header else "By its place"
+    is_placed = not draft.examples.has_header and uploads.trial(state, draft).rows is not None
+    return "By its place" if is_placed else "Not used"

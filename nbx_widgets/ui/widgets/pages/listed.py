@@ -1,6 +1,6 @@
 """The rows behind a count, in place of the page that has the count."""
 
-from nbx_widgets.charts.wording import counted
+from nbx_widgets.charts.wording import counted, slice_text
 from nbx_widgets.ui.state import lists
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import card
@@ -14,8 +14,12 @@ def render(state: State) -> Node:
     rows, marks = lists.found(state, asked), None
     if asked.lookup and (slot := lists.slot_of(data, asked.lookup)) is not None:
         marks = Marks(data, lambda _row: [slot], data.features.columns[data.features.of_slot[slot]])
-    extra = answer_columns(rows.record) if rows.record is not None and len(rows.rows) else []
+    extra = (
+        answer_columns(rows.record, state.rule)
+        if rows.record is not None and len(rows.rows)
+        else []
+    )
     size = counted(len(rows.rows), "test row" if asked.source == "test" else "row")
-    size += f" where {asked.where}" if asked.where.strip() else ""
+    size += slice_text(state.table_of(rows), asked.where)
     table = row_table(state, "listed", rows, extra, marks=marks)
     return card("listed", asked.title, el("span.muted", size), table)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
+import numpy as np
+
 from nbx_widgets.charts.pushes import Pushes
 from nbx_widgets.charts.verdict import causes_in_brief, decided_pair
 from nbx_widgets.charts.wording import counted
@@ -18,6 +20,7 @@ from nbx_widgets.ui.widgets.controls import (
     file_button,
     link,
     popup,
+    select,
     tabs,
 )
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
@@ -62,11 +65,12 @@ def _sources(state: State) -> Node:
 def _predictions(state: State, new: NewTable) -> Node:
     has_cut_off = bool(state.rule.cut_off and state.model.labels)
     only = state.pick("new only") if has_cut_off else None
-    rows = lists.found(state, RowList(new.name, "new", only=only))
+    label = state.pick("new label") if state.pick("new label") in state.model.labels else None
+    rows = lists.found(state, RowList(new.name, "new", predicted=label, only=only))
     assert rows.record is not None
     titles = {None: "All", "unsure": "Need a person"}
     which = tabs("segmented", titles, only, Do(view.reorder, "new", "new only"))
-    extra = [*answer_columns(rows.record), *_reasons(state, rows.record)]
+    extra = [*answer_columns(rows.record, state.rule), *_reasons(state, rows.record)]
     download = ("Download predictions", el("span.caret", aria_hidden=True))
     return el(
         ".stack.cards",
@@ -92,9 +96,25 @@ def _predictions(state: State, new: NewTable) -> Node:
         ),
         el(
             "section.card",
-            row_table(state, "new", rows, extra, tools=which if has_cut_off else None),
+            row_table(
+                state,
+                "new",
+                rows,
+                extra,
+                tools=(which if has_cut_off else None, _by_label(rows.record, label)),
+            ),
         ),
     )
+
+
+def _by_label(record: Record, chosen: object) -> Child:
+    if not record.labels:
+        return None
+    counts = np.bincount(record.predicted, minlength=len(record.labels))
+    ranked = ((record.labels[at], counts[at]) for at in np.argsort(-counts, kind="stable"))
+    options = [(own, f"{own} ({count:,})") for own, count in ranked if count or own == chosen]
+    do = Do(view.reorder, "new", "new label")
+    return select("Predicted label", [(None, "All predictions"), *options], chosen, do)
 
 
 def _summary(state: State, record: Record) -> Child:

@@ -1,7 +1,7 @@
 // Where the keyboard's focus may stop. A list is one stop for Tab; arrows move within it.
 
 const LISTS = [
-  "combo", "finder", "features", "tab-list", "chips", "names", "cells", "confusion", "facts",
+  "combo", "finder", "selector", "tab-list", "chips", "names", "cells", "confusion", "facts",
 ].map((name) => `.nbx-${name}`).join() + ", .nbx-rows > tbody, .nbx-rows > thead";
 const ITEMS = `
   :is(.nbx-combo, .nbx-finder) .nbx-result, .nbx-tab, .nbx-word, .nbx-count, .nbx-sorter,
@@ -32,10 +32,12 @@ function keepFocus(surface) {
       (button) => button.textContent.split(" ")[0] === focused.textContent.split(" ")[0],
     );
   const place = alike().indexOf(focused);
+  const openers = () => [...surface.querySelectorAll(".nbx-anchor > button")];
   const opener = focused.closest(".nbx-anchor")?.firstChild;
+  const line = openers().indexOf(opener);
   return () => {
     if (surface.contains(document.activeElement) && !focused.disabled) return;
-    const heir = [focused, opener, alike()[place]].find((own) => own?.isConnected && !own.disabled);
+    const heir = [focused, opener, openers()[line], alike()[place]].find((own) => own?.isConnected && !own.disabled);
     (heir ?? surface).focus({ preventScroll: true });
   };
 }

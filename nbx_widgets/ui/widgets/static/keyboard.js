@@ -1,7 +1,7 @@
 // The keys of one dashboard. They are kept from a notebook around it, where "d" twice would delete
 // the cell and Enter would do nothing in a field.
 
-const FIELDS = "input, select, textarea";
+const FIELDS = "input:not([type=file]), select, textarea";
 const OPEN_POPUP = ".nbx-anchor > [aria-expanded=true]";
 
 function itemsOf(list) {
@@ -38,7 +38,8 @@ function shortcutTarget(event, dashboard) {
   const popup = dashboard.querySelector(OPEN_POPUP);
   if (key === "escape") {
     const form = target.closest(".nbx-typing")?.querySelector("[data-escape]");
-    return popup ?? form ?? dashboard.querySelector(".nbx-drawer [data-escape]");
+    const message = dashboard.querySelector(".nbx-message button");
+    return popup ?? message ?? form ?? dashboard.querySelector(".nbx-drawer [data-escape]");
   }
   if (key === "enter" && target.matches("[data-submits]") && !event.shiftKey && !event.isComposing) {
     return target.form.querySelector("[type=submit]");

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from nbx_widgets.charts.wording import counted, shortened, token_noun, value_text
+from nbx_widgets.charts.wording import counted, label_name, shortened, token_noun, value_text
 from nbx_widgets.data.types import Label
 from nbx_widgets.ui.state import edits, lookup, questions, view, what_if
 from nbx_widgets.ui.state.rows import Lookup
@@ -28,11 +28,15 @@ def render(state: State) -> Child:
     changes = what_if.changes_of(state)
     return top, el(
         ".stack.answer-found",
-        el("p", f"With your changes, {label} wins."),
+        el("p", f"With your changes, {_named(state, label)} wins."),
         _values(state.original.query.cells, changes.cells),
         _tokens(state, "Added", changes.add),
         _tokens(state, "Removed", changes.remove),
     )
+
+
+def _named(state: State, label: Label) -> str:
+    return label_name(state.explanation, label)
 
 
 def _longer(state: State, text: str = "Search longer") -> Child:
@@ -46,14 +50,14 @@ def _answer(state: State, label: Label) -> Child:
     if answer.outcome == "impossible":
         how = f"No removal of {noun}s" if state.is_on("removals-only") else "No change"
         where = " to the columns that may change" if questions.locked_columns(state) else ""
-        return el("p", f"{how}{where} makes {label} win.")
+        return el("p", f"{how}{where} makes {_named(state, label)} win.")
     if answer.outcome == "unproven":
         unproven = el("p", "The search found no such change, but could not rule one out.")
         return unproven, el(".bar", _longer(state))
     count = counted(len(answer.add) + len(answer.remove) + len(answer.changes), "change")
     proof = "No fewer would do." if answer.minimal else "It works, but fewer might do."
     return [
-        el("p", el("b", count), f" would make {label} win. {proof}"),
+        el("p", el("b", count), f" would make {_named(state, label)} win. {proof}"),
         _values(state.explanation.query.cells, answer.changes),
         _tokens(state, "Add", answer.add),
         _tokens(state, "Remove", answer.remove),
@@ -123,11 +127,13 @@ def _flip(state: State, label: Label) -> Child:
     if flip.timed_out:
         return el("p", "The search for rows to remove ran out of time."), el(".bar", _longer(state))
     if not flip.rows:
-        return el("p", f"No set of rows was found whose removal makes {label} win.")
+        return el("p", f"No set of rows was found whose removal makes {_named(state, label)} win.")
     ids = ", ".join(map(str, flip.rows[:6])) + (", …" if len(flip.rows) > 6 else "")
     caveat = " A smaller set may exist." if len(flip.rows) > 1 else ""
     count = el("b", counted(len(flip.rows), "row"))
     remove = button(
         "Remove them", Do(edits.remove_rows, *flip.rows), title="Undo brings them back."
     )
-    return el("p", "Without ", count, f" ({ids}), {label} wins.{caveat}"), el(".bar", remove)
+    return el("p", "Without ", count, f" ({ids}), {_named(state, label)} wins.{caveat}"), el(
+        ".bar", remove
+    )

@@ -5,7 +5,7 @@ from nbx_widgets.charts.confusion import confusion
 from nbx_widgets.charts.wording import counted, share, shortened
 from nbx_widgets.data.types import Label
 from nbx_widgets.questions.performance import label_performance
-from nbx_widgets.ui.state import view
+from nbx_widgets.ui.state import scoring, view
 from nbx_widgets.ui.state.scoring import Scope
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, card, empty, link, meter, more_link, tabs
@@ -47,7 +47,13 @@ def weakest(state: State, scope: Scope, in_full: bool) -> Node:
     )
     more = more_link(state, "all-labels", f"All {len(table):,} labels")
     body = el("table.facts", heading, (line(*own) for own in shown))
-    return card("weakest", "Weakest labels", None, body, more if len(table) > _BRIEF else None)
+    return card(
+        "weakest",
+        "Weakest labels",
+        el("span.remark", scoring.rows_in_brief(state, scope)),
+        body,
+        more if len(table) > _BRIEF else None,
+    )
 
 
 def _rate(rate: float, total: int, do: Do, hint: str) -> Node:

@@ -35,7 +35,7 @@ def render(state: State) -> Child:
     top = max([size for _, size in found], default=1) or 1
     lines = (_line(state, lookup, size, top) for lookup, size in found)
     measure = (
-        "The mean size of its part in a prediction" if label is None else f"Its gain for {label}"
+        "How far it moves a prediction, on average" if label is None else f"Its gain for {label}"
     )
     is_whole = scoring.where(state).strip() and (label is not None or state.model.edit_obstacle)
     relies = card(
@@ -96,7 +96,10 @@ def _effect(state: State, feature: int) -> Node:
     drawn = counted(total, "row") if len(rows) == total else f"{len(rows):,} of the {total:,} rows"
     close = link("Close", Do(view.pick, "effect of", None))
     remark = el(
-        "p.remark", f"Measured from a typical row, on {drawn}.", data_in_sight=True, key=name
+        "p.remark",
+        f"Measured from a typical row, on {drawn}.",
+        data_in_sight=state.pick("effect of") == name,
+        key=name,
     )
     return card("effect-of", f"What {name} does", el(".control", close), body, remark)
 

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from nbx_widgets.charts.summary import data_summary, error_text, held_out_hint
-from nbx_widgets.charts.wording import capitalised, counted, share
+from nbx_widgets.charts.wording import capitalised, counted, share, slice_text
 from nbx_widgets.data.filters import example_filter
-from nbx_widgets.questions.performance import label_performance, number_performance
-from nbx_widgets.questions.record import Record
+from nbx_widgets.questions.performance import number_performance
 from nbx_widgets.ui.state import lists, scoring, training, uploads, view
 from nbx_widgets.ui.state.scoring import Scope
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import cautions, empty, file_button, link, search_box, tabs
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 
+_NO_MATCH = "No row matches. Type a whole word, or a column, a sign such as = or >, and a value."
+_FEW = 50
 _FLATTERED = "Edits flatter this score. The Review page judges them fairly."
 
 
@@ -57,15 +58,15 @@ def _rows_named(state: State, scope: Scope) -> str:
         else "rows that it had not seen"
     )
     rows = seen if scope.source == "training" else test.name if test else "the test rows"
-    return f"on {rows}" + (f", where {scope.where.strip()}" if scope.where.strip() else "")
+    return f"on {rows}" + slice_text(scope.record.table, scope.where)
 
 
 def _score(state: State, scope: Scope) -> Node:
     record, model, rows = scope.record, state.model, _rows_named(state, scope)
     if not len(record):
-        return el(".score", empty(f"There is no row to score it {rows}."))
+        return el(".score", empty(_NO_MATCH if scope.where.strip() else "No row can be held out."))
     if model.labels:
-        (right, total), trivial = record.score, _trivial_label(state, record)
+        (right, total), trivial = record.score, _trivial_label(state, scope)
         figure, meaning = share(right, total), f" right {rows}"
         mistakes = scope.rows("Mistakes", only="wrong", order="surest")
         see = link(f"See the {counted(total - right, 'mistake')}", Do(view.open_list, mistakes))
@@ -76,10 +77,9 @@ def _score(state: State, scope: Scope) -> Node:
     else:
         score = number_performance(model, record)
         figure, meaning = error_text(score.error), f" off on average {rows}"
-        trivial = (
-            score.baseline <= score.error,
-            f"the average is off by {error_text(score.baseline)}",
-        )
+        own = float(np.abs(record.given - record.given.mean()).mean())
+        baseline = own if scope.where.strip() else score.baseline
+        trivial = baseline <= score.error, f"the average is off by {error_text(baseline)}"
         misses = Do(view.open_list, scope.rows("Largest misses", order="surest"))
         r2 = "" if np.isnan(score.r2) else f", R² {score.r2:.2f}"
         detail = (
@@ -97,15 +97,18 @@ def _score(state: State, scope: Scope) -> Node:
             ", so the model is no better than that." if is_no_better else ".",
         ),
         el("p.muted", detail),
+        el("p.remark", "So few rows give only a rough figure.") if len(record) < _FEW else None,
         el("p.remark", _FLATTERED) if is_flattered else None,
     )
 
 
-def _trivial_label(state: State, record: Record) -> tuple[bool, str]:
-    score, sizes = label_performance(state.model, record), state.model.data.sizes
-    label = record.labels[int(np.argmax(sizes if sizes.any() else score.by_label["rows"]))]
-    gets = share(round(score.baseline * score.rows), score.rows)
-    return score.baseline >= score.accuracy, f"“{label}” gets {gets}"
+def _trivial_label(state: State, scope: Scope) -> tuple[bool, str]:
+    """The commonest training label; but in a slice, the slice's own."""
+    record, sizes = scope.record, state.model.data.sizes
+    counts = np.bincount(record.given.astype(np.intp), minlength=len(record.labels))
+    code = int(np.argmax(sizes if sizes.any() and not scope.where.strip() else counts))
+    gets = share(int(counts[code]), len(record))
+    return counts[code] >= record.score.right, f"“{record.labels[code]}” gets {gets}"
 
 
 def about(state: State) -> Node:

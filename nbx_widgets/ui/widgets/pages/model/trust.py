@@ -32,7 +32,7 @@ def render(state: State, scope: Scope, in_full: bool) -> Node:
     return card("trust", "When to trust it", choice, every or views[current][1](state, scope))
 
 
-def _setting(name: str, trial: float, used: float | None, apply: Callable[..., State]) -> Node:
+def _setting(name: str, trial: float, used: float | None, apply: Callable[..., State]) -> Child:
     """A slider to try values with, and the button that applies one."""
     do, percent = Do(scoring.try_value, name), f"{100 * trial:.0f}"
     slider = el(
@@ -42,7 +42,8 @@ def _setting(name: str, trial: float, used: float | None, apply: Callable[..., S
     use = button(f"Use this {name}", Do(apply, trial), "button.primary", key="use")
     stop = button(f"Stop using {100 * (used or 0):g}%", Do(apply, None), key="stop")
     status = el("span.right", "✓ In use on every page") if is_used else use
-    return el(".bar.setting", slider, status, None if used is None else stop)
+    unused = None if is_used else el("p.remark.in-report", f"This {name} is not in use.")
+    return el(".bar.setting", slider, status, None if used is None else stop), unused
 
 
 def _cut_off(state: State, scope: Scope) -> Child:

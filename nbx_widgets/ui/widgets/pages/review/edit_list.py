@@ -46,6 +46,7 @@ def render(state: State) -> Node:
         el(
             ".bar",
             el("h2", f"Your {counted(count, 'edit')}" if count else "No edits yet"),
+            el("span.muted", f"{len(steps) - count:,} kept") if len(steps) > count else None,
             spacer(),
             link("Revert all", Do(edits.revert_all)) if len(steps) > 1 else None,
         ),

@@ -106,7 +106,8 @@ def _item(state: State, found: Queue, place: int, cursor: int, words: list[str])
     return el(
         ".item.open",
         heading,
-        el(".bar", change, spacer(), actions),
+        change,
+        actions,
         _evidence(state, row),
         key=row,
         aria_current=True,
@@ -125,6 +126,10 @@ def _suggestion(state: State, suggested: Any) -> Child:
     return el("span.muted", "expected"), el("b.suggested", amount(suggested, digits))
 
 
+def _steadily(do: Do) -> Do:
+    return Do(review.decide, do)
+
+
 def _keyed(text: str, key: str) -> Child:
     return text, el("kbd", key, aria_hidden=True)
 
@@ -138,7 +143,9 @@ def _decisions(state: State, row: int, suggested: Any) -> Child:
     can_accept = suggested is not None and bool(state.data.labels)
 
     def decide(text: str, key: str, do: Do, hint: str, look: str = "button") -> Node:
-        return button(_keyed(text, key), do, look, data_key=key.lower(), title=hint, key=text)
+        return button(
+            _keyed(text, key), _steadily(do), look, data_key=key.lower(), title=hint, key=text
+        )
 
     return (
         decide("Accept", "A", accept, f"Relabel as {suggested}", "button.primary")
@@ -149,7 +156,7 @@ def _decisions(state: State, row: int, suggested: Any) -> Child:
             state,
             ("review", row),
             _keyed("Other", "O"),
-            lambda: label_chip.menu(state, row),
+            lambda: label_chip.menu(state, row, _steadily),
             data_key="o",
         ),
         decide("Remove", "R", Do(edits.remove_rows, row_id), "Take it out of the training data"),
