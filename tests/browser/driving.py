@@ -150,6 +150,10 @@ def search(scope, name, text):
     settled(scope)
 
 
+def next_frames(page):
+    page.evaluate("new Promise((r) => requestAnimationFrame(() => requestAnimationFrame(r)))")
+
+
 def figures_fitted(scope):
     page_of(scope).wait_for_function(_FITTED)
 
@@ -159,6 +163,20 @@ def segment(scope, row, layer, panel=".nbx-graph"):
     scope.locator(f"{panel} .nbx-figure").scroll_into_view_if_needed()
     figures_fitted(scope)
     return scope.locator(f"{panel} g.bargroup").nth(row).locator("rect.bar").nth(layer)
+
+
+def point_at(bar, caption):
+    """Until its tooltip shows. A new figure has none yet, and a hand does not keep still."""
+
+    def is_shown():
+        bar.page.mouse.move(0, 0)
+        bar.hover()
+        next_frames(bar.page)
+        return tooltip.is_visible()
+
+    tooltip = bar.page.locator(".nbx-tooltip", has_text=caption)
+    until(is_shown)
+    return tooltip
 
 
 def choose(scope, name, option):

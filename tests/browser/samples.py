@@ -21,10 +21,6 @@ def proteins():
     return pd.read_csv(files("nbx_widgets") / "demos" / "proteins.csv.gz", index_col="locus")
 
 
-def reviews():
-    return pd.read_csv(files("nbx_widgets") / "demos" / "reviews.csv.gz")
-
-
 def true_mail():
     """Twenty rows of each topic, which shares no word with another."""
     rows = [

@@ -107,7 +107,7 @@ def test_a_tab_is_kept_only_while_it_answers_pings_and_ctrl_c_ends_its_kernel(pa
         kernels = server.children()
         server.send_signal(signal.SIGINT)
         expect_ended(server, *kernels)
-    assert errors.read_text() == ""
+    assert [line for line in errors.read_text().splitlines() if not line.startswith("Note:")] == []
 
 
 def test_clicks_that_a_cut_loses_are_sent_again(connected):

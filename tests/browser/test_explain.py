@@ -14,6 +14,7 @@ from tests.browser.driving import (
     expect_row,
     key,
     open_demo,
+    point_at,
     press,
     search,
     segment,
@@ -91,9 +92,8 @@ def test_probabilities_and_graph(proteins):
     expect(graph.locator(".nbx-names .nbx-number")).to_have_text([">99.9%", *["<0.1%"] * 5])
     expect_segments(page, FOCUS + GREYS)
     expect_longest_first(page, LABELS)
-    segment(page, 0, 0).hover()
     term = "ATPase-coupled ion transmembrane transporter activity"
-    tooltip = page.locator(".nbx-tooltip", has_text=term)
+    tooltip = point_at(segment(page, 0, 0), term)
     assert len(others_with(term)) == 5
     # log2(2952 * 5 / 234 + 1) = 6.00, of which log2(2952 / 234) = 3.66
     expect(tooltip).to_contain_text(f"5 of the 234 rows labelled “{TRANSPORT}”")
@@ -141,7 +141,7 @@ def test_focus_selector_and_gains(proteins):
     page.get_by_label("Smallest gain").fill("99")
     key(page, "Enter")
     expect(lower.locator("rect.bar:visible")).to_have_count(0)
-    expect(lower).to_contain_text(re.compile(r"\b(0|no) features?\b", re.IGNORECASE))
+    expect(lower.locator(".nbx-panel")).to_contain_text("0 features with a gain beyond ±99")
 
 
 def test_what_if(proteins):
@@ -259,13 +259,13 @@ def test_a_second_text_after_a_long_one_gets_a_verdict_of_its_own(mail):
 
 
 def test_a_long_text_zooms(screen):
-    figure = screen.locator(".nbx-graph .nbx-figure")
+    cuts = screen.locator(".nbx-graph [data-number='//']")
     open_demo(screen, "reviews")
-    longest = samples.reviews().review.str.len().idxmax()
-    enter(screen, "Find a row", str(longest + 1))
-    expect_row(screen, longest + 1)
+    enter(screen, "Find a row", "276")  # 135 different words, of which none stands out
+    expect_row(screen, 276)
     press(screen, "All labels", "tab")
-    expect(figure).to_contain_text("//")
+    expect(cuts.first).to_be_visible()
+    assert cuts.first.evaluate("cut => getComputedStyle(cut, '::before').visibility") == "visible"
     expect_longest_first(screen, 2)
     flip_option(screen, "Zoom")
-    expect(figure).not_to_contain_text("//")
+    expect(cuts).to_have_count(0)

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import figures_fitted, open_demo, press, settled
+from tests.browser.driving import figures_fitted, next_frames, open_demo, press, settled
 
 pytestmark = pytest.mark.xdist_group("screen")
 
@@ -30,6 +30,7 @@ OVERFLOWING = """() => {
 
 def resize(page, width):
     page.set_viewport_size({"width": width, "height": 768})
+    next_frames(page)  # for whatever listens to the window
     figures_fitted(page)
 
 

@@ -12,6 +12,7 @@ from tests.browser.driving import (
     expect_row,
     key,
     open_demo,
+    point_at,
     press,
     segment,
     settled,
@@ -172,9 +173,8 @@ def test_housing(screen):
     place = int(predicted[:20].argmax())
     row = hand.tests[place]
     terms = segment(page, place, 1 + 7 + 6, ".nbx-lower")
-    terms.hover()
     caption = f"Terms of sale: {dollars(hand.explain(row)[1][sale].sum(), '+')}"
-    expect(page.locator(".nbx-tooltip", has_text=caption)).to_be_visible()
+    point_at(terms, caption)
     terms.click()
     expect(page.locator(".nbx-subject h2")).to_have_text(f"Test row {row}")
     expect(page.locator(".nbx-verdict")).to_contain_text(f"actually {dollars(hand.y[row])}")

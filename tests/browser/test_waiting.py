@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import control, open_demo, place, press, segment, settled
+from tests.browser.driving import control, next_frames, open_demo, place, press, segment, settled
 from tests.browser.samples import FIRST_PLACE
 
 pytestmark = pytest.mark.xdist_group("screen")
@@ -33,10 +33,6 @@ def shown(page):
         "bars => bars.map((bar) => Math.round(bar.getAttribute('width')))"
     )
     return page.locator(".nbx-verdict, .nbx-names, .nbx-marks").all_text_contents(), widths
-
-
-def next_frames(page):
-    page.evaluate("new Promise((r) => requestAnimationFrame(() => requestAnimationFrame(r)))")
 
 
 def test_slow_work_shows_progress_until_it_is_done(proteins, tab):
