@@ -34,7 +34,7 @@ def run() -> Iterator[Figure]:
     work, beside = f"Memory above the table after {EDITS} edits, L", f"before: {megabytes(opened)}"
     target, is_met = f"≤ {megabytes(_MOST_MEMORY)}", edited <= _MOST_MEMORY
     yield Figure(work, megabytes(edited), beside, megabytes(edited), target, is_met)
-    yield Figure("One such edit, with every row held out again, L", duration(time))
+    yield Figure("One such edit and Retrain, which holds every row out again, L", duration(time))
 
 
 def _in_use() -> int:
@@ -61,14 +61,15 @@ def _edits() -> tuple[int, int, float]:
     table = corpus("L").table()
     raw = _in_use()
     screen = Screen(nbx.dashboard(table, label="label", text="text"))
-    screen.press("Suspect labels")
+    screen.go("Review")
     opened, most, times = _in_use(), 0, []
     for number in range(EDITS):
         edit = partial(screen.press, "Accept" if number % 2 else "Remove")
         if number % 10 == 9:  # a new text copies the matrix and the column
-            screen.press("Edit", "row-card")
+            screen.press("Other")
+            screen.press("Edit the row")
             edit = partial(screen.submit, cell_text="w00001 w00002")
-        times.append(seconds(edit))
-        assert not screen.message, screen.message
+        times.append(seconds(edit) + seconds(partial(screen.press, "Retrain")))
+        assert not screen.failure, screen.failure
         most = max(most, _in_use())
     return opened - raw, most - raw, sorted(times)[EDITS // 2]

@@ -14,9 +14,12 @@ from playwright.sync_api import expect
 from nbx_widgets.demos import DEMOS
 from tests.browser.driving import (
     STARTUP_MS,
+    expect_data,
+    expect_row,
     is_encrypted,
     jupyter,
     open_dashboard,
+    open_data,
     press,
     serving,
     upload,
@@ -80,12 +83,12 @@ def test_what_binder_installs_gives_the_dashboard_and_the_tour(installed, page, 
         elsewhere = []
         page.on("request", lambda r: r.url.startswith((url, "blob:")) or elsewhere.append(r.url))
         open_dashboard(page, f"{url}voila/render/notebooks/dashboard.ipynb")
-        press(page, "Data", exact=True)
+        open_data(page)
         rows = f"{'win cash ' * 20},spam\n{'team lunch ' * 20},ham\n" * 30_000
         assert len(rows) > 11_000_000  # more than this server takes in one message
         upload(page, "Open your own file", "mail.csv", f"text,label\n{rows}".encode())
         press(page, "Explain this data")
-        expect(page.locator(".nbx-summary")).to_contain_text("60,000 training rows")
+        expect_data(page, "60,000 training rows")
         assert elsewhere == []
 
         page.goto(f"{url}lab/tree/notebooks/tour.ipynb")
@@ -104,7 +107,7 @@ def test_it_serves_without_a_warning_beside_old_jupyter_packages(
     errors = tmp_path / "errors"
     with errors.open("w") as log, serving(nbx=installed / "nbx", stderr=log) as (process, url):
         open_dashboard(page, url)
-        press(page, "Next ›")
-        expect(page.locator(".nbx-standing")).to_contain_text("Row b0698")
+        press(page, "Next row")
+        expect_row(page, "b0698")
         assert not is_encrypted(psutil.Process(process.pid))
     assert errors.read_text() == ""
