@@ -36,7 +36,7 @@ def with_work(screen, name, content=None):
 
 def check(screen, name):
     """In each file: w12 is relabelled, w13 and w20 removed, w14 rewritten, w15 kept, w50 added."""
-    assert screen.message == ""
+    assert screen.failure == ""
     frame = screen.dashboard.data.to_frame()
     words = frame.iloc[:, 0].str.extract(r"w([0-5]\d)")[0].dropna().astype(int)
     expected = {n: TEAMS[n % 3] for n in range(30) if n not in (13, 20)} | {12: "Tech", 50: "Sales"}

@@ -97,6 +97,11 @@ class Screen:
         return "".join(self.texts("message")).removesuffix("Dismiss")
 
     @property
+    def failure(self):
+        """The message, unless it is only a notice."""
+        return "" if self.texts("notice", "messages") else self.message
+
+    @property
     def answer(self):
         return self.texts("answer", "verdict")[0]
 

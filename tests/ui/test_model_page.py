@@ -126,10 +126,19 @@ def test_labels_and_confusions_and_the_rows_behind_each(screen, rows, where):
 
 def test_a_slice_without_rows_or_with_a_slip_says_so(screen):
     screen.set("Only some rows", "age > 500")
-    assert all("no row to score" in text for text in screen.texts("score"))
+    assert [text[:14] for text in screen.texts("score")] == ["No row matches"] * 2
     screen.set("Only some rows", "sit = Oslo")
     assert "'site'" in screen.text("caution")
     assert_score(screen.texts("score")[0], held_out())
+
+
+def test_a_slice_takes_whole_words_and_has_its_own_trivial_answer(screen):
+    screen.set("Only some rows", "demo")
+    teams = tickets().team[tickets().text.str.contains("demo")].value_counts()
+    assert teams.index[0] != "billing"
+    assert f"“{teams.index[0]}” gets {percent(teams.iloc[0] / teams.sum())}" in screen.text("score")
+    screen.set("Only some rows", "dem")
+    assert "No row matches" in screen.text("score")
 
 
 def test_a_cut_off_shows_what_it_would_do_and_then_applies_on_explain(screen):

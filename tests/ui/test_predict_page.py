@@ -67,6 +67,12 @@ def test_a_download_has_every_original_column(form):
     assert table.confidence.tolist() == pytest.approx(confidences(expected))
 
 
+def test_the_table_can_be_filtered_by_its_predictions():
+    screen, said = with_file(on_tickets()), predicted(tickets(), NEW).predicted
+    screen.set("Search or filter", "prediction = sales")
+    assert column(screen, "text") == NEW.text[said == "sales"].tolist()
+
+
 def test_the_cut_off_and_the_threshold_apply_to_the_table_and_its_download():
     screen, answers = on_tickets(tickets(TWO)), predicted(tickets(TWO), NEW)
     screen.option("Threshold", "10")

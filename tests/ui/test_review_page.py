@@ -86,6 +86,14 @@ def test_a_keep_is_listed_and_can_be_taken_back_alone(screen):
     assert_like(screen, MESSAGES[1:])
 
 
+def test_the_rows_in_view_keep_their_order_after_a_decision():
+    screen = on_tickets().go("Review")
+    before = queued(screen)
+    for _ in range(4):
+        screen.press("Accept")
+    assert queued(screen)[:8] == before[4:]
+
+
 def test_another_label_may_be_new(screen):
     screen.press("Other")
     screen.enter("finder", "offer")
@@ -145,7 +153,12 @@ def test_edits_are_judged_on_the_test_set_or_else_on_the_rows_that_none_touched(
     assert screen.text("figure-big") == f"{before.mean():.1%} → {after.mean():.1%}"
     assert ("later.csv" if has_test else "64 rows that no edit touched") in screen.text("effect")
     assert ("Only a test set" in screen.text("effect")) != has_test
-    for name, rows in (("fixed", after & ~before), ("broken", before & ~after)):
+    changes = {"fixed": after & ~before, "broken": before & ~after}
+    assert ", ".join(f"{rows.sum()} {name}" for name, rows in changes.items()) in screen.text(
+        "effect"
+    )
+    assert (before != after).any()
+    for name, rows in (own for own in changes.items() if own[1].any()):
         screen.press(f"{rows.sum()} {name}")
         assert sorted(line[1] for line in screen.table("listed")) == sorted(pair[0].text[rows])
         screen.press("‹ Back")

@@ -57,7 +57,7 @@ def test_it_has_the_list_and_a_drop_down_of_the_labels(screen):
         ("Row", "Your decision", "Label now", "Suggested", "text"),
         ("7", None, "ham", "spam", "win cash now"),
     ]
-    assert [row[0] for row in sheet.values][1:5] == ["7", "1", "3", "2"]
+    assert [row[0] for row in sheet.values][1:] == ["7", "1", "3"]  # those that it gets wrong
     (rule,) = sheet.data_validations.dataValidation
     assert (rule.type, str(rule.sqref)) == ("list", f"B2:B{sheet.max_row}")
     name, cells = rule.formula1.split("!")
@@ -84,7 +84,7 @@ def test_it_can_come_back_to_another_screen_and_twice(screen):
 
 
 def test_rows_that_have_changed_since_are_named_and_left_alone(screen):
-    content = as_it_is(sheet_of(screen, {"7": "spam", "1": "ham", "3": "ham", "2": "spma"}))
+    content = as_it_is(sheet_of(screen, {"7": "spam", "1": "ham", "3": "ham"}))
     screen.press("Other")
     screen.press("Edit the row")
     screen.submit(cell_text="win cash soon")
@@ -93,9 +93,14 @@ def test_rows_that_have_changed_since_are_named_and_left_alone(screen):
     screen.press("Remove the row")
     send_back(screen, content)
     assert "since the sheet was made: 7, 1." in screen.message
-    assert "2 (spma)" in screen.message
     labels = screen.dashboard.data.to_frame().label
     assert (labels[[2, 3, 7]].tolist(), 1 in labels) == (["spam", "ham", "ham"], False)
+
+
+def test_an_answer_that_is_no_label_is_named_and_left_alone(screen):
+    send_back(screen, as_it_is(sheet_of(screen, {"7": "spma", "1": "ham"})))
+    assert "7 (spma)" in screen.message
+    assert screen.edits() == ["Row 1: spam → ham."]
 
 
 def test_a_text_like_a_formula_stays_text():

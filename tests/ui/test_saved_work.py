@@ -111,7 +111,7 @@ def test_work_on_a_network_with_its_threshold_and_its_what_if():
     first.visit(3)
     first.set("age", "0.74")  # sigmoid(-2.02) is 11.7%
     first.option("Threshold", "10")
-    assert opened(saved(first), second).message == ""
+    assert opened(saved(first), second).failure == ""
     assert (second.answer, second.lines()["This row"]) == ("yes", "11.7%")
     assert second.edits() == first.edits()
     assert second.dashboard.data.to_frame().iloc[:, -1].tolist() == ["yes", "no", "yes", "yes"]
@@ -121,7 +121,7 @@ def test_work_on_a_regressor():
     (first, _), (second, _), (X, y) = on_houses(), on_houses(), houses()
     first.relabel(0, "123.5")
     first.wait().go("Review").press("Keep")
-    assert opened(saved(first), second).message == ""
+    assert opened(saved(first), second).failure == ""
     assert len(second.edits()) == 2
     expected = Ridge().fit(X, y.mask(y.index == 0, 123.5)).predict(X[:1])[0]
     assert second.dashboard.explanation.output == pytest.approx(expected)

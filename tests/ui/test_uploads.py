@@ -91,7 +91,7 @@ def test_columns_can_be_changed_later_and_saved_work_brings_that_choice_back(scr
     later = on_messages()
     later.press("Data", "header")
     opened(later).upload("Open saved work", *work)
-    assert later.message == ""
+    assert later.failure == ""
     assert sorted(later.dashboard.data.features.names) == ["bark", "purr", "run"]
     assert later.dashboard.data.to_frame().kind["rex"] == "cat"
 
@@ -140,7 +140,7 @@ def test_reading_options_keep_the_other_choices_and_come_back_with_saved_work(sc
     later.press("Explain this data")
     later.press("Data", "header")
     later.upload("Open saved work", *work)
-    assert later.message == ""
+    assert later.failure == ""
     assert later.dashboard.data.to_frame().iloc[0].tolist() == ["да да", "2500", "p"]
 
 
