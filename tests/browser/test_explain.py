@@ -59,7 +59,7 @@ def others_with(term):
 def test_header_picker_and_verdict(proteins):
     page, answer = proteins, proteins.locator(".nbx-answer").first
     table, verdict = samples.proteins(), page.locator(".nbx-verdict")
-    expect(page.locator(".nbx-open-data")).to_have_text("E. coli proteinspredicts function")
+    expect(control(page, "Data: E. coli proteins")).to_contain_text("predicts function")
     expect_data(page, "2,953 training rows · 18 labels · 5,592 features")
     expect(page.locator(".nbx-place")).to_have_text(
         f"{table.index.get_loc('b0697') + 1} of {len(table):,}"
