@@ -40,7 +40,10 @@ def _sources(state: State) -> list[Source]:
 
 def slice_problem(state: State) -> str | None:
     text = state.search("slice")
-    tables = (lists.raw_record(state, own).table for own in _sources(state) if text.strip())
+    if not text.strip():
+        return None
+    tables = [lists.raw_record(state, own).table for own in _sources(state)]
+    tables += [state.model.data] if state.model.data.has_rows else []  # its folds may be to come
     return next(filter(None, (lists.problem_with(table, text) for table in tables)), None)
 
 

@@ -19,7 +19,7 @@ from .controls import button, cautions, swatch
 from .elements import Child, Do, Node, el
 from .surface import Dispatch, Surface
 
-_MARGIN = {"top": 38, "bottom": 0, "left": 14, "right": 22}
+_MARGIN = {"top": 38, "bottom": 0, "left": 14, "right": 28}
 _NARROWEST = 0.012  # of the axis; a narrower piece has no room for its number
 
 Target = Callable[[Line, Layer | None], Do | None]  # what a click on a line or its layer does
