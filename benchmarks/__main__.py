@@ -8,6 +8,7 @@ import sys
 from importlib import import_module
 from importlib.metadata import distributions
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 
@@ -50,6 +51,8 @@ def main() -> int:
     if unknown := [part for part in parts if part not in PARTS]:
         parser.error(f"there is no part {unknown[0]!r}. Choose from: {', '.join(PARTS)}.")
     # Idle threads of BLAS and PyTorch spin, which would slow whichever side runs next.
+    saved_work = TemporaryDirectory()  # saving is part of a click's time
+    os.environ["NBX_AUTOSAVE"] = saved_work.name
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     print(machine(), "", HEADING, sep="\n", flush=True)
     missed = 0

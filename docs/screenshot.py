@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.driving import CHROMIUM_FLAGS, open_dashboard, serving, settled
 
-with serving() as (_, url), sync_playwright() as playwright:
+with serving("--no-autosave") as (_, url), sync_playwright() as playwright:
     browser = playwright.chromium.launch(
         executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
     )

@@ -1,5 +1,6 @@
 """`explainer` and `dashboard`: from whatever the user has to a model, and to a screen."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from inspect import signature
 from typing import TYPE_CHECKING, Any, Literal
@@ -87,6 +88,7 @@ def dashboard(
     demo: str | None = None,
     row: RowId | None = None,
     test: Any = None,
+    work: str | os.PathLike[str] | Literal[False] | None = None,
     **options: Any,
 ) -> "Dashboard":
     """The dashboard, as a widget.
@@ -97,14 +99,18 @@ def dashboard(
         row: The id of the row to explain first.
         test: Labelled rows, as a file, a DataFrame or `(X_test, y_test)`. They give the model's
             test score, and show whether an edit helped.
+        work: A file for the edits and decisions. It is opened if it exists, and kept up to date.
+            Without one, work saves itself in a folder of your account; `False` turns that off.
     """
     # Widget libraries take a second to import.
     from nbx_widgets.ui.state.explaining import opening
+    from nbx_widgets.ui.state.saving.keeper import keeping
     from nbx_widgets.ui.widgets.dashboard import Dashboard
 
     shown, first_row = opened(source, X, y, demo=demo, test=test, **options)
     state = opening(shown.model, first_row if row is None else row, test_set_for(shown.model, test))
-    return Dashboard(state, shown)
+    state, keeper = keeping(state, work)
+    return Dashboard(state, shown, keeper)
 
 
 def opened(

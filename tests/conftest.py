@@ -1,6 +1,9 @@
 import gc
+import os
 
 import pytest
+
+os.environ["NBX_AUTOSAVE"] = "off"  # servers and kernels inherit it; `autosave` turns it on
 
 # Each full collection walks every object of PyTorch, Dask and pandas, and finds next to nothing.
 gc.set_threshold(50_000)
@@ -16,6 +19,13 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()
+
+
+@pytest.fixture
+def autosave(tmp_path, monkeypatch):
+    """The folder in which work saves itself."""
+    monkeypatch.setenv("NBX_AUTOSAVE", str(tmp_path / "autosave"))
+    return tmp_path / "autosave"
 
 
 @pytest.fixture

@@ -140,6 +140,9 @@ def test_output_goes_to_a_file_but_never_to_an_input(run, command):
         ("suspects", "Give a FILE"),
         ("suspects mail.csv --label label --top 0", "--top"),
         ("serve --label y", "no FILE"),
+        ("serve mail.csv --label label --work mail.csv", "not saved work"),
+        ("serve mail.csv --label label --work gone/work.json", "no such folder"),
+        ("serve --work work.json --no-autosave", "Give one of them"),
         ("serve mail.csv --label label --text text --test mixed.csv", "test set lacks"),
         ("serve mail.csv --label label --text text --test gone.csv", "Cannot open"),
         ("explian", "No such command"),
@@ -154,9 +157,9 @@ def test_an_error_is_one_line_and_a_failure(run, served, command, message):
 
 
 def test_serve_passes_absolute_paths(run, served):
-    assert run("serve mail.csv --label label --test doubtful.csv --no-browser")[0] == 0
+    assert run("serve mail.csv --label label --test doubtful.csv --work w.json")[0] == 0
     paths = {"source": str(Path.cwd() / "mail.csv"), "test": str(Path.cwd() / "doubtful.csv")}
-    assert served == [{**paths, "label": "label"}]
+    assert served == [{**paths, "label": "label", "work": str(Path.cwd() / "w.json")}]
 
 
 def test_the_installed_command_runs_a_demo():

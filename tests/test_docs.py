@@ -65,6 +65,13 @@ def test_links(page):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=named)
+def test_stored_pictures_need_no_trust(path):
+    cells = nbformat.read(path, as_version=4).cells
+    stored = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    assert {"image/png" in own for own in stored if "image/svg+xml" in own} == {True}
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=named)
 def test_a_notebook_runs_and_leaves_a_picture(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()

@@ -1,22 +1,55 @@
-"""Who gets a kernel: a user who opens the dashboard, and no page that merely names its address."""
+"""Who gets a kernel: a user with the token who opens the dashboard, while there is room."""
 
+from typing import ClassVar
+
+from jupyter_server.auth.decorator import allow_unauthenticated
 from tornado.httputil import HTTPHeaders
 from voila.tornado.handler import TornadoVoilaHandler
 
-# Not every browser says that a user followed a link. This link is one that we can vouch for.
-_REFUSAL = """<!doctype html>
+_PAGE = """<!doctype html>
+<meta charset="utf-8">
 <title>nbx_widgets</title>
-<p>Another page sent you here. <a href="/">Open the dashboard</a></p>
+<p style="max-width: 36em; margin: 20vh auto; font: 17px/1.5 system-ui, sans-serif">{}</p>
 """
+# Not every browser says that a user followed a link. This link is one that we can vouch for.
+_FROM_ELSEWHERE = 'Another page sent you here. <a href="/">Open the dashboard</a>'
+_NO_TOKEN = (
+    "This dashboard opens only from its whole link, which ends in <b>?token=…</b> "
+    "Ask whoever started it for the link. It changes when the server is started again."
+)
+_FULL = (
+    "The dashboard is open in as many tabs as it allows. Close one, or wait until someone has "
+    'finished, and <a href="/">try again</a>. Whoever started it can allow more with --max-tabs.'
+)
 
 
 class Entrance(TornadoVoilaHandler):  # type: ignore[misc]
+    _entering: ClassVar[set["Entrance"]] = set()  # let in, but with no kernel yet
+
+    @allow_unauthenticated  # so as to say what is missing; Voilà checks the token again
     async def get(self, path: str | None = None) -> None:
-        if _is_a_visit(self.request.headers):
-            await super().get(path)
+        tabs = len(self.kernel_manager.list_kernel_ids()) + len(self._entering)
+        if not self.current_user:
+            self._refuse(403, _NO_TOKEN)
+        elif not _is_a_visit(self.request.headers):
+            self._refuse(403, _FROM_ELSEWHERE)
+        elif not path and tabs >= self.settings["most_tabs"]:
+            self._refuse(503, _FULL)
         else:
-            self.set_status(403)
-            self.finish(_REFUSAL)
+            self._entering.add(self)
+            try:
+                await super().get(path)
+            finally:
+                self._entering.discard(self)
+
+    def write(self, chunk: str) -> None:
+        """Voilà writes nothing until it has started the kernel."""
+        self._entering.discard(self)
+        super().write(chunk)
+
+    def _refuse(self, status: int, reason: str) -> None:
+        self.set_status(status)
+        self.finish(_PAGE.format(reason))
 
 
 def _is_a_visit(headers: HTTPHeaders) -> bool:

@@ -1,13 +1,17 @@
-"""Start Voilà on the dashboard, for this machine only."""
+"""Start Voilà on the dashboard: for this machine only or, behind a token, for a team."""
 
+import errno
 import json
 import os
+import secrets
 import signal
+import socket
 import threading
 import webbrowser
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import jupyter_client
 import zmq
@@ -21,6 +25,7 @@ from voila.tornado.handler import TornadoVoilaHandler
 from voila.tornado.kernel_websocket_handler import VoilaKernelWebsocketHandler
 
 from nbx_widgets.errors import NbxError
+from nbx_widgets.ui.state.saving.keeper import ONE_USER_VARIABLE
 
 from .connection import Connection
 from .entrance import Entrance
@@ -29,6 +34,12 @@ from .page import ARGUMENTS_VARIABLE
 LOOPBACK = "127.0.0.1"
 _HERE = Path(__file__).parent
 NOTEBOOK = _HERE / "dashboard.ipynb"
+
+
+class Access(NamedTuple):
+    host: str | None = None  # None is this machine alone
+    needs_token: bool = False
+    most_tabs: int = 25
 
 
 class _Server(Voila):  # type: ignore[misc]
@@ -44,16 +55,18 @@ class _Server(Voila):  # type: ignore[misc]
     def listen(self) -> None:
         """Voilà's own cannot ask the system for a free port, and tries others in silence."""
         try:
-            sockets = bind_sockets(self.port, LOOPBACK)
+            sockets = bind_sockets(self.port, self.ip)
         except OSError as error:
             self.stop()
+            is_port = error.errno in (errno.EADDRINUSE, errno.EACCES)
+            what, flag = (f"port {self.port}", "--port") if is_port else (self.ip, "--host")
             raise NbxError(
-                f"Cannot listen on port {self.port}: {error.strerror}. "
-                "Choose another with --port, or leave it out."
+                f"Cannot listen on {what}: {error.strerror}. "
+                f"Choose another with {flag}, or leave it out."
             ) from None
         HTTPServer(self.app).add_sockets(sockets)
         self.port = sockets[0].getsockname()[1]
-        url = f"http://{LOOPBACK}:{self.port}/"
+        url = self._link()
         self.ioloop = IOLoop.current()
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if hasattr(signal, name):
@@ -65,6 +78,12 @@ class _Server(Voila):  # type: ignore[misc]
             self.ioloop.start()
         finally:
             self.stop()
+
+    def _link(self) -> str:
+        name = socket.gethostname() if self.ip in ("", "0.0.0.0", "::") else self.ip
+        token = self.identity_provider.token
+        query = f"?{urlencode({'token': token})}" if token else ""
+        return f"http://{f'[{name}]' if ':' in name else name}:{self.port}/{query}"
 
     def _stop_soon(self, *_: object) -> None:
         self.ioloop.asyncio_loop.call_soon_threadsafe(self.ioloop.stop)  # type: ignore[attr-defined]
@@ -79,17 +98,30 @@ def _can_encrypt() -> bool:
 
 
 def serve(
-    arguments: Mapping[str, object], port: int, open_browser: bool, notebook: Path = NOTEBOOK
+    arguments: Mapping[str, object],
+    port: int,
+    open_browser: bool,
+    notebook: Path = NOTEBOOK,
+    access: Access = Access(),  # noqa: B008 (it is immutable)
 ) -> None:
     """Serve `dashboard(**arguments)` until interrupted. Port 0 takes a free one."""
     os.environ[ARGUMENTS_VARIABLE] = json.dumps(arguments)
+    os.environ[ONE_USER_VARIABLE] = "yes" if access.host is None else ""
     jupyter_path = [str(_HERE / "jupyter"), os.environ.get("JUPYTER_PATH", "")]
     os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, jupyter_path))
 
     config = Config()
-    config.Voila.update(ip=LOOPBACK, port=port, open_browser=open_browser, log_level="ERROR")
+    is_open_to_others = access.host is not None
+    config.Voila.update(ip=access.host if is_open_to_others else LOOPBACK, port=port)
+    # A browser that we started would show the token to anyone who lists the processes.
+    config.Voila.update(open_browser=open_browser and not access.needs_token, log_level="ERROR")
+    if access.needs_token:
+        config.Voila.token = os.environ.get("JUPYTER_TOKEN") or secrets.token_hex(24)
     # Refusing other Host headers keeps a web page from reaching the data through DNS rebinding.
-    config.Voila.tornado_settings = {"allow_remote_access": False}
+    config.Voila.tornado_settings = {
+        "allow_remote_access": is_open_to_others,
+        "most_tabs": access.most_tabs,
+    }
     config.VoilaConfiguration.update(template="nbx", file_allowlist=[])
     config.VoilaConfiguration.extension_allowlist = [
         "@jupyter-widgets/jupyterlab-manager",

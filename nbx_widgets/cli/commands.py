@@ -42,11 +42,29 @@ def nbx() -> None:
 @nbx.command()
 @data_options
 @click.option("--test", metavar="FILE", help="Labelled rows that show whether an edit helped.")
+@click.option("--work", metavar="FILE", help="Keep the edits here; it is opened if it exists.")
+@click.option("--no-autosave", is_flag=True, help="Save no work, and offer none.")
+@click.option("--host", metavar="ADDRESS", help="Serve a team, behind a token; 0.0.0.0 is any.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: a free one]")
+@click.option("--token", is_flag=True, help="Ask for a token on this machine too.")
+@click.option("--max-tabs", type=click.IntRange(1), default=25, help="Open at once. [default: 25]")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def serve(file: Path | None, test: str | None, port: int, no_browser: bool, **options: Any) -> None:
+def serve(
+    file: Path | None,
+    test: str | None,
+    work: str | None,
+    no_autosave: bool,
+    host: str | None,
+    port: int,
+    token: bool,
+    max_tabs: int,
+    no_browser: bool,
+    **options: Any,
+) -> None:
     """Open the dashboard in a browser; without FILE, on the E. coli proteins."""
     from nbx_widgets.app import server  # Voilà takes a second to import
+    from nbx_widgets.ui.state.explaining import opening
+    from nbx_widgets.ui.state.saving.keeper import keeping
 
     arguments = arguments_from(file, options)
     if test is not None:
@@ -54,7 +72,15 @@ def serve(file: Path | None, test: str | None, port: int, no_browser: bool, **op
     model = _model(arguments)  # so that bad input is reported here, and not on an empty page
     test_set = api.test_set_for(model, arguments.get("test"))
     _note(*model.data.notes, *(test_set.notes if test_set else ()))
-    server.serve(arguments, port, open_browser=not no_browser)
+    if work is not None and no_autosave:
+        raise NbxError("--work saves the work, and --no-autosave does not. Give one of them.")
+    if work is not None:
+        arguments["work"] = absolute(work)
+        keeping(opening(model, test=test_set), arguments["work"])  # a bad file is refused here
+    elif no_autosave:
+        arguments["work"] = False
+    access = server.Access(host, token or host is not None, max_tabs)
+    server.serve(arguments, port, not no_browser, access=access)
 
 
 @nbx.command()

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from nbx_widgets.errors import NbxError
+from nbx_widgets.report.files import replacing
 from nbx_widgets.report.terminal import inert
 
 
@@ -45,16 +46,7 @@ def _to_file(result: bytes, output: Path) -> None:
     if output.exists() and not output.is_file():  # a device or a pipe cannot be replaced
         output.write_bytes(result)
         return
-    target = output.resolve()
-    draft = target.with_name(f".nbx-{os.getpid()}.part")
-    try:
-        draft.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, draft)
-        with draft.open("wb") as file:
-            file.write(result)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(output) as file:
+        if output.exists():
+            shutil.copymode(output, file.name)
+        file.write(result)

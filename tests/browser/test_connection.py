@@ -132,6 +132,24 @@ def test_clicks_whose_answers_are_lost_count_once(connected):
     expect_steps(page, 12)
 
 
+def test_a_lost_connection_is_said_and_afterwards_the_page_is_true(connected):
+    page, relay, _ = connected
+    line, lost = relay.last_websocket(), page.locator(".nbx-lost")
+    press(page, "Next row")
+    shown = page.locator(".nbx-explain").text_content()
+    press(page, "Previous row")
+    relay.websockets_to_refuse = 100
+    line.down.stall()  # the kernel takes the click, and every update that it sends is lost
+    click_next(page, 1)
+    line.down.wait_until_holding()
+    line.cut()
+    expect(lost).to_contain_text("The connection is lost")
+    relay.websockets_to_refuse = 0
+    expect(lost).to_have_count(0)
+    expect_steps(page, 1)
+    expect(page.locator(".nbx-explain")).to_have_text(shown)
+
+
 @pytest.mark.parametrize(("direction", "after"), [("up", 700_000), ("down", 0)])
 def test_an_upload_carries_on_after_a_cut(connected, direction, after):
     page, relay, _ = connected

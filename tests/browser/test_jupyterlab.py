@@ -3,11 +3,14 @@
 In JupyterLab, keys work as under `nbx serve`, and none but Ctrl+S reaches the notebook.
 """
 
+import shutil
+
 import nbformat
 import pytest
 from playwright.sync_api import expect
 from sklearn.base import clone
 
+import nbx_widgets as nbx
 from tests.browser.driving import (
     STARTUP_MS,
     control,
@@ -46,6 +49,9 @@ def url(tmp_path_factory, pytestconfig):
         "from tests.models.families import build\n"
         f"{start}nbx.dashboard(build({FITTED!r}).explainer)",
     )
+    shutil.copy(pytestconfig.rootpath / "notebooks/networks.ipynb", folder)
+    saving = f"import os; os.environ['NBX_AUTOSAVE'] = {str(folder / 'work')!r}\n{start}"
+    write_notebook(folder / "saving.ipynb", f"{saving}nbx.dashboard(demo='diabetes')", "# below")
     with jupyter(folder) as url:
         yield url
 
@@ -191,6 +197,63 @@ def test_the_notebook_keeps_ctrl_s_and_the_keys_outside_the_dashboard(dashboard,
     key(lab, "b")
     expect(cells).to_have_count(4)
     key(lab, "d", "d")
+
+
+def test_model_and_predict_work_by_keys_and_leave_the_notebook_alone(dashboard):
+    by_keys_on_model_and_predict(dashboard, "flagellar motor")
+
+
+def by_keys_on_model_and_predict(dashboard, pasted):
+    control(dashboard, "Explain", "tab").focus()
+    key(dashboard, "ArrowRight", *NOTEBOOK_KEYS)
+    expect(dashboard.locator(".nbx-scores")).to_be_visible()
+    dashboard.locator("button.nbx-count").first.focus()
+    key(dashboard, "Enter", *NOTEBOOK_KEYS)
+    expect(control(dashboard, "Back to Model")).to_be_visible()
+    control(dashboard, "Review", "tab").focus()
+    key(dashboard, "ArrowRight", *NOTEBOOK_KEYS)
+    dashboard.locator(".nbx-paste textarea").fill(pasted)
+    key(dashboard, "Tab", "Enter", *NOTEBOOK_KEYS)
+    expect(dashboard.locator(".nbx-page .nbx-row")).to_have_count(1)
+    control(dashboard, "Model", "tab").focus()
+    key(dashboard, "ArrowLeft")
+
+
+def test_in_notebook_7_edits_outlive_the_cell_and_the_kernel(url, new_page):
+    def run_cell():
+        old = page.evaluate_handle("document.querySelector('.nbx')")
+        page.locator(".jp-CodeCell .cm-content").first.click()
+        page.keyboard.press("Control+Enter")
+        page.wait_for_function("old => !old?.isConnected", arg=old)
+        expect_dashboard(dashboard)
+
+    with new_page(viewport={"width": 1366, "height": 1600}) as page:
+        dashboard, edits = page.locator(".nbx"), page.locator(".nbx-edit")
+        page.goto(f"{url}notebooks/saving.ipynb", timeout=STARTUP_MS)
+        expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_attached()
+        run_cell()
+        table = nbx.explainer(demo="diabetes").data.to_frame().head(1).to_csv()
+        by_keys_on_model_and_predict(dashboard, table)
+        press(dashboard, "Review", "tab")
+        key(dashboard, "r", "k")
+        expect(edits).to_have_count(2)
+        made = edits.all_text_contents()
+        expect(page.locator(".jp-Notebook .jp-CodeCell")).to_have_count(2)
+
+        run_cell()
+        press(dashboard, "Go on from there")
+        expect(edits).to_have_text(made)
+
+        page.get_by_role("menuitem", name="Kernel", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Restart Kernel…").click()
+        page.locator(".jp-Dialog .jp-mod-accept").click()
+        expect(page.locator(".nbx-lost")).to_contain_text("run this cell again. Your work is saved")
+
+
+def test_a_bundled_notebook_shows_its_pictures_unrun(url, page):
+    page.goto(f"{url}notebooks/networks.ipynb", timeout=STARTUP_MS)
+    expect(page.locator(".jp-RenderedImage img").first).to_be_attached()
+    expect(page.get_by_text("SVG object")).to_have_count(0)
 
 
 def test_folds_are_fitted_with_no_click_and_a_removal_retrains(url, page):

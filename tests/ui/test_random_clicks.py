@@ -56,7 +56,7 @@ OTHERS = {
 
 
 @pytest.mark.parametrize("name", [*BUILT_IN, *OTHERS])
-def test_random_clicks(name, caplog):
+def test_random_clicks(name, caplog, autosave):
     screen = Screen((BUILT_IN | OTHERS)[name]())
     for action in click_at_random(screen, 150 if name in BUILT_IN else 45, seed=name):
         assert "That did not work" not in screen.message, f"{action}\n{caplog.text}"
@@ -64,6 +64,7 @@ def test_random_clicks(name, caplog):
         assert abs(getattr(screen.dashboard.explanation, "error", 0)) < 1e-4 or (
             screen.dashboard.explanation.method == "integrated_gradients"
         )
+    assert "Not saved" not in screen.text("header")
 
 
 def test_random_clicks_while_the_model_is_behind(caplog, monkeypatch):

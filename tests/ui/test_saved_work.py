@@ -52,7 +52,7 @@ def test_saved_work_comes_back_whole():
     assert second.edits() == first.edits()
     assert len(second.edits()) == 5
     assert not is_unsaved(second)
-    assert saved(second) == content
+    assert saved(second.go("Explain")) == content
 
 
 def test_work_that_the_first_release_saved_opens():

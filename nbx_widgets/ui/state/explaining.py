@@ -128,6 +128,13 @@ def _visit(state: State, rows: Rows, row: int) -> State:
     return show(state, kind.of_row(model, row, held_out, **fields))
 
 
+def take_up(state: State, rows: Rows, place: int) -> State:
+    """Go on stepping through a list, from the row on screen."""
+    if rows.table is not None and state.explanation.row is None and not state.explanation.changes:
+        return _visit(state, rows, int(rows.rows[place]))
+    return state.viewing(walk=rows, place=place) if len(rows.rows) else state
+
+
 def walk_of(state: State) -> Rows:
     return state.view.walk or lists.found(state, lists.EVERY_ROW)
 

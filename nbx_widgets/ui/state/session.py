@@ -16,21 +16,22 @@ _log.addHandler(logging.NullHandler())
 
 
 class Session:
-    def __init__(self, state: State, show: Callable[[State], None]) -> None:
-        self.state = state
-        self._show = show
+    def __init__(self, state: State, show: Callable[[State], None], keep: Action) -> None:
+        self.state = keep(state)
+        self._show, self._keep = show, keep
 
     def do(self, action: Action, *, is_asked: bool = True) -> File | None:
-        """Take a step and show it. If either fails, show why and keep the state as it was.
+        """Take a step, save it and show it. If it fails, show why and keep the state as it was.
 
         Returns the download that the step made, if any. A step that the user did not ask for
         leaves any message for them to read.
         """
         try:
             state = action(replace(self.state, message=None) if is_asked else self.state)
+            state = self._keep(state)
             self._show(state)
         except Exception as error:  # an exception in a widget callback would show nowhere
-            state = replace(self.state, message=Message(_describe(error)))
+            state = replace(self._keep(self.state), message=Message(_describe(error)))
             self._show(state)
         self.state = replace(state, download=None) if state.download else state
         return state.download

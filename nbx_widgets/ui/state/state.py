@@ -1,8 +1,10 @@
 """What the user has chosen, and how it is shown."""
 
+import secrets
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from nbx_widgets.charts.look import Focus, Look
@@ -47,6 +49,28 @@ class Outsider(NamedTuple):
     label: Any
 
 
+class Earlier(NamedTuple):
+    """Work that saved itself."""
+
+    path: Path
+    name: str  # of its data
+    size: int  # in decisions
+    time: float
+    decisions: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Saving:
+    where: str | None = None  # None if the work on screen is not saved
+    problem: str | None = None  # why not, or why not in the file that was named
+    found: tuple[Earlier, ...] = ()
+    earlier: tuple[Earlier, ...] = ()  # those of them that are worth offering
+
+
+def new_sitting() -> str:
+    return secrets.token_hex(8)
+
+
 @dataclass(frozen=True, eq=False)
 class Choices:
     """What undo and redo bring back."""
@@ -65,6 +89,8 @@ class Choices:
     steps: tuple[Step, ...] = ()
     learnt: tuple[Edit, ...] = ()  # the edits that the model has
     test: TestSet | None = None
+    test_source: Draft | None = None  # its upload
+    sitting: str = field(default_factory=new_sitting)  # new with other data, or other work
     page: Page = "explain"  # where the latest of them was made
 
 
@@ -102,7 +128,8 @@ class State:
     view: View
     past: tuple[Choices, ...] = ()
     future: tuple[Choices, ...] = ()
-    saved: tuple[Edit, ...] = ()  # the work as at the last download
+    saved: tuple[Edit, ...] = ()  # the work as it was last saved or downloaded
+    saving: Saving = field(default_factory=Saving)
     message: Message | None = None
     download: File | None = None  # what the last action made for the browser to save
 
@@ -172,7 +199,7 @@ class State:
         return bool(self.work) and self.work != self.saved
 
     def check_saved(self) -> None:
-        """Before other data replaces this."""
+        """Before other data or other work replaces this."""
         if self.has_unsaved_edits and not self.is_on("discard"):
             raise NbxError(
                 "Your edits are not saved. Download them from Export, or tick “Discard”."

@@ -170,15 +170,19 @@ def open_draft(state: State) -> State:
             return predicting.use_rows(close_drawer(state), draft.name, rows)
         page = "review" if state.view.page == "review" else "model"
         state = view.open_page(close_drawer(state), page)  # type: ignore[arg-type]
-        return view.pick(state.choosing(test=rows), "record", "test")
+        return view.pick(state.choosing(test=rows, test_source=draft), "record", "test")
     if not is_same_data(state, draft):
         state.check_saved()
-    fresh = opening(CountingModel.trained_on(_loaded(draft), Proportional())).viewing(source=draft)
+    fresh = opened(draft)
     if not is_same_data(state, draft):
         return fresh
     assert state.view.source is not None
     assert state.view.source.table is not None
     return carried_over(state, fresh, draft.renamed_from(state.view.source.table))
+
+
+def opened(draft: Draft) -> State:
+    return opening(CountingModel.trained_on(_loaded(draft), Proportional())).viewing(source=draft)
 
 
 def _loaded(draft: Draft) -> LoadedData:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from nbx_widgets.charts.wording import counted
 from nbx_widgets.demos import DEMOS
 from nbx_widgets.ui.state import downloads, edits, explaining, training, uploads, view
+from nbx_widgets.ui.state.saving import earlier
 from nbx_widgets.ui.state.state import State
 
 from .controls import button, link, popup, tabs
+from .earlier_work import earlier_text, resume_button
 from .elements import Child, Do, Node, el
 from .offers import corrected_offers, offer, prediction_offers
 from .pages.model.report import save_model_report
@@ -41,16 +43,44 @@ def render(state: State) -> Node:
             tabs("pages", PAGES, state.view.page, Do(view.open_page), data_working=working),
             el(
                 ".bar.nowrap.commands",
-                el("span.muted", "Not saved") if state.has_unsaved_edits else None,
+                _saved(state),
                 _history("↶", "Undo", Do(view.undo), bool(state.past), "Ctrl+Z"),
                 _history("↷", "Redo", Do(view.redo), bool(state.future), "Ctrl+Y"),
                 popup(state, "export", "Export", lambda: el(".results", _exports(state))),
             ),
             data_reveal=state.view.arrivals,
         ),
+        _earlier(state),
         _behind(state),
         _back(state),
         data_unsaved=state.has_unsaved_edits,
+        data_saved=bool(state.work and state.saving.where),
+    )
+
+
+def _saved(state: State) -> Child:
+    where, problem = state.saving.where, state.saving.problem
+    if state.has_unsaved_edits:
+        text = f"Not saved: {problem or 'saving is off'}"
+        return el("span.saved.name", text, title=f"{text}. Download your work from Export")
+    if where and problem:
+        return el("span.saved", "Saved apart", title=f"{problem}. Saved in {where}")
+    if state.work or (where and state.view.source):
+        return el("span.saved", "Saved", title=f"Saved in {where or 'your download'}")
+    return None
+
+
+def _earlier(state: State) -> Child:
+    if not state.saving.earlier or state.is_on(earlier.DECLINED) or state.view.drawer:
+        return None
+    newest, *older = state.saving.earlier
+    return el(
+        ".bar.earlier",
+        el("span.grows", f"You have earlier work: {earlier_text(newest)}."),
+        link(f"{len(older)} more", Do(uploads.choose_data)) if older else None,
+        resume_button(newest, "button.primary"),
+        button("Not now", Do(earlier.decline)),
+        role="status",
     )
 
 

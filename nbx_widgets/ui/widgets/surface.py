@@ -90,7 +90,14 @@ class Surface(anywidget.AnyWidget):
 
 
 class Frame(anywidget.AnyWidget):
-    """What a dashboard has once, for all of its surfaces: the style sheet and the keys."""
+    """What a dashboard has once, for all of its surfaces: style, keys and the connection."""
 
-    _esm = _joined(STATIC / name for name in ("focus.js", "keyboard.js"))
+    _esm = _joined(STATIC / f"{name}.js" for name in ("focus", "keyboard", "connection", "frame"))
     _css = STYLE_SHEET
+
+    asks_who = traitlets.Bool().tag(sync=True)  # whether to tell one browser from another
+    comm_id = traitlets.Unicode().tag(sync=True)  # a restarted kernel no longer knows it
+
+    def __init__(self, *, asks_who: bool) -> None:
+        super().__init__(asks_who=asks_who)
+        self.comm_id = self.model_id

@@ -1,6 +1,7 @@
 """The work in progress as a file. docs/reference.md describes the format."""
 
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
@@ -13,6 +14,7 @@ from nbx_widgets.data.edits.frame import fresh_ids
 from nbx_widgets.data.encoder import notation_of
 from nbx_widgets.data.query import Changes
 from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.readers.test_rows import read_test_rows
 from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Label, RowId
@@ -27,10 +29,12 @@ from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.edit import Edit, EditKind, steps_of
 from nbx_widgets.ui.state.explaining import TYPING, opening
 from nbx_widgets.ui.state.focus import settled
-from nbx_widgets.ui.state.state import File, State
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.state import File, State, new_sitting
 
 from .identity import identity_of
 from .matching import Match, match, moved
+from .place import back_at, place_of
 
 FORMAT, VERSION = "nbx_widgets work", 2
 
@@ -39,7 +43,7 @@ def is_work(file: File) -> bool:
     return f'"{FORMAT}"'.encode() in file.content[:200]
 
 
-def work_json(state: State) -> bytes:
+def work_json(state: State, source: Mapping[str, Any] | None = None) -> bytes:
     choices, row, model = state.choices, state.original.row, state.model
     cells, changes = state.original.query.cells, state.explanation.changes or Changes()
     made = [replace(edit, cells=_plain(model, edit.cells)) for edit in state.work]
@@ -54,8 +58,22 @@ def work_json(state: State) -> bytes:
         "focus": choices.focus,
         "compared": [choices.first, choices.second],
         **choices.rule._asdict(),
+        "place": place_of(state),
+        "source": source,
+        "test": choices.test_source and _packed(choices.test_source),
     }
-    return json.dumps(work, indent=1, default=str).encode()
+    return json.dumps(work, default=str).encode()
+
+
+def _packed(draft: Draft) -> dict[str, Any]:
+    content = remembered(draft, "base64", lambda: b64encode(draft.content).decode())
+    return {"name": draft.name, "options": draft.options, "content": content}
+
+
+def decisions_in(work: Mapping[str, Any]) -> dict[str, Any]:
+    """All of it that is more than a place on the screen."""
+    data = [work["data"][name] for name in ("sha256", "label_column", "columns")]
+    return {"data": data} | {name: work[name] for name in ("edits", "test", "cut_off", "threshold")}
 
 
 def _plain(model: Model, cells: Mapping[str, object]) -> dict[str, str]:
@@ -71,12 +89,14 @@ def _plain(model: Model, cells: Mapping[str, object]) -> dict[str, str]:
 
 def open_work(state: State, file: File) -> State:
     """Restore saved work, as one step that can be undone."""
-    with _reading(file) as work:
+    with reading(file) as work:
         base, source = state.choices.base, state.view.source
         found = match(work["data"], base.data, source is not None, file.name)
+        state.check_saved()
         if found.data is not base.data:
             state = _on_other_reading(state, found)
-        opened = _restored(state, work, _Names(found))
+        opened = _restored(_with_saved_test_set(state, work["test"]), work, _Names(found))
+        opened = back_at(opened, work["place"]).amending(sitting=new_sitting())
     opened = replace(opened, past=(*state.past, state.archived()), saved=opened.work)
     return view.open_drawer(opened, None).telling(
         f"Opened {file.name}, with {counted(len(opened.work), 'decision')}."
@@ -95,27 +115,39 @@ def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> Stat
     try:
         carried = _restored(_with_test_set(fresh, state, columns), work, names)
     except NbxError as error:
-        if not state.is_on("discard"):
+        if state.has_unsaved_edits and not state.is_on("discard"):
             raise NbxError(
                 f"An edit does not fit these columns. {error} Revert it, or tick “Discard”."
             ) from None
         carried = _with_test_set(fresh, state, columns)
     carried = view.open_page(replace(carried, past=(), saved=state.saved), state.view.page)
     if lost := len(state.work) - len(carried.work):
-        return carried.telling(f"{lost:,} of your edits no longer apply, and are gone.")
-    return carried
+        fate = "The work as it was is still saved" if state.saving.where else "They are gone"
+        return carried.telling(f"{lost:,} of your edits no longer apply. {fate}.")
+    return carried.amending(sitting=state.choices.sitting)
 
 
 def _with_test_set(fresh: State, state: State, columns: Mapping[str, str]) -> State:
     test = state.choices.test
     try:
-        return fresh.amending(test=test and test.read_for(fresh.data, columns))
+        read = test and test.read_for(fresh.data, columns)
+        return fresh.amending(test=read, test_source=state.choices.test_source)
     except NbxError as error:  # it may lack a column that is read now
         return fresh.telling(f"{error} It is no longer used.")
 
 
+def _with_saved_test_set(state: State, saved: Mapping[str, Any] | None) -> State:
+    if saved is None:
+        return state
+    draft = Draft(saved["name"], b64decode(saved["content"]), "test").read_with(**saved["options"])
+    if draft.table is None:
+        raise NbxError(draft.problem)
+    test = read_test_rows(draft.table, state.choices.base.data)
+    return state.amending(test=test, test_source=draft)
+
+
 @contextmanager
-def _reading(file: File) -> Iterator[dict[str, Any]]:
+def reading(file: File) -> Iterator[dict[str, Any]]:
     if not is_work(file):
         raise NbxError(f"{file.name} is not saved work. That comes from Export, as a .json file.")
     try:
@@ -128,9 +160,10 @@ def _reading(file: File) -> Iterator[dict[str, Any]]:
 
 
 def _from_version_1(work: dict[str, Any]) -> dict[str, Any]:
-    """It had no rules, and listed the kept rows apart from the edits."""
+    """It had no rules, place or test set, and listed the kept rows apart from the edits."""
     kept = [{"kind": "keep", "rows": [row_id]} for row_id in work["kept"]]
-    return work | {"edits": work["edits"] + kept, "cut_off": None, "threshold": None}
+    lacking = dict.fromkeys(("cut_off", "threshold", "place", "source", "test"))
+    return work | lacking | {"edits": work["edits"] + kept}
 
 
 def _on_other_reading(state: State, found: Match) -> State:
@@ -139,7 +172,6 @@ def _on_other_reading(state: State, found: Match) -> State:
     assert isinstance(base, CountingModel)
     assert isinstance(base.counts, NaiveBayes)
     assert isinstance(found.data, LoadedData)
-    state.check_saved()
     model = CountingModel.trained_on(found.data, base.counts.smoothing)
     fresh = _with_test_set(opening(model), state, found.columns)
     return fresh.viewing(source=state.view.source and Draft.of(found.data))

@@ -6,6 +6,7 @@ from nbx_widgets.demos import DEMOS
 from nbx_widgets.ui.state import downloads, uploads, view, work
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, described, file_button, notes, switch
+from nbx_widgets.ui.widgets.earlier_work import earlier_list
 from nbx_widgets.ui.widgets.elements import Child, Do, el
 
 
@@ -36,12 +37,13 @@ def render(state: State) -> Child:
             file_button(saved, Do(work.open_work), "choice"),
         ),
         el("p.remark", f"Up to {', '.join(map(str, most))}. Your file is never changed."),
+        earlier_list(state),
         el("h3", "Or try a demo"),
         el(".choices", demos),
     ]
 
 
-def unsaved(state: State, text: str = "other data would replace them") -> Child:
+def unsaved(state: State, text: str = "other data or work would replace them") -> Child:
     if not state.has_unsaved_edits:
         return None
     return el(

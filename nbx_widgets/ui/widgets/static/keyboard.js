@@ -79,14 +79,12 @@ function showHint(hint, target) {
   Object.assign(hint.style, { top: `${box.bottom - frame.top + 4}px`, left: `${Math.max(left, 0)}px` });
 }
 
-function render({ el }) {
+function listenToKeys(el, signal) {
   const dashboard = () => el.closest(".nbx"); // `el` may not be in it yet
-  const listeners = new AbortController();
   // On the window and capturing, so that they run before any of the notebook's.
   const listen = (type, listener) =>
-    window.addEventListener(type, listener, { capture: true, signal: listeners.signal });
+    window.addEventListener(type, listener, { capture: true, signal });
   const hint = Object.assign(document.createElement("div"), { className: "nbx-hint", hidden: true });
-  el.classList.add("nbx-frame");
   el.append(hint);
 
   let isInUse = false;
@@ -110,7 +108,4 @@ function render({ el }) {
     const isOurs = event.target === document.body ? isInUse : dashboard().contains(event.target);
     if (isOurs) handleKey(event, dashboard());
   });
-  return () => listeners.abort();
 }
-
-export default { render };

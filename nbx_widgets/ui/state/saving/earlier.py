@@ -1,0 +1,115 @@
+"""Work that saved itself: what is worth offering, and going on from it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.demos import DEMOS
+from nbx_widgets.errors import NbxError
+from nbx_widgets.ui.state import uploads, view
+from nbx_widgets.ui.state.draft import Draft
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.state import Earlier, File, State
+from nbx_widgets.ui.state.work import decisions_in, open_work, reading
+from nbx_widgets.ui.state.work.identity import difference, identity_of
+
+from .store import Store, key_of
+
+DECLINED = "earlier work declined"
+
+
+def data_key(data: Dataset) -> str:
+    """Rough, as the digest of every cell is only worth its time once there is work to check."""
+    return key_of(json.dumps([len(data), data.label_column], default=str).encode())
+
+
+def upload_key(draft: Draft) -> str:
+    return remembered(draft, "key", lambda: key_of(draft.content))
+
+
+def source_of(state: State) -> dict[str, Any] | None:
+    """How to open this data again, where the screen can do so by itself."""
+    if draft := state.view.source:
+        fields = {name: getattr(draft, name) for name in ("name", "options", "label", "separator")}
+        return {"upload": upload_key(draft), "kinds": draft.kinds, **fields}
+    title = state.choices.base.data.name
+    return next(({"demo": name} for name, demo in DEMOS.items() if demo.title == title), None)
+
+
+def found_for(state: State, store: Store, start: str | None) -> Iterator[Earlier]:
+    """Work on this data or this upload; and, given `start`, on what was opened in its place."""
+    data, draft = state.choices.base.data, state.view.source
+    leading_elsewhere = [key for key in (start, draft and upload_key(draft)) if key]
+    for path in store.having(data_key(data), *leading_elsewhere):
+        with suppress(OSError, NbxError), reading(File(path.name, path.read_bytes())) as work:
+            is_here = _is_on_screen(state, work)
+            if is_here or (work["source"] and any(key in path.name for key in leading_elsewhere)):
+                name, count = str(work["data"]["name"]), len(work["edits"])
+                yield Earlier(path, name, count, path.stat().st_mtime, decisions_in(work))
+
+
+def _is_on_screen(state: State, work: Mapping[str, Any]) -> bool:
+    data = state.choices.base.data
+    is_alike = len(data) == work["data"]["training_rows"]
+    return is_alike and difference(work["data"], identity_of(data)) is None
+
+
+def worth_offering(found: list[Earlier], on_screen: Mapping[str, Any]) -> tuple[Earlier, ...]:
+    """Leaves out what a newer one, or the screen, already holds."""
+    newer, offered = [on_screen], []
+    for earlier in found:
+        if not any(_is_within(earlier.decisions, other) for other in newer):
+            offered.append(earlier)
+        newer.append(earlier.decisions)
+    return tuple(offered)
+
+
+def _is_within(own: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    return own["edits"] == other["edits"][: len(own["edits"])] and all(
+        value in (None, other[name]) for name, value in own.items() if name != "edits"
+    )
+
+
+def _offered(state: State, name: str) -> Earlier | None:
+    """None for a second click that was already on its way."""
+    return next((own for own in state.saving.earlier if own.path.name == name), None)
+
+
+def resume(state: State, name: str) -> State:
+    if (earlier := _offered(state, name)) is None:
+        return state
+    try:
+        file = File(f"your work on {earlier.name}", earlier.path.read_bytes())
+        with reading(file) as work:
+            if not _is_on_screen(state, work):
+                state = _on_its_data(state, work["source"], Store(earlier.path.parent))
+    except OSError as error:
+        raise NbxError(f"That work cannot be read any more: {error.strerror}.") from None
+    return decline(open_work(state, file))
+
+
+def _on_its_data(state: State, source: Mapping[str, Any], store: Store) -> State:
+    if "demo" in source:
+        return uploads.open_demo(state, source["demo"])
+    state.check_saved()
+    content = store.upload_path(source["upload"]).read_bytes()
+    draft = Draft(source["name"], content, label=source["label"], separator=source["separator"])
+    draft = draft.read_with(**source["options"])
+    return uploads.opened(replace(draft, label=source["label"], chosen=source["kinds"]))
+
+
+def decline(state: State) -> State:
+    return view.switched(state, DECLINED, True)
+
+
+def delete(state: State, name: str) -> State:
+    if (earlier := _offered(state, name)) is None:
+        return state
+    # Older files that it holds whole would otherwise be offered in its place.
+    for other in state.saving.found:
+        if other.time <= earlier.time and _is_within(other.decisions, earlier.decisions):
+            Store(other.path.parent).delete(other.path)
+    return view.pick(state, "deleting", None).telling(f"Deleted that work on {earlier.name}.")
