@@ -1,11 +1,13 @@
 """Who gets a kernel: a user with the token who opens the dashboard, while there is room."""
 
+import asyncio
 from typing import ClassVar
 
 from jupyter_server.auth.decorator import allow_unauthenticated
 from tornado.httputil import HTTPHeaders
 from voila.tornado.handler import TornadoVoilaHandler
 
+_TRIES, _PAUSE_SECONDS = 25, 0.2
 _PAGE = """<!doctype html>
 <meta charset="utf-8">
 <title>nbx_widgets</title>
@@ -14,7 +16,7 @@ _PAGE = """<!doctype html>
 # Not every browser says that a user followed a link. This link is one that we can vouch for.
 _FROM_ELSEWHERE = 'Another page sent you here. <a href="/">Open the dashboard</a>'
 _NO_TOKEN = (
-    "This dashboard opens only from its whole link, which ends in <b>?token=…</b> "
+    "This dashboard opens only from its whole link, which ends in a token. "
     "Ask whoever started it for the link. It changes when the server is started again."
 )
 _FULL = (
@@ -28,12 +30,11 @@ class Entrance(TornadoVoilaHandler):  # type: ignore[misc]
 
     @allow_unauthenticated  # so as to say what is missing; Voilà checks the token again
     async def get(self, path: str | None = None) -> None:
-        tabs = len(self.kernel_manager.list_kernel_ids()) + len(self._entering)
         if not self.current_user:
             self._refuse(403, _NO_TOKEN)
         elif not _is_a_visit(self.request.headers):
             self._refuse(403, _FROM_ELSEWHERE)
-        elif not path and tabs >= self.settings["most_tabs"]:
+        elif not path and not await self._has_room():
             self._refuse(503, _FULL)
         else:
             self._entering.add(self)
@@ -41,6 +42,15 @@ class Entrance(TornadoVoilaHandler):  # type: ignore[misc]
                 await super().get(path)
             finally:
                 self._entering.discard(self)
+
+    async def _has_room(self) -> bool:
+        """It waits a little, as a tab that reloads is only just giving its kernel up."""
+        for _ in range(_TRIES):
+            tabs = len(self.kernel_manager.list_kernel_ids()) + len(self._entering)
+            if tabs < self.settings["most_tabs"]:
+                return True
+            await asyncio.sleep(_PAUSE_SECONDS)
+        return False
 
     def write(self, chunk: str) -> None:
         """Voilà writes nothing until it has started the kernel."""

@@ -71,7 +71,6 @@ def serve(
         arguments["test"] = absolute(test)
     model = _model(arguments)  # so that bad input is reported here, and not on an empty page
     test_set = api.test_set_for(model, arguments.get("test"))
-    _note(*model.data.notes, *(test_set.notes if test_set else ()))
     if work is not None and no_autosave:
         raise NbxError("--work saves the work, and --no-autosave does not. Give one of them.")
     if work is not None:
@@ -79,6 +78,7 @@ def serve(
         keeping(opening(model, test=test_set), arguments["work"])  # a bad file is refused here
     elif no_autosave:
         arguments["work"] = False
+    _note(*model.data.notes, *(test_set.notes if test_set else ()))
     access = server.Access(host, token or host is not None, max_tabs)
     server.serve(arguments, port, not no_browser, access=access)
 

@@ -20,6 +20,7 @@ from tests.browser.driving import (
     jupyter,
     open_dashboard,
     open_data,
+    open_demo,
     press,
     serving,
     upload,
@@ -67,11 +68,14 @@ def test_the_wheel_ships_its_types_and_licences(wheel):
     assert {"py.typed", "LICENSE", "LICENSES.md"} <= names
 
 
-@pytest.mark.parametrize("demo", DEMOS)
-def test_the_wheel_serves_a_demo(installed, page, tmp_path, demo):
-    with serving("--demo", demo, nbx=installed / "nbx", cwd=tmp_path) as (_, url):
+def test_the_wheel_serves_every_demo(installed, page, tmp_path):
+    first, *others = reversed(DEMOS)
+    with serving("--demo", first, nbx=installed / "nbx", cwd=tmp_path) as (_, url):
         open_dashboard(page, url)
-        expect(page.locator(".nbx-title")).to_have_text(DEMOS[demo].title)
+        expect(page.locator(".nbx-title")).to_have_text(DEMOS[first].title)
+        for demo in others:
+            open_demo(page, demo)
+            expect(page.locator(".nbx-title")).to_have_text(DEMOS[demo].title)
 
 
 def test_what_binder_installs_gives_the_dashboard_and_the_tour(installed, page, tmp_path):

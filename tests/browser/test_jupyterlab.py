@@ -3,7 +3,7 @@
 In JupyterLab, keys work as under `nbx serve`, and none but Ctrl+S reaches the notebook.
 """
 
-import shutil
+import re
 
 import nbformat
 import pytest
@@ -49,7 +49,6 @@ def url(tmp_path_factory, pytestconfig):
         "from tests.models.families import build\n"
         f"{start}nbx.dashboard(build({FITTED!r}).explainer)",
     )
-    shutil.copy(pytestconfig.rootpath / "notebooks/networks.ipynb", folder)
     saving = f"import os; os.environ['NBX_AUTOSAVE'] = {str(folder / 'work')!r}\n{start}"
     write_notebook(folder / "saving.ipynb", f"{saving}nbx.dashboard(demo='diabetes')", "# below")
     with jupyter(folder) as url:
@@ -200,14 +199,14 @@ def test_the_notebook_keeps_ctrl_s_and_the_keys_outside_the_dashboard(dashboard,
 
 
 def test_model_and_predict_work_by_keys_and_leave_the_notebook_alone(dashboard):
-    by_keys_on_model_and_predict(dashboard, "flagellar motor")
+    by_keys_on_model_and_predict(dashboard, "product,go_terms\nflagellar motor,locomotion")
 
 
 def by_keys_on_model_and_predict(dashboard, pasted):
     control(dashboard, "Explain", "tab").focus()
     key(dashboard, "ArrowRight", *NOTEBOOK_KEYS)
     expect(dashboard.locator(".nbx-scores")).to_be_visible()
-    dashboard.locator("button.nbx-count").first.focus()
+    control(dashboard, re.compile("See the .* mistakes")).focus()
     key(dashboard, "Enter", *NOTEBOOK_KEYS)
     expect(control(dashboard, "Back to Model")).to_be_visible()
     control(dashboard, "Review", "tab").focus()
@@ -250,12 +249,6 @@ def test_in_notebook_7_edits_outlive_the_cell_and_the_kernel(url, new_page):
         expect(page.locator(".nbx-lost")).to_contain_text("run this cell again. Your work is saved")
 
 
-def test_a_bundled_notebook_shows_its_pictures_unrun(url, page):
-    page.goto(f"{url}notebooks/networks.ipynb", timeout=STARTUP_MS)
-    expect(page.locator(".jp-RenderedImage img").first).to_be_attached()
-    expect(page.get_by_text("SVG object")).to_have_count(0)
-
-
 def test_folds_are_fitted_with_no_click_and_a_removal_retrains(url, page):
     fitted, X, y, explainer = build(FITTED)
     worst = explainer.suspects().index[0]
@@ -263,6 +256,7 @@ def test_folds_are_fitted_with_no_click_and_a_removal_retrains(url, page):
     assert f"{chance:.1%}" != f"{fitted.predict_proba(X[:1]).max():.1%}"
 
     open_dashboard(page, f"{url}voila/render/fitted.ipynb")
+    assert "nbx_viewer=" in page.evaluate("document.cookie")  # so its saved work is its own
     press(page, "Model", "tab")
     expect(page.locator(".nbx-scores")).to_contain_text(f"{explainer.accuracy:.0%} right")
     press(page, "Review", "tab")

@@ -22,7 +22,9 @@ from tests.browser.driving import (
 
 RESUME = "Go on from there"
 _OPENS = """(url) => new Promise((resolve) => {
-    Object.assign(new WebSocket(url), { onopen: () => resolve(true), onclose: () => resolve(false) });
+    const socket = new WebSocket(url);
+    socket.onopen = () => (resolve(true), socket.close());
+    socket.onclose = () => resolve(false);
 })"""
 
 
@@ -103,7 +105,6 @@ def test_a_team_needs_the_token_has_limited_tabs_and_no_shared_work(new_page, au
         full = bob.request.get(url)
         assert (full.status, "as many tabs as it allows" in full.text()) == (503, True)
 
-        ann.goto("about:blank")
-        expect_ended(anns_kernel)
-        ann.goto(link)
+        ann.reload()  # which needs no room for a third tab
         expect_back(ann, edits)
+        expect_ended(anns_kernel)

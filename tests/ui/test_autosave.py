@@ -62,6 +62,8 @@ def test_edits_are_offered_and_never_made_unasked(autosave):
     assert second.dashboard.data.to_frame()["label"].tolist() == [own for _, own in MESSAGES]
     assert resumed(second).edits() == first.edits()
     assert not second.has(RESUME)
+    second.press("Undo")
+    assert len(second.edits()) == 2
     second.ask(text="win lunch")
     assert_like(second, CORRECTED)
 
@@ -104,6 +106,13 @@ def test_the_same_upload_is_offered_its_work_wherever_the_dashboard_began():
     elsewhere = on_houses()[0]
     assert not elsewhere.has(RESUME)
     assert resumed(uploaded("copy.csv", as_csv(tickets()), elsewhere)).edits() == edits
+
+
+def test_an_upload_without_decisions_does_not_hide_older_work_on_it():
+    accepted(uploaded("may.csv", as_csv(tickets())))
+    uploaded("may.csv", as_csv(tickets()))
+    screen = on_messages()
+    assert ("1 decision on may.csv" in screen.text("earlier"), screen.has("1 more")) == (True, False)
 
 
 def test_a_workbooks_second_sheet_comes_back():
@@ -228,7 +237,7 @@ def test_under_voila_each_browser_has_its_own_work(monkeypatch):
         return screen
 
     accepted(on_messages())
-    monkeypatch.setenv("SERVER_SOFTWARE", "voila/0.5.13")
+    monkeypatch.setenv("VOILA_PREHEAT", "False")
     ann = seen_by("1-1")
     assert not ann.has(RESUME)
     ann.go("Review").press("Keep")

@@ -92,7 +92,7 @@ def test_work_on_other_data_does_not_go_into_it(work):
     before = work.read_bytes()
     screen.press("Pima diabetes")
     screen.go("Review").press("Keep")
-    assert work.read_bytes() == before
+    assert (work.read_bytes(), screen.texts("saved")) == (before, ["Saved apart"])
     assert on_tickets(work=work).has(RESUME)
 
 

@@ -54,6 +54,7 @@ class Earlier(NamedTuple):
 
     path: Path
     name: str  # of its data
+    label_column: str
     size: int  # in decisions
     time: float
     decisions: Mapping[str, Any]

@@ -18,7 +18,7 @@ def earlier_text(work: Earlier) -> str:
     age = time.time() - work.time
     ago = (f"{counted(int(age // span), unit)} ago" for unit, span in _SPANS.items() if age >= span)
     what = f"{counted(work.size, 'decision')} on {work.name}" if work.size else work.name
-    return f"{what}, saved {next(ago, 'just now')}"
+    return f"{what} (predicts {work.label_column}), saved {next(ago, 'just now')}"
 
 
 def resume_button(work: Earlier, look: str = "button") -> Node:

@@ -64,7 +64,7 @@ def _saved(state: State) -> Child:
         text = f"Not saved: {problem or 'saving is off'}"
         return el("span.saved.name", text, title=f"{text}. Download your work from Export")
     if where and problem:
-        return el("span.saved", "Saved apart", title=f"{problem}. Saved in {where}")
+        return el("span.saved.apart", "Saved apart", title=f"{problem}. Saved in {where}")
     if state.work or (where and state.view.source):
         return el("span.saved", "Saved", title=f"Saved in {where or 'your download'}")
     return None
@@ -74,9 +74,10 @@ def _earlier(state: State) -> Child:
     if not state.saving.earlier or state.is_on(earlier.DECLINED) or state.view.drawer:
         return None
     newest, *older = state.saving.earlier
+    instead = " It would take the place of your edits here." if state.work else ""
     return el(
         ".bar.earlier",
-        el("span.grows", f"You have earlier work: {earlier_text(newest)}."),
+        el("span.grows", f"You have earlier work: {earlier_text(newest)}.{instead}"),
         link(f"{len(older)} more", Do(uploads.choose_data)) if older else None,
         resume_button(newest, "button.primary"),
         button("Not now", Do(earlier.decline)),

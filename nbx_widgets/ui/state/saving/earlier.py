@@ -47,8 +47,9 @@ def found_for(state: State, store: Store, start: str | None) -> Iterator[Earlier
         with suppress(OSError, NbxError), reading(File(path.name, path.read_bytes())) as work:
             is_here = _is_on_screen(state, work)
             if is_here or (work["source"] and any(key in path.name for key in leading_elsewhere)):
-                name, count = str(work["data"]["name"]), len(work["edits"])
-                yield Earlier(path, name, count, path.stat().st_mtime, decisions_in(work))
+                name, label = str(work["data"]["name"]), str(work["data"]["label_column"])
+                size, time = len(work["edits"]), path.stat().st_mtime
+                yield Earlier(path, name, label, size, time, decisions_in(work))
 
 
 def _is_on_screen(state: State, work: Mapping[str, Any]) -> bool:
@@ -58,13 +59,15 @@ def _is_on_screen(state: State, work: Mapping[str, Any]) -> bool:
 
 
 def worth_offering(found: list[Earlier], on_screen: Mapping[str, Any]) -> tuple[Earlier, ...]:
-    """Leaves out what a newer one, or the screen, already holds."""
+    """Those with decisions first. Leaves out what another, or the screen, already holds."""
     newer, offered = [on_screen], []
+    decided = [own.decisions for own in found if own.size]
     for earlier in found:
-        if not any(_is_within(earlier.decisions, other) for other in newer):
+        others = newer if earlier.size else newer + decided
+        if not any(_is_within(earlier.decisions, other) for other in others):
             offered.append(earlier)
         newer.append(earlier.decisions)
-    return tuple(offered)
+    return tuple(sorted(offered, key=lambda own: not own.size))
 
 
 def _is_within(own: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
@@ -88,7 +91,7 @@ def resume(state: State, name: str) -> State:
                 state = _on_its_data(state, work["source"], Store(earlier.path.parent))
     except OSError as error:
         raise NbxError(f"That work cannot be read any more: {error.strerror}.") from None
-    return decline(open_work(state, file))
+    return decline(replace(open_work(state, file), past=()))  # one Undo would take back all of it
 
 
 def _on_its_data(state: State, source: Mapping[str, Any], store: Store) -> State:

@@ -78,14 +78,16 @@ class Keeper:
                 if _decided(state) == self._as_named:  # only the place is not saved
                     return Saving(str(named.path))
                 problem = f"{named.path.name} was changed elsewhere"
-        if self._store is None:
-            return Saving(problem=problem)
+        elif named:
+            problem = f"{named.path.name} is for the data that the dashboard started on"
         sitting = state.choices.sitting
         is_ruled = state.choices.rule not in (NO_RULE, self._first_rule)
         if not (state.work or is_ruled or state.choices.test_source or state.view.source):
-            if path := self._paths.pop(sitting, None):
+            if self._store and (path := self._paths.pop(sitting, None)):
                 self._store.delete(path)
             return Saving()
+        if self._store is None:
+            return Saving(problem=problem)
         self._put(self._store, state, sitting, work_json(state, earlier.source_of(state)))
         where = "the server, for this browser" if self.is_shared else str(self._store.folder)
         return Saving(where, problem)
@@ -130,7 +132,7 @@ def keeping(state: State, work: object) -> tuple[State, Keeper]:
         raise NbxError(f"work= takes the name of a file, or False; not {type(work).__name__}.")
     named = None if work is None or work is False else NamedFile(work)
     state = replace(named.opened_on(state), past=()) if named else state
-    is_served = os.environ.get("SERVER_SOFTWARE", "").startswith("voila/")
+    is_served = "VOILA_PREHEAT" in os.environ  # true or false, every kernel of Voilà has it
     is_shared = is_served and not os.environ.get(ONE_USER_VARIABLE)
     return state, Keeper(state, None if work is False else default_store(), named, is_shared)
 

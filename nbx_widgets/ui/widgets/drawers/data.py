@@ -12,7 +12,8 @@ from nbx_widgets.ui.widgets.elements import Child, Do, el
 
 def render(state: State) -> Child:
     own = described("Open your own file", "CSV, TSV, Excel, Parquet, JSON Lines or ARFF")
-    test = described("Add a test set", "Labelled rows that edits never touch")
+    in_use = state.choices.test and f"In place of {state.choices.test.name}"
+    test = described("Add a test set", in_use or "Labelled rows that edits never touch")
     saved = described("Open saved work", "From Export, on this same data")
     columns = described("Change the columns", "Another label, or other features")
     demos = (
