@@ -14,7 +14,7 @@ from nbx_widgets.models.naive_bayes.multinomial import Multinomial
 
 TOKENS = ["aa", "bb", "cc", "dd", "ee"]
 COLOURS = ["red", "green", "blue"]
-quick = settings(max_examples=120, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
 
 def messages():

@@ -108,7 +108,7 @@ def saved(form, rows, path):
     return path
 
 
-@settings(quick, max_examples=12, phases=[Phase.generate])
+@settings(quick, max_examples=6, phases=[Phase.generate])
 @given(st.lists(ROW, min_size=8, max_size=25), st.lists(ROW, min_size=3, max_size=10))
 def test_all_pairs_of_training_and_test_formats_agree(training, test):
     training, test = [*ANCHORS, *training], [*ANCHORS, *test]

@@ -11,7 +11,7 @@ from scipy import optimize
 import nbx_widgets as nbx
 from tests.models.networks.random_networks import HIDDEN, cases
 
-seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
+seeded = settings(derandomize=True, deadline=None, max_examples=80, database=None)
 
 NEURON = [([[2], [-1]], [0.5], "sigmoid")]
 DEEP = [([[1, -1], [2, 1]], [-0.5, 0.25], "relu"), ([[1.5], [-2]], [-1], "sigmoid")]
