@@ -50,9 +50,9 @@ def main() -> int:
     parts = parser.parse_args().parts or PARTS
     if unknown := [part for part in parts if part not in PARTS]:
         parser.error(f"there is no part {unknown[0]!r}. Choose from: {', '.join(PARTS)}.")
-    # Idle threads of BLAS and PyTorch spin, which would slow whichever side runs next.
     saved_work = TemporaryDirectory()  # saving is part of a click's time
     os.environ["NBX_AUTOSAVE"] = saved_work.name
+    # Idle threads of BLAS and PyTorch spin, which would slow whichever side runs next.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     print(machine(), "", HEADING, sep="\n", flush=True)
     missed = 0

@@ -11,10 +11,12 @@ gc.set_threshold(50_000)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests share fixtures, so one worker takes them all."""
+    """One worker takes the tests that share fixtures: those of a file, or of the Dask cluster."""
     for item in items:
+        folder = item.path.parent.name
+        group = folder if folder == "partitioned" else f"{folder}.{item.path.stem}"
         if not item.get_closest_marker("xdist_group"):
-            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{item.path.stem}"))
+            item.add_marker(pytest.mark.xdist_group(group))
 
 
 def pytest_collection_finish():

@@ -112,7 +112,10 @@ def test_an_upload_without_decisions_does_not_hide_older_work_on_it():
     accepted(uploaded("may.csv", as_csv(tickets())))
     uploaded("may.csv", as_csv(tickets()))
     screen = on_messages()
-    assert ("1 decision on may.csv" in screen.text("earlier"), screen.has("1 more")) == (True, False)
+    assert ("1 decision on may.csv" in screen.text("earlier"), screen.has("1 more")) == (
+        True,
+        False,
+    )
 
 
 def test_a_workbooks_second_sheet_comes_back():
