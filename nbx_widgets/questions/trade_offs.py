@@ -82,5 +82,5 @@ def _bands(record: Record, values: Floats, edges: tuple[float, ...]) -> list[Ban
 
 def comparable(before: Record, after: Record, left_out: list[int]) -> tuple[Record, Record]:
     """Two records of one table, on the rows that both have."""
-    rows = np.setdiff1d(np.intersect1d(before.rows, after.rows), left_out)
+    rows = before.rows[np.isin(before.rows, after.rows) & ~np.isin(before.rows, left_out)]
     return before.where(np.isin(before.rows, rows)), after.where(np.isin(after.rows, rows))

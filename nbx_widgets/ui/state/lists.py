@@ -101,7 +101,7 @@ def found(state: State, asked: RowList) -> Rows:
     if asked.source in ("all", "unlabelled"):
         rows = np.flatnonzero(codes != REMOVED if asked.source == "all" else codes == UNLABELLED)
         if asked.lookup:
-            rows = np.intersect1d(rows, _holding(state, asked.lookup))
+            rows = rows[np.isin(rows, _holding(state, asked.lookup))]
         return Rows(
             asked.title,
             None,
