@@ -55,6 +55,7 @@ def test_predict_by_mouse(mail):
 
 def test_predict_by_keyboard(mail):
     page = mail
+    page.once("filechooser", lambda _: None)  # now, as it takes Chromium a moment to catch them
     tab_to(control(page, "Explain", "tab"))
     key(page, "ArrowRight", "ArrowRight", "ArrowRight")
     tab_to(page.locator(".nbx-page input[type=file]"))
