@@ -24,7 +24,7 @@ def render(state: State) -> Node:
         el("h1.title", data.name, title=data.name),
         el("span.caret", aria_hidden=True),
         el("span.muted.name", f"predicts {data.label_column}"),
-        el("span.badge.link", "Open your own") if is_demo else None,
+        el("span.badge.link", "Open your own") if is_demo and not state.work else None,
         el("span.badge", counted(remarks, "note")) if remarks else None,
     )
     opener = button(
