@@ -173,8 +173,8 @@ def with_steps(state: State, steps: tuple[Step, ...]) -> State:
     if rest and not training.is_quick(state.choices.base):
         return state.choosing(steps=steps, data=start.data_after(batch_of(start.data, rest)))
     state = _trained(state, steps)
-    while rest and training.folds_to_fit([state.model]):  # or the lists would blink
-        training.fit_one_fold([state.model])
+    if rest:  # or the lists would blink
+        training.fit_every_fold(state.model)
     return state
 
 

@@ -40,6 +40,11 @@ def fit_one_fold(models: Iterable[Model]) -> None:
         _fit_seconds[base] = min(seconds, _fit_seconds.get(base, seconds))
 
 
+def fit_every_fold(model: Model) -> None:
+    while folds_to_fit([model]):
+        fit_one_fold([model])
+
+
 def is_quick(base: Model) -> bool:
     """Whether it can be trained again, and its rows held out, after every edit."""
     if base.trainer is None:

@@ -15,7 +15,7 @@ from nbx_widgets.data.readers.roles import OPTION_OF
 from nbx_widgets.data.readers.test_rows import read_test_rows
 from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.twins import has_training_twin
-from nbx_widgets.demos import demo_named
+from nbx_widgets.demos import DEMOS, demo_named
 from nbx_widgets.errors import NbxError, ReadingError
 from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.models.naive_bayes.smoothing import Proportional
@@ -36,6 +36,10 @@ class Trial(NamedTuple):
     rows: TestSet | NewRows | None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+
+
+def demo_on_screen(state: State) -> str | None:
+    return next((name for name, demo in DEMOS.items() if demo.title == state.data.name), None)
 
 
 def open_demo(state: State, name: str) -> State:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from nbx_widgets.charts.wording import counted
-from nbx_widgets.demos import DEMOS
 from nbx_widgets.ui.state import downloads, edits, explaining, training, uploads, view
 from nbx_widgets.ui.state.saving import earlier
 from nbx_widgets.ui.state.state import State
@@ -19,7 +18,7 @@ PAGES = {"explain": "Explain", "model": "Model", "review": "Review", "predict": 
 
 def render(state: State) -> Node:
     data, remarks = state.data, len(state.data.notes)
-    is_demo = any(demo.title == data.name for demo in DEMOS.values())
+    is_demo = uploads.demo_on_screen(state) is not None
     title = (
         el("h1.title", data.name, title=data.name),
         el("span.caret", aria_hidden=True),

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.demos import DEMOS
 from nbx_widgets.errors import NbxError
 from nbx_widgets.ui.state import uploads, view
 from nbx_widgets.ui.state.draft import Draft
@@ -35,8 +34,8 @@ def source_of(state: State) -> dict[str, Any] | None:
     if draft := state.view.source:
         fields = {name: getattr(draft, name) for name in ("name", "options", "label", "separator")}
         return {"upload": upload_key(draft), "kinds": draft.kinds, **fields}
-    title = state.choices.base.data.name
-    return next(({"demo": name} for name, demo in DEMOS.items() if demo.title == title), None)
+    demo = uploads.demo_on_screen(state)
+    return {"demo": demo} if demo else None
 
 
 def found_for(state: State, store: Store, start: str | None) -> Iterator[Earlier]:

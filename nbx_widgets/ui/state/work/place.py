@@ -44,9 +44,8 @@ def back_at(state: State, place: dict[str, Any] | None) -> State:
 
 
 def _rows(state: State, saved: Any) -> Rows:
-    is_held_out = saved == _QUEUE or saved["source"] == "training"
-    while is_held_out and training.folds_to_fit([state.model]):
-        training.fit_one_fold([state.model])
+    if saved == _QUEUE or saved["source"] == "training":
+        training.fit_every_fold(state.model)
     if saved == _QUEUE:
         return review.queue(state).rows
     band, lookup = saved["band"], saved["lookup"]
