@@ -128,7 +128,7 @@ def opened(
     """
     if source is not None and demo is not None:
         raise NbxError("Give either your own data or a demo, not both.")
-    if is_fitted_model(source):
+    if is_fitted_model(source) and not isinstance(source, Explainer):
         if "smoothing" in options:
             raise NbxError("smoothing cannot be applied to a model that is fitted. Leave it out.")
         return Explainer(model_of(source, X, y, test=test, **options)), None

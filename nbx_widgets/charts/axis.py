@@ -1,7 +1,7 @@
 """What a waterfall measures: a lead, a probability or a number; and how its values are spelled."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from nbx_widgets.data.types import Label
 from nbx_widgets.questions.explanations.labels import Explanation
 from nbx_widgets.questions.explanations.outputs import OutputExplanation
 
-from .units import units_of
+from .units import units_of, with_unit
 from .wording import capitalised, label_name, percent, shortened, signed
 
 
@@ -24,7 +24,8 @@ class Axis:
     @classmethod
     def of_lead(cls, explanation: Explanation, pair: tuple[Label, Label]) -> "Axis":
         first, second = (label_name(explanation, label) for label in pair)
-        return cls._between(first, second, units_of(explanation).name)
+        units = units_of(explanation)
+        return replace(cls._between(first, second, units.name), digits=units.digits)
 
     @classmethod
     def of_output(cls, explanation: OutputExplanation) -> "Axis":
@@ -54,7 +55,7 @@ class Axis:
         return signed(value, self.digits)
 
     def distance(self, value: float) -> str:
-        return f"{self.change(abs(value)).lstrip('+').replace('pts', 'points')} {self.unit}".strip()
+        return with_unit(self.change(abs(value)).lstrip("+").replace("pts", "points"), self.unit)
 
 
 def digits_for(spread: float) -> int:

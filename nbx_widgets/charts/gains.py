@@ -11,8 +11,13 @@ from .chart import Chart, Key, Layer, Line
 from .graph import feature_caption
 from .look import Look
 from .pushes import Pushes
-from .units import advantage, ruling, units_of
+from .units import advantage, ruling, units_of, with_unit
 from .wording import counted, label_name, signed
+
+
+def least_gain(pushes: Pushes, look: Look) -> float:
+    default = 0.01 if pushes.axis.unit == "probability" else 0.2
+    return default if look.least_gain is None else look.least_gain
 
 
 def gain_chart(pushes: Pushes, look: Look) -> Chart:
@@ -20,15 +25,19 @@ def gain_chart(pushes: Pushes, look: Look) -> Chart:
     explanation, gains, pair = pushes.explanation, pushes.parts, pushes.sides
     assert isinstance(explanation, Explanation)
     assert pair is not None
-    beyond = np.flatnonzero(np.abs(gains) > look.least_gain + TIE)
+    least, digits = least_gain(pushes, look), pushes.axis.digits
+    beyond = np.flatnonzero(np.abs(gains) > least + TIE)
     shown = np.sort(beyond[largest(np.abs(gains[beyond]), look.gain_lines)])
     shown = shown[largest(gains[shown])]
     codes, names = list(map(explanation.code, pair)), explanation.features.names
     terms = explanation.evidence.terms(shown)[:, codes].T
-    count = f"{counted(len(beyond), 'feature')} with a gain beyond ±{look.least_gain:g}."
+    count = f"{counted(len(beyond), 'feature')} with a gain beyond ±{least:g}."
     return Chart(
         headings=("Feature", "Gain"),
-        lines=[Line(pushes.name(at), signed(pushes.quoted[at]), feature=names[at]) for at in shown],
+        lines=[
+            Line(pushes.name(at), signed(pushes.quoted[at], digits), feature=names[at])
+            for at in shown
+        ],
         layers=[Layer(palette.FOR, terms[0]), Layer(palette.AGAINST, terms[1])],
         axis=f"Evidence in {pushes.axis.unit}: the gap between two bars is the gain",
         high=max(float(terms.max(initial=0)), 0.1) * 1.01,
@@ -39,6 +48,7 @@ def gain_chart(pushes: Pushes, look: Look) -> Chart:
         ],
         remarks=[
             f"The {len(shown):,} strongest of {count}" if len(shown) < len(beyond) else count,
+            *pushes.doubt(),
             gain_sum(explanation, *pair),
         ],
         is_paired=True,
@@ -50,18 +60,18 @@ def gain_sum(explanation: Explanation, a: Label, b: Label) -> str:
     if out := [label for label in (a, b) if explanation.code(label) in explanation.ruled_out]:
         return f"{'; '.join(ruling(explanation, label) for label in out)}, whatever the rest says."
     parts, total = np.array(explanation.gain_parts(a, b)), explanation.total_gain(a, b)
-    rounded = parts.round(2)
-    shortfall = round(total, 2) - rounded.sum()
+    units = units_of(explanation)
+    rounded = parts.round(units.digits)
+    shortfall = round(total, units.digits) - rounded.sum()
     rounded[np.argmax((parts - rounded) * np.sign(shortfall))] += shortfall
-    present, absent, prior = (signed(part) for part in rounded)
+    present, absent, prior = (signed(part, units.digits) for part in rounded)
     if abs(total) <= TIE:
         meaning = "the two labels are level"
     else:
         ahead, behind = (label_name(explanation, x) for x in ((a, b) if total > 0 else (b, a)))
         meaning = f"{ahead} is {advantage(explanation, total)} {behind}"
-    units = units_of(explanation)
     start = f" + {units.prior_name} ({prior})" if explanation.has_prior else ""
     return (
         f"present features ({present}) + absent features ({absent}){start} "
-        f"= total gain {signed(total)} {units.name} = {meaning}"
+        f"= total gain {with_unit(signed(total, units.digits), units.name)} = {meaning}"
     )

@@ -65,7 +65,12 @@ class Graph:
 
     @property
     def _limit(self) -> float:
-        return max(0.4 * float(self._named.max()), 1.0)
+        return max(0.4 * float(self._named.max()), self._shortest)
+
+    @property
+    def _shortest(self) -> float:
+        """The axis is at least so long, or a near tie would look like a wide gap."""
+        return 0.2 if self.explanation.unit == "probability" else 1.0
 
     @property
     def can_zoom(self) -> bool:
@@ -84,6 +89,7 @@ class Graph:
         rest = Layer(palette.RESIDUAL, self.residual, REST)
         is_zoomed = self.is_zoomed(look)
         layers = [*self._feature_layers(look), *greys, *(self._cut(rest) if is_zoomed else [rest])]
+        longest = float(np.sum([own.lengths for own in layers], axis=0).max())
         remarks = {
             "A label that is ruled out has no bar.": explanation.evidence.ruled_out,
             "Zoomed: // marks a cut, so only the order of the ends is true.": is_zoomed,
@@ -95,10 +101,13 @@ class Graph:
             lines=list(self._lines(before)),
             layers=layers,
             axis=f"Evidence in {units.name}: the longest bar wins",
-            high=max(float(np.sum([own.lengths for own in layers], axis=0).max()), 1.0) * 1.01,
+            high=max(longest, self._shortest) * 1.01,
             caption=lambda layer, line: self._caption(layers[layer], line),
             keys=[*self.keys, *(Key(layer.colour, layer.name) for layer in (*greys, rest))],
-            remarks=[remark for remark, applies in remarks.items() if applies],
+            remarks=[
+                *self.pushes.doubt(),
+                *(remark for remark, applies in remarks.items() if applies),
+            ],
         )
 
     def _lines(self, before: Explanation | None) -> Iterator[Line]:
@@ -149,7 +158,8 @@ class Graph:
             return [f"{ruling(explanation, label)}."]
         if layer.feature is not None:
             feature = explanation.features.position(layer.feature)
-            return [self.pushes.name(feature), *feature_caption(explanation, feature, code)]
+            facts = feature_caption(explanation, feature, code)
+            return [self.pushes.name(feature), *facts, *self.pushes.doubt(feature)]
         length, facts = self.residual[line], ["Everything else: all other features, added up."]
         if layer.colour == palette.ABSENT:
             length, facts = self.absent[line], [f"All the {layer.name} together."]
@@ -158,7 +168,7 @@ class Graph:
             if tally:
                 rows = f"{tally.sizes[code]:,} of the {counted(tally.sizes.sum(), 'training row')}"
                 facts.append(f"{rows} are labelled {label}.")
-        return [*facts, f"{length:,.2f} {units.name} more for {label} than for the lowest drawn."]
+        return [*facts, f"{units.of(length)} more for {label} than for the lowest drawn."]
 
 
 def feature_caption(explanation: Explanation, feature: int, code: int) -> list[str]:
@@ -167,7 +177,7 @@ def feature_caption(explanation: Explanation, feature: int, code: int) -> list[s
     if feature in explanation.evidence.ruled_out.get(code, ()):
         return [f"It rules out {explanation.labels[code]}."]
     if tally is None:
-        return [f"{term:.2f} {units_of(explanation).name} for {explanation.labels[code]}."]
+        return [f"{units_of(explanation).of(term)} for {explanation.labels[code]}."]
     count, size = int(tally.counts(chosen)[0, code]), int(tally.sizes[code])
     fact = "have this value"
     if explanation.features.is_token[feature]:

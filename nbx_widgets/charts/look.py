@@ -13,6 +13,6 @@ class Look:
     split: bool = False  # each feature's prior and count apart
     zoom: bool | None = None  # cut long residuals short; None does so when they dominate
     all_labels: bool = False
-    least_gain: float = 0.2  # the cut-off of the feature-gain graph
+    least_gain: float | None = None  # the cut-off of the feature-gain graph; None goes by the unit
     gain_lines: int = 12
     from_baseline: bool = False  # start the bars of twenty rows at the baseline that they share

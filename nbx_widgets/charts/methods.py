@@ -27,11 +27,15 @@ METHODS = {
         "Integrated gradients", "What moves the output on the way from a typical row to this one?"
     ),
 }
+_SHAPLEY = {
+    "shapley": Method("Shapley values", "What moves the output from its average to this row's?"),
+    "sampled": Method("Sampled Shapley values", "They are estimates, from the model's answers."),
+}
 ERROR_HINT = "Completeness error: the part of the output that the bars leave unexplained."
 
 
 def method_text(explanation: OutputExplanation) -> str:
-    title, question = METHODS[explanation.method]
+    title, question = (METHODS | _SHAPLEY)[explanation.method]
     return f"Method: {title}. {question} {error_text(explanation)}."
 
 
@@ -76,6 +80,9 @@ def starting_point(explanation: OutputExplanation) -> str:
 
 
 def baseline_hint(explanation: OutputExplanation) -> str:
+    if explanation.method in _SHAPLEY:
+        rows = "its training rows" if explanation.is_exact else "a sample of the rows"
+        return f"Baseline: the model's average output over {rows}."
     reference = explanation.settings.reference
     if explanation.method == "floor" or reference is None:
         return (
@@ -96,7 +103,7 @@ def typical_value(explanation: OutputExplanation, feature: int) -> str | None:
     cell = reference.cells[explanation.model.features.names[feature]]
     if not reference.is_mean:
         return f"The reference row has {value_text(cell)}."
-    if explanation.features.is_token[feature]:
+    if explanation.features.is_token[feature] or not len(explanation.model.data):
         return None
     if isinstance(cell, float):
         return f"The training rows' mean is {number_text(cell, 4)}."

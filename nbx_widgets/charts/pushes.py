@@ -66,6 +66,22 @@ class Pushes:
     def name(self, feature: int) -> str:
         return feature_name(self.explanation, feature)
 
+    def doubt(self, feature: int | None = None) -> list[str]:
+        """If the parts are sampled: how uncertain one of them is, or all of them at most."""
+        if (errors := self._errors) is None:
+            return []
+        margin = 2 * float(errors.max() if feature is None else errors[feature])
+        if self.axis.distance(margin) == self.axis.distance(0):
+            return ["Estimated from the model's answers, with no sampling error that would show."]
+        if feature is None:
+            return [f"Estimated by sampling: a part may be off by {self.axis.distance(margin)}."]
+        return [f"An estimate, give or take {self.axis.distance(margin)} (two standard errors)."]
+
+    @cached_property
+    def _errors(self) -> Floats | None:
+        errors = self.explanation.standard_errors(*self.sides or ())
+        return None if errors is None else np.asarray(errors, dtype=float)
+
     @property
     def side_names(self) -> tuple[str, str]:
         """What a positive and a negative part do."""

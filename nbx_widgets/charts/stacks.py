@@ -6,6 +6,7 @@ import numpy as np
 
 from nbx_widgets.data.dataset import TEST, UNLABELLED
 from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.questions.explanations.outputs import Explanations, OutputExplanation
 
 from . import methods, palette
@@ -90,12 +91,14 @@ def _actual(many: Explanations, rows: Ints) -> Floats:
     actual: Floats = many.model.data.truths[rows]
     if many.pairs is None:
         return actual
+    assert isinstance(many.model, ContributionModel)
     return np.where(np.isnan(actual) | many.model.explains_lead, np.nan, actual == many.pairs[:, 0])
 
 
 def _parts(many: Explanations) -> list[Layer]:
     """The groups, or the features; of too many, those that matter most in these rows."""
     model = many.model
+    assert isinstance(model, ContributionModel)
     names, parts = list(model.groups or model.features.names), many.parts.T
     if model.groups:
         parts = np.array([parts[features].sum(axis=0) for features in model.groups.values()])

@@ -18,6 +18,7 @@ from nbx_widgets.questions.explanations.base import AnyExplanation
 from . import palette
 from .axis import Axis
 from .pushes import Pushes
+from .units import with_unit
 from .wording import LINE_BREAK
 
 SHOWN_CHARACTERS = 20_000
@@ -78,7 +79,7 @@ class DataTrace:
         gain = self.gains[stretch.slot]
         strength = min(max(gain / self._strongest, -1), 1)
         style = "faint" if abs(strength) < 0.1 else "for" if gain > 0 else "against"
-        return Shade(style, tint(strength), f"{self.axis.change(gain)} {self.axis.unit}".strip())
+        return Shade(style, tint(strength), with_unit(self.axis.change(gain), self.axis.unit))
 
 
 def tint(strength: float) -> str:

@@ -19,20 +19,33 @@ class Units(NamedTuple):
     prior_name: str = "head start"
     prior_reason: str = "how common the label is"
     prior_hint: str = "Head start: what a label gets for having more training rows."
+    digits: int = 2
+
+    def of(self, size: float) -> str:
+        return with_unit(f"{size:,.{self.digits}f}", self.name)
+
+
+def with_unit(figure: str, unit: str) -> str:
+    return f"{figure} {'in ' * (unit == 'probability')}{unit}".strip()
 
 
 # A linear model's probabilities may be in bits too, but its head start is no count of rows.
 _INTERCEPT = "the label's head start", "Head start: what the model gives a label, whatever the row."
 _TYPICAL = "what a typical row gets", "Head start: what the model gives a row with typical values."
+_AVERAGE = "what a typical row gets", "Head start: what the model gives a row on average."
 
 
 def units_of(explanation: Explanation) -> Units:
-    units = Units("bits", "one more bit is twice as likely")
-    if not explanation.gains_are_odds:
+    units, scale = Units("bits", "one more bit is twice as likely"), explanation.model.scale
+    if scale.unit == "probability":
+        units = Units("probability", "60% against 40% is a lead of 0.2", digits=3)
+    elif scale.unit == "score":
         units = Units("points", "they are the model's own scores, not odds")
-    elif not explanation.model.scale.prior_is_intercept:
+    elif not scale.prior_is_intercept:
         return units
-    return Units(*units[:3], *(_TYPICAL if explanation.is_centred else _INTERCEPT))
+    centred = _TYPICAL if explanation.is_centred else _INTERCEPT
+    reason, hint = _AVERAGE if scale.prior_is_typical else centred
+    return units._replace(prior_reason=reason, prior_hint=hint)
 
 
 def outcome_heading(explanation: AnyExplanation) -> str:
@@ -64,7 +77,7 @@ def advantage(explanation: Explanation, gain: float) -> str:
     """What a finite total gain amounts to, up to the name of the label that is behind."""
     if explanation.gains_are_odds:
         return f"{times(gain)} likelier than"
-    return f"{abs(gain):,.2f} points ahead of"
+    return f"{units_of(explanation).of(abs(gain))} ahead of"
 
 
 def true_gains(explanation: Explanation, a: Label, b: Label) -> Floats:

@@ -49,6 +49,7 @@ def waterfall(
     ends = [x for step in steps for x in (step.start, step.end)]
     low, high = padded([*ends, *(own.x for own in points), *(own.x for own in strokes)])
     remarks = [
+        *pushes.doubt(),
         _outcomes(explanation, before.explanation if before else None),
         "The long line is the threshold." if threshold is not None and tipping is not None else "",
         f"{CHANGED_REMARK} {BEFORE} is where it stood before." if explanation.before else "",
@@ -92,7 +93,7 @@ def _steps(pushes: Pushes, focus: Focus, before: Pushes | None) -> Iterator[_Ste
     chosen = [features.position(name) for name in focus if name is not None]
     for feature in sorted(chosen, key=lambda at: -abs(pushes.parts[at])):
         name = pushes.name(feature) + CHANGED * (feature in pushes.changed)
-        own = step(name, feature, _facts(pushes, feature))
+        own = step(name, feature, [*_facts(pushes, feature), *pushes.doubt(feature)])
         yield own._replace(line=own.line._replace(feature=features.names[feature]))
     rest = np.ones(len(features), dtype=bool)
     rest[chosen] = False
@@ -148,6 +149,9 @@ def _tipping_point(pushes: Pushes, threshold: float | None) -> float | None:
     chance = threshold if pushes.sides[0] == labels[1] else 1 - threshold
     if pushes.axis.unit == "points":
         return None
+    if pushes.axis.unit == "probability":  # a model's own threshold may have moved the lead's 0
+        own = pushes.explanation.shares[pushes.explanation.code(pushes.sides[0])]
+        return pushes.total + 2 * (chance - float(own))
     scale = np.log(2) if pushes.axis.unit == "bits" else 1
     return chance if pushes.axis.is_probability else float(logit(chance) / scale)
 

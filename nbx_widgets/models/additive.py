@@ -10,12 +10,12 @@ from nbx_widgets.data.matrices import by_feature, entry_rows
 from nbx_widgets.data.query import Query
 from nbx_widgets.data.types import Floats, Ints, Sparse
 
+from .by_label import ByLabelModel
 from .evidence import Evidence, above_minimum, find, gathered
-from .model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class AdditiveModel(Model):
+class AdditiveModel(ByLabelModel):
     @abstractmethod
     def terms(self, inputs: Ints, values: Floats, labels: Ints) -> Floats:
         """The finite terms of inputs at their values. `labels` has one row, or one an input."""
@@ -25,17 +25,8 @@ class AdditiveModel(Model):
         """The terms of one row, by input."""
 
     @property
-    @abstractmethod
-    def has_absent_terms(self) -> bool:
-        """Whether an input has a term when it is 0."""
-
-    @property
     def can_rule_out(self) -> bool:
         """Whether some terms are in truth minus infinity."""
-        return False
-
-    @property
-    def centres_reasons(self) -> bool:
         return False
 
     @cached_property
@@ -43,13 +34,11 @@ class AdditiveModel(Model):
         return np.arange(len(self.labels))[None]
 
     def evidence(self, query: Query) -> Evidence:
-        """The terms of one row, by feature."""
         evidence = self.input_evidence(query.as_read.slots, query.as_read.amounts)
         input_map = self.data.encoder.input_map
         return gathered(evidence, input_map) if input_map else evidence
 
     def centred(self, evidence: Evidence) -> Evidence:
-        """The same scores, with each term measured from a typical row's. The prior takes those."""
         inputs = np.flatnonzero(self.typical_inputs)
         typical = self.terms(inputs, self.typical_inputs[inputs], self.every_label)
         terms = evidence.listed_terms.copy()

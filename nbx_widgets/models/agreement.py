@@ -8,13 +8,12 @@ import pandas as pd
 from nbx_widgets.data.dataset import TEST
 from nbx_widgets.data.matrices import stacked
 from nbx_widgets.data.types import Floats
-from nbx_widgets.errors import NbxError
 
 from .model import Model
 from .parametric import AllRuledOutError
 from .pipelines.encoder import PipelineEncoder
 from .pipelines.rows import pipeline_of
-from .pipelines.steps import taken_apart
+from .pipelines.steps import NoExactMethodError, is_a, taken_apart
 from .pipelines.transformers import Cells, TokenColumn, reading
 from .pipelines.value_columns import Category
 
@@ -41,18 +40,19 @@ def check(model: Model, source: Any, X: Any) -> None:
         # With alpha 0, scikit-learn multiplies 0 by infinity, and has no answer to compare with.
         with np.errstate(all="ignore"):
             method, answers = model.own_answers(source, raw)
-    tolerance = tolerance_for(taken_apart(source)[1], *arrays)
+    tolerance = tolerance_for(taken_apart(source)[1], *arrays) if model.is_exact else _SINGLE
     for cells, answer in zip(rows, answers, strict=True):
         if np.isfinite(answer).all() and not (error := _error(model, cells, answer)) <= tolerance:
-            raise NbxError(
+            raise NoExactMethodError(
                 f"The explanation differs from this {model.name}'s {method} by {error:.2g}, "
-                "so it would not be the model's own. Pass the model as its library fitted it, "
-                "without overridden methods or changed attributes."
+                "so it would not be the model's own."
             )
 
 
 def tolerance_for(estimator: Any, *arrays: Any) -> float:
     """A model that computes in float32 anywhere agrees with nothing to nine digits."""
+    if is_a(estimator, "XGBModel", library="xgboost"):
+        return _SINGLE
     parts = [estimator, *getattr(estimator, "estimators_", ())]
     parameters = [getattr(part, name, None) for part in parts for name in _PARAMETERS]
     types = [

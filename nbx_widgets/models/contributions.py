@@ -52,8 +52,8 @@ class Split(NamedTuple):
     pairs: Ints | None  # rows x the two labels compared
 
 
-def contribution_data(fitted: Fitted, width: int, labels: tuple[Label, ...]) -> Dataset:
-    data = fitted.dataset(Reads(width, "table"), labels)
+def contribution_data(fitted: Fitted, reads: Reads, labels: tuple[Label, ...]) -> Dataset:
+    data = fitted.dataset(reads, labels)
     return RowsOfX.of(data if fitted.test is None else with_test_rows(data, fitted.test))
 
 

@@ -31,6 +31,27 @@ class Background(Protocol):
         """The features with the largest cumulative gain for a label."""
 
 
+@dataclass(frozen=True, eq=False)
+class Silence:
+    """A background in which no feature has a term."""
+
+    feature_count: int
+    label_count: int
+
+    @property
+    def total(self) -> Floats:
+        return np.zeros(self.label_count)
+
+    def terms(self, features: Ints) -> Floats:
+        return np.zeros((len(features), self.label_count))
+
+    def terms_for(self, label: int) -> Floats:
+        return np.zeros(self.feature_count)
+
+    def strongest(self, label: int, count: int) -> Ints:
+        return np.arange(min(count, self.feature_count))
+
+
 class Tally(Protocol):
     """The counts behind the terms, in a model that counts."""
 

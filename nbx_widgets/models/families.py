@@ -17,19 +17,24 @@ from .naive_bayes import adapter as naive_bayes
 from .networks import adapter as networks
 from .networks.network import Network
 from .pipelines.input_format import checked_names
-from .pipelines.steps import is_a, taken_apart, unsupported
+from .pipelines.steps import NoExactMethodError, is_a, taken_apart
+from .sampled import adapter as sampled
+from .trees import adapter as trees
 
 # Each gives a Model, or None for an estimator that is not its own. The first to answer has it.
+# What none of them can take apart is sampled.
 FAMILIES: tuple[Family, ...] = (
     networks.adapt,
     naive_bayes.adapt,
     linear.adapt,
+    trees.adapt,
 )
 
 
 def is_fitted_model(source: object) -> bool:
-    is_estimator = hasattr(source, "fit") and hasattr(source, "get_params")
-    return is_estimator or isinstance(source, Network) or is_a(source, "Module", library="torch")
+    """A DataFrame has its columns as attributes, so it is the type that has to predict."""
+    predicts = any(hasattr(type(source), own) for own in ("predict", "predict_proba", "get_params"))
+    return predicts or callable(source) or isinstance(source, Network)
 
 
 def model_of(
@@ -49,11 +54,37 @@ def model_of(
     steps, of_target = deepcopy((steps, of_target))
     X, y = as_array(as_pandas(X)), as_array(as_pandas(y))
     names = None if feature_names is None else checked_names(feature_names)
-    for family in FAMILIES:
-        if model := family(Fitted(steps, final, of_target, family, X, y, test, names, options)):
-            agreement.check(model, source, X)
-            return model
-    raise unsupported(f"{type(final).__name__} is not supported.")
+    whole = getattr(source, "best_estimator_", source)
+    opaque = Fitted([], whole, [], sampled.adapt, X, y, test, names, options)
+    try:
+        for family in FAMILIES:
+            fitted = replace(opaque, steps=steps, final=final, of_target=of_target, family=family)
+            if model := family(fitted):
+                agreement.check(model, source, X)
+                return model
+        raise NoExactMethodError(f"There is no exact method for this {opaque.name}.")
+    except NoExactMethodError as error:
+        if isinstance(source, Network) or is_a(source, "Module", library="torch"):
+            raise
+        if "method" in options:
+            raise NbxError(f"{error} Leave method out, and its parts are sampled.") from None
+        if X is None:
+            raise NbxError(
+                f"{error} Pass X too, and its parts are estimated by sampling."
+            ) from None
+        return _sampled(opaque, source, str(error))
+
+
+def _sampled(fitted: Fitted, source: Any, reason: str) -> Model:
+    model = replace(sampled.adapt(fitted), why_estimated=reason)
+    try:
+        agreement.check(model, source, fitted.X)
+    except NoExactMethodError:
+        raise NbxError(
+            f"This {model.name} gives a row different answers at different times. Fix its seed, "
+            "and make each row's answer independent of the other rows that it is asked with."
+        ) from None
+    return model
 
 
 def as_network(model: Model) -> ContributionModel | None:

@@ -1,23 +1,28 @@
 """A user's fitted model with its rows: what a family is given, and what can be trained again."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
+from inspect import isroutine
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Label
+from nbx_widgets.data.types import Floats, Label
 from nbx_widgets.errors import NbxError
 
 from .model import Model
 from .pipelines import retraining
-from .pipelines.input_format import Reads, input_format_of
+from .pipelines.input_format import InputFormat, Reads, input_format_of
 from .pipelines.layout import encoder_of
-from .pipelines.lineage import Lineage
+from .pipelines.lineage import Lineage, wrong_width
+from .pipelines.recoding import Recoding
 from .pipelines.rows import dataset_of, encoded, pipeline_of
-from .pipelines.steps import is_a
+from .pipelines.steps import NoExactMethodError, flattened, is_a
 from .pipelines.transformers import reading
 
 Family: TypeAlias = Callable[["Fitted"], Model | None]
@@ -35,10 +40,13 @@ class Fitted:
     feature_names: list[str] | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     rows: Dataset | None = None  # in place of X and y, for a clone
+    recoding: Recoding | None = None  # for an estimator that is given its rows as they reach it
 
     @property
     def name(self) -> str:
-        return type(self.final).__name__
+        """A pipeline goes by its last step, and a function by its own name."""
+        own = (flattened(self.final) or [self.final])[-1]
+        return "function" if isroutine(own) or isinstance(own, partial) else type(own).__name__
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -67,33 +75,47 @@ class Fitted:
                 numbers = np.asarray(transformer.inverse_transform(numbers.copy()), dtype=float)
             offset, scale = float(numbers[0, 0]), float(numbers[1, 0] - numbers[0, 0])
             if not np.allclose(numbers, probes * scale + offset, rtol=1e-9, atol=0):
-                raise NbxError(
-                    f"The target's {type(self.of_target[0]).__name__} is no plain scaling, so the "
-                    "parts would not add up. Pass the regressor_ inside, with the transformed y."
-                )
+                name = type(self.of_target[0]).__name__
+                raise NoExactMethodError(f"The target's {name} is no plain scaling.")
         return scale, offset
+
+    def reaching(self, names: Sequence[Hashable] | None) -> Any:
+        """X as it reaches an estimator that was fitted on columns of these names; None without."""
+        first = self.steps[0] if self.steps else None
+        rows, wanted = self.X, getattr(first, "feature_names_in_", None) if first else names
+        if rows is None:
+            return None
+        with reading("X"):
+            if isinstance(rows, pd.DataFrame) and is_a(first, "CountVectorizer"):
+                rows = rows.iloc[:, 0]
+            elif wanted is not None and not sparse.issparse(rows):
+                own = self.feature_names if len(self.feature_names or ()) == len(wanted) else None
+                fitted_names = list(map(str, wanted))
+                form = InputFormat("table", own or fitted_names, fitted_names)
+                rows = form.of_table(form.table(rows))
+            elif isinstance(rows, pd.DataFrame) and hasattr(first, "n_features_in_"):
+                rows = rows.to_numpy()
+            for step in self.steps:
+                rows = step.transform(deepcopy(rows) if rows is self.X else rows)
+        return rows
 
     def dataset(self, reads: Reads, labels: Sequence[Label]) -> Dataset:
         """The rows, read through the steps."""
-        first = [*self.steps, self.final][0]
-        width = getattr(first, "n_features_in_", None) if self.steps else reads.width
+        steps = [*self.steps, self.recoding] if self.recoding else self.steps
+        first = [*steps, self.final][0]
+        width = getattr(first, "n_features_in_", None) if steps else reads.width
         if self.rows is not None:
             width = len(pipeline_of(self.rows).transformers.input_format.names)
-        lineage, origins = Lineage.of(self.steps, width or 1)
+        lineage, origins = Lineage.of(steps, width or 1)
         if len(origins) != reads.width:
-            raise NbxError(
-                f"The pipeline gives {len(origins):,} values a row, but its {self.name} was fitted "
-                f"on {reads.width:,}. Fit the pipeline as a whole."
-            )
+            raise wrong_width(len(origins), self.name, reads.width)
         with reading("X"):
             if self.rows is not None:
                 form, frame = pipeline_of(self.rows).transformers.input_format, self.rows.frame
-                return encoded(
-                    self.rows, encoder_of(self.steps, reads, form, lineage, origins, frame)
-                )
+                return encoded(self.rows, encoder_of(steps, reads, form, lineage, origins, frame))
             form = input_format_of(first, width, reads, lineage, self.X, self.feature_names)
             table = None if self.X is None or form.form == "matrix" else form.table(self.X)
-            encoder = encoder_of(self.steps, reads, form, lineage, origins, table)
+            encoder = encoder_of(steps, reads, form, lineage, origins, table)
             if form.form == "documents" and self.feature_names not in (
                 None,
                 encoder.features.names,
@@ -106,7 +128,7 @@ class Fitted:
 
     def trainer(self) -> "Fitted | None":
         """What a model keeps in order to be trained again; None if it cannot be."""
-        if not is_a(self.final, "BaseEstimator"):
+        if not retraining.can_refit([*self.steps, self.final]):
             return None
         # A copy, so that fitting the user's model again leaves this one as it is.
         final = deepcopy(self.final) if self.rows is None else self.final
@@ -116,8 +138,10 @@ class Fitted:
         return retraining.admitting_new_values(data)
 
     def fit(self, data: Dataset) -> "Fitted":
-        steps, final, of_target = retraining.refit(self.steps, self.final, self.of_target, data)
-        trained = replace(self, steps=steps, final=final, of_target=of_target)
+        steps, final, of_target, recoding = retraining.refit(
+            self.steps, self.final, self.of_target, self.recoding, data
+        )
+        trained = replace(self, steps=steps, final=final, of_target=of_target, recoding=recoding)
         if trained.labels != data.labels:
             raise NbxError(
                 f"A copy of this {self.name} cannot be trained with these labels. Give every label "
@@ -129,3 +153,10 @@ class Fitted:
         model = self.family(replace(self, rows=data))
         assert model is not None
         return model
+
+
+def label_weights(class_weight: Any, data: Dataset) -> Floats | None:
+    if class_weight == "balanced":
+        balanced: Floats = data.sizes.mean() / np.maximum(data.sizes, 1)
+        return balanced
+    return np.array([class_weight.get(own, 1.0) for own in data.labels]) if class_weight else None

@@ -1,5 +1,6 @@
 """What every model offers, and what it gets for nothing once it can be trained again."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -42,8 +43,11 @@ class Influence(NamedTuple):
 
     rows: Ints
     sizes: Floats
-    method: Literal["closed form", "estimate", "nearest rows"]
+    method: Literal["closed form", "estimate", "nearest rows", "shares", "gradient shares"]
     is_exact: bool
+    # Shares add up: the start, the sizes and the remainder make the gain or the number.
+    start: float = 0.0
+    remainder: float | None = None
 
 
 class _Fold(NamedTuple):
@@ -69,8 +73,8 @@ class Model(ABC):
     unedited: "Model | None" = None  # of a retrained model, whose folds it keeps
     held_out_from: "Model | None" = None  # of a model that leaves rows out
     why_not_counted: str = "is no table of counts"  # follows its name
+    why_estimated: str | None = None
 
-    is_exact: ClassVar[bool] = True  # whether the parts are exact, and not estimates
     holds_out_by_default: ClassVar[bool] = False
 
     @cached_property
@@ -95,6 +99,32 @@ class Model(ABC):
     @abstractmethod
     def unexplained(self, query: Query, scores: Floats) -> float:
         """How far a query's explanation is from adding up to its scores, relative to their size."""
+
+    def split_gains(self, inputs: Sparse, pairs: Ints) -> tuple[Floats, Floats]:
+        """For rows that compare the same two labels: where each gain starts, and all its parts."""
+        (a, b), scores = pairs[0].tolist(), self.scores(inputs)
+        offsets = self.offsets(a, b, from_typical=self.centres_reasons)
+        parts = self.parts(inputs, pairs).toarray() + (0.0 if offsets is None else offsets)
+        return scores[:, a] - scores[:, b] - parts.sum(axis=1), parts
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the parts are exact, and not estimates."""
+        return True
+
+    def standard_errors(self, row: Sparse, a: int, b: int) -> Floats | None:
+        """By feature, of parts that are sampled."""
+        return None
+
+    @property
+    def affordable_rows(self) -> int:
+        """How many rows' parts take it a few seconds. A summary of more goes by so many of them."""
+        return sys.maxsize
+
+    @property
+    def row_width(self) -> int:
+        """How many numbers a row's scores or parts take, besides those of its own tokens."""
+        return len(self.labels)
 
     def influence(self, query: Query, a: int, b: int) -> Influence | None:
         """None where the family has nothing better than the nearest rows."""

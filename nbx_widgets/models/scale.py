@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -13,12 +14,19 @@ from nbx_widgets.data.types import Floats
 
 @dataclass(frozen=True)
 class Scale:
-    unit: Literal["bits", "score", "number"]  # bits are log probabilities, less a constant
+    # Bits are log probabilities, less a constant.
+    unit: Literal["bits", "probability", "score", "number"]
     link: Callable[[Floats], Floats] | None  # along the last axis
     has_prior: bool = True
     prior_is_intercept: bool = False
+    prior_is_typical: bool = False  # the mean score, from which the terms are measured
 
 
+def chances_less(shift: Floats | float, scores: Floats) -> Floats:
+    return np.clip(scores - shift, 0, 1)
+
+
+PROBABILITY = Scale("probability", partial(chances_less, 0.0))
 BITS = Scale("bits", probabilities)
 NUMBER = Scale("number", None)
 

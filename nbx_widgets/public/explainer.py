@@ -169,7 +169,8 @@ class Explainer:
 
         The labels default to the favourite and the contender. The result's `attrs` give the
         `method` and whether it `is_exact`. Where a model has nothing better than the nearest
-        rows, the result is named "similarity", and is positive on the side of `a`.
+        rows, the result is named "similarity", and is positive on the side of `a`. Trees give
+        each row's share of the gain instead, and `attrs` add the `start` and the `remainder`.
         """
         self.data.need_rows()
         return influence.influence(self._explained(query), a, b)
@@ -200,13 +201,19 @@ class Explainer:
         return predictions.predict(self.model, self._new_rows(rows))
 
     def explain_many(self, rows: Any = None, **options: Any) -> Explanations:
-        """The contributions in many rows, by default the data's, with the options of `explain`."""
+        """The contributions in many rows, by default the data's, with the options of `explain`.
+
+        For a classifier that is no network, they are the gains of its second label over its first.
+        """
         model = self._asked_with(options)[0]
-        if not isinstance(model, ContributionModel):
+        if not isinstance(model, ContributionModel) and len(model.labels) > 2:
             raise NbxError(
-                "explain_many is for networks and regressors. Try predict, which gives reasons."
+                "explain_many is for a number, two labels or a network. Try predict, which gives "
+                "reasons."
             )
         if rows is None:
+            if model.data.edit_obstacle:
+                raise NbxError(model.data.edit_obstacle)
             kept = np.flatnonzero(model.data.codes != REMOVED)
             inputs, ids = model.inputs[kept], model.data.frame.index[kept]
         elif (ready := model.data.encoder.read_array(rows)) is not None:
@@ -214,7 +221,9 @@ class Explainer:
         else:
             frame = self._new_rows(rows)
             inputs, ids = model.data.encoder.read_all(frame), frame.index
-        return Explanations.of(model, inputs, model.configured(options), ids)
+        if isinstance(model, ContributionModel):
+            return Explanations.of(model, inputs, model.configured(options), ids)
+        return Explanations.of_lead(model, inputs, ids)
 
     def _new_rows(self, rows: Any) -> pd.DataFrame:
         read = read_new_rows(rows, self.data)

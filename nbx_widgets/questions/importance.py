@@ -21,13 +21,25 @@ def importance(model: Model, rows: Ints | None = None) -> "pd.Series[float]":
     data, portable = model.data, model.data.portable()
     if not len(data.typical_positions):
         raise NbxError(data.why_no_rows)
-    if rows is None:
+    given = data.typical_positions if rows is None else rows
+    used = affordable(model, given)
+    if rows is None and used is given:
         sent = model if portable is data else replace(model, data=portable)
-        means = np.sum(data.by_part(_of_part, sent), axis=0) / len(data.typical_positions)
+        means = np.sum(data.by_part(_of_part, sent), axis=0) / len(used)
     else:
-        means = _summed_sizes(data, rows, model) / len(rows)
+        means = _summed_sizes(data, used, model) / len(used)
     order = largest(means / (means.max() or 1))
-    return pd.Series(means[order], index=model.features.index[order], name="importance")
+    sizes = pd.Series(means[order], index=model.features.index[order], name="importance")
+    if used is not given or not model.is_exact:
+        sizes.attrs = {"is_exact": False, "rows": len(used)}
+    return sizes
+
+
+def affordable(model: Model, rows: Ints) -> Ints:
+    """The rows or, where their parts would take long, some from all over them."""
+    if len(rows) <= model.affordable_rows:
+        return rows
+    return rows[np.linspace(0, len(rows) - 1, model.affordable_rows).astype(np.intp)]
 
 
 def effects(model: Model, feature: int, rows: Ints, label: int) -> Floats:
@@ -50,7 +62,7 @@ def _of_part(part: Dataset, first_row: int, model: Model) -> Floats:
 
 def _summed_sizes(part: Dataset, rows: Ints, model: Model) -> Floats:
     sums = np.zeros(len(model.features))
-    for own in blocks(len(rows), len(model.labels)):
+    for own in blocks(len(rows), model.row_width):
         inputs = part.as_read.weights[rows[own]]
         pairs = pairs_of(model, model.scores(inputs))
         parts = model.parts(inputs, pairs)

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.types import Label
-from nbx_widgets.errors import NbxError
+from nbx_widgets.data.edits.batch import Batch
+from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.models.model import Influence
 from nbx_widgets.questions.explanations.base import AnyExplanation
 
@@ -12,25 +12,23 @@ from .nearest import distances
 
 
 def influence(explanation: AnyExplanation, a: Label | None, b: Label | None) -> "pd.Series[float]":
-    model = explanation.model
-    if not model.labels and (a is not None or b is not None):
-        raise NbxError(
-            "This model predicts a number, so it has no labels to compare. Leave them out."
-        )
-    first = second = 0
-    if model.labels:
-        first = int(explanation.ranking[0]) if a is None else explanation.code(a)
-        others = explanation.ranking[explanation.ranking != first]
-        second = int(others[0]) if b is None else explanation.code(b)
-        if first == second:
-            raise NbxError(
-                f"Influence compares two labels, but both are {a!r}. Choose another one."
-            )
-    found = influence_by_position(explanation, first, second)
+    found = influence_by_position(explanation, *explanation.codes_of(a, b))
     name = "similarity" if found.method == "nearest rows" else "influence"
-    series = pd.Series(found.sizes, index=model.data.ids_of(found.rows), name=name)
+    series = pd.Series(found.sizes, index=explanation.model.data.ids_of(found.rows), name=name)
     series.attrs = {"method": found.method, "is_exact": found.is_exact}
+    if found.remainder is not None:
+        series.attrs |= {"start": found.start, "remainder": found.remainder}
     return series
+
+
+def retrained_without(
+    explanation: AnyExplanation, rows: list[RowId]
+) -> tuple[AnyExplanation, AnyExplanation]:
+    """The query under a fresh fit with all rows, and under one without these."""
+    model, kind = explanation.model.whole, type(explanation)
+    is_fresh = explanation.model is not model  # a fold's model is a clone already
+    before = explanation if is_fresh else kind.of(model.refitted, explanation)
+    return before, kind.of(model.edited(Batch(remove=rows)), explanation)
 
 
 def influence_by_position(explanation: AnyExplanation, a: int, b: int) -> Influence:

@@ -1,5 +1,7 @@
 """Predictions for many rows, each with its confidence and its reasons."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -18,11 +20,11 @@ def predict(model: Model, rows: pd.DataFrame, *, says_absent: bool = False) -> p
     """For a table that `read_later_rows` gave. With `says_absent`, such a token is "no pay"."""
     encoder = model.data.encoder
     inputs = encoder.read_all(rows)
-    answers = [_answers(model, inputs[own]) for own in blocks(len(rows), len(model.labels))]
+    answers = [_answers(model, inputs[own]) for own in blocks(len(rows), model.row_width)]
     pairs, outputs, leads, features = (np.concatenate(part) for part in zip(*answers, strict=True))
     names = _names(model, inputs, features, says_absent)
     if not model.labels:
-        return pd.DataFrame({"predicted": outputs, "reasons": names}, rows.index)
+        return _table(model, {"predicted": outputs, "reasons": names}, rows)
 
     def numbers_of(feature: int) -> Floats:
         name = model.features.columns[feature]
@@ -35,7 +37,13 @@ def predict(model: Model, rows: pd.DataFrame, *, says_absent: bool = False) -> p
         "contender": model.label_index[pairs[:, 1]],
         "reasons": names,
     }
-    return pd.DataFrame(columns, rows.index)
+    return _table(model, columns, rows)
+
+
+def _table(model: Model, columns: dict[str, Any], rows: pd.DataFrame) -> pd.DataFrame:
+    table = pd.DataFrame(columns, rows.index)
+    table.attrs = {} if model.is_exact else {"is_exact": False}  # of the reasons
+    return table
 
 
 def decide(model: Model, rows: pd.DataFrame, record: Record, rule: Rule) -> pd.DataFrame:
@@ -43,7 +51,7 @@ def decide(model: Model, rows: pd.DataFrame, record: Record, rule: Rule) -> pd.D
     if not model.labels:
         return predict(model, rows, says_absent=True)
     inputs, contenders, features = model.data.encoder.read_all(rows), [], []
-    for own in blocks(len(rows), len(model.labels)):
+    for own in blocks(len(rows), model.row_width):
         pairs = pairs_of(model, model.scores(inputs[own]))
         pairs = np.where((pairs[:, 0] == record.predicted[own])[:, None], pairs, pairs[:, ::-1])
         contenders.append(pairs[:, 1])
@@ -57,7 +65,7 @@ def decide(model: Model, rows: pd.DataFrame, record: Record, rule: Rule) -> pd.D
     }
     if rule.cut_off:
         columns["needs a person"] = np.where(rule.needs_person(record.confidence), "yes", "no")
-    return pd.DataFrame(columns, rows.index)
+    return _table(model, columns, rows)
 
 
 def pairs_of(model: Model, scores: Floats) -> Ints:

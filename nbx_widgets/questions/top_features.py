@@ -1,6 +1,6 @@
 """The features that speak most for a label, whatever the query."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,10 @@ class TopSlots(NamedTuple):
     counts: Ints  # the label's rows that hold it
 
 
+def has_top_features(model: Model) -> TypeGuard[AdditiveModel]:
+    return isinstance(model, AdditiveModel)
+
+
 def top_features(model: Model, label: Label, count: int | None = None) -> "pd.Series[float]":
     top, features = top_slots(model, label, count), model.features
     return pd.Series(top.gains, index=features.index[features.of_slot[top.slots]], name="gain")
@@ -29,7 +33,7 @@ def top_features(model: Model, label: Label, count: int | None = None) -> "pd.Se
 def top_slots(model: Model, label: Label, count: int | None = None) -> TopSlots:
     if count is not None and not (isinstance(count, int | np.integer) and count >= 0):
         raise NbxError(f"count must be a whole number, 0 or more, not {count!r}.")
-    if not isinstance(model, AdditiveModel):
+    if not has_top_features(model):
         raise NbxError(
             "This model has no term of its own for each feature and label. Try importance()."
         )

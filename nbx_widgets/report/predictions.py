@@ -65,13 +65,16 @@ def to_json(predictions: pd.DataFrame) -> str:
     known = predictions.astype(object).where(predictions.notna(), None)
     pairs = zip(predictions.index.tolist(), known.to_dict("records"), strict=True)
     rows = [{"id": plain_id(row_id), **own} for row_id, own in pairs]
-    return json.dumps({"version": VERSION, "predictions": rows}, indent=2, default=str) + "\n"
+    document = {"version": VERSION, **predictions.attrs, "predictions": rows}
+    return json.dumps(document, indent=2, default=str) + "\n"
 
 
 def _rows(table: Table, cells: pd.DataFrame, predictions: pd.DataFrame) -> Iterator[list[Any]]:
     """The header, and then every original column with the predictions after it."""
     headings = [table.headings.get(name, name) for name in cells.columns]
     for name in predictions.columns:
+        if name == "reasons" and not predictions.attrs.get("is_exact", True):
+            name = "reasons (estimated)"
         while name in headings:
             name += " (nbx)"
         headings.append(name)

@@ -42,6 +42,7 @@ def report(explanation: AnyExplanation) -> Iterator[RenderableType]:
     yield plain(trust(explanation))
     if explanation.ignored:
         yield plain(f"Ignored, as the model has never seen them: {', '.join(explanation.ignored)}")
+    yield from map(plain, picture.pushes.doubt())
     if graph := picture.graph:
         yield _bars(graph)
         yield from (plain(f"  [{key.number}] {key.name}") for key in graph.keys)
@@ -71,7 +72,7 @@ def _bars(graph: Graph) -> Table:
     parts |= {units.prior_name: graph.prior} if explanation.has_prior else {}
     parts |= {REST: graph.residual}
     table = _table(f"Label; evidence in {units.name}", outcome_heading(explanation), *parts)
-    digits = 1 if explanation.gains_are_odds else 2
+    digits = 1 if explanation.gains_are_odds else units.digits
     for at, label in enumerate(explanation.labels[code] for code in graph.drawn):
         result = outcome(explanation, label)
         shown = [f"{own[at]:.{digits}f}" for own in parts.values() if result != RULED_OUT]

@@ -5,17 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from lightgbm import LGBMClassifier
+from sklearn import ensemble
 from sklearn import linear_model as lm
 from sklearn import naive_bayes as nb
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
-from sklearn.svm import LinearSVC, LinearSVR
+from sklearn.svm import SVC, LinearSVC, LinearSVR
+from xgboost import XGBRegressor
 
 import nbx_widgets as nbx
 
@@ -59,6 +64,8 @@ def mlp(kind):
     return kind(hidden_layer_sizes=[4], solver="lbfgs", max_iter=30, random_state=0)
 
 
+FEW = {"n_estimators": 15}
+
 # By name: the estimator, and what it predicts.
 CASES = {
     "MultinomialNB": (nb.MultinomialNB(), "three"),
@@ -75,6 +82,18 @@ CASES = {
     "MLP, two labels": (mlp(MLPClassifier), "two"),
     "MLP, three labels": (mlp(MLPClassifier), "three"),
     "MLPRegressor": (mlp(MLPRegressor), "price"),
+    "forest": (ensemble.RandomForestClassifier(8, min_samples_leaf=3, random_state=0), "three"),
+    "extra trees": (ensemble.ExtraTreesRegressor(5, random_state=0), "price"),
+    "gradient boosting": (ensemble.GradientBoostingClassifier(**FEW, random_state=0), "three"),
+    "histogram boosting": (
+        ensemble.HistGradientBoostingClassifier(max_iter=15, min_samples_leaf=4),
+        "two",
+    ),
+    "XGBoost": (XGBRegressor(**FEW), "price"),
+    "LightGBM": (LGBMClassifier(**FEW, min_child_samples=4, verbose=-1), "two"),
+    "sampled SVM": (SVC(), "two"),
+    "sampled PCA": (make_pipeline(PCA(8), lm.LogisticRegression()), "three"),
+    "sampled neighbours": (KNeighborsRegressor(weights="distance"), "price"),
 }
 OTHER_LINEAR = {
     "LinearRegression": (lm.LinearRegression(), "price"),

@@ -154,12 +154,14 @@ def test_neither_the_model_nor_x_is_changed_and_a_later_fit_changes_nothing():
     assert explainer.explain(X[0]).shares.tolist() == shares.tolist()
 
 
-@pytest.mark.parametrize("has_rows", [True, False])
-def test_a_model_that_answers_otherwise_is_refused(has_rows):
+def test_a_model_that_answers_otherwise_is_not_taken_apart():
     class Tempered(MultinomialNB):
         def predict_proba(self, X):
             return super().predict_proba(X * 0.999)
 
     X, y = counts(), labels(2)
     with pytest.raises(nbx.NbxError, match="differs from this Tempered's predict_proba"):
-        nbx.explainer(Tempered().fit(X, y), *((X, y) if has_rows else ()))
+        nbx.explainer(Tempered().fit(X, y))
+    e = nbx.explainer(fitted := Tempered().fit(X, y), X, y).explain_row(0)
+    assert not e.is_exact
+    assert e.shares.tolist() == pytest.approx(fitted.predict_proba(X)[0], abs=1e-12)

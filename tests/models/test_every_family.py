@@ -17,6 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 NEW, NEW_TARGETS = table(12, seed=1)
 BUILT_IN = "built-in"
+ESTIMATES = "estimate", "nearest rows"
 
 
 @pytest.fixture(params=CASES)
@@ -48,7 +49,7 @@ def own_output(fitted, row, e):
     chances = fitted.predict_proba(row)[0]
     if is_network:
         return chances[a] if len(chances) == 2 else np.log(chances[a] / chances[b])
-    return np.log2(chances[a] / chances[b])
+    return chances[a] - chances[b] if e.unit == "probability" else np.log2(chances[a] / chances[b])
 
 
 @pytest.mark.parametrize("name", CASES | OTHER_LINEAR)
@@ -60,8 +61,26 @@ def test_the_parts_add_up_to_the_models_output(name):
             total = e.baseline + e.contributions.sum()
         else:
             total = e.gains(e.favourite, e.contender).sum() + e.to_dict()["gain_parts"]["prior"]
-        assert total == pytest.approx(own_output(case.fitted, NEW.iloc[[at]], e), abs=1e-7)
-        assert e.is_exact
+        slack = 1e-5 if name == "XGBoost" else 1e-7  # it computes in float32
+        assert total == pytest.approx(own_output(case.fitted, NEW.iloc[[at]], e), abs=slack)
+        assert e.is_exact == (not name.startswith("sampled")) == (e.standard_errors() is None)
+
+
+@pytest.mark.parametrize("name", [name for name, (_, target) in CASES.items() if target != "three"])
+def test_explain_many_has_each_rows_own_parts(name):
+    explainer = shared(name).explainer
+    many = explainer.explain_many(NEW)
+    assert many.error.abs().max() < 1e-5
+    assert many.baseline.std() < 1e-5
+    for row_id, row in NEW.iloc[:3].iterrows():
+        e = explainer.explain(row)
+        assert many.is_exact == e.is_exact
+        if hasattr(e, "contributions"):
+            output, parts = e.output, e.contributions
+        else:
+            output, parts = e.total_gain("yes", "no"), e.as_reasons.gains("yes", "no")
+        assert many.output[row_id] == pytest.approx(output)
+        assert many.contributions.loc[row_id].tolist() == pytest.approx(parts.tolist(), abs=1e-9)
 
 
 def test_one_row_equals_many(explainer):
@@ -231,7 +250,7 @@ def test_influence_says_what_it_is(explainer):
     assert np.isfinite(influence).all()
     is_nearest = influence.attrs["method"] == "nearest rows"
     assert influence.name == ("similarity" if is_nearest else "influence")
-    assert not (influence.attrs["is_exact"] and influence.attrs["method"] != "closed form")
+    assert not (influence.attrs["is_exact"] and influence.attrs["method"] in ESTIMATES)
     assert_series_equal(influence, explainer.influence(explainer.explain(NEW.iloc[0])))
 
 

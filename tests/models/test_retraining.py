@@ -88,10 +88,13 @@ def test_dates_in_a_one_hot_encoder_before_a_network():
 
 @pytest.mark.filterwarnings("ignore:The provided functions")
 @pytest.mark.parametrize("regressor", [Ridge(), mlp(MLPRegressor)])
-def test_a_target_that_is_not_scaled_plainly_is_refused(regressor):
+def test_a_target_that_is_not_scaled_plainly_is_sampled(regressor):
     fitted = TransformedTargetRegressor(regressor, func=np.log, inverse_func=np.exp)
     with pytest.raises(nbx.NbxError, match="no plain scaling"):
-        nbx.explainer(fitted.fit(NUMBERS, PRICE), NUMBERS, PRICE)
+        nbx.explainer(fitted.fit(NUMBERS, PRICE))
+    e = nbx.explainer(fitted, NUMBERS, PRICE).explain(NUMBERS.iloc[0])
+    assert e.baseline + e.contributions.sum() == pytest.approx(fitted.predict(NUMBERS)[0])
+    assert not e.is_exact
 
 
 @pytest.mark.parametrize(
@@ -103,10 +106,10 @@ def test_a_target_that_is_not_scaled_plainly_is_refused(regressor):
         (Ridge, "predict", PRICE),
     ],
 )
-def test_a_subclass_with_its_own_output_is_refused(kind, method, y):
+def test_a_subclass_with_its_own_output_is_not_taken_apart(kind, method, y):
     own = type("Own", (kind,), {method: lambda self, rows: getattr(kind, method)(self, rows) ** 2})
     with pytest.raises(nbx.NbxError, match=f"differs from this Own's {method}"):
-        nbx.explainer(own(random_state=0).fit(NUMBERS, y), NUMBERS, y)
+        nbx.explainer(own(random_state=0).fit(NUMBERS, y))
 
 
 @pytest.mark.parametrize("classifier", [LogisticRegression(), mlp(MLPClassifier)])

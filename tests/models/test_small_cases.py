@@ -11,7 +11,6 @@ import pytest
 from rich.console import Console
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.model_selection import GridSearchCV
@@ -275,12 +274,11 @@ def test_a_table_is_described_and_traced_by_its_own_columns():
         (lambda: make_pipeline(CountVectorizer(), MultinomialNB()), "not fitted"),
         (lambda: make_pipeline(CountVectorizer(), mail()[-1]), "not fitted"),
         (lambda: GridSearchCV(MultinomialNB(), {}), "no fitted model"),
-        (lambda: mail(RandomForestClassifier(2)), "RandomForestClassifier is not supported"),
-        (lambda: mail(make_pipeline(TruncatedSVD(2), LinearSVC())), "TruncatedSVD step is not"),
+        (lambda: mail(make_pipeline(TruncatedSVD(2), LinearSVC())), "TruncatedSVD step. Pass X"),
     ],
 )
-def test_a_model_that_cannot_be_explained_gets_the_list_of_those_that_can(make, problem):
-    with pytest.raises(nbx.NbxError, match=f"{problem}.*naive Bayes.*ColumnTransformer"):
+def test_a_model_that_cannot_be_explained_says_what_to_do(make, problem):
+    with pytest.raises(nbx.NbxError, match=problem):
         nbx.explainer(make())
 
 

@@ -8,12 +8,11 @@ from scipy import sparse
 
 from nbx_widgets.data.ranking import probabilities
 from nbx_widgets.data.types import Floats
-from nbx_widgets.errors import NbxError
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.pipelines.input_format import Reads
-from nbx_widgets.models.pipelines.steps import is_a
+from nbx_widgets.models.pipelines.steps import is_a, several_targets
 from nbx_widgets.models.scale import NUMBER, Scale, clipped_one_vs_rest, logistic_one_vs_rest
 from nbx_widgets.models.terms import Weighted
 
@@ -38,7 +37,7 @@ def _classifier(fitted: Fitted, heads: list[Any]) -> LinearClassifier:
         fitted.final, "label_binarizer_", getattr(fitted.final, "_label_binarizer", None)
     )
     if binariser is not None and binariser.y_type_.startswith("multilabel"):
-        raise _several_targets(fitted)
+        raise several_targets(fitted.name)
     labels, table = fitted.labels, np.hstack(list(map(_coefficients, heads)))
     scale = _scale(fitted.final, heads[0], len(labels))
     table /= np.log(2) if scale.unit == "bits" else 1
@@ -61,8 +60,8 @@ def _regressor(fitted: Fitted) -> LinearRegressor:
     fitted.allow_options([*LinearRegressor.setting_names, "groups", "name"])
     table, (scale, offset) = _coefficients(fitted.final), fitted.target_scaling()
     if table.shape[1] > 1:
-        raise _several_targets(fitted)
-    data = contribution_data(fitted, len(table) - 1, ())
+        raise several_targets(fitted.name)
+    data = contribution_data(fitted, Reads(len(table) - 1, "table"), ())
     return LinearRegressor(
         data=data,
         name=fitted.name,
@@ -73,13 +72,6 @@ def _regressor(fitted: Fitted) -> LinearRegressor:
         intercept=float(table[-1, 0] * scale + offset),
         objective=objective_of(fitted, [fitted.final], data, NUMBER),
     ).checked()
-
-
-def _several_targets(fitted: Fitted) -> NbxError:
-    return NbxError(
-        f"This {fitted.name} predicts several targets at once, and one is explained at a time. "
-        "Fit a model for each."
-    )
 
 
 def _coefficients(head: Any) -> Floats:

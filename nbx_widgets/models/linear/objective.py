@@ -7,8 +7,8 @@ import numpy as np
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats
-from nbx_widgets.models.fitted import Fitted
-from nbx_widgets.models.pipelines.steps import is_a
+from nbx_widgets.models.fitted import Fitted, label_weights
+from nbx_widgets.models.pipelines.steps import Resampling, is_a
 from nbx_widgets.models.scale import Scale
 
 _SQUARES = ("LinearRegression", "Ridge", "RidgeCV", "RidgeClassifier", "RidgeClassifierCV")
@@ -26,6 +26,8 @@ class Objective(NamedTuple):
 
 def objective_of(fitted: Fitted, heads: list[Any], data: Dataset, scale: Scale) -> Objective | None:
     head = heads[0]
+    if any(isinstance(step, Resampling) for step in fitted.steps):  # it learnt from other rows
+        return None
     loss: Literal["squares", "logistic", "softmax"]
     if is_a(head, *_SQUARES) and not getattr(head, "positive", False):
         loss, penalty = (
@@ -41,17 +43,10 @@ def objective_of(fitted: Fitted, heads: list[Any], data: Dataset, scale: Scale) 
     weights = getattr(head, "class_weight", None)
     is_plain = not (fitted.steps or fitted.of_target or "CV" in type(head).__name__)
     return Objective(
-        loss, penalty, head.fit_intercept, _label_weights(weights, data), is_plain and not weights
+        loss, penalty, head.fit_intercept, label_weights(weights, data), is_plain and not weights
     )
 
 
 def _has_l1_penalty(head: Any) -> bool:
     ratios = np.array(getattr(head, "l1_ratio_", getattr(head, "l1_ratio", None)), dtype=float)
     return getattr(head, "penalty", None) == "l1" or bool(np.nan_to_num(ratios).any())
-
-
-def _label_weights(class_weight: Any, data: Dataset) -> Floats | None:
-    if class_weight == "balanced":
-        balanced: Floats = data.sizes.mean() / np.maximum(data.sizes, 1)
-        return balanced
-    return np.array([class_weight.get(own, 1.0) for own in data.labels]) if class_weight else None

@@ -8,30 +8,9 @@ import numpy as np
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.matrices import row_sums
 from nbx_widgets.data.types import Floats, Ints, Sparse
-from nbx_widgets.models.evidence import Evidence, find
+from nbx_widgets.models.evidence import Evidence, Silence, find
 
 from .left_out import LeftOut, counts_without, sizes_without
-
-
-@dataclass(frozen=True, eq=False)
-class _Silence:
-    """The background of a multinomial model: a token that the query lacks has no term."""
-
-    feature_count: int
-    label_count: int
-
-    @property
-    def total(self) -> Floats:
-        return np.zeros(self.label_count)
-
-    def terms(self, features: Ints) -> Floats:
-        return np.zeros((len(features), self.label_count))
-
-    def terms_for(self, label: int) -> Floats:
-        return np.zeros(self.feature_count)
-
-    def strongest(self, label: int, count: int) -> Ints:
-        return np.arange(min(count, self.feature_count))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +85,7 @@ class Multinomial:
         prior_parts = times * np.log2(denominators.max() / denominators)
         counts = counts_without(self.table, slots, np.arange(len(sizes))[None], left_out)
         terms = prior_parts + times * np.log2(1 + counts / self.alphas[slots, None])
-        silence = _Silence(len(self.features), len(sizes))
+        silence = Silence(len(self.features), len(sizes))
         tally = _Tally(self.table, sizes, slots, prior_parts, left_out)
         return Evidence(self.prior(sizes), slots, terms, silence, tally)
 

@@ -11,8 +11,9 @@ from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError, not_found
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
+from nbx_widgets.models.pipelines.input_format import Reads
 from nbx_widgets.models.pipelines.rows import label_cells
-from nbx_widgets.models.pipelines.steps import is_a
+from nbx_widgets.models.pipelines.steps import NoExactMethodError, is_a
 from nbx_widgets.models.scale import BITS, NUMBER
 
 from .links import SOFTMAX
@@ -55,7 +56,7 @@ def network_model(
     if unknown := [name for name in fitted.options if name not in known]:
         raise not_found("option for a network", unknown[0], known)
     labels = _labels(network, fitted) if labels is None else labels
-    data = contribution_data(fitted, network.inputs, labels)
+    data = contribution_data(fitted, Reads(network.inputs, "table"), labels)
     return NetworkModel(
         data=replace(
             data, name=fitted.options.get("name", "Your network"), notes=(*notes, *data.notes)
@@ -98,10 +99,7 @@ def _layers(final: Any, name: str) -> list[tuple[Any, Any, str]]:
         weights = final.coef_.toarray() if sparse.issparse(final.coef_) else final.coef_
         return [(weights.T, final.intercept_, _logistic_link(final))]
     if final.out_activation_ == "exp":
-        raise NbxError(
-            f'{name}(loss="poisson") ends in an exponential, which cannot be explained. Build an '
-            'nbx.Network from its coefs_, ending in "linear", to explain the log of its output.'
-        )
+        raise NoExactMethodError(f'{name}(loss="poisson") ends in an exponential.')
     if final.out_activation_ != "softmax" and final.n_outputs_ > 1:
         raise NbxError(
             f"This {name} predicts {final.n_outputs_} targets at once, and one is explained at a "

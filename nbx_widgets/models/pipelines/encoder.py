@@ -181,10 +181,7 @@ class PipelineEncoder(Encoder):
     @cached_property
     def _reads_plain_numbers(self) -> bool:
         return all(
-            isinstance(own, Measurement)
-            and own.gap is None
-            and own.name in self.columns
-            and not self._is_dropped(own)
+            isinstance(own, Measurement) and own.name in self.columns and not self._is_dropped(own)
             for own in self.transformers.columns
         )
 

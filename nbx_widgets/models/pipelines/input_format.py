@@ -29,6 +29,7 @@ class Reads(NamedTuple):
     is_dense: bool = False  # it cannot be given a sparse matrix
     threshold: float | None = None  # it only sees whether an input is above this
     codes: Sequence[tuple[int, int]] = ()  # by input: how many whole values, and a typical one
+    gaps: Literal["never", "as in X", "always"] = "never"  # where it takes a missing number
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,7 +64,9 @@ def encoder_of(
         {columns[place].name: columns[place] for place in read},
         features,
         slots,
-        Transformers(input_format, columns, steps, reads.threshold, moves_zero),
+        Transformers(
+            input_format, columns, steps, reads.threshold, moves_zero, reads.gaps != "never"
+        ),
         [features.names[keys[key]] for key in outputs],
         is_gathered=bool(values) or moves_zero or len(keys) < len(outputs),
         coupled=frozenset(columns[place].name for place in coupled),
@@ -101,4 +103,7 @@ def _column(
         )
     if is_raw:
         return Category(name, [*range(count), *missing], True, typical, gap, truncates=True)
-    return Measurement.of(name, pd.Series([], dtype=float) if table is None else table[name], gap)
+    cells = pd.Series([], dtype=float) if table is None else table[name]
+    if gap is None and (reads.gaps == "always" or (reads.gaps == "as in X" and cells.hasnans)):
+        gap = Gap(np.nan)
+    return Measurement.of(name, cells, gap)

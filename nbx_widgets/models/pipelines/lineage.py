@@ -9,7 +9,7 @@ import pandas as pd
 
 from nbx_widgets.errors import NbxError
 
-from .steps import flattened, is_a, unsupported
+from .steps import NoExactMethodError, flattened, is_a
 
 _SCALERS = (
     "StandardScaler",
@@ -53,7 +53,7 @@ class Lineage:
         try:
             return lineage, lineage.through(steps, [Origin(place) for place in range(width)])
         except (AttributeError, ValueError) as error:  # fitted attributes are missing
-            raise unsupported("A step of the pipeline is not fitted. Call fit first.") from error
+            raise NbxError("A step of the pipeline is not fitted. Call fit first.") from error
 
     def through(self, steps: Sequence[Any], origins: list[Origin]) -> list[Origin]:
         for step in steps:
@@ -84,18 +84,20 @@ class Lineage:
             return [
                 own
                 for _, part, chosen in step.transformers_
-                if part != "drop" and (given := [origins[at] for at in _places(step, chosen)])
+                if part != "drop" and (given := [origins[at] for at in places_of(step, chosen)])
                 for own in self.through(flattened(part), given)
             ]
         if is_a(step, "SimpleImputer"):
             return self._imputed(step, origins)
-        if is_a(step, "OneHotEncoder", "OrdinalEncoder"):
+        if is_a(step, "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"):
             return self._encoded(step, origins)
         if is_a(step, "KBinsDiscretizer"):
             self.moves_zero = True
             is_one_hot = step.encode != "ordinal"
             return _repeated(origins, step.n_bins_) if is_one_hot else _changed(origins)
-        raise unsupported(f"The pipeline's {type(step).__name__} step is not supported.")
+        raise NoExactMethodError(
+            f"No feature can be followed through the pipeline's {type(step).__name__} step."
+        )
 
     def _vectorised(self, step: Any, origins: list[Origin]) -> list[Origin]:
         if step.input != "content":
@@ -120,16 +122,25 @@ class Lineage:
         self.moves_zero |= any(origin.token is not None for origin in origins)
         for origin, values in zip(origins, step.categories_, strict=True):
             if origin.is_raw:
-                is_closed = step.handle_unknown == "error"
+                is_closed = getattr(step, "handle_unknown", None) == "error"
                 self.categories[origin.column] = Categories(values, is_closed)
         if is_a(step, "OrdinalEncoder"):
             return _changed(origins)
+        if is_a(step, "TargetEncoder"):
+            return _repeated(origins, [len(step.encodings_) // len(origins)] * len(origins))
         widths = np.array([len(values) for values in step.categories_])
         for place, rare in enumerate(getattr(step, "infrequent_categories_", ())):
             widths[place] -= 0 if rare is None else len(rare) - 1
         if step.drop_idx_ is not None:
             widths -= [dropped is not None for dropped in step.drop_idx_]
         return _repeated(origins, widths)
+
+
+def wrong_width(given: int, name: str, fitted: int) -> NbxError:
+    return NbxError(
+        f"The pipeline gives {given:,} values a row, but its {name} was fitted on {fitted:,}. "
+        "Fit the pipeline as a whole."
+    )
 
 
 def _changed(origins: list[Origin]) -> list[Origin]:
@@ -151,7 +162,7 @@ def _keeps_zero(scaler: Any) -> bool:
     return is_a(scaler, "MaxAbsScaler")
 
 
-def _places(transformer: Any, chosen: Any) -> list[int]:
+def places_of(transformer: Any, chosen: Any) -> list[int]:
     """The positions that a ColumnTransformer's choice of columns stands for."""
     places = pd.Series(range(transformer.n_features_in_))
     keys = [chosen.start, chosen.stop] if isinstance(chosen, slice) else np.atleast_1d(chosen)

@@ -1,8 +1,9 @@
 """Fitting clones of a pipeline's steps to other rows. The user's own are never touched."""
 
+import io
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,8 +16,9 @@ from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
 
 from .lineage import Lineage, Origin
+from .recoding import REST, Recoding
 from .rows import pipeline_of
-from .steps import is_a, leaves
+from .steps import Resampling, is_a, leaves
 from .text_column import VectorisedColumn
 from .value_columns import Category
 
@@ -36,14 +38,39 @@ class Ignoring:
         return [origins[place] for place in self.kept.tolist()]
 
 
+def can_refit(parts: list[Any]) -> bool:
+    """Not with a part that was fitted elsewhere, as that has seen every row that is held out."""
+    if not hasattr(parts[-1], "get_params"):
+        return False
+    try:
+        estimators = [
+            getattr(own, "sampler", own) for own in parts if not isinstance(own, Ignoring)
+        ]
+        within = [own for part in estimators for own in _within(cloned(part))]
+    except (TypeError, RuntimeError):  # it does not keep to scikit-learn's conventions
+        return False
+    return not any(
+        is_a(own, "FrozenEstimator") or getattr(own, "cv", None) == "prefit" for own in within
+    )
+
+
 def cloned(model: Any) -> Any:
     from sklearn.base import clone  # imported by now, as this is one of its models
 
     fresh = clone(model)
     seeds = (name for name, value in fresh.get_params().items() if value is None)
     fresh.set_params(**{name: SEED for name in seeds if name.endswith("random_state")})
-    _admit_unknown(leaves([fresh]))
+    _admit_unknown(_within(fresh))
+    # These two stop early by rows that were given to `fit`, so the clone stops where they did.
+    if is_a(model, "XGBModel", library="xgboost") and hasattr(model, "best_iteration"):
+        fresh.set_params(n_estimators=model.best_iteration + 1, early_stopping_rounds=None)
+    if is_a(model, "LGBMModel", library="lightgbm") and getattr(model, "best_iteration_", None):
+        fresh.set_params(n_estimators=model.best_iteration_, early_stopping_round=0)
     return fresh
+
+
+def _within(model: Any) -> list[Any]:
+    return [model, *(own for own in model.get_params().values() if hasattr(own, "fit"))]
 
 
 def _admit_unknown(steps: Iterable[Any]) -> None:
@@ -71,30 +98,41 @@ def admitting_new_values(data: Dataset) -> Dataset:
 
 
 def refit(
-    steps: list[Any], final: Any, of_target: list[Any], data: Dataset
-) -> tuple[list[Any], Any, list[Any]]:
+    steps: list[Any], final: Any, of_target: list[Any], recoding: Recoding | None, data: Dataset
+) -> tuple[list[Any], Any, list[Any], Recoding | None]:
     """Clones of what `taken_apart` gives, fitted to the data's training rows."""
     encoder, rows = pipeline_of(data), data.training_positions
-    with _fitting(type(final).__name__):
-        steps = [cloned(step) for step in steps if not isinstance(step, Ignoring)]
+    with fitting(type(final).__name__):
+        steps = [
+            Resampling(cloned(step.sampler)) if isinstance(step, Resampling) else cloned(step)
+            for step in steps
+            if not isinstance(step, Ignoring)
+        ]
         final, of_target = cloned(final), list(map(cloned, of_target))
         _stop_dropped_words(steps, data)
         X = encoder.transformers.raw_table(data.frame.iloc[rows], encoder.columns)
         y = np.array(data.labels)[data.codes[rows]] if data.targets is None else data.targets[rows]
         for step in steps:
-            X = step.fit_transform(X, y)
-        if ignoring := _ignoring(steps, data):
+            if isinstance(step, Resampling):
+                X, y = step.sampler.fit_resample(X, y)
+            else:
+                X = step.fit_transform(X, y)
+        if recoding:
+            recoding = _recoding_for(recoding, steps, X, data)
+            X = recoding.table(sparse.csr_array(recoding.transform(X)))
+        elif not all(is_kept := _kept_inputs(steps, data)):
+            ignoring = Ignoring(np.flatnonzero(is_kept))
             steps, X = [*steps, ignoring], ignoring.transform(X)
         for transformer in of_target:
             y = np.ravel(transformer.fit_transform(y[:, None]))
-        return steps, final.fit(X, y), of_target
+        return steps, final.fit(X, y), of_target, recoding
 
 
 @contextmanager
-def _fitting(name: str) -> Iterator[None]:
+def fitting(name: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # the user saw them when they fitted the model
+        with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
+            warnings.simplefilter("ignore")  # the user saw it all when they fitted the model
             yield
     except (
         ValueError,
@@ -119,9 +157,10 @@ def _stop_dropped_words(steps: list[Any], data: Dataset) -> None:
             step.stop_words = sorted(words.union(step.get_stop_words() or ()))
 
 
-def _ignoring(steps: list[Any], data: Dataset) -> Ignoring | None:
+def _kept_inputs(steps: list[Any], data: Dataset) -> list[bool]:
+    """For each output of the steps: whether edits have left its feature in."""
     if not data.dropped:
-        return None
+        return []
     transformers = pipeline_of(data).transformers
     names, is_matrix = transformers.input_format.names, transformers.input_format.form == "matrix"
 
@@ -129,5 +168,20 @@ def _ignoring(steps: list[Any], data: Dataset) -> Ignoring | None:
         name = names[origin.column]
         return (transformers.columns[0].name if is_matrix else name), origin.token or name
 
-    is_kept = [key(origin) not in data.dropped for origin in Lineage.of(steps, len(names))[1]]
-    return None if all(is_kept) else Ignoring(np.flatnonzero(is_kept))
+    return [key(origin) not in data.dropped for origin in Lineage.of(steps, len(names))[1]]
+
+
+def _recoding_for(old: Recoding, steps: list[Any], rows: Any, data: Dataset) -> Recoding:
+    """A dropped column stays in its place, with one value, as the estimator may go by places."""
+    if steps:  # they may give other columns than they did
+        old = old.like(rows)
+    names, features = pipeline_of(data).transformers.input_format.names, data.features
+    words = {
+        at: {key for name, key in data.dropped if name == names[at]} - {REST} for at in old.words
+    }
+    left = {
+        column for column, own in zip(features.columns, features.tokens, strict=True) if own != REST
+    }
+    dropped = [place for place, is_kept in enumerate(_kept_inputs(steps, data)) if not is_kept]
+    dropped += [place for place in old.words if names[place] not in left]
+    return old.learnt_from(rows, words).leaving_out(dropped, rows)

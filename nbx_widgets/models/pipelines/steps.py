@@ -4,19 +4,39 @@ Classes are recognised by name, so that no library is imported before one of its
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from nbx_widgets.errors import NbxError
 
-_SUPPORTED = (
-    "Supported are scikit-learn's naive Bayes, linear models and MLPs: bare, in a search object, "
-    "or at the end of a Pipeline with CountVectorizer, TfidfVectorizer, TfidfTransformer, feature "
-    "selection, scalers, SimpleImputer, OneHotEncoder, OrdinalEncoder or a ColumnTransformer."
-)
+
+class NoExactMethodError(NbxError):
+    """The model is sound, but no family can take it apart. Its parts can still be sampled."""
 
 
-def unsupported(problem: str) -> NbxError:
-    return NbxError(f"{problem} {_SUPPORTED}")
+def several_targets(name: str) -> NbxError:
+    return NbxError(
+        f"This {name} predicts several targets at once, and one is explained at a time. "
+        "Fit a model for each."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Resampling:
+    """A sampler such as SMOTE, which changes the rows to learn from and leaves queries alone."""
+
+    sampler: Any
+
+    def transform(self, rows: Any) -> Any:
+        return rows
+
+    def trace(self, _lineage: Any, origins: Any) -> Any:
+        return origins
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("n_features_in_", "feature_names_in_"):
+            raise AttributeError(name)
+        return getattr(self.sampler, name)
 
 
 def is_a(model: object, *names: str, library: str = "sklearn") -> bool:
@@ -56,14 +76,23 @@ def leaves(steps: list[Any]) -> Iterator[Any]:
 def taken_apart(fitted: Any) -> tuple[list[Any], Any, list[Any]]:
     """The transformers, the estimator after them, and those of the target, outermost first."""
     if isinstance(fitted, type):
-        raise unsupported(f"{fitted.__name__} is a class. Make a model from it, and fit that.")
+        raise NbxError(f"{fitted.__name__} is a class. Make a model from it, and fit that.")
     *steps, final = flattened(fitted) or [fitted]
+    steps = [Resampling(step) if hasattr(step, "fit_resample") else step for step in steps]
     name = type(final).__name__
     if is_a(final, "BaseSearchCV"):
-        raise unsupported(f"This {name} holds no fitted model. Call fit, with refit=True.")
-    if is_a(final, "BaseEstimator") and not any(own.endswith("_") for own in vars(final)):
-        raise unsupported(f"This {name} is not fitted. Call its fit method first.")
+        raise NbxError(f"This {name} holds no fitted model. Call fit, with refit=True.")
+    if not _is_fitted(final):
+        raise NbxError(f"This {name} is not fitted. Call its fit method first.")
     if is_a(final, "TransformedTargetRegressor"):
         inner_steps, inner, of_target = taken_apart(final.regressor_)
         return [*steps, *inner_steps], inner, [final.transformer_, *of_target]
     return steps, final, []
+
+
+def _is_fitted(estimator: Any) -> bool:
+    """A user's own class may have nothing to learn."""
+    if hasattr(estimator, "__sklearn_is_fitted__"):
+        return bool(estimator.__sklearn_is_fitted__())
+    is_scikits = type(estimator).__module__.startswith("sklearn.")
+    return not is_scikits or any(own.endswith("_") for own in vars(estimator))

@@ -49,6 +49,7 @@ class Transformers:
     steps: Sequence[Any]
     threshold: float | None  # a BernoulliNB's binarize
     moves_zero: bool
+    passes_gaps: bool  # the estimator takes NaN
 
     def raw(self, typed: Mapping[str, Sequence[object]], count: int) -> Any:
         """Typed cells by column, as the model takes them. A column not given gets a filler."""
@@ -75,7 +76,8 @@ class Transformers:
         for step in self.steps:
             raw = step.transform(raw)
         inputs = tidied(raw)
-        if not (is_finite := np.isfinite(inputs.data)).all():
+        is_finite = ~np.isinf(inputs.data) if self.passes_gaps else np.isfinite(inputs.data)
+        if not is_finite.all():
             first = is_finite.argmin()
             raise NotFiniteError(entry_rows(inputs)[first], inputs.indices[first])
         return inputs if self.threshold is None else tidied(inputs > self.threshold)

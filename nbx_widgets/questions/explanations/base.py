@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from nbx_widgets.data.dataset import TEST
 from nbx_widgets.data.features import Features
@@ -140,6 +141,29 @@ class BaseExplanation(ABC, Generic[ModelT]):
     def is_exact(self) -> bool:
         """Whether the parts are exact, and not estimates."""
         return self.model.is_exact
+
+    def standard_errors(
+        self, a: Label | None = None, b: Label | None = None
+    ) -> "pd.Series[float] | None":
+        """By feature, of the gains of `a` over `b` or of the contributions; None unless sampled."""
+        if self.model.is_exact:
+            return None
+        errors = self.model.standard_errors(self.inputs, *self.codes_of(a, b))
+        return pd.Series(errors, index=self.features.index, name="standard error")
+
+    def codes_of(self, a: Label | None, b: Label | None) -> tuple[int, int]:
+        """By default the favourite and the contender; for a number, zeros."""
+        if not self.model.labels:
+            if a is not None or b is not None:
+                raise NbxError(
+                    "This model predicts a number, so it has no labels to compare. Leave them out."
+                )
+            return 0, 0
+        first = int(self.ranking[0]) if a is None else self.code(a)
+        second = int(self.ranking[self.ranking != first][0]) if b is None else self.code(b)
+        if first == second:
+            raise NbxError(f"This compares two labels, but both are {a!r}. Choose another one.")
+        return first, second
 
     @property
     def ignored(self) -> list[str]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Floats, Ints, Label
-from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.models.by_label import ByLabelModel
 from nbx_widgets.models.evidence import Evidence
 
 from .base import BaseExplanation
@@ -36,7 +36,7 @@ class GainParts(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation(BaseExplanation[AdditiveModel]):
+class Explanation(BaseExplanation[ByLabelModel]):
     is_centred: bool = False
 
     @cached_property
@@ -73,7 +73,7 @@ class Explanation(BaseExplanation[AdditiveModel]):
 
     @property
     def unit(self) -> str:
-        """Of terms, gains and scores: "bits", or "score" for the model's own decision values."""
+        """Of terms, gains and scores: "bits", "probability", or "score" for decision values."""
         return self.model.scale.unit
 
     @property

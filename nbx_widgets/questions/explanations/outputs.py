@@ -13,10 +13,12 @@ from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.query import Changes
 from nbx_widgets.data.types import Floats, Ints, Label, Sparse
 from nbx_widgets.models.contributions import ContributionModel, Settings, Split
+from nbx_widgets.models.model import Model
 from nbx_widgets.models.pipelines.input_format import check_cells
 from nbx_widgets.questions.reasons import strongest
 
 from .base import AnyExplanation, BaseExplanation
+from .plain_data import estimates
 
 DEFAULT_FOCUS = 8
 JSON_VERSION = 1
@@ -26,7 +28,7 @@ JSON_VERSION = 1
 class Explanations:
     """Many rows at once. For each, baseline + contributions + error = output - threshold."""
 
-    model: ContributionModel
+    model: Model
     settings: Settings
     ids: "pd.Index[Any] | None"
     output_array: Floats
@@ -48,6 +50,24 @@ class Explanations:
             None if own[0] is None else np.concatenate(own) for own in zip(*splits, strict=True)
         )
         return cls(model, settings, ids, *Split._make(joined))
+
+    @classmethod
+    def of_lead(cls, model: Model, inputs: Sparse, ids: "pd.Index[Any]") -> "Explanations":
+        """Of a model with two labels: the gain of the second over the first."""
+        check_cells(inputs.shape[0], len(model.features))
+        pairs, scores = np.tile([1, 0], (inputs.shape[0], 1)), model.scores(inputs)
+        bases, parts = np.empty(len(pairs)), np.empty((len(pairs), len(model.features)))
+        for own in blocks(*parts.shape) if len(pairs) else ():
+            bases[own], parts[own] = model.split_gains(inputs[own], pairs[own])
+        return cls(model, Settings("gains"), ids, scores[:, 1] - scores[:, 0], bases, parts, pairs)
+
+    @property
+    def is_exact(self) -> bool:
+        """A path that is summed in pieces gives estimates, however close."""
+        is_summed = (
+            self.settings.method == "integrated_gradients" or self.settings.steps is not None
+        )
+        return self.model.is_exact and not is_summed
 
     def __len__(self) -> int:
         return len(self.parts)
@@ -161,9 +181,7 @@ class OutputExplanation(BaseExplanation[ContributionModel]):
 
     @property
     def is_exact(self) -> bool:
-        """A path that is summed in pieces gives estimates, however close."""
-        is_summed = self.method == "integrated_gradients" or self.settings.steps is not None
-        return self.model.is_exact and not is_summed
+        return self.batch.is_exact
 
     @property
     def method(self) -> str:
@@ -245,7 +263,10 @@ class OutputExplanation(BaseExplanation[ContributionModel]):
     def to_dict(self) -> dict[str, Any]:
         """Plain data, ready for JSON. docs/networks.md lists the keys."""
         model, row, reference = self.model, self.row, self.settings.reference
-        uses_reference = reference is not None and self.method != "floor"
+        uses_reference = reference is not None and self.method in (
+            "reference",
+            "integrated_gradients",
+        )
         return {
             "version": JSON_VERSION,
             "kind": model.kind,
@@ -265,6 +286,7 @@ class OutputExplanation(BaseExplanation[ContributionModel]):
             "reference": _plain_cells(reference.cells) if reference and uses_reference else None,
             "row": row and {"id": _plain(row.id), "actual": _plain(row.label), "test": row.is_test},
             "training_rows": len(model.data),
+            **estimates(self),
         }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from nbx_widgets.data.types import Floats, Ints, Label, plain_id
 
+from .base import AnyExplanation
 from .labels import Explanation
 
 VERSION = 1
@@ -61,4 +62,13 @@ def to_dict(explanation: Explanation) -> dict[str, Any]:
         "residual": by_label(bars.residual),
         "label_sizes": by_label(tally.sizes) if tally else None,
         "ignored": explanation.ignored,
+        **estimates(explanation),
     }
+
+
+def estimates(explanation: AnyExplanation) -> dict[str, Any]:
+    """The keys that only a sampled explanation has."""
+    errors = explanation.standard_errors()
+    if errors is None:
+        return {}
+    return {"is_exact": False, "standard_errors": errors[errors > 0].to_dict()}

@@ -190,10 +190,25 @@ class _Search:
         if not options.token_count:
             return np.empty((0, len(rivals)))
         tokens = options.features[: options.token_count]
+        if isinstance(self._start, Explanation) and not isinstance(self._model, AdditiveModel):
+            return self._estimates_without_terms(self._start, tokens, rivals)
         row = self._start.inputs.toarray()[0]
         row[np.isin(owners, tokens)] = 0
         row[np.isin(owners, tokens[~options.is_removal])] = 1
         return self._gains(sparse.csr_array(row[None]), np.zeros_like(tokens), tokens, rivals)
+
+    def _estimates_without_terms(self, start: Explanation, tokens: Ints, rivals: Ints) -> Floats:
+        """A switch takes back the token's Shapley value. What to add, the rows know better."""
+        terms, model = start.evidence.terms(tokens), self._model
+        estimates: Floats = terms[:, rivals] - terms[:, [self._target]]
+        if model.data.has_rows:
+            is_added = ~self._options.is_removal
+            holders = model.holders[model.features.first_slots[tokens[is_added]]]
+            rates = np.log((holders + 0.5) / (model.data.sizes + 1))
+            estimates[is_added] = np.sqrt(holders[:, [self._target]]) * (
+                rates[:, [self._target]] - rates[:, rivals]
+            )
+        return estimates
 
     def _by_trial(self) -> Ints | None:
         """Where changes do not add: follow the best change at each step, or else the best few."""

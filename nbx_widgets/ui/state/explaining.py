@@ -96,7 +96,7 @@ def show(state: State, explanation: AnyExplanation, outsider: Outsider | None = 
         second=None,
         look=replace(state.choices.look, zoom=None),
     )
-    state = view.forget(state, "find", "behind", "behind label", "wanted", "patient with")
+    state = view.forget(state, "find", "behind", "behind label", "wanted", "patient with", "trial")
     return settled(view.switched(state, TYPING, False).viewing(lookup=None, popup=None))
 
 

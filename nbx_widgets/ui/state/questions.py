@@ -1,16 +1,18 @@
 """Questions about one prediction: what would change it, and which rows are behind it."""
 
 from dataclasses import replace
+from typing import NamedTuple
 from weakref import ref
 
 import numpy as np
 
 from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import Floats, Ints, Label
+from nbx_widgets.data.types import Floats, Ints, Label, RowId
 from nbx_widgets.models.model import Influence
+from nbx_widgets.questions.explanations.base import AnyExplanation
 from nbx_widgets.questions.flipping import Flip, find_flip
-from nbx_widgets.questions.influence import influence_by_position
+from nbx_widgets.questions.influence import influence_by_position, retrained_without
 from nbx_widgets.questions.nearest import nearest
 from nbx_widgets.questions.why_not import search
 from nbx_widgets.questions.why_not.search import WhyNot
@@ -22,6 +24,14 @@ from .state import State
 
 QUICK_SECONDS, PATIENT_SECONDS = 0.5, 20.0
 _MOST_ROWS = 200
+TOP_ROWS = 10
+
+
+class Trial(NamedTuple):
+    subject: "ref[AnyExplanation]"
+    rows: tuple[RowId, ...]
+    before: AnyExplanation
+    after: AnyExplanation
 
 
 def is_patient(state: State) -> bool:
@@ -108,6 +118,26 @@ def influential_rows(state: State, sign: int) -> tuple[Ints, Floats]:
     hardest = largest(strengths, _MOST_ROWS)
     hardest = hardest[strengths[hardest] > 1e-9]
     return rows[hardest], sizes[hardest]
+
+
+def top_rows(state: State, sign: int) -> tuple[RowId, ...]:
+    return tuple(state.model.data.ids_of(influential_rows(state, sign)[0][:TOP_ROWS]).tolist())
+
+
+def can_try_removing(state: State) -> bool:
+    model = state.model
+    return not (model.edit_obstacle or model.held_out_obstacle or state.is_behind)
+
+
+def try_removing(state: State, *rows: RowId) -> State:
+    """Retrain without some rows, to see what that does. The data stays as it is."""
+    trial = Trial(ref(state.explanation), rows, *retrained_without(state.explanation, list(rows)))
+    return view.pick(state, "trial", trial)
+
+
+def trial_of(state: State, rows: tuple[RowId, ...]) -> Trial | None:
+    trial: Trial | None = state.pick("trial")
+    return trial if trial and trial.subject() is state.explanation and trial.rows == rows else None
 
 
 def similar_rows(state: State) -> Ints:

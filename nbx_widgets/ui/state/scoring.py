@@ -7,9 +7,9 @@ import numpy as np
 from nbx_widgets.charts.plots import evenly
 from nbx_widgets.data.filters import filtered
 from nbx_widgets.data.types import Floats, Ints, Label
-from nbx_widgets.questions.importance import effects, importance
+from nbx_widgets.questions.importance import affordable, effects, importance
 from nbx_widgets.questions.record import Record
-from nbx_widgets.questions.top_features import top_slots
+from nbx_widgets.questions.top_features import has_top_features, top_slots
 
 from . import lists, view
 from .memo import remembered
@@ -85,7 +85,7 @@ def _sliced_rows(state: State) -> Ints:
 def reliance_choices(state: State) -> list[Label | None]:
     """None stands for all labels together, which takes rows."""
     model = state.model
-    by_label = state.picture.has_terms and (model.data.has_rows or not model.features.values)
+    by_label = has_top_features(model) and (model.data.has_rows or not model.features.values)
     return [*([None] if len(model.data.typical_positions) else []), *(model.labels * by_label)]
 
 
@@ -111,6 +111,16 @@ def relied_on(state: State, count: int) -> list[tuple[Lookup, float]]:
     return [(Lookup(str(name)), float(size)) for name, size in sizes.head(count).items()]
 
 
+def sample_note(state: State) -> str:
+    """To end a sentence on what the model relies on, if that is not worked out on every row."""
+    model = state.model
+    count = len(model.data.typical_positions)
+    count = len(_sliced_rows(state)) if count > model.affordable_rows else count
+    if count > model.affordable_rows:
+        return f": an estimate, from {model.affordable_rows:,} of the {count:,} rows"
+    return "" if model.is_exact else ": an estimate"
+
+
 def effect_label(state: State) -> Label | None:
     """Of two labels the second, and of more the commonest, unless the user chose one."""
     labels, picked = state.model.labels, reliance_label(state)
@@ -122,7 +132,7 @@ def effect_label(state: State) -> Label | None:
 def effects_of(state: State, feature: int) -> tuple[Ints, Floats, int]:
     """Some rows, the feature's part in each, and how many rows there are in all."""
     model, label, every = state.model, effect_label(state), _sliced_rows(state)
-    rows, code = evenly(every), model.labels.index(label) if model.labels else 0
+    rows, code = affordable(model, evenly(every)), model.labels.index(label) if model.labels else 0
     question = "effects", feature, code, where(state)
     found = (
         remembered(model, question, lambda: effects(model, feature, rows, code))

@@ -154,7 +154,7 @@ def test_logistic_regression_through_method():
     ("make", "message"),
     [
         (mlp, "MLPClassifier is not fitted"),
-        (lambda: make_pipeline(PCA(), mlp()).fit(NUMBERS, TWO), "PCA step is not supported"),
+        (lambda: make_pipeline(PCA(), mlp()).fit(NUMBERS, TWO), "PCA step. Leave method out"),
         (lambda: mlp(MLPRegressor).fit(NUMBERS, NUMBERS), "2 targets at once"),
         pytest.param(
             lambda: mlp(MLPRegressor, loss="poisson").fit(NUMBERS, X["dose"]),

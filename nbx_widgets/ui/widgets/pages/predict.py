@@ -159,6 +159,8 @@ def _reasons(state: State, record: Record) -> Iterator[Column]:
         text = str(decided_pair(pushes(row).explanation, state.rule)[1])
         return el("span.muted", text, title=text)
 
-    yield Column("Because of", because, look="because")
+    yield Column(
+        "Because of" if model.is_exact else "Because of (estimated)", because, look="because"
+    )
     if len(model.labels) > 2:
         yield Column("Runner-up", runner_up, look="predicted.spare")

@@ -114,8 +114,7 @@ def _tokens(state: State, verb: str, names: Sequence[str]) -> Child:
 
 
 def _in_training_rows(state: State, label: Label) -> Node | None:
-    model = state.model
-    if model.edit_obstacle or model.held_out_obstacle or state.is_behind:
+    if not questions.can_try_removing(state):
         return None
     return el(".stack.flip", el("h3", "Or change the training rows"), _flip(state, label))
 

@@ -2,6 +2,7 @@
 
 from nbx_widgets.charts import palette, stacks
 from nbx_widgets.charts.chart import Chart
+from nbx_widgets.charts.gains import least_gain
 from nbx_widgets.charts.look import Look
 from nbx_widgets.questions.explanations.outputs import OutputExplanation
 from nbx_widgets.ui.state import focus
@@ -18,8 +19,8 @@ def render(state: State) -> Child:
         "input.input.short",
         type="number",
         min=0,
-        step=0.1,
-        value=f"{state.choices.look.least_gain:g}",
+        step=0.01 if state.model.scale.unit == "probability" else 0.1,
+        value=f"{least_gain(state.picture.pushes, state.choices.look):g}",
         change=Do(focus.set_least_gain),
         aria_label="Smallest gain",
     )

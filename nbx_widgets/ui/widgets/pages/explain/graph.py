@@ -32,7 +32,9 @@ def toolbar(state: State) -> Node:
         ".bar.card-top",
         el("h2", "Why"),
         forms,
-        el("span.badge", "estimate") if is_estimate else None,
+        el("span.badge", "estimate", title=state.choices.base.why_estimated)
+        if is_estimate
+        else None,
         spacer(),
         popup(state, "help", "How to read this", lambda: notes(_how_to_read(state)), "link"),
         popup(state, "options", options, lambda: el(".options", _options(state)), "link.muted"),
@@ -110,4 +112,9 @@ def _how_to_read(state: State) -> Iterator[str]:
         )
     if isinstance(explanation, OutputExplanation):
         yield f"{methods.baseline_hint(explanation)} {methods.method_text(explanation)}"
+    if reason := state.choices.base.why_estimated:
+        yield (
+            f"{reason} So the bars are estimates, from its answers when parts of this row are "
+            "swapped for those of other rows, and words are left out. They still add up."
+        )
     yield "The bars say what this model does with a value, not what causes what in the world."

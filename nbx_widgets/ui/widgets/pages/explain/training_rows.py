@@ -1,7 +1,7 @@
 """The training rows behind a prediction: with a feature, the most influential, the most similar."""
 
 from nbx_widgets.charts.summary import error_text
-from nbx_widgets.charts.wording import counted, shortened, signed
+from nbx_widgets.charts.wording import counted, shortened
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.questions.context import FeatureContext
 from nbx_widgets.questions.influence import rarest_shared
@@ -10,15 +10,12 @@ from nbx_widgets.ui.state.rows import Lookup, Rows
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import link, select, tabs
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
-from nbx_widgets.ui.widgets.table import Column, Marks, row_table
+from nbx_widgets.ui.widgets.table import Marks, row_table
+
+from . import influential
 
 _NAME = "behind"
 _LABELS_SHOWN = 3
-_METHODS = {
-    "closed form": "What would be lost if the row were removed.",
-    "estimate": "Estimates of what removing the row would do. Remove it to see for certain.",
-    "nearest rows": "The nearest rows on each side: this model has no better measure.",
-}
 
 
 def render(state: State) -> Child:
@@ -34,7 +31,7 @@ def render(state: State) -> Child:
         mode = next(iter(titles)) if wanted.holding or not data.has_rows else "without"
     modes = tabs("segmented", titles, mode, Do(_choose_mode), data_working="Weighing the rows")
     if mode == "influence":
-        return _influential(state, modes)
+        return influential.render(state, _NAME, modes, _shared(state))
     if mode == "similar":
         rows = Rows("The most similar rows", None, questions.similar_rows(state))
         return row_table(state, _NAME, rows, tools=modes, marks=_shared(state), is_brief=True)
@@ -114,30 +111,3 @@ def _shared(state: State) -> Marks | None:
     if not explanation.model.data.has_rows or not explanation.features.is_token.any():
         return None
     return Marks(explanation.model.data, lambda row: rarest_shared(explanation, row, 4))
-
-
-def _influential(state: State, modes: Node) -> Node:
-    sign, influence = state.pick("behind side", 1), questions.influence(state)
-    rows, sizes = questions.influential_rows(state, sign)
-    by_row, axis = dict(zip(rows.tolist(), sizes.tolist(), strict=True)), state.picture.pushes.axis
-    names = [f"Towards {label}" for label in state.pair or ()] or ["Raise it", "Lower it"]
-    titles = {1: el("span.name", names[0]), -1: el("span.name", names[1])}
-
-    def size(row: int) -> str:
-        if influence.method == "nearest rows":
-            return f"{abs(by_row[row]):.2f}"
-        amount = signed(abs(by_row[row])) if state.pair else axis.change(by_row[row])
-        return f"{'' if influence.is_exact else 'about '}{amount} {axis.unit}".strip()
-
-    title = "Similarity" if influence.method == "nearest rows" else "Influence"
-    sides = tabs("pills", titles, sign, Do(view.reorder, _NAME, "behind side"))
-    return row_table(
-        state,
-        _NAME,
-        Rows("The most influential rows", None, rows),
-        [Column(title, size, look="size")],
-        tools=modes,
-        lead=el(".bar.counts", sides, el("span.small.muted", _METHODS[influence.method])),
-        marks=_shared(state),
-        is_brief=True,
-    )

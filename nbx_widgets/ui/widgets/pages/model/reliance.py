@@ -48,7 +48,11 @@ def render(state: State) -> Child:
             more_link(state, "all-relied", "More features")
             if len(state.model.features) > _BRIEF
             else None,
-            el("span.remark", measure, ", over all rows." if is_whole else "."),
+            el(
+                "span.remark",
+                measure,
+                ", over all rows." if is_whole else f"{scoring.sample_note(state)}.",
+            ),
         ),
     )
     return relies, None if feature is None else _effect(state, feature)
@@ -84,8 +88,8 @@ def _effect(state: State, feature: int) -> Node:
     model, name = state.model, state.model.features.names[feature]
     rows, effects, total = scoring.effects_of(state, feature)
     label = scoring.effect_label(state)
-    unit = {"bits": ", in bits", "score": ", in points", "number": ""}[model.scale.unit]
-    title = f"For {label}{unit}" if model.labels else f"Effect on {model.data.label_column}"
+    unit = "points" if model.scale.unit == "score" else model.scale.unit
+    title = f"For {label}, in {unit}" if model.labels else f"Effect on {model.data.label_column}"
     values = model.data.values[feature][rows]
     is_known = ~np.isnan(values)
     body: Child = el("p.empty", "None of these rows has a value.")
@@ -97,7 +101,7 @@ def _effect(state: State, feature: int) -> Node:
     close = link("Close", Do(view.pick, "effect of", None))
     remark = el(
         "p.remark",
-        f"Measured from a typical row, on {drawn}.",
+        f"{'Measured' if model.is_exact else 'Estimated'} from a typical row, on {drawn}.",
         data_in_sight=state.pick("effect of") == name,
         key=name,
     )
@@ -115,7 +119,7 @@ def _by_value(state: State, feature: int, rows: Ints, effects: Floats, title: st
             "tr",
             el("td.text", link(str(lookup.value), _rows_of(state, lookup), title=lookup.value)),
             el("td.long", el(".either-way", bar, aria_hidden=True)),
-            el("td.number", signed(mean, 0 if reach >= 100 else 2)),
+            el("td.number", signed(mean, 0 if reach >= 100 else 3 if reach < 0.1 else 2)),
         )
 
     heading = el("tr", el("th", "Value"), el("th.long", capitalised(title)), el("th.number"))

@@ -120,6 +120,8 @@ def about(state: State) -> Node:
 def _facts(state: State) -> Iterator[str]:
     """What would enable the parts that are left out, in one line."""
     model, data = state.model, state.model.data
+    if reason := state.choices.base.why_estimated:
+        yield f"{reason} Its reasons are estimates, by sampling."
     if not data.has_rows:
         yield "Open it with its labelled training rows to score it, see those rows and review them."
     elif model.held_out_obstacle:

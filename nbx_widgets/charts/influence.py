@@ -1,0 +1,57 @@
+"""What is said about the training rows behind a prediction."""
+
+from nbx_widgets.models.model import Influence
+from nbx_widgets.questions.explanations.base import AnyExplanation
+from nbx_widgets.questions.record import Rule
+
+from .axis import digits_for
+from .pushes import Pair, Pushes
+from .units import outcome, with_unit
+from .verdict import decision
+from .wording import label_name, signed
+
+_SUPPLIED = "What each row supplied, which is not what removing it would do."
+_METHODS = {
+    "closed form": ("Influence", "What would be lost if the row were removed."),
+    "estimate": ("Influence", "Estimates of what removing the row would do."),
+    "nearest rows": (
+        "Similarity",
+        "The nearest rows on each side: this model has no better measure.",
+    ),
+    "shares": ("Share", _SUPPLIED),
+    "gradient shares": ("Share", _SUPPLIED),
+}
+
+
+def title(influence: Influence) -> str:
+    return _METHODS[influence.method][0]
+
+
+def meaning(influence: Influence, pushes: Pushes) -> str:
+    text, axis = _METHODS[influence.method][1], pushes.axis
+    if influence.remainder is None or axis.change(influence.remainder) == axis.change(0):
+        return text
+    return f"{text} {with_unit(axis.change(influence.remainder), axis.unit)} is traced to no row."
+
+
+def size_text(influence: Influence, pushes: Pushes, size: float) -> str:
+    if influence.method == "nearest rows":
+        return f"{abs(size):.2f}"
+    digits = max(pushes.axis.digits, digits_for(float(abs(influence.sizes).max())) - 1)
+    figure = signed(abs(size) if pushes.sides else size, digits)
+    unit = "" if pushes.axis.unit == "probability" else pushes.axis.unit  # too long for a cell
+    return f"{'' if influence.is_exact else 'about '}{with_unit(figure, unit)}"
+
+
+def trial_text(before: AnyExplanation, after: AnyExplanation, pair: Pair | None, rule: Rule) -> str:
+    """What retraining did to the number, or to the first of two labels."""
+    if pair is None:
+        axis = Pushes.of(before).axis
+        was, now = (axis.amount(float(own.score_array[0])) for own in (before, after))
+        return f"the prediction goes from {was} to {now}."
+    name, now = label_name(before, pair[0]), label_name(after, decision(after, rule))
+    if pair[0] not in after.model.labels:
+        return f"{name} has no row left, and the model says {now}."
+    verb = "still says" if decision(before, rule) == decision(after, rule) else "now says"
+    moved = f"{outcome(before, pair[0])} to {outcome(after, pair[0])}"
+    return f"{name} goes from {moved}, and the model {verb} {now}."

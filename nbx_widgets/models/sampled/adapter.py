@@ -1,0 +1,155 @@
+"""Anything that predicts, as a model. It is given whole rows, in the form that X has."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.contributions import contribution_data
+from nbx_widgets.models.fitted import Fitted
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.pipelines.input_format import Reads
+from nbx_widgets.models.pipelines.lineage import places_of
+from nbx_widgets.models.pipelines.recoding import Recoding
+from nbx_widgets.models.pipelines.rows import label_cells, pipeline_of
+from nbx_widgets.models.pipelines.steps import flattened, is_a
+from nbx_widgets.models.pipelines.transformers import reading
+from nbx_widgets.models.shapley import shapley_model
+
+from .answers import Answers
+from .sampler import BACKGROUND, Sampler
+
+_SEED = 0
+_TRIED = 12  # rows of X, to see what the model answers
+
+
+def adapt(fitted: Fitted) -> Model:
+    """`fitted.final` is the whole of the user's model."""
+    final = fitted.final
+    fitted.allow_options(["name", "groups", *([] if hasattr(final, "classes_") else ["labels"])])
+    if fitted.recoding is None:
+        with reading("X"):
+            fitted = replace(fitted, recoding=_recoding(fitted))
+    recoding, trainer = fitted.recoding, fitted.trainer()
+    assert recoding is not None
+    with reading("X"):
+        tried = sparse.csr_array(recoding.transform(_some_rows(fitted, recoding)))
+    seen = label_cells(fitted.y).dropna().unique().tolist()
+    answers = Answers.of(
+        trainer.final if trainer else final,
+        fitted.name,
+        recoding.table(tried),
+        fitted.options.get("labels"),
+        seen,
+    )
+    reads = Reads(
+        recoding.input_count,
+        "matrix" if recoding.container == "sparse" else "table",
+        gaps="always" if _takes_gaps(answers, recoding, tried) else "as in X",
+    )
+    labels = answers.labels
+    data = fitted.dataset(reads, labels) if labels else contribution_data(fitted, reads, ())
+    rows = np.random.default_rng(_SEED).permutation(data.typical_positions)[:BACKGROUND]
+    sampler = Sampler(
+        answers=answers,
+        recoding=recoding,
+        owners=data.encoder.owners,
+        is_token=data.features.is_token,
+        background=data.as_read.weights[rows],
+    )
+    options = {name: own for name, own in fitted.options.items() if name != "labels"}
+    return shapley_model(
+        replace(fitted, options=options), data, answers.scale, sampler, trainer=trainer
+    )
+
+
+def _some_rows(fitted: Fitted, recoding: Recoding) -> Any:
+    if fitted.rows is None:
+        rows = fitted.reaching(recoding.names)
+        rows = sparse.csr_array(rows) if sparse.issparse(rows) else rows
+        return getattr(rows, "iloc", rows)[:_TRIED]
+    encoder, rows = pipeline_of(fitted.rows), fitted.rows.training_positions[:_TRIED]
+    return encoder.transformers.raw_table(fitted.rows.frame.iloc[rows], encoder.columns)
+
+
+def _takes_gaps(answers: Answers, recoding: Recoding, tried: Any) -> bool:
+    if recoding.container == "sparse":
+        return False
+    row = tried[[0], : len(recoding.kept)].toarray()
+    row[:, ~np.isin(recoding.kept, list(recoding.codes))] = np.nan
+    try:
+        with np.errstate(all="ignore"):
+            answers.scores(recoding.table(sparse.csr_array(row)))
+    except NbxError:
+        return False
+    return True
+
+
+def _recoding(fitted: Fitted) -> Recoding:
+    names = _names(fitted.final, fitted.X)
+    rows = fitted.reaching(names)
+    if sparse.issparse(rows):
+        return Recoding.of(rows, None)
+    grid = rows if isinstance(rows, pd.DataFrame | np.ndarray) else np.array(rows, dtype=object)
+    is_flat = grid.ndim == 1 and any(isinstance(cell, str) for cell in grid)
+    if not (is_flat or grid.ndim == 2) or not len(grid):
+        raise NbxError(
+            f"X has the shape {grid.shape}, but must be a table with rows, or a list of texts. "
+            "For any other input, explain a function that takes such rows and converts them."
+        )
+    if is_flat:
+        return Recoding.of(rows, None, texts=[0])
+    width = getattr(fitted.final, "n_features_in_", grid.shape[1])
+    if width != grid.shape[1]:
+        raise NbxError(
+            f"The model reads rows of {width:,} values, but X has the shape {grid.shape}. "
+            "Pass X as it was given to fit."
+        )
+    frame, first = pd.DataFrame(grid), (flattened(fitted.final) or [None])[0]
+    unread: set[int] = set()
+    if is_a(first, "ColumnTransformer"):
+        parts = [
+            (own, places_of(first, own)) for _, part, own in first.transformers_ if part != "drop"
+        ]
+        unread = set(range(width)).difference(*(places for _, places in parts))
+        # Only a step that reads texts is given a column by itself, and not in a list.
+        alone = {places[0] for chosen, places in parts if np.isscalar(chosen)}
+        texts = [at for at in alone if _has_words(frame.iloc[:, at])]
+        texts += [at for at in _free_places(first, unread | alone) if _is_text(frame.iloc[:, at])]
+    else:
+        texts = [at for at in range(width) if _is_text(frame.iloc[:, at])]
+    return Recoding.of(rows, names, texts=texts).leaving_out(unread)
+
+
+def _free_places(transformer: Any, taken: set[int]) -> set[int]:
+    """The columns that go to no encoder of categories, which could not take a part of a value."""
+    encoded = (
+        places_of(transformer, chosen)
+        for _, part, chosen in transformer.transformers_
+        if any(is_a(step, "_BaseEncoder") for step in flattened(part))
+    )
+    return set(range(transformer.n_features_in_)).difference(taken, *encoded)
+
+
+def _names(model: Any, X: Any) -> Sequence[Hashable] | None:
+    """A function gets the columns of X; an estimator, those that it was fitted on."""
+    if hasattr(model, "feature_names_in_"):
+        return list(model.feature_names_in_)
+    is_unnamed = hasattr(model, "n_features_in_")
+    return list(X.columns) if isinstance(X, pd.DataFrame) and not is_unnamed else None
+
+
+def _has_words(cells: "pd.Series[Any]") -> bool:
+    return pd.api.types.infer_dtype(cells) == "string"
+
+
+def _is_text(cells: "pd.Series[Any]") -> bool:
+    """Several words, which few rows have in common."""
+    if not _has_words(cells):
+        return False
+    texts = cells.dropna().iloc[:2000]
+    return texts.nunique() > len(texts) / 2 and texts.str.count(r"\S+").mean() >= 2

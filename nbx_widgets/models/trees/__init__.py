@@ -1,0 +1,1 @@
+"""Decision trees, forests and boosters. docs/trees.md has the mathematics."""

@@ -1,0 +1,121 @@
+"""A tree, a forest or a booster as a model."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from nbx_widgets.data.types import Floats
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.contributions import contribution_data
+from nbx_widgets.models.fitted import Fitted
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.pipelines.input_format import Reads
+from nbx_widgets.models.pipelines.recoding import Recoding
+from nbx_widgets.models.pipelines.steps import is_a, several_targets
+from nbx_widgets.models.scale import BITS, NUMBER, PROBABILITY
+from nbx_widgets.models.shapley import shapley_model
+
+from . import libraries, scikit
+from .ensemble import Ensemble
+
+_KINDS: dict[type[Ensemble], tuple[str, tuple[str, ...]]] = {
+    scikit.Forest: ("sklearn", ("BaseDecisionTree", "ForestClassifier", "ForestRegressor")),
+    scikit.Booster: ("sklearn", ("BaseGradientBoosting",)),
+    scikit.HistogramBooster: ("sklearn", ("BaseHistGradientBoosting",)),
+    libraries.XGBoost: ("xgboost", ("XGBClassifier", "XGBRegressor")),
+    libraries.LightGBM: ("lightgbm", ("LGBMClassifier", "LGBMRegressor")),
+}
+
+
+def adapt(fitted: Fitted) -> Model | None:
+    final = fitted.final
+    kinds = (
+        own for own, (library, names) in _KINDS.items() if is_a(final, *names, library=library)
+    )
+    if (kind := next(kinds, None)) is None:
+        return None
+    if getattr(final, "n_outputs_", 1) > 1:
+        raise several_targets(fitted.name)
+    labels = fitted.labels
+    fitted.allow_options(["name"] if labels else ["name", "groups"])
+    fitted = fitted if fitted.recoding else replace(fitted, recoding=_recoding(fitted, kind))
+    assert fitted.recoding is not None
+    is_sparse = sparse.issparse(fitted.X) or (fitted.X is None and fitted.recoding.width > 100)
+    reads = Reads(
+        fitted.recoding.input_count,
+        "matrix" if sparse.issparse(fitted.X) else "table",
+        is_dense=not is_sparse,
+        gaps="as in X" if kind is scikit.Booster else "always",
+    )
+    data = fitted.dataset(reads, labels) if labels else contribution_data(fitted, reads, ())
+    to_scores, offset = _scoring(fitted, is_forest=kind is scikit.Forest)
+    trainer = fitted.trainer()
+    ensemble = kind(
+        estimator=trainer.final if trainer else final,
+        recoding=fitted.recoding,
+        owners=data.encoder.owners,
+        feature_count=len(data.features),
+        to_scores=to_scores,
+        offset=offset,
+        is_bare=not fitted.steps,
+    )
+    scale = NUMBER if not labels else PROBABILITY if kind is scikit.Forest else BITS
+    return shapley_model(fitted, data, scale, ensemble, trainer=trainer)
+
+
+def _scoring(fitted: Fitted, *, is_forest: bool) -> tuple[Floats, Floats]:
+    """Outputs x labels, and the scores where the outputs are 0."""
+    count = len(fitted.labels)
+    if not count:
+        scale, offset = fitted.target_scaling()
+        return np.array([[scale]]), np.array([offset])
+    if is_forest:
+        return (
+            (np.eye(count), np.zeros(count)) if count > 2 else (np.array([[-1.0, 1]]), np.eye(2)[0])
+        )
+    # AdaBoost's loss gives half the log-odds.
+    bits = (2 if getattr(fitted.final, "loss", None) == "exponential" else 1) / np.log(2)
+    return bits * (np.eye(count) if count > 2 else np.array([[0.0, 1]])), np.zeros(count)
+
+
+def _recoding(fitted: Fitted, kind: type[Ensemble]) -> Recoding:
+    final, width = fitted.final, fitted.final.n_features_in_
+    names = _names(final, fitted.X)
+    rows = fitted.reaching(names)
+    if rows is None or np.shape(rows)[1:] != (width,):  # reading X will say what is wrong with it
+        is_sparse = _gives_sparse(fitted.steps[-1]) if fitted.steps else False
+        rows = sparse.csr_array((0, width)) if is_sparse else np.empty((0, width))
+    source = libraries if issubclass(kind, libraries.Library) else scikit
+    dtypes = list(rows.dtypes) if isinstance(rows, pd.DataFrame) else [None] * width
+    categories = {}
+    for place, known in source.declared_categories(final).items():
+        if known is None and not np.shape(rows)[0]:
+            raise NbxError(f"This {fitted.name} reads categories, which only X can name. Pass X.")
+        declared = pd.CategoricalDtype(None if known is None else pd.Index(known).dropna())
+        is_declared = isinstance(dtypes[place], pd.CategoricalDtype)
+        categories[place] = dtypes[place] if is_declared else declared
+    return Recoding.of(rows, names, categories)
+
+
+def _names(final: Any, X: Any) -> Sequence[Hashable] | None:
+    """LightGBM numbers the columns that have no name, and takes the spaces out of the others."""
+    if not hasattr(final, "feature_names_in_"):
+        return None
+    names = list(map(str, final.feature_names_in_))
+    if not is_a(final, "LGBMModel", library="lightgbm"):
+        return names
+    if all(re.fullmatch(r"Column_\d+", name) for name in names):
+        return None
+    spelt = {str(own).replace(" ", "_"): own for own in getattr(X, "columns", ())}
+    return [spelt.get(name, name) for name in names]
+
+
+def _gives_sparse(step: Any) -> bool:
+    """It matters to XGBoost, which takes what a sparse matrix leaves out as missing."""
+    is_of_tokens = is_a(step, "CountVectorizer", "TfidfTransformer")
+    return bool(getattr(step, "sparse_output_", getattr(step, "sparse_output", is_of_tokens)))

@@ -1,0 +1,170 @@
+"""XGBoost and LightGBM, which work out their trees' Shapley values themselves."""
+
+import json
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
+from nbx_widgets.models.fitted import label_weights
+from nbx_widgets.models.pipelines.steps import NoExactMethodError, several_targets
+
+from .ensemble import Ensemble
+from .shares import Boosting
+
+_AFFORDABLE = 500_000  # trees x rows
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Library(Ensemble):
+    @abstractmethod
+    def own_contributions(self, table: Any) -> Floats:
+        """In the order of rows x outputs x columns, with the base as a last column."""
+
+    @property
+    @abstractmethod
+    def stage_count(self) -> int:
+        """Of those that it predicts with, which are fewer after stopping early."""
+
+    @property
+    def affordable_rows(self) -> int:
+        return max(_AFFORDABLE // (self.stage_count * len(self.to_scores)), 10)
+
+    @property
+    def used(self) -> Ints:
+        return np.arange(self.recoding.width)
+
+    def contributions(self, table: Any, is_wanted: Bools) -> tuple[Floats, Floats]:
+        values = np.asarray(self.own_contributions(table), dtype=float)
+        values = values.reshape(table.shape[0], len(is_wanted), -1).transpose(1, 2, 0)
+        return values[:, -1, 0], values[:, :-1]
+
+    def unexplained(self, row: Sparse) -> float:
+        table = self.recoding.table(row)
+        try:
+            bases, values = self.contributions(table, np.ones((len(self.to_scores), 1), dtype=bool))
+        except Exception as error:  # each library has a type of its own
+            name = type(self.estimator).__name__
+            raise NoExactMethodError(f"This {name} gives no contributions of its own.") from error
+        gaps = self.outputs(table)[0] - bases - values.sum(axis=(1, 2))
+        return float(np.abs(gaps @ self.to_scores).max())
+
+    def _boosting(self, leaves: Any, values: list[Floats], **settings: Any) -> Boosting:
+        starts = np.cumsum([0, *map(len, values[:-1])])
+        return Boosting(
+            lambda table: leaves(table).astype(np.intp).reshape(-1, len(values)) + starts,
+            np.concatenate(values),
+            len(values),
+            is_log_loss=len(self.offset) > 1,
+            **settings,
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class XGBoost(Library):
+    @property
+    def stage_count(self) -> int:
+        booster = self.estimator.get_booster()
+        return int(getattr(booster, "best_iteration", booster.num_boosted_rounds() - 1)) + 1
+
+    def _predict(self, table: Any, **options: Any) -> Any:
+        from xgboost import DMatrix  # imported by now, as this is one of its models
+
+        own = self.estimator
+        matrix = DMatrix(
+            table, missing=own.missing, enable_categorical=True, feature_types=own.feature_types
+        )
+        stages = (0, 0 if own.booster == "gblinear" else self.stage_count)
+        return own.get_booster().predict(matrix, iteration_range=stages, **options)
+
+    def outputs(self, table: Any) -> Floats:
+        outputs: Floats = self._predict(table, output_margin=True, strict_shape=True)
+        if outputs.shape[1] != len(self.to_scores):
+            raise several_targets(type(self.estimator).__name__)
+        return outputs
+
+    def own_contributions(self, table: Any) -> Floats:
+        values: Floats = self._predict(table, pred_contribs=True)
+        return values
+
+    @cached_property
+    def _learner(self) -> Any:
+        return json.loads(self.estimator.get_booster().save_raw("json"))["learner"]
+
+    def boosting(self, data: Dataset) -> Boosting | None:
+        own, trees = self.estimator, self._learner["gradient_booster"]
+        losses = "binary:logistic", "multi:softprob", "multi:softmax", "reg:squarederror"
+        if self._learner["objective"]["name"] not in losses or trees["name"] != "gbtree":
+            return None
+        if trees["model"]["gbtree_model_param"]["num_parallel_tree"] != "1":
+            return None
+        count = len(self.to_scores)
+        used = trees["model"]["trees"][: self.stage_count * count]
+        return self._boosting(
+            lambda table: self._predict(table, pred_leaf=True),
+            [np.array(tree["split_conditions"]) for tree in used],  # at a leaf, its value
+            rate=own.learning_rate or 0.3,
+            penalty=1.0 if own.reg_lambda is None else own.reg_lambda,
+            curvature=1.0 if count == 1 else 2.0,
+            label_weights=np.array([1, own.scale_pos_weight or 1]) if count == 1 else None,
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LightGBM(Library):
+    @property
+    def stage_count(self) -> int:
+        return int(self.estimator.n_estimators_)
+
+    def outputs(self, table: Any) -> Floats:
+        outputs: Floats = self.estimator.booster_.predict(table, raw_score=True)
+        return outputs.reshape(table.shape[0], -1)
+
+    def own_contributions(self, table: Any) -> Floats:
+        found = self.estimator.booster_.predict(table, pred_contrib=True)
+        found = sparse.hstack(found) if isinstance(found, list) else found
+        values: Floats = found.toarray() if sparse.issparse(found) else found
+        return values
+
+    @cached_property
+    def _leaf_values(self) -> list[Floats]:
+        """Its first trees also hold the score that boosting starts from, which no row supplied."""
+        text = self.estimator.booster_.model_to_string().splitlines()
+        leaves, inner = (
+            [np.array(line[len(key) :].split(), float) for line in text if line.startswith(key)]
+            for key in ("leaf_value=", "internal_value=")
+        )
+        for at in range(len(self.to_scores)):
+            leaves[at] = leaves[at] - (inner[at] if len(inner[at]) else leaves[at])[0]
+        return leaves
+
+    def boosting(self, data: Dataset) -> Boosting | None:
+        own, count = self.estimator, len(self.to_scores)
+        if (
+            own.objective_ not in ("binary", "multiclass", "regression")
+            or own.boosting_type == "rf"
+        ):
+            return None
+        return self._boosting(
+            lambda table: own.booster_.predict(table, pred_leaf=True),
+            self._leaf_values,
+            rate=own.learning_rate,
+            penalty=own.reg_lambda,
+            curvature=count / max(count - 1, 1),
+            label_weights=label_weights(own.class_weight, data) if data.labels else None,
+        )
+
+
+def declared_categories(estimator: Any) -> dict[int, list[Any] | None]:
+    """By column, the values of those that it takes as categories; None where only X can tell."""
+    if hasattr(estimator, "get_booster"):
+        types = estimator.get_booster().feature_types or ()
+        return {place: None for place, own in enumerate(types) if own == "c"}
+    known = estimator.booster_.pandas_categorical or ()
+    places = estimator.booster_.params.get("categorical_column", ())
+    return dict(zip(places, known, strict=True)) if len(places) == len(known) else {}

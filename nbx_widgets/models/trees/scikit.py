@@ -1,0 +1,274 @@
+"""scikit-learn's trees, forests and boosters, read node by node.
+
+Its histogram boosters keep their trees in private attributes, which only this file reads.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
+from nbx_widgets.models.fitted import label_weights
+from nbx_widgets.models.folds import FOLDS
+from nbx_widgets.models.model import Influence
+
+from . import by_leaf
+from .by_level import Levels
+from .ensemble import Ensemble
+from .nodes import CATEGORIES, LEAF, Trees
+from .shares import Boosting, Grown, forest_weights
+
+_MANY_ROWS = 250  # from here on, a leaf at a time is quicker than a level at a time
+_AFFORDABLE = 100_000_000  # nodes x rows
+_BYTES_A_NODE = 200
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Read(Ensemble):
+    """Nothing is read until the first explanation: a fold's model only predicts."""
+
+    compares_in: ClassVar[type] = np.float32
+
+    @abstractmethod
+    def trees_of(self, output: int) -> Iterator[Trees]:
+        """Each by the estimator's own columns."""
+
+    def numbers(self, table: Any) -> Any:
+        """The table as its trees see it."""
+        return table
+
+    @property
+    @abstractmethod
+    def node_count(self) -> int: ...
+
+    @property
+    def nbytes(self) -> int:
+        return (FOLDS + 2) * _BYTES_A_NODE * self.node_count
+
+    @property
+    def affordable_rows(self) -> int:
+        rows = _AFFORDABLE // self.node_count
+        return rows if rows >= _MANY_ROWS else max(rows // 10, 10)
+
+    @cached_property
+    def _trees(self) -> tuple[list[Trees], Ints]:
+        """By output, with only the columns that are used; and those columns."""
+        every = [Trees.joined(list(self.trees_of(at))) for at in range(len(self.to_scores))]
+        used = np.unique(np.concatenate([[0], *(own.columns[own.left != LEAF] for own in every)]))
+        return [replace(own, columns=used.searchsorted(own.columns)) for own in every], used
+
+    @property
+    def used(self) -> Ints:
+        return self._trees[1]
+
+    @cached_property
+    def _levels(self) -> dict[int, list[Levels]]:
+        return {}
+
+    def _columns(self, table: Any) -> Floats:
+        table = self.numbers(table)
+        if sparse.issparse(table):
+            grid = table[:, self.used].toarray()
+        else:
+            grid = np.asarray(table, dtype=float)[:, self.used]
+        return np.ascontiguousarray(grid.astype(self.compares_in).T, dtype=float)
+
+    def _summed(self, table: Any) -> Floats:
+        columns = self._columns(table)
+        return np.array([own.values[own.leaves(columns)].sum() for own in self._trees[0]])
+
+    @cached_property
+    def _start(self) -> Floats:
+        """What the estimator adds to its trees, which is the same for any row."""
+        table = self.recoding.table(sparse.csr_array(np.ones((1, len(self.owners)))))
+        start: Floats = self.outputs(table)[0] - self._summed(table)
+        return start
+
+    @cached_property
+    def _bases(self) -> Floats:
+        bases: Floats = self._start + [own.base for own in self._trees[0]]
+        return bases
+
+    def unexplained(self, row: Sparse) -> float:
+        table = self.recoding.table(row)
+        gaps = self.outputs(table)[0] - self._start - self._summed(table)
+        return float(np.abs(gaps @ self.to_scores).max())
+
+    def contributions(self, table: Any, is_wanted: Bools) -> tuple[Floats, Floats]:
+        columns = self._columns(table)
+        values = np.zeros((len(is_wanted), *columns.shape))
+        for output in np.flatnonzero(is_wanted.any(axis=1)).tolist():
+            trees, own = self._trees[0][output], columns.compress(is_wanted[output], axis=1)
+            found = np.zeros(own.shape)
+            if own.shape[1] >= _MANY_ROWS:
+                by_leaf.add_to(found, trees, own)
+            else:
+                if output not in self._levels:
+                    self._levels[output] = list(Levels.all_of(trees, len(own)))
+                for levels in self._levels[output]:
+                    levels.add_to(found, own)
+            values[output][:, is_wanted[output]] = found
+        return self._bases, values
+
+    def _leaves(self, table: Any) -> Ints:
+        """Rows x stages x outputs, as places among the nodes of all outputs."""
+        columns, every = self._columns(table), self._trees[0]
+        starts = np.cumsum([0, *(len(own.left) for own in every[:-1])])
+        leaves: Ints = np.stack([own.leaves(columns) for own in every], axis=2) + starts
+        return leaves
+
+    def _boosting(self, data: Dataset, **settings: Any) -> Boosting | None:
+        if self.estimator.loss not in ("log_loss", "squared_error"):
+            return None
+        return Boosting(
+            self._leaves,
+            np.concatenate([own.values for own in self._trees[0]]),
+            sum(len(own.roots) for own in self._trees[0]),
+            self.estimator.learning_rate,
+            is_log_loss=bool(data.labels),
+            **settings,
+        )
+
+
+def _plain_tree(tree: Any, values: Floats) -> Trees:
+    return Trees(
+        tree.children_left,
+        tree.children_right,
+        tree.feature,
+        tree.threshold,
+        tree.missing_go_to_left.astype(bool),
+        np.full(tree.node_count, -1),
+        tree.weighted_n_node_samples,
+        values,
+    )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Forest(Read):
+    """Or a single tree."""
+
+    @property
+    def _members(self) -> list[Any]:
+        return [own.tree_ for own in getattr(self.estimator, "estimators_", [self.estimator])]
+
+    @property
+    def node_count(self) -> int:
+        return sum(tree.node_count for tree in self._members)
+
+    def outputs(self, table: Any) -> Floats:
+        own = self.estimator.predict if len(self.offset) == 1 else self.estimator.predict_proba
+        outputs: Floats = own(table).reshape(-1, len(self.offset))[:, -len(self.to_scores) :]
+        return outputs
+
+    def trees_of(self, output: int) -> Iterator[Trees]:
+        members = self._members
+        for tree in members:
+            values = tree.value[:, 0, output - len(self.to_scores)] / len(members)
+            whole = _plain_tree(tree, values)
+            # Most of a tree holds no row of any one label among many.
+            yield whole if len(self.offset) == 1 else whole.where(values > 0)
+
+    def boosting(self, data: Dataset) -> None:
+        return None
+
+    def influence(self, data: Dataset, row: Sparse, a: int, b: int) -> Influence:
+        rows, members, apply = data.training_positions, self._members, self.estimator.apply
+        own = np.ravel(apply(self.recoding.table(row)))
+        tables = self._tables(data.as_read.weights[rows], len(members))
+        is_beside = np.concatenate([apply(t).reshape(-1, len(own)) == own for _, t in tables])
+        grown = (
+            Grown(
+                draws,
+                tree.value[0, 0] * tree.weighted_n_node_samples[0] if data.labels else None,
+                tree.weighted_n_node_samples[leaf],
+            )
+            for tree, leaf, draws in zip(members, own, self._draws(len(rows)), strict=True)
+        )
+        weights, is_borne_out = forest_weights(is_beside, grown, data.codes[rows])
+        truths = data.truths[rows]
+        shares = weights * (1.0 * (truths == a) - (truths == b) if data.labels else truths)
+        return self._accounted(row, a, b, Influence(rows, shares, "shares", is_borne_out))
+
+    def _draws(self, count: int) -> Iterator[Floats]:
+        """Of rows other than those that it was fitted on, each counts once."""
+        if getattr(self.estimator, "_n_samples", None) != count:
+            return (np.ones(count) for _ in self._members)
+        drawn = self.estimator.estimators_samples_
+        return (np.bincount(own, minlength=count).astype(float) for own in drawn)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Booster(Read):
+    @property
+    def node_count(self) -> int:
+        return sum(own.tree_.node_count for own in self.estimator.estimators_.ravel())
+
+    def outputs(self, table: Any) -> Floats:
+        own = self.estimator.predict if len(self.offset) == 1 else self.estimator.decision_function
+        outputs: Floats = own(table).reshape(-1, len(self.to_scores))
+        return outputs
+
+    def trees_of(self, output: int) -> Iterator[Trees]:
+        for own in self.estimator.estimators_[:, output]:
+            yield _plain_tree(own.tree_, own.tree_.value[:, 0, 0] * self.estimator.learning_rate)
+
+    def boosting(self, data: Dataset) -> Boosting | None:
+        count = len(self.to_scores)
+        return self._boosting(data, penalty=0.0, curvature=count / max(count - 1, 1))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HistogramBooster(Booster):
+    compares_in: ClassVar[type] = np.float64
+
+    @property
+    def node_count(self) -> int:
+        return sum(len(own.nodes) for stage in self.estimator._predictors for own in stage)
+
+    @cached_property
+    def _order(self) -> Ints:
+        """The user's column behind each of its own: it puts the categories first."""
+        is_category = self.estimator.is_categorical_
+        if is_category is None:
+            return np.arange(self.recoding.width)
+        return np.argsort(~is_category, kind="stable")
+
+    def numbers(self, table: Any) -> Any:
+        if self.estimator.is_categorical_ is None:
+            return table
+        return self.estimator._preprocessor.transform(table)[:, np.argsort(self._order)]
+
+    def trees_of(self, output: int) -> Iterator[Trees]:
+        for stage in self.estimator._predictors:
+            nodes, bits = stage[output].nodes, stage[output].raw_left_cat_bitsets
+            members = np.unpackbits(bits.astype("<u4").view(np.uint8), bitorder="little")
+            yield Trees(
+                np.where(nodes["is_leaf"], LEAF, nodes["left"].astype(np.intp)),
+                np.where(nodes["is_leaf"], LEAF, nodes["right"].astype(np.intp)),
+                self._order[nodes["feature_idx"]],
+                nodes["num_threshold"],
+                nodes["missing_go_to_left"].astype(bool),
+                np.where(nodes["is_categorical"], nodes["bitset_idx"].astype(np.intp), -1),
+                nodes["count"].astype(float),
+                nodes["value"],
+                members=members.reshape(-1, CATEGORIES).astype(bool),
+            )
+
+    def boosting(self, data: Dataset) -> Boosting | None:
+        weights = label_weights(getattr(self.estimator, "class_weight", None), data)
+        return self._boosting(data, penalty=self.estimator.l2_regularization, label_weights=weights)
+
+
+def declared_categories(estimator: Any) -> dict[int, list[Any]]:
+    """By column, the values of those that a histogram booster takes as categories."""
+    if getattr(estimator, "is_categorical_", None) is None:
+        return {}
+    known = estimator._preprocessor.named_transformers_["encoder"].categories_
+    places = np.flatnonzero(estimator.is_categorical_).tolist()
+    return {place: values.tolist() for place, values in zip(places, known, strict=True)}
