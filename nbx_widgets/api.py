@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from inspect import signature
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
@@ -10,15 +11,16 @@ import pandas as pd
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.readers.counts import Counts, load_counts
 from nbx_widgets.data.readers.load import load
+from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.types import RowId
 from nbx_widgets.demos import demo_named
 from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.models.built_in.choices import built_in
 from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.families import is_fitted_model, model_of
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.naive_bayes.counting import CountingModel
-from nbx_widgets.models.naive_bayes.smoothing import smoothing_from
+from nbx_widgets.models.saved import model_with_table, predicts_number, read_model
 from nbx_widgets.public.explainer import Explainer
 from nbx_widgets.questions.performance import test_set_of
 
@@ -32,22 +34,25 @@ def explainer(
     """The object that explains predictions, and answers questions about the training rows.
 
     Args:
-        source: Data to train the built-in naive Bayes on: what `load` returns, or what it takes,
-            or what `from_counts` returns. Or a model to explain as it is: a fitted scikit-learn
-            model or pipeline, a `Network`, or a `torch.nn.Sequential`.
+        source: Data to train a built-in model on: what `load` returns, or what it takes, or what
+            `from_counts` returns. Or a model to explain as it is: anything fitted that predicts,
+            a function of rows, a `Network`, or a `torch.nn.Sequential`.
         X: With a model, the rows that it was fitted on.
         y: Their labels, or their numbers.
         demo: In place of a source, "proteins", "reviews", "diabetes" or "housing".
-        **options: For data, those of `load`, and `smoothing`: "proportional" or a pseudo-count
-            above 0 (1 is Laplace's). For a model, `feature_names`; for a network also `method`,
-            `reference`, `threshold`, `steps`, `labels`, `groups` and `test`.
+        **options: For data, those of `load`; `model`, which is "naive-bayes" (the default),
+            "multinomial", "logistic" or "boosting", or with `target` "boosting" (the default) or
+            "ridge", or else a fitted model; and for naive Bayes `smoothing`: "proportional" or a
+            pseudo-count above 0 (1 is Laplace's). For a model, `feature_names`; for a function,
+            its `labels`; for a network also `method`, `reference`, `threshold`, `steps`,
+            `labels`, `groups` and `test`.
     """
     if source is None and demo is None:
         raise NbxError(
             'Give data or a model as the first argument, or try nbx.explainer(demo="proteins").'
         )
     result = opened(source, X, y, demo=demo, **options)[0]
-    if "test" in options and not isinstance(result.model, ContributionModel):
+    if "test" in options and not result.model.keeps_test_rows:
         raise NbxError("test cannot be applied to this model. Give those rows to its performance.")
     return result
 
@@ -107,6 +112,8 @@ def dashboard(
     from nbx_widgets.ui.state.saving.keeper import keeping
     from nbx_widgets.ui.widgets.dashboard import Dashboard
 
+    if source is None and not options:
+        options = dict(demo_named(demo or "proteins").on_screen)
     shown, first_row = opened(source, X, y, demo=demo, test=test, **options)
     state = opening(shown.model, first_row if row is None else row, test_set_for(shown.model, test))
     state, keeper = keeping(state, work)
@@ -146,33 +153,46 @@ def opened(
             'With data, name the options: nbx.explainer(data, label="...").'
         )
     else:
-        result = Explainer(
-            _trained(source.data if isinstance(source, Explainer) else source, options)
-        )
-    if test is not None and isinstance(result.model, ContributionModel):
+        data = source.data if isinstance(source, Explainer) else source
+        result = Explainer(_on_table(data, options))
+    if test is not None and result.model.keeps_test_rows:
+        assert isinstance(result.model, ContributionModel)
         if result.data.test_codes:
             raise NbxError("This network already has its test rows. Leave the test set out.")
         result = Explainer(result.model.with_test_rows(test))
     return result, first_row
 
 
-def _trained(source: Any, options: dict[str, Any]) -> Model:
-    smoothing = smoothing_from(options.pop("smoothing", "proportional"))
+def _on_table(source: Any, options: dict[str, Any]) -> Model:
+    model, smoothing = options.pop("model", None), options.pop("smoothing", None)
+    is_fitted = is_fitted_model(model)
     if isinstance(source, Dataset):
         _refuse(options, "data that is already loaded")
-        if not source.labels:
-            raise NbxError("This data has a number to predict, and naive Bayes needs labels.")
     known = list(signature(load).parameters)[1:]
     if unknown := [name for name in options if name not in known]:
-        raise not_found("option", unknown[0], [*known, "smoothing"])
-    return CountingModel.trained_on(
-        source if isinstance(source, Dataset) else load(source, **options), smoothing
-    )
+        raise not_found("option", unknown[0], [*known, "model", "smoothing"])
+    if is_fitted and predicts_number(model) and "label" in options:
+        options.setdefault("target", options.pop("label"))
+    data = source if isinstance(source, Dataset) else load(source, **options)
+    if not is_fitted:
+        return built_in(data, model, smoothing)
+    _refuse({"smoothing": smoothing} if smoothing is not None else {}, "a model that is fitted")
+    if not isinstance(data, LoadedData):
+        raise NbxError("With such data, give the model first: nbx.explainer(fitted, X, y).")
+    return model_with_table(model, data)
+
+
+def with_saved_model(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The command line's arguments, with the model in place of its file. That runs its code."""
+    own = dict(arguments)
+    if path := own.pop("model_file", None):
+        own["model"] = read_model(Path(path))
+    return own
 
 
 def test_set_for(model: Model, source: Any) -> TestSet | None:
     """The test set by which the screen judges edits."""
-    if source is None or isinstance(model, ContributionModel):
+    if source is None or model.keeps_test_rows:
         return None
     model.data.need_rows_in_memory()
     return test_set_of(model.data, source)

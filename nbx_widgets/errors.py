@@ -1,5 +1,6 @@
 """The exceptions that users can cause, and help with wording them."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -24,3 +25,9 @@ def not_found(kind: str, wanted: object, known: Iterable[object]) -> NbxError:
     if 0 < len(names) <= 20:
         message += f" Choose from: {', '.join(str(own)[:_LONGEST_NAME] for own in names.values())}."
     return NbxError(message)
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Of what is doubtful in a user's rows, from two calls below their own."""
+    for note in notes:
+        warnings.warn(note, stacklevel=4)

@@ -50,8 +50,14 @@ def trial_text(before: AnyExplanation, after: AnyExplanation, pair: Pair | None,
         was, now = (axis.amount(float(own.score_array[0])) for own in (before, after))
         return f"the prediction goes from {was} to {now}."
     name, now = label_name(before, pair[0]), label_name(after, decision(after, rule))
-    if pair[0] not in after.model.labels:
-        return f"{name} has no row left, and the model says {now}."
+    if gone := [label for label in pair if label not in after.model.labels]:
+        return f"{label_name(before, gone[0])} has no row left, and the model says {now}."
     verb = "still says" if decision(before, rule) == decision(after, rule) else "now says"
-    moved = f"{outcome(before, pair[0])} to {outcome(after, pair[0])}"
-    return f"{name} goes from {moved}, and the model {verb} {now}."
+    was, new = (outcome(own, pair[0]) for own in (before, after))
+    if before.model.scale.link is None or was == new:  # a probability hides a move near 0 or 1
+        axis, leads = (
+            Pushes.of(before, pair).axis,
+            (Pushes.of(own, pair) for own in (before, after)),
+        )
+        name, (was, new) = axis.subject, (axis.amount(own.total) for own in leads)
+    return f"{name} goes from {was} to {new}, and the model {verb} {now}."

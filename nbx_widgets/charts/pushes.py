@@ -127,6 +127,12 @@ class Pushes:
         floor = max(0.2 * max(strengths[top[0]], self.head_start), TIE)
         return [feature for feature in top if strengths[feature] > floor]
 
+    @property
+    def strongest(self) -> int | None:
+        """The feature that speaks most for it, however little that is."""
+        best = int(largest(self._singled_out, 1)[0])
+        return best if self._singled_out[best] > TIE else None
+
     @cached_property
     def objection(self) -> int | None:
         """The feature that speaks most against it."""

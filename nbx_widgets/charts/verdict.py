@@ -234,4 +234,6 @@ def causes_in_brief(pushes: Pushes) -> str:
     names = [shortened(pushes.name(feature), 40) for feature in pushes.causes]
     if pushes.absence_leads:
         return ", ".join([f"absent {token_noun(pushes.explanation.model.data)}s", *names[:1]])
-    return ", ".join(names) or pushes.start_reason
+    if names or (next_best := pushes.strongest) is None:
+        return ", ".join(names) or pushes.start_reason
+    return f"{pushes.start_reason}, then {shortened(pushes.name(next_best), 40)}"

@@ -119,7 +119,7 @@ def feature_name(explanation: AnyExplanation, feature: int) -> str:
     if explanation.features.is_token[feature]:
         is_absent = explanation.slot_of(feature) is None
         return f"no {name}" if is_absent else explanation.describe(feature)
-    if not explanation.model.data.encoder.is_fixed:
+    if not explanation.model.data.encoder.reads_numbers:
         return explanation.describe(feature)
     cell = explanation.query.cells.get(name)
     # A number too long to spell in full was computed, not typed, and its tail is noise.

@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,15 @@ from rich.text import Text
 
 from nbx_widgets import api
 from nbx_widgets.charts.verdict import verdict
-from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.readers.new_rows import read_new_rows
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.model import Model
 from nbx_widgets.public.explanations import Explanation, OutputExplanation, explanation_type
 from nbx_widgets.questions import predictions
+from nbx_widgets.questions.suspects import ranked_suspects
 from nbx_widgets.questions.suspects import suspects as ranked
+from nbx_widgets.questions.thorough import ThoroughSearch
 from nbx_widgets.report import predictions as predictions_export
 from nbx_widgets.report import suspects as suspects_export
 from nbx_widgets.report import terminal
@@ -47,7 +49,9 @@ def nbx() -> None:
 @click.option("--host", metavar="ADDRESS", help="Serve a team, behind a token; 0.0.0.0 is any.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: a free one]")
 @click.option("--token", is_flag=True, help="Ask for a token on this machine too.")
-@click.option("--max-tabs", type=click.IntRange(1), default=25, help="Open at once. [default: 25]")
+@click.option(
+    "--max-tabs", type=click.IntRange(1), default=25, show_default=True, help="Open at once."
+)
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def serve(
     file: Path | None,
@@ -118,7 +122,6 @@ def explain(
         if lacking := [name for name in model.data.encoder.columns if name not in cells]:
             notes.append(f"--query leaves out {listed(lacking)}, which count as empty or missing.")
     else:
-        assert isinstance(model.data, LoadedData)
         result = _several((kind.of_row(model, at) for at in model.data.queries), form)
     write(result, output, is_styled=form == "text")
     _note(*notes)
@@ -127,10 +130,16 @@ def explain(
 @nbx.command()
 @data_options
 @click.option("--top", type=click.IntRange(1), metavar="N", help="[default: 20 as text, else all]")
+@click.option("--thorough", is_flag=True, help="Train several models, and ask them all.")
 @click.option("--format", "form", type=click.Choice(["text", "csv", "json"]), default="text")
 @_output_option
 def suspects(
-    file: Path | None, top: int | None, form: str, output: Path | None, **options: Any
+    file: Path | None,
+    top: int | None,
+    thorough: bool,
+    form: str,
+    output: Path | None,
+    **options: Any,
 ) -> None:
     """List the training rows whose labels the rest of the data disagrees with, worst first."""
     if file is None and options["demo"] is None:
@@ -138,13 +147,14 @@ def suspects(
     arguments = arguments_from(file, options)
     check_output(output, arguments)
     model = _model(arguments)
-    if model.held_out_obstacle:
-        raise NbxError("Suspect labels need a model that can hold rows out. Try --demo proteins.")
+    if model.held_out_obstacle and not thorough:
+        raise NbxError("Suspect labels need a model that can hold rows out. Try --thorough.")
+    ranking = ThoroughSearch(model).ranking() if thorough else ranked_suspects(model)
     if form == "text":
-        result = _rendered(suspects_export.report(model, top or 20), output)
+        result = _rendered(suspects_export.report(model, ranking, top or 20, thorough), output)
     else:
         to_text = suspects_export.to_csv if form == "csv" else suspects_export.to_json
-        result = to_text(ranked(model).iloc[:top])
+        result = to_text(ranked(model, ranking).iloc[:top])
     write(result, output, is_styled=form == "text")
     _note(*model.data.notes)
 
@@ -183,7 +193,13 @@ def predict(file: Path | None, form: str | None, output: Path | None, **options:
 
 
 def _model(arguments: dict[str, Any]) -> Model:
-    return api.opened(**arguments)[0].model
+    model = api.opened(**api.with_saved_model(arguments))[0].model
+    if "model_file" not in arguments:
+        return model
+    name = Path(arguments["model_file"]).name
+    notes = [f"Loading {name} ran the code in it. Use only model files that you trust."]
+    notes += [f"{model.why_estimated} Its reasons are estimates."] if model.why_estimated else []
+    return replace(model, data=replace(model.data, notes=(*model.data.notes, *notes)))
 
 
 def _note(*notes: str) -> None:

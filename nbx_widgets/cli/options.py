@@ -8,6 +8,7 @@ import click
 
 from nbx_widgets.demos import DEMOS
 from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.models.built_in.choices import TITLES
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -15,6 +16,12 @@ _COLUMNS = {"multiple": True, "metavar": "COLUMN"}
 _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "--demo": {"type": click.Choice(list(DEMOS)), "help": "Bundled data, in place of FILE."},
     "--label": {"metavar": "COLUMN", "help": "The column to predict."},
+    "--target": {"metavar": "COLUMN", "help": "In place of --label, a number to predict."},
+    "--model": {
+        "metavar": "NAME|PATH",
+        "help": f"{', '.join(TITLES)}; or a file from joblib.dump. Loading it runs its code, so "
+        "use only a file that you trust.  [default: naive-bayes; with --target, boosting]",
+    },
     "--text": {**_COLUMNS, "help": "Free text. Repeat any kind for more columns."},
     "--tokens": {**_COLUMNS, "help": "Lists of tokens."},
     "--categories": {**_COLUMNS, "help": "One of a few values."},
@@ -46,7 +53,10 @@ def data_options(command: Command) -> Command:
 def arguments_from(file: Path | None, options: dict[str, Any]) -> dict[str, Any]:
     """The command line as arguments for `dashboard`."""
     given = {name: value for name, value in options.items() if value not in (None, ())}
-    if file is None and (stray := [name for name in given if name not in ("demo", "smoothing")]):
+    if "model" in given and given["model"].lower() not in TITLES:
+        given["model_file"] = _model_file(given.pop("model"), file)
+    for_demos = "demo", "model", "smoothing"
+    if file is None and (stray := [name for name in given if name not in for_demos]):
         raise NbxError(f"--{stray[0].replace('_', '-')} describes a file, but no FILE is given.")
     if file is not None and "demo" in given:
         raise NbxError("Give either FILE or --demo, not both.")
@@ -59,6 +69,14 @@ def arguments_from(file: Path | None, options: dict[str, Any]) -> dict[str, Any]
     if given.get("smoothing", "proportional") != "proportional":
         given["smoothing"] = click.FLOAT.convert(given["smoothing"], None, None)
     return given if file is None else {"source": absolute(file), **given}
+
+
+def _model_file(path: str, file: Path | None) -> str:
+    if not Path(absolute(path)).is_file():
+        raise NbxError(f"--model {path} is neither a file nor one of: {', '.join(TITLES)}.")
+    if file is None:
+        raise NbxError("A saved model needs its data. Give the FILE that it was fitted on.")
+    return absolute(path)
 
 
 def _pair(text: str, form: str) -> tuple[str, str]:
@@ -96,6 +114,8 @@ def absolute(path: str | Path) -> str:
 
 def check_output(output: Path | None, arguments: dict[str, Any]) -> None:
     """Before any work is done. A link to an input is that input too."""
-    inputs = [Path(arguments[name]) for name in ("source", "queries") if name in arguments]
+    inputs = [
+        Path(arguments[own]) for own in ("source", "queries", "model_file") if own in arguments
+    ]
     if output and output.exists() and any(p.exists() and output.samefile(p) for p in inputs):
         raise NbxError("--output would overwrite the input file. Choose another name.")

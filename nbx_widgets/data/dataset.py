@@ -15,6 +15,8 @@ from nbx_widgets.errors import NbxError
 from .encoder import Encoder, notation_of, numbers_in
 from .features import Features
 from .query import Query
+from .schema.notation import Notation
+from .schema.numbers import NumberNotation
 from .search import RowSearch
 from .types import Floats, Ints, Label, RowId, Sparse
 
@@ -61,6 +63,8 @@ class Dataset:
     inputs: Sparse | None = None  # rows x the model's inputs, if those are not the slots
     missing_labels: frozenset[str] = frozenset()  # the keys of marks that stand for no label
     targets: Floats | None = None  # by row, the number to predict; NaN where it is not known
+    target_notation: NumberNotation = field(default_factory=NumberNotation)
+    queries: range = range(0)  # the rows that came from a table of queries
     test_codes: tuple[int, ...] = ()  # the codes that the TEST rows would have in training
 
     def __len__(self) -> int:
@@ -232,6 +236,18 @@ class Dataset:
     def portable(self) -> "Dataset":
         """What a model that is sent to the parts takes along in place of this data."""
         return self
+
+    def notation_of(self, column: str) -> Notation | None:
+        """Of a feature column, or of the number to predict."""
+        is_target = column == self.label_column and not self.labels
+        return self.target_notation if is_target else notation_of(self.encoder.columns.get(column))
+
+    def without_rows(self) -> "Dataset":
+        """What it takes to read new rows."""
+        frame = pd.DataFrame(columns=list(self.column_names))
+        matrix = sparse.csr_array((0, len(self.features.of_slot)), dtype=bool)
+        own = frame, self.label_column, self.labels, np.arange(0), matrix, self.encoder
+        return Dataset(*own, name=self.name, id_column=self.id_column)
 
     def id_of(self, row: int) -> RowId:
         row_id: RowId = self.frame.index[row : row + 1].tolist()[0]

@@ -68,6 +68,11 @@ class Encoder:
         """The feature of each of the model's inputs."""
         return self.input_map.owners if self.input_map else self.features.of_slot
 
+    @property
+    def reads_numbers(self) -> bool:
+        """Whether a number itself reaches the model, and not only its bin."""
+        return self.is_fixed
+
     def changes_add(self, columns: Collection[str]) -> bool:
         """Whether a change to one feature of these columns leaves every other as it is."""
         return True
@@ -124,8 +129,13 @@ class Encoder:
 
     def read_all(self, frame: pd.DataFrame) -> Sparse:
         """Rows x inputs, from a table that `read_later_rows` gave."""
+        return self.count_all(frame, self.columns, bool)
+
+    def count_all(self, frame: pd.DataFrame, names: Iterable[str], dtype: type) -> Sparse:
+        """Rows x slots: how often some columns hold each, or as `bool` whether they do."""
         rows, slots = [], []
-        for name, column in self.columns.items():
+        for name in names:
+            column = self.columns[name]
             own_rows, pieces = _pieces_in(column, frame[name])
             codes, spellings = pd.factorize(np.fromiter(pieces, object))
             known = self.slots[name]
@@ -134,7 +144,7 @@ class Encoder:
             slots.append(found[found >= 0])
         places = np.concatenate(rows), np.concatenate(slots)
         shape = len(frame), len(self.features.of_slot)
-        return sparse.coo_array((np.ones(len(places[0]), dtype=bool), places), shape).tocsr()
+        return sparse.coo_array((np.ones(len(places[0]), dtype=dtype), places), shape).tocsr()
 
     def read_array(self, rows: object) -> Sparse | None:
         """Rows x inputs, if `rows` are numbers that need no reading column by column."""

@@ -11,12 +11,11 @@ from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.schema.frames import as_pandas
 from nbx_widgets.data.schema.notation import RowName, read_later_column
-from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.schema.phrases import counted, listed, quoted
 from nbx_widgets.errors import NbxError
 
 from .dataset import Dataset
-from .features import Features
+from .encoder import Encoder
 from .later_rows import read_later_rows, with_columns
 from .types import Floats, Sparse
 
@@ -67,7 +66,7 @@ class TestSet:
             notes = [*notes, f"Unknown labels count as wrong, in {rows}: {examples}."]
         self.notes = tuple(f"Test set: {note}" for note in (*notes, *own_notes))
         self.warnings = self.notes[len(notes) :]  # those that put its score in doubt
-        self._encoded: WeakKeyDictionary[Features, Sparse] = WeakKeyDictionary()
+        self._encoded: WeakKeyDictionary[Encoder, Sparse] = WeakKeyDictionary()
         self.inputs(data)  # a cell that cannot be read is reported now, not at the first edit
 
     def __len__(self) -> int:
@@ -80,11 +79,11 @@ class TestSet:
 
     def inputs(self, data: Dataset) -> Sparse:
         """For the data that this set was made with, or any edit of it."""
-        if data.features not in self._encoded:  # most edits leave the vocabulary as it is
+        if data.encoder not in self._encoded:  # most edits leave the vocabulary as it is
             is_enough = data.encoder.columns.keys() <= set(self.frame.columns)
             frame = self.frame if is_enough else self.read_for(data).frame
-            self._encoded[data.features] = data.encoder.read_all(frame)
-        return self._encoded[data.features]
+            self._encoded[data.encoder] = data.encoder.read_all(frame)
+        return self._encoded[data.encoder]
 
 
 def truths_of(
@@ -92,7 +91,7 @@ def truths_of(
 ) -> Floats:
     """Numbers, or the codes of labels; NaN where there is none. Unknown labels join `book`."""
     if not data.labels:
-        return read_later_column(NumberNotation(), cells, row_name, None)[0]
+        return read_later_column(data.target_notation, cells, row_name, None)[0]
     book = book or LabelBook.of(data)
     codes = np.array([book.find(label) for label in cells.tolist()], dtype=float)
     return np.where(codes < 0, np.nan, codes)

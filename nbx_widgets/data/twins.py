@@ -21,7 +21,9 @@ _known: WeakKeyDictionary[Dataset, Ints] = WeakKeyDictionary()
 def twin_numbers(data: Dataset) -> Ints:
     """By row, a number that it shares with its twins alone. They count up by first appearance."""
     if data not in _known:
-        hashes = _hashed(data, data.as_read.weights, data.frame)
+        # Every built-in model has the same twins, and so the same folds.
+        read = data.as_read.weights if data.encoder.is_fixed else data.matrix
+        hashes = _hashed(data, read, data.frame)
         _known[data] = pd.factorize(hashes)[0]
     return _known[data]
 

@@ -1,6 +1,7 @@
 """The bundled data sets. LICENSES.md gives their sources."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,8 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.readers.load import load
 from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError, not_found
-from nbx_widgets.models.naive_bayes.counting import CountingModel
-from nbx_widgets.models.naive_bayes.smoothing import smoothing_from
+from nbx_widgets.models.built_in.choices import built_in
+from nbx_widgets.models.model import Model
 
 from .networks import DIABETES, HOUSING, NetworkDemo
 
@@ -21,17 +22,18 @@ class Demo:
     file: str
     options: dict[str, Any]
     first_row: str | int
+    on_screen: Mapping[str, str] = field(default_factory=dict)  # the options that a dashboard has
 
     def load(self) -> Dataset:
         return load(Path(__file__).with_name(self.file), name=self.title, **self.options)
 
     def open(
-        self, smoothing: str | float = "proportional", **others: Any
-    ) -> tuple[CountingModel, RowId]:
+        self, model: str | None = None, smoothing: str | float | None = None, **others: Any
+    ) -> tuple[Model, RowId]:
         """The model, and the row to show first."""
         if others:
             raise NbxError(f"{', '.join(others)} cannot be applied to this demo. Leave it out.")
-        return CountingModel.trained_on(self.load(), smoothing_from(smoothing)), self.first_row
+        return built_in(self.load(), model, smoothing), self.first_row
 
 
 DEMOS: dict[str, Demo | NetworkDemo] = {
@@ -50,10 +52,12 @@ DEMOS: dict[str, Demo | NetworkDemo] = {
     ),
     "reviews": Demo(
         "Food reviews",
-        "Naive Bayes tells great reviews from the others, by their words.",
+        "Multinomial naive Bayes tells great reviews from the others, by their words.",
         "reviews.csv.gz",
         {"label": "score", "text": "review"},
         first_row=243,  # 229 words
+        # The paper's model counts the words that a text lacks, which swamp a short one.
+        on_screen={"model": "multinomial"},
     ),
     "diabetes": DIABETES,
     "housing": HOUSING,

@@ -30,6 +30,7 @@ class NetworkDemo:
     labels: tuple[str, ...] = ()
     groups: Mapping[str, list[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    on_screen: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def weights_path(self) -> Path:

@@ -1,6 +1,7 @@
 """Models that share one output out among the features, measured from a reference row."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.matrices import blocks, stacked
 from nbx_widgets.data.query import Query
 from nbx_widgets.data.types import Floats, Ints, Label, Sparse, code_of
@@ -54,6 +56,8 @@ class Split(NamedTuple):
 
 def contribution_data(fitted: Fitted, reads: Reads, labels: tuple[Label, ...]) -> Dataset:
     data = fitted.dataset(reads, labels)
+    if not data.encoder.is_fixed:  # a built-in model's own table
+        return data
     return RowsOfX.of(data if fitted.test is None else with_test_rows(data, fitted.test))
 
 
@@ -85,6 +89,10 @@ class ContributionModel(Model):
         """Report a bad option now, and not at the first explanation."""
         _ = self.settings, self.groups
         return self
+
+    @property
+    def keeps_test_rows(self) -> bool:
+        return self.data.encoder.is_fixed
 
     def with_test_rows(self, test: Any) -> Self:
         return replace(self, data=with_test_rows(self.data, test))
@@ -135,7 +143,7 @@ class ContributionModel(Model):
             if kind == "number":
                 cells[name] = float(pd.Series(data.values[feature][rows]).mean())
             else:
-                cells[name] = None if kind == "category" else by_feature[feature]
+                cells[name] = by_feature[feature] if holds_tokens(kind) else None
         return Reference(inputs, cells, is_mean=True)
 
     def row_of(self, query: Query) -> Sparse:
@@ -145,19 +153,21 @@ class ContributionModel(Model):
         self, cells: Cells, names: Iterable[str] | None = None
     ) -> dict[str, object]:
         """A column's cell, and a token's amount."""
-        features, columns = self.features, pipeline_of(self.data).columns
+        features, columns = self.features, self.data.encoder.columns
         amounts = {
             name: column.amounts(cells[name])
-            for name, column in columns.items()
             if isinstance(column, TokenColumn)
+            else Counter(map(column.key, column.pieces(cells.get(name))))
+            for name, column in columns.items()
+            if holds_tokens(column.kind)
         }
 
         def cell(feature: int) -> object:
             column = features.columns[feature]
             return (
-                amounts[column].get(features.tokens[feature], 0)
+                amounts[column].get(columns[column].key(features.tokens[feature]), 0)
                 if column in amounts
-                else cells[column]
+                else cells.get(column)
             )
 
         return {
@@ -182,7 +192,7 @@ class ContributionModel(Model):
             raise NbxError(
                 'groups names each group\'s features, as in {"size": ["area", "rooms"]}.'
             )
-        columns = pipeline_of(self.data).transformers.input_format.names
+        columns = pipeline_of(self.data).transformers.input_format.names if groups else ()
         gathered: dict[str, list[int]] = {}
         free = set(range(len(features)))
         for group, members in (groups or {}).items():

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from inspect import isroutine
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,8 @@ class Fitted:
     rows: Dataset | None = None  # in place of X and y, for a clone
     recoding: Recoding | None = None  # for an estimator that is given its rows as they reach it
 
+    repeats_itself: ClassVar[bool] = False
+
     @property
     def name(self) -> str:
         """A pipeline goes by its last step, and a function by its own name."""
@@ -62,7 +64,7 @@ class Fitted:
                 f"method= is for networks and LogisticRegression, not for {self.name}. "
                 "Leave it out."
             )
-        if others := [name for name in self.options if name not in known]:
+        if others := [name for name in self.options if name not in (*known, "name")]:
             raise NbxError(
                 f"{', '.join(others)} cannot be applied to this {self.name}. Leave it out."
             )

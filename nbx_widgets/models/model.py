@@ -29,6 +29,8 @@ _DRIFT_ROWS = 2000
 class Trainer(Protocol):
     """A fitted estimator, with the recipe for another one like it."""
 
+    repeats_itself: ClassVar[bool]  # a new fit to the same rows gives the same model
+
     def editable(self, data: Dataset) -> Dataset:
         """The data, ready to take values that only a new fit will know."""
 
@@ -163,6 +165,16 @@ class Model(ABC):
     def centres_reasons(self) -> bool:
         """Whether its reasons are measured from a typical row."""
         return True
+
+    @property
+    def keeps_test_rows(self) -> bool:
+        """Whether test rows join its data, and do not stand beside it as a test set."""
+        return False
+
+    def without_rows(self) -> Self:
+        """Only what it takes to predict."""
+        data = self.data.without_rows()
+        return replace(self, data=data, trainer=None, unedited=None, held_out_from=None)
 
     @property
     def nbytes(self) -> int:
@@ -327,7 +339,12 @@ class Model(ABC):
 
     @cached_property
     def _refit(self) -> Self | None:
-        if self.trainer is None or self.is_edited or self.edit_obstacle:
+        if (
+            self.trainer is None
+            or self.trainer.repeats_itself
+            or self.is_edited
+            or self.edit_obstacle
+        ):
             return None
         return cast(Self, self.trainer.fit(self.data).model_on(self.data))
 

@@ -1,9 +1,10 @@
 """Models that have no terms of their own, and share a prediction out as Shapley values."""
 
 from abc import ABC, abstractmethod
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class Values(NamedTuple):
     draws: Floats | None = None  # if they are estimates: the independent ones that they average
 
 
+@dataclass(frozen=True, eq=False)
 class Predictor(ABC):
     """A family's way to scores and Shapley values."""
 
@@ -66,6 +68,10 @@ class Predictor(ABC):
 
     def influence(self, data: Dataset, row: Sparse, a: int, b: int) -> Influence | None:
         return None
+
+    def stand_ins(self) -> dict[int, object]:
+        """By id, for a deep copy: what replaces its parts that hold training rows."""
+        return {}
 
     def as_given(self, raw: Any) -> Any:
         """Raw rows, in the types that the user's model insists on."""
@@ -143,6 +149,10 @@ class ShapleyModel(Model):
         if len(draws) > 1:
             errors[features] = gain(draws, a, b).std(axis=0, ddof=1) / np.sqrt(len(draws))
         return errors
+
+    def without_rows(self) -> Self:
+        bare = replace(super().without_rows(), predictor=replace(self.predictor))  # with no cache
+        return deepcopy(bare, stand_ins) if (stand_ins := bare.predictor.stand_ins()) else bare
 
     def _row(self, query: Query) -> Sparse:
         return stacked([query.as_read], len(self.data.encoder.owners))

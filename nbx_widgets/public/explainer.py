@@ -15,7 +15,7 @@ from nbx_widgets.data.query import Changes
 from nbx_widgets.data.readers.new_rows import read_new_rows
 from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.types import Label, RowId
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, warn
 from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.families import as_network
 from nbx_widgets.models.model import Model
@@ -33,8 +33,10 @@ from nbx_widgets.questions import (
 )
 from nbx_widgets.questions.explanations.base import AnyExplanation, BaseExplanation
 from nbx_widgets.questions.explanations.outputs import Explanations
+from nbx_widgets.questions.thorough import ThoroughSearch
 from nbx_widgets.questions.why_not.search import WhyNot, why_not
 
+from .estimator import Estimator
 from .explanations import explanation_type
 
 
@@ -185,7 +187,7 @@ class Explainer:
         cells = query.query.cells if isinstance(query, BaseExplanation) else query
         own = self.data.position(row.id) if row else None
         rows = nearest.nearest_rows(self.data, self.data.encoder.encode(cells), own, count)
-        has_columns_of_x = isinstance(self.model, ContributionModel)
+        has_columns_of_x = self.model.keeps_test_rows
         return rows.drop(columns=self.data.label_column) if has_columns_of_x else rows
 
     # Many rows
@@ -227,7 +229,7 @@ class Explainer:
 
     def _new_rows(self, rows: Any) -> pd.DataFrame:
         read = read_new_rows(rows, self.data)
-        _warn(read.warnings)
+        warn(read.warnings)
         return read.frame
 
     def performance(self, rows: Any = None) -> Any:
@@ -261,7 +263,7 @@ class Explainer:
 
     def _test_set(self, rows: Any) -> TestSet:
         test = performance.test_set_of(self.data, rows)
-        _warn(test.warnings)
+        warn(test.warnings)
         return test
 
     def importance(self) -> "pd.Series[float]":
@@ -289,18 +291,30 @@ class Explainer:
         """
         return context.rows_with(self.data, feature, value)
 
-    def suspects(self) -> pd.DataFrame:
+    def suspects(self, *, thorough: bool = False) -> pd.DataFrame:
         """By row id, worst first: the row's `label`, the `suggested` other one, and a `score`.
 
         The score is the held-out gain of the suggested label over the given one. A model that
         counts divides it by sqrt(1 + the row's present features). For a number it is the size of
         the held-out error. A row that cannot be held out is not ranked.
+
+        Args:
+            thorough: Whether to train several built-in models and rank by all their opinions. The
+                score is then the surprise of the given label, in bits.
         """
-        return suspects.suspects(self.model)
+        ranking = ThoroughSearch(self.model).ranking() if thorough else None
+        return suspects.suspects(self.model, ranking)
 
     def duplicates(self) -> pd.DataFrame:
         """By row id, the training rows with a twin: `group`, `label`, and if they `disagree`."""
         return duplicates.duplicates(self.data)
+
+    def to_estimator(self) -> Estimator:
+        """The model as edited, with `predict`, `predict_proba` and `classes_` for raw rows.
+
+        It can be pickled. It holds the vocabulary and the categories, but no training row.
+        """
+        return Estimator(self.model)
 
     def edit(
         self,
@@ -337,8 +351,3 @@ class Explainer:
         if self.model.drift:
             warnings.warn(self.model.drift, stacklevel=2)
         return Explainer(edited)
-
-
-def _warn(notes: Iterable[str]) -> None:
-    for note in notes:
-        warnings.warn(note, stacklevel=4)

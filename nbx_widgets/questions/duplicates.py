@@ -36,9 +36,3 @@ def duplicates(data: Dataset) -> pd.DataFrame:
     ]
     table = pd.DataFrame(records, columns=["row", "group", "label", "disagree"])
     return table.set_index(data.ids_of(table.pop("row").to_numpy(dtype=int)))
-
-
-def twins_of(data: Dataset, row: int) -> Ints:
-    """The positions of the other training rows that have the features of the row at `row`."""
-    numbers = twin_numbers(data)
-    return np.setdiff1d(np.flatnonzero((numbers == numbers[row]) & (data.codes >= 0)), [row])

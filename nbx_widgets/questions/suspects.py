@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.data.types import Bools, Floats, Ints
 from nbx_widgets.models.model import Model
 
 
@@ -17,6 +17,7 @@ class Suspects(NamedTuple):
     given: Any  # label codes, or numbers
     suggested: Any
     scores: Floats
+    is_doubted: Bools  # whether the suggestion is likelier than what is given
 
 
 def ranked_suspects(model: Model) -> Suspects:
@@ -29,11 +30,12 @@ def ranked_suspects(model: Model) -> Suspects:
         # Counts pile up with every token. Without the divisor, long rows would crowd the top.
         scores = scores / np.sqrt(1 + model.data.lengths[held_out.rows])
     order = largest(scores) if model.labels else np.argsort(-scores, kind="stable")
-    return Suspects(held_out.rows[order], held_out.given[order], suggested[order], scores[order])
+    columns: tuple[Any, ...] = held_out.rows, held_out.given, suggested, scores, scores > 0
+    return Suspects(*(own[order] for own in columns))
 
 
-def suspects(model: Model) -> pd.DataFrame:
-    rows, given, suggested, scores = ranked_suspects(model)
+def suspects(model: Model, ranking: Suspects | None = None) -> pd.DataFrame:
+    rows, given, suggested, scores, _ = ranking or ranked_suspects(model)
     if model.labels:
         given, suggested = model.label_index[given], model.label_index[suggested]
     columns = {"label": given, "suggested": suggested, "score": scores}

@@ -11,10 +11,11 @@ from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 
+from nbx_widgets.charts.wording import value_text
 from nbx_widgets.data.formula_escape import escape_formula
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.models.model import Model
-from nbx_widgets.questions.suspects import suspects
+from nbx_widgets.questions.suspects import Suspects, suspects
 
 from .terminal import plain
 
@@ -23,26 +24,36 @@ _COLUMNS = ("id", "label", "suggested", "score")
 _EXCERPT_LENGTH = 50
 
 
-def report(model: Model, top: int) -> Iterator[RenderableType]:
-    ranking = suspects(model)
-    shown, doubted = ranking.iloc[:top], int((ranking["score"] > 0).sum())
-    yield plain(
-        f"{model.data.name}: held out, {doubted:,} of {len(ranking):,} rows get another label "
-        f"than their own. These {len(shown):,} are the most suspect."
-    )
+def report(
+    model: Model, ranking: Suspects, top: int, is_thorough: bool
+) -> Iterator[RenderableType]:
+    shown, doubted = suspects(model, ranking).iloc[:top], int(ranking.is_doubted.sum())
+    found = f"held out, {doubted:,} of {len(ranking.rows):,} rows get another label than their own"
+    found = found if model.labels else f"{len(ranking.rows):,} rows were held out"
+    yield plain(f"{model.data.name}: {found}. These {len(shown):,} are the most suspect.")
     table = Table("Row", "Label", "Suggested", box=box.SIMPLE_HEAD, pad_edge=False)
     table.add_column("Score", justify="right", no_wrap=True)
     table.add_column("Content")
     for column in table.columns:
         column.overflow = "fold"
     for row_id, label, suggested, score in _rows(shown):
-        cells = (row_id, label, suggested, f"{score:.2f}", _excerpt(model, row_id))
+        truths = (label, suggested) if model.labels else map(value_text, (label, suggested))
+        cells = (row_id, *truths, f"{score:.2f}", _excerpt(model, row_id))
         table.add_row(*map(plain, cells))
     yield table
-    yield plain(
-        "The score is the suggested label's lead in bits, scaled for the row's length. "
-        "Below 0, the model agrees with the row's label.",
-        "dim",
+    yield plain(_meaning(model, is_thorough), "dim")
+
+
+def _meaning(model: Model, is_thorough: bool) -> str:
+    if not model.labels:
+        return "The score is how far the held-out prediction is from the row's number."
+    if is_thorough:
+        return "The score is how surprising the row's label is to several models, in bits."
+    unit = "points" if model.scale.unit == "score" else model.scale.unit
+    scaled = ", scaled for the row's length" if model.counting_obstacle is None else ""
+    return (
+        f"The score is the suggested label's lead in {unit}{scaled}. "
+        "Below 0, the model agrees with the row's label."
     )
 
 

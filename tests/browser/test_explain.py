@@ -261,6 +261,9 @@ def test_a_second_text_after_a_long_one_gets_a_verdict_of_its_own(mail):
 def test_a_long_text_zooms(screen):
     cuts = screen.locator(".nbx-graph [data-number='//']")
     open_demo(screen, "reviews")
+    press(screen, "Model", "tab")
+    choose(screen, "Built-in model", "Naive Bayes")
+    press(screen, "Explain", "tab")
     enter(screen, "Find a row", "276")  # 135 different words, of which none stands out
     expect_row(screen, 276)
     press(screen, "All labels", "tab")

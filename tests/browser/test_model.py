@@ -73,3 +73,14 @@ def test_model_by_keyboard(mail):
     tab_to(control(page, "Model", "tab"), step="Shift+Tab")
     key(page, "ArrowLeft")
     expect(page.locator(".nbx-verdict")).to_contain_text("Needs a person")
+
+
+def test_comparing_models_and_switching_to_one(mail):
+    press(mail, "Model", "tab")
+    press(mail, "Compare models")
+    expect(mail.locator(".nbx-contest td.nbx-number")).to_have_text([re.compile(r"\d+% right")] * 4)
+    press(mail, "Use Logistic regression")
+    expect(mail.locator(".nbx-about")).to_contain_text("Logistic regression · 60 training rows")
+    press(mail, "Review", "tab")
+    press(mail, "Thorough ranking", "switch")
+    expect(control(mail, "Thorough ranking", "switch")).to_be_checked()

@@ -1,6 +1,7 @@
 """One suite of checks, which every family must pass. scikit-learn gives the expected values."""
 
 import pickle
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,12 @@ from tests.models.families import CASES, OTHER_LINEAR, build, shared, table
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 NEW, NEW_TARGETS = table(12, seed=1)
-BUILT_IN = "built-in"
+BUILT_IN = {
+    **{name: {"label": "y", "model": name} for name in ("naive-bayes", "multinomial", "logistic")},
+    "boosting": {"label": "y", "model": "boosting"},
+    "ridge for a number": {"target": "y", "model": "ridge"},
+    "boosting for a number": {"target": "y"},
+}
 ESTIMATES = "estimate", "nearest rows"
 
 
@@ -25,12 +31,16 @@ def case(request):
     return shared(request.param)
 
 
-@pytest.fixture(params=[BUILT_IN, *CASES])
+@pytest.fixture(params=[*BUILT_IN, *CASES])
 def explainer(request):
-    if request.param != BUILT_IN:
-        return shared(request.param).explainer
-    X, targets = table()
-    return nbx.explainer(X.assign(y=targets["three"]), label="y", text="note", numbers=NUMBERS)
+    return built_in(request.param) if request.param in BUILT_IN else shared(request.param).explainer
+
+
+@cache
+def built_in(name):
+    (X, targets), options = table(), BUILT_IN[name]
+    y = targets["price" if "target" in options else "three"]
+    return nbx.explainer(X.assign(y=y), text="note", categories="town", numbers=NUMBERS, **options)
 
 
 NUMBERS = ["age", "dose"]
@@ -237,6 +247,18 @@ def test_performance_equals_scikit_learns_metrics(case):
     assert ours.confusions.rows.is_monotonic_decreasing
 
 
+def test_the_estimator_predicts_as_the_edited_model_does_and_holds_no_row(explainer):
+    secret = {**NEW.iloc[0], "note": "Call... NOW; cash!", "age": 41.23456}
+    edited = explainer.edit(remove=[100], add=[(secret, explainer.data.label_of(1))])
+    stored = pickle.dumps(edited.to_estimator())
+    estimator, expected = pickle.loads(stored), edited.predict(NEW)
+    assert b"Call... NOW" not in stored
+    assert estimator.predict(NEW).tolist() == pytest.approx(expected.predicted.tolist())
+    if "probability" in expected and expected.probability.notna().all():
+        assert estimator.predict_proba(NEW).max(axis=1) == pytest.approx(expected.probability)
+        assert estimator.classes_.tolist() == list(edited.labels)
+
+
 def test_importance_ranks_every_feature(explainer):
     importance = explainer.importance()
     assert importance.is_monotonic_decreasing
@@ -257,7 +279,7 @@ def test_influence_says_what_it_is(explainer):
 @pytest.mark.parametrize("name", [name for name, (_, target) in CASES.items() if target != "price"])
 def test_why_not_is_confirmed_by_the_model_and_leaves_locked_columns_alone(name):
     fitted, _, _, explainer = shared(name)
-    for at in range(3):
+    for at in range(1, 4):
         e = explainer.explain(NEW.iloc[at])
         answer = explainer.why_not(e, e.contender, locked=["town"])
         assert answer.found

@@ -84,7 +84,7 @@ def test_many_rows_share_a_budget():
     X, sent = grid(400, 12), []
     model = nbx.explainer(lambda rows: sent.append(len(rows)) or np.abs(rows).max(axis=1), X)
     many = model.explain_many()
-    assert sum(sent) < 21 * BUDGET
+    assert sum(sent) < 6 * BUDGET
     assert many.error.abs().max() < 1e-9
     assert not many.is_exact
     assert model.importance().attrs == {"is_exact": False, "rows": 100}

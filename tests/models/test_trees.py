@@ -349,6 +349,14 @@ def test_a_sampler_is_no_obstacle(estimator):
     assert edited.probabilities[True] == pytest.approx(fresh.predict_proba(X)[5, 1])
 
 
+def test_why_not_takes_after_a_row_where_no_few_changes_get_closer():
+    X = pd.DataFrame(np.random.default_rng(0).choice([1.5, 2.5], (400, 7)), columns=list("abcdefg"))
+    y = (X[list("cdefg")] > 2).all(axis=1)
+    model = nbx.explainer(tree.DecisionTreeClassifier(random_state=0).fit(X, y), X, y)
+    answer = model.why_not(dict.fromkeys(X, 1.5), True, locked=[])
+    assert (answer.changes, answer.minimal) == (dict.fromkeys("cdefg", 2.5), False)
+
+
 def test_a_loss_with_a_link_is_sampled():
     X, y = passengers(0)
     X = X.drop(columns="port")

@@ -1,10 +1,11 @@
-from dataclasses import replace
-
 import pandas as pd
 from hypothesis import given
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import nbx_widgets as nbx
-from nbx_widgets.questions.duplicates import twin_groups, twins_of
+from nbx_widgets.questions.duplicates import twin_groups
 from tests.refit import mail, quick, worlds
 
 
@@ -23,20 +24,17 @@ def test_groups_that_disagree_come_first_and_removed_rows_do_not_count():
 @quick
 @given(worlds())
 def test_the_twins_of_a_row_are_those_with_its_features(world):
-    data = world.explainer().data
+    groups = world.explainer().duplicates().group
     for row_id, row in world.training.items():
         expected = [k for k, other in world.training.items() if other.cells == row.cells]
-        expected.remove(row_id)
-        assert [data.id_of(twin) for twin in twins_of(data, data.position(row_id))] == expected
+        found = groups.index[groups == groups.get(row_id)].tolist()
+        assert (found or [row_id]) == expected
 
 
-def test_other_amounts_make_another_row():
-    data = mail().edit(add=[("win cash", "ham"), ("win cash", "ham")]).data
-    amounts = data.matrix.astype(float)
-    amounts.data[-1] = 2
-    data = replace(data, amounts=amounts)
-    assert twins_of(data, 0).tolist() == [7]
-    assert [group.rows.tolist() for group in twin_groups(data)] == [[0, 7]]
+def test_other_amounts_make_another_row_for_a_model_that_reads_them():
+    texts, kinds = ["win cash", "cash win", "win cash cash", "team"], ["spam", "ham"] * 2
+    fitted = make_pipeline(CountVectorizer(), MultinomialNB()).fit(texts, kinds)
+    assert nbx.explainer(fitted, texts, kinds).duplicates().index.tolist() == [0, 1]
 
 
 def test_duplicates_are_listed_by_row_id():

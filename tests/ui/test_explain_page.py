@@ -260,7 +260,7 @@ def test_a_row_with_a_label_of_its_own_does_not_fill_other_rows_graphs():
 
 
 def test_absent_words_are_named_and_drawn_where_together_they_are_the_cause():
-    screen = Screen(nbx.dashboard(demo="reviews"))
+    screen = Screen(nbx.dashboard(demo="reviews", model="naive-bayes"))
     assert "<br" in screen.dashboard.explanation.query.cells["review"]
     assert "<br" not in screen.text("query") + screen.text("panel")
     assert "\n" in screen.text("words")

@@ -14,7 +14,6 @@ from nbx_widgets.data.query import Changes, Query
 from nbx_widgets.data.schema.cells import LISTS, MISSING, cell_text
 from nbx_widgets.data.schema.frames import column_name
 from nbx_widgets.data.schema.notation import read_cell
-from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.schema.storing import example_of, stored_like
 from nbx_widgets.data.types import Ints, Label, RowId
 from nbx_widgets.errors import NbxError
@@ -68,6 +67,8 @@ def edit(old: Dataset, batch: Batch, *, keep_labels: bool = False) -> Edited:
     else:
         old, codes = _with_targets(old, codes, labels)
     codes[removed] = REMOVED
+    if old.targets is not None and not keep_labels and not (codes >= 0).any():
+        raise NbxError("This edit would leave no training row. Keep at least one.")
     is_fixed = keep_labels or old.targets is not None
     survivors = np.arange(len(book.labels)) if is_fixed else book.survivors(codes)
 
@@ -104,7 +105,7 @@ def _with_targets(data: Dataset, codes: Ints, given: Mapping[int, object]) -> tu
     assert data.targets is not None
     targets = np.pad(data.targets, (0, len(codes) - len(data.codes)), constant_values=np.nan)
     for row, number in given.items():
-        targets[row] = read_cell(NumberNotation(), number, data.label_column)
+        targets[row] = read_cell(data.target_notation, number, data.label_column)
         codes[row] = UNLABELLED if np.isnan(targets[row]) else 0
     return dataclasses.replace(data, targets=targets), codes
 
@@ -226,7 +227,9 @@ def _new_cells(
         }
     for row in labelled:
         if data.targets is not None:
-            changed.setdefault(row, {})[data.label_column] = float(data.targets[row])
+            number, name = float(data.targets[row]), data.label_column
+            stored = stored_like(example(name), number, data.target_notation)
+            changed.setdefault(row, {})[name] = number if data.encoder.is_fixed else stored
         elif row >= len(data.codes) or codes[row] != data.codes[row]:
             changed.setdefault(row, {})[data.label_column] = label_cell(int(codes[row]))
     return changed

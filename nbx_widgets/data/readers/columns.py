@@ -177,8 +177,15 @@ class BinnedColumn:
             return [MISSING]
         return [self.bins[bisect_left(self.edges, number)] if self.bins else cell_text(number)]
 
+    def number(self, cell: object) -> float:
+        """A bin's name stands for no one number."""
+        is_name = isinstance(cell, str) and (
+            cell == MISSING or (cell in self.bins and self._is_range(cell))
+        )
+        return math.nan if is_name else read_cell(self.notation, cell, self.name)
+
     def numbers(self, cells: "pd.Series[Any]") -> Floats:
-        if cells.dtype.kind not in "iufmM":  # a bin's name stands for no one number
+        if cells.dtype.kind not in "iufmM":
             cells = cells.mask(cells.isin([MISSING, *filter(self._is_range, self.bins)]))
         return read_column(self.notation, cells, str)
 

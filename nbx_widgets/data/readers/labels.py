@@ -9,7 +9,8 @@ import pandas as pd
 
 from nbx_widgets.data.dataset import UNLABELLED
 from nbx_widgets.data.schema.cells import LISTS, cell_text, fold, is_missing_mark
-from nbx_widgets.data.schema.numbers import mostly_numeric
+from nbx_widgets.data.schema.notation import Notation, read_column
+from nbx_widgets.data.schema.numbers import NumberNotation, mostly_numeric
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.schema.spellings import (
     category_key,
@@ -17,10 +18,11 @@ from nbx_widgets.data.schema.spellings import (
     merge_notes,
     value_key,
 )
-from nbx_widgets.data.types import Ints, Label
+from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.errors import NbxError
 
 from . import limits
+from .table import Table
 
 _MOST_GRADES = 25  # a scale with more steps than this is more likely a measurement
 
@@ -90,6 +92,27 @@ def read_labels(cells: "pd.Series[Any]") -> Labels:
     return Labels(tuple(label_of[key] for key in keys), codes[found], merge_notes(column, merges))
 
 
+def read_targets(
+    table: Table, column: str, notation: Notation, marks: Collection[str]
+) -> tuple[Labels, Floats, Notation]:
+    """A column of numbers to predict. It has no labels, and its known rows have the code 0."""
+    assert isinstance(notation, NumberNotation)
+    try:
+        numbers = read_column(notation, without_marks(table.values(column), marks), table.row_name)
+    except NbxError as error:
+        raise NbxError(f"{error} To predict labels, name the column as label.") from None
+    known = numbers[~np.isnan(numbers)]
+    if len(known) < 2 or known.min() == known.max():
+        raise NbxError(f"The column {column!r} needs two or more different numbers to learn from.")
+    codes = np.where(np.isnan(numbers), UNLABELLED, 0).astype(np.int32)
+    return Labels((), codes, []), numbers, notation.fitted_to(known)
+
+
+def is_continuous(texts: Sequence[str]) -> bool:
+    """Whether a column with these different cells is more likely a measurement than a grade."""
+    return len(texts) > _MOST_GRADES and mostly_numeric(texts)
+
+
 def check_labels(read: Labels, column: str) -> list[str]:
     """Refuse a column that cannot be meant as a label; give notes on a doubtful one."""
     texts = [cell_text(label) for label in read.labels]
@@ -100,12 +123,12 @@ def check_labels(read: Labels, column: str) -> list[str]:
     if has_fractions and (count > _MOST_GRADES or count == rows >= 5):
         raise NbxError(
             f"The label column {column!r} looks continuous, with {spread}. "
-            "Group them into a few ranges, or choose another column."
+            "To predict that number, name it as target; or group them into a few ranges."
         )
     if rows >= 10 and count > 0.9 * rows:
         raise NbxError(
             f"The label column {column!r} is nearly unique, with {spread}. "
-            "Choose a column whose values repeat."
+            f"Choose a column whose values repeat{', or name it as target' * is_numeric}."
         )
     limits.LABELS.check(count, f"The label column {column!r}, with {spread},")
     notes = _lookalike_notes(texts, column)
@@ -114,8 +137,11 @@ def check_labels(read: Labels, column: str) -> list[str]:
             f"In {column!r}, these count as labels: {listed(map(repr, marks))}. If they mean that "
             "a row has none, name them as missing_labels."
         )
-    if count > _MOST_GRADES and is_numeric:
-        notes.append(f"{column!r} may be continuous: each of its {spread} is taken as a label.")
+    if is_continuous(texts):
+        notes.append(
+            f"{column!r} may be continuous: each of its {spread} is taken as a label. "
+            "To predict a number, name it as target."
+        )
     elif rows >= 10 and count > rows / 2:
         notes.append(f"{column!r} has {spread}, so most labels have too few rows to learn from.")
     sizes = np.bincount(read.codes[read.codes >= 0], minlength=count)

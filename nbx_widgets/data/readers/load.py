@@ -17,7 +17,14 @@ from . import limits
 from .columns import Tokenizer, column_of
 from .examples import examples
 from .ids import check_ids, ids_from
-from .labels import check_labels, integers_if_lossless, missing_marks, read_labels, without_marks
+from .labels import (
+    check_labels,
+    integers_if_lossless,
+    missing_marks,
+    read_labels,
+    read_targets,
+    without_marks,
+)
 from .loaded import LoadedData
 from .matrix import load_matrix
 from .notations import check_options, in_own_notation, settle_notations
@@ -38,6 +45,7 @@ def load(
     source: "TableSource | DaskFrame | sparse.sparray | sparse.spmatrix",
     label: "str | int | ArrayLike | None" = None,
     *,
+    target: str | int | None = None,
     text: ColumnNames = None,
     tokens: ColumnNames = None,
     categories: ColumnNames = None,
@@ -70,6 +78,7 @@ def load(
         source: A file (CSV, TSV, Excel, Parquet, JSON Lines or ARFF), a pandas, polars or
             Dask DataFrame, or a sparse rows x tokens matrix. It is never changed.
         label: The column to predict; for a matrix, each row's label.
+        target: In place of `label`, a column of numbers to predict.
         text: Columns of free text; each word is a feature.
         tokens: Columns of token lists, split at `separator`.
         categories: Columns with a few possible values.
@@ -103,10 +112,15 @@ def load(
             raise NbxError(f"{listed(given)} cannot be applied to a matrix. Leave it out.")
         data = load_matrix(source, as_pandas(label), feature_names, queries)
         return replace(data, name=name or data.name, trace=trace)
+    if target is not None and label is not None:
+        raise NbxError("Give either label, for one of a few values, or target, for a number.")
+    if target is not None and is_partitioned(source):
+        raise NbxError("A number to predict needs the table in memory. Call its compute() first.")
+    label = label if target is None else target
     heading = label if isinstance(label, str) and not label.strip().isdecimal() else None
     is_dask = is_partitioned(source)
     table = table_of(outline(source) if is_dask else source, reading, heading)
-    _check(table, options)
+    _check(table, options | {"label": label})
 
     label_column = find_column(table, label)
     id_column = None if id is None else find_column(table, id)
@@ -134,7 +148,8 @@ def _check(table: Table, options: Mapping[str, Any]) -> None:
     if label is None or (pd.api.types.is_list_like(label) and not isinstance(label, tuple)):
         columns = listed(table.frame.columns)
         raise NbxError(
-            f"Name the column to predict with label= or --label. Choose from: {columns}."
+            f"Name the column to predict with label= or --label; for a number, with target. "
+            f"Choose from: {columns}."
         )
     if not separator or not isinstance(separator, str):
         raise NbxError(f"separator is the text between two tokens, such as ';', not {separator!r}.")
@@ -161,20 +176,26 @@ def _load_table(
         notes += kind_notes
     else:
         kinds = named_kinds(table, named, label)
+    target: dict[str, Kind] = {} if options["target"] is None else {label: "number"}
     notations, notation_notes = settle_notations(
-        table, kinds, options["decimal"], options["day_first"]
+        table, kinds | target, options["decimal"], options["day_first"]
     )
     frame = in_own_notation(table, notations)
 
     typed = (lambda cells: cells) if table.origin is None else integers_if_lossless
     marks = missing_marks(options["missing_labels"])
-    labels = read_labels(typed(without_marks(frame[label], marks)))
+    numbers: dict[str, Any] = {}
+    if target:
+        labels, targets, notation = read_targets(table, label, notations[label], marks)
+        numbers = {"targets": targets, "target_notation": notation}
+    else:
+        labels = read_labels(typed(without_marks(frame[label], marks)))
     training = labels.codes >= 0
     if id_column is None:
         check_ids(frame.index, None)
     else:
         frame = frame.set_axis(ids_from(typed(frame[id_column]), training, table.row_name))
-    notes += [*notation_notes, *labels.notes, *check_labels(labels, label)]
+    notes += [*notation_notes, *labels.notes, *([] if target else check_labels(labels, label))]
 
     parts: list[Encoded] = []
     slots = 0
@@ -202,6 +223,7 @@ def _load_table(
         options=options,
         examples=table,
         unedited=frame,
+        **numbers,
     )
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import notation_of
 from nbx_widgets.data.schema.numbers import NumberNotation
 
 from .table import Table
@@ -26,10 +25,6 @@ class LoadedData(Dataset):
     unedited: pd.DataFrame  # `frame` before any edit; the queries follow the examples
 
     @property
-    def queries(self) -> range:
-        return range(len(self.examples.frame), len(self.unedited))
-
-    @property
     def told(self) -> dict[str, Any]:
         """What the user has said about how to read the source, as plain data."""
         options = self.source.reading.given | {name: self.options[name] for name in SCHEMA_OPTIONS}
@@ -39,8 +34,8 @@ class LoadedData(Dataset):
     def for_programs(self, rows: pd.DataFrame) -> pd.DataFrame:
         if self.source.origin is None:
             return rows
-        for name, column in self.encoder.columns.items():
-            notation = notation_of(column)
+        for name in (*self.encoder.columns, self.label_column):
+            notation = self.notation_of(name)
             if (
                 isinstance(notation, NumberNotation)
                 and name in rows

@@ -43,7 +43,9 @@ def with_queries(data: LoadedData, source: TableSource) -> LoadedData:
         data,
         frame=frame,
         unedited=frame,
+        queries=range(len(data.frame), len(frame)),
         codes=np.pad(data.codes, (0, len(rows)), constant_values=UNLABELLED),
+        targets=None if data.targets is None else np.append(data.targets, [np.nan] * len(rows)),
         matrix=sparse.vstack([data.matrix, encoder.read_all(rows)], format="csr"),
         notes=(*data.notes, *(f"Queries: {note}" for note in (*table.notes, *notes))),
     )

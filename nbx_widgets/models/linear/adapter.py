@@ -57,7 +57,7 @@ def _classifier(fitted: Fitted, heads: list[Any]) -> LinearClassifier:
 
 
 def _regressor(fitted: Fitted) -> LinearRegressor:
-    fitted.allow_options([*LinearRegressor.setting_names, "groups", "name"])
+    fitted.allow_options([*LinearRegressor.setting_names, "groups"])
     table, (scale, offset) = _coefficients(fitted.final), fitted.target_scaling()
     if table.shape[1] > 1:
         raise several_targets(fitted.name)

@@ -30,7 +30,7 @@ _TRIED = 12  # rows of X, to see what the model answers
 def adapt(fitted: Fitted) -> Model:
     """`fitted.final` is the whole of the user's model."""
     final = fitted.final
-    fitted.allow_options(["name", "groups", *([] if hasattr(final, "classes_") else ["labels"])])
+    fitted.allow_options(["groups", *([] if hasattr(final, "classes_") else ["labels"])])
     if fitted.recoding is None:
         with reading("X"):
             fitted = replace(fitted, recoding=_recoding(fitted))

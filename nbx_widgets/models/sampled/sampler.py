@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
-from nbx_widgets.models.pipelines.recoding import Pieces, Recoding
+from nbx_widgets.models.pipelines.recoding import Codes, Pieces, Recoding
 from nbx_widgets.models.shapley import Predictor, Values, gains_of
 
 from . import walks
@@ -17,7 +18,7 @@ from .answers import Answers
 
 BACKGROUND = 100  # rows of X
 BUDGET = 12_800  # rows sent to the model, for one query
-_FULL_ROWS = 20  # so many queries at once each get all of it; more share what those would get
+_FULL_ROWS, _SHARED_BUDGET = 20, 64_000  # more queries at once than the first share the second
 _FEWEST_BACKGROUND = 4
 
 
@@ -58,7 +59,8 @@ class Sampler(Predictor):
         return self._estimated(row, self.scores(row)[0], BUDGET)
 
     def gains(self, inputs: Sparse, pairs: Ints) -> tuple[Floats, Sparse]:
-        budget = BUDGET * _FULL_ROWS // max(inputs.shape[0], _FULL_ROWS)
+        count = inputs.shape[0]
+        budget = BUDGET if count <= _FULL_ROWS else _SHARED_BUDGET // count
         rows = [
             self._estimated(inputs[[at]], end, budget)._replace(draws=None)
             for at, end in enumerate(self.scores(inputs))
@@ -75,6 +77,11 @@ class Sampler(Predictor):
         starts = self._starts[: max(budget // (2 * players), _FEWEST_BACKGROUND)]
         draws = walks.draws(game, players, starts, end, budget)
         return Values(starts.mean(axis=0), game.players, draws.mean(axis=0), draws)
+
+    def stand_ins(self) -> dict[int, object]:
+        texts = (self.recoding.codes[place] for place in self.recoding.words)
+        kept = {id(self.answers): self.answers, id(self.background): self.background[:0]}
+        return kept | {id(own): Codes(pd.Series([""])) for own in texts}
 
     def own_scores(self, raw: Any) -> Floats:
         return self.answers.scores(self.recoding.in_container(raw))

@@ -12,7 +12,7 @@ from nbx_widgets.data.types import Bools, Floats, Ints
 Game: TypeAlias = Callable[[Bools, Ints], Floats]
 
 _SEED = 0
-_FEWEST_PAIRS, _MOST_PAIRS = 4, 64
+_FEWEST_PAIRS, _ENOUGH_PAIRS = 4, 100
 
 
 def draws(game: Game, players: int, starts: Floats, end: Floats, budget: int) -> Floats:
@@ -44,8 +44,8 @@ def _by_subsets(game: Game, players: int, starts: Floats, end: Floats) -> Floats
 
 def _by_walks(game: Game, players: int, starts: Floats, end: Floats, budget: int) -> Floats:
     """A draw is a walk and its reverse. Where the budget is short, a step moves several players."""
-    fewest = -(-_FEWEST_PAIRS // len(starts))
-    each = max(min(budget // (2 * players * len(starts)), _MOST_PAIRS), fewest)
+    wanted = max(min(budget // (2 * players), _ENOUGH_PAIRS), _FEWEST_PAIRS)
+    each = max(wanted // len(starts), 1)
     pairs = each * len(starts)
     steps = min(players, max(budget // (2 * pairs), 2))
     ranks = np.random.default_rng(_SEED).random((pairs, players)).argsort(axis=1)

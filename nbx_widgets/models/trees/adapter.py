@@ -1,7 +1,7 @@
 """A tree, a forest or a booster as a model."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -34,16 +34,13 @@ _KINDS: dict[type[Ensemble], tuple[str, tuple[str, ...]]] = {
 
 def adapt(fitted: Fitted) -> Model | None:
     final = fitted.final
-    kinds = (
-        own for own, (library, names) in _KINDS.items() if is_a(final, *names, library=library)
-    )
-    if (kind := next(kinds, None)) is None:
+    if (kind := _kind_of(final)) is None:
         return None
     if getattr(final, "n_outputs_", 1) > 1:
         raise several_targets(fitted.name)
     labels = fitted.labels
-    fitted.allow_options(["name"] if labels else ["name", "groups"])
-    fitted = fitted if fitted.recoding else replace(fitted, recoding=_recoding(fitted, kind))
+    fitted.allow_options([] if labels else ["groups"])
+    fitted = fitted if fitted.recoding else replace(fitted, recoding=_recoding(fitted))
     assert fitted.recoding is not None
     is_sparse = sparse.issparse(fitted.X) or (fitted.X is None and fitted.recoding.width > 100)
     reads = Reads(
@@ -68,6 +65,22 @@ def adapt(fitted: Fitted) -> Model | None:
     return shapley_model(fitted, data, scale, ensemble, trainer=trainer)
 
 
+def _kind_of(final: Any) -> type[Ensemble] | None:
+    kinds = (
+        own for own, (library, names) in _KINDS.items() if is_a(final, *names, library=library)
+    )
+    return next(kinds, None)
+
+
+def declared_categories(final: Any) -> Mapping[int, list[Any] | None]:
+    """By column, the values of those that it takes as categories; None where only X can tell."""
+    if (kind := _kind_of(final)) is None:
+        return {}
+    if issubclass(kind, libraries.Library):
+        return libraries.declared_categories(final)
+    return scikit.declared_categories(final)
+
+
 def _scoring(fitted: Fitted, *, is_forest: bool) -> tuple[Floats, Floats]:
     """Outputs x labels, and the scores where the outputs are 0."""
     count = len(fitted.labels)
@@ -83,17 +96,16 @@ def _scoring(fitted: Fitted, *, is_forest: bool) -> tuple[Floats, Floats]:
     return bits * (np.eye(count) if count > 2 else np.array([[0.0, 1]])), np.zeros(count)
 
 
-def _recoding(fitted: Fitted, kind: type[Ensemble]) -> Recoding:
+def _recoding(fitted: Fitted) -> Recoding:
     final, width = fitted.final, fitted.final.n_features_in_
     names = _names(final, fitted.X)
     rows = fitted.reaching(names)
     if rows is None or np.shape(rows)[1:] != (width,):  # reading X will say what is wrong with it
         is_sparse = _gives_sparse(fitted.steps[-1]) if fitted.steps else False
         rows = sparse.csr_array((0, width)) if is_sparse else np.empty((0, width))
-    source = libraries if issubclass(kind, libraries.Library) else scikit
     dtypes = list(rows.dtypes) if isinstance(rows, pd.DataFrame) else [None] * width
     categories = {}
-    for place, known in source.declared_categories(final).items():
+    for place, known in declared_categories(final).items():
         if known is None and not np.shape(rows)[0]:
             raise NbxError(f"This {fitted.name} reads categories, which only X can name. Pass X.")
         declared = pd.CategoricalDtype(None if known is None else pd.Index(known).dropna())

@@ -161,7 +161,6 @@ class LightGBM(Library):
 
 
 def declared_categories(estimator: Any) -> dict[int, list[Any] | None]:
-    """By column, the values of those that it takes as categories; None where only X can tell."""
     if hasattr(estimator, "get_booster"):
         types = estimator.get_booster().feature_types or ()
         return {place: None for place, own in enumerate(types) if own == "c"}

@@ -73,7 +73,7 @@ class BaseExplanation(ABC, Generic[ModelT]):
             row = _row(model, position, held_out)
             model = model.without(position) if held_out else model
         query = subject.query
-        if subject.features is not model.features:
+        if subject.model.data.encoder is not model.data.encoder:
             query = model.data.encoder.encode(query.cells)
         return cls(model, query, row, **fields)._worked_out()
 

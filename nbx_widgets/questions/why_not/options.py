@@ -1,5 +1,6 @@
 """The changes that may be made to a query: tokens to switch, and other values for its columns."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ _NUMBERS_IN_ALL, _FEWEST_NUMBERS, _MOST_NUMBERS = 1500, 4, 100  # the last two a
 class _Value(NamedTuple):
     cell: object
     cost: float
+    value: float = math.nan  # as in `Dataset.values`
 
 
 class Options:
@@ -51,6 +53,7 @@ class Options:
         counts = list(map(len, values))
         self.features: Ints = np.concatenate([tokens, np.repeat(columns, counts)]).astype(np.intp)
         self._cells = [own.cell for each in values for own in each]
+        self._values_set = np.array([own.value for each in values for own in each])
         self._places = np.array([at for count in counts for at in range(count)], dtype=np.intp)
         switches = np.where(self.is_removal, _REMOVAL, _ADDITION) * (locked is not None)
         self.costs: Floats = np.append(switches, [own.cost for each in values for own in each])
@@ -73,6 +76,21 @@ class Options:
         cells = {names[self.features[at]]: self._cells[at - self.token_count] for at in values}
         return Changes(add, remove, cells)
 
+    def towards(self, row: int) -> Ints:
+        """The changes that make the query most like a row of the data."""
+        data, count = self._start.model.data, self.token_count
+        is_held = np.isin(self.features[:count], data.features.of_slot[data.slots_of(row)])
+        chosen = np.flatnonzero(is_held != self.is_removal).tolist()
+        for feature in np.unique(self.features[count:]).tolist():
+            own, wanted = (
+                np.flatnonzero(self.features[count:] == feature),
+                data.values[feature][row],
+            )
+            gaps = np.nan_to_num(np.abs(self._values_set[own] - wanted), nan=np.inf)
+            if gaps.min() < np.inf and wanted != self._start.values[feature]:
+                chosen.append(count + int(own[gaps.argmin()]))
+        return np.array(chosen, dtype=np.intp)
+
     @property
     def rounds(self) -> Ints:
         """By change, a number that it shares with no other change to the same feature."""
@@ -91,7 +109,9 @@ class Options:
             self.is_complete &= len(names) <= _MOST_CATEGORIES
             typed = getattr(column, "typed", str)
             values = [
-                _Value(typed(names[at]), _CATEGORY + (1 / (1 + rows[at]) if rows[at] else _UNSEEN))
+                _Value(
+                    typed(names[at]), _CATEGORY + (1 / (1 + rows[at]) if rows[at] else _UNSEEN), at
+                )
                 for at in commonest
                 if names[at] not in (current, MISSING)
             ]
@@ -104,7 +124,7 @@ class Options:
         data, value = self._start.model.data, self._start.values[feature]
         known = data.values[feature][data.typical_positions]
         known = known[~np.isnan(known)]
-        is_binned = not data.encoder.is_fixed
+        is_binned = not data.encoder.reads_numbers
         self.is_complete &= is_binned
         if not len(known):
             return []
@@ -113,7 +133,9 @@ class Options:
         costs = moves / (known.std() or 1)
 
         def number(at: int) -> _Value:
-            return _Value(column.notation.value(float(distinct[at])), float(costs[at]))
+            return _Value(
+                column.notation.value(float(distinct[at])), float(costs[at]), distinct[at]
+            )
 
         if not is_binned:
             spread = np.linspace(0, len(distinct) - 1, self._numbers).round().astype(np.intp)

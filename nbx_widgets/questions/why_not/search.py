@@ -16,6 +16,7 @@ from nbx_widgets.models.additive import AdditiveModel
 from nbx_widgets.models.parametric import AllRuledOutError
 from nbx_widgets.questions.explanations.base import AnyExplanation
 from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.questions.nearest import distances
 from nbx_widgets.questions.time_limit import deadline_after
 
 from .fewest import Answer, fewest_changes
@@ -24,6 +25,7 @@ from .options import Options
 # Where changes do not add, a step tries this many additions, and as many removals, on the model.
 _TRIALS = 12
 _BEAM = 8
+_EXAMPLES = 50
 _FIRST_RIVALS = 64  # the others are only looked at if one of them wins instead
 
 
@@ -214,13 +216,25 @@ class _Search:
         """Where changes do not add: follow the best change at each step, or else the best few."""
         chosen = self._beam_search(1)
         chosen = self._beam_search(_BEAM) if chosen is None else chosen
+        chosen = self._by_example() if chosen is None else chosen
         if chosen is None:
             return None
         # Later changes can make an early one needless, or let it be smaller.
-        for change in chosen[:-1].tolist():
+        for change in chosen.tolist():
             if time.monotonic() < self._deadline:
                 chosen = self._lightened(chosen, change)
         return chosen if self._works(chosen) else None
+
+    def _by_example(self) -> Ints | None:
+        """Where no one change gets closer, as in trees: take after a near row of that label."""
+        data = self._model.data
+        if not data.has_rows or data.edit_obstacle or time.monotonic() >= self._deadline:
+            return None
+        rows, gaps = distances(data, self._start.query, None)
+        rows = rows[np.argsort(gaps, kind="stable")]
+        sets = list(map(self._options.towards, rows[data.codes[rows] == self._target][:_EXAMPLES]))
+        works = np.flatnonzero(winner(self._tried(sets)) == self._target).tolist() if sets else []
+        return min((sets[at] for at in works), key=len, default=None)
 
     def _beam_search(self, width: int) -> Ints | None:
         """Extend the `width` best sets of changes by one, until two steps have got no closer."""

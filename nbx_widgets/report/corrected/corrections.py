@@ -8,7 +8,6 @@ import pandas as pd
 
 from nbx_widgets.data.dataset import REMOVED, Dataset
 from nbx_widgets.data.edits.rows import joint_of
-from nbx_widgets.data.encoder import notation_of
 from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.schema.cells import LISTS, cell_text
 from nbx_widgets.data.schema.storing import stored_like
@@ -51,8 +50,8 @@ def corrections(data: LoadedData) -> Corrections:
 def own_rows(data: Dataset) -> Ints:
     """Positions. A row from a file of queries belongs to the data only once it has a label."""
     is_own = data.codes != REMOVED
-    if isinstance(data, LoadedData):
-        is_own[data.queries] = data.codes[data.queries] >= 0
+    queries = np.array(data.queries, dtype=np.intp) + data.test_count
+    is_own[queries] = data.codes[queries] >= 0
     return np.flatnonzero(is_own)
 
 
@@ -65,7 +64,7 @@ def as_text(data: Dataset, name: str, cell: object) -> str:
 
 def in_type_of(example: object, data: Dataset, name: str, cell: object) -> object:
     """An edited cell, for a file whose column holds values like `example`."""
-    return stored_like(example, cell, notation_of(data.encoder.columns.get(name)))
+    return stored_like(example, cell, data.notation_of(name))
 
 
 class PlainTable(NamedTuple):

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import notation_of
 from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.schema.cells import LISTS, SPREADSHEET_ERRORS, cell_text, is_missing_mark
 from nbx_widgets.data.schema.numbers import NumberNotation
@@ -115,7 +114,7 @@ def _own_rows(data: LoadedData) -> Iterator[Sequence[_Cell]]:
 
 def _plain_rows(data: Dataset) -> Iterator[Sequence[_Cell]]:
     headings, columns, rows = plain_table(data)
-    notations = [notation_of(data.encoder.columns.get(name)) for name in columns]
+    notations = list(map(data.notation_of, columns))
     origin = data.source.origin if isinstance(data, LoadedData) else None
     is_all_text = origin is not None and origin.text is not None
     # Beside decimal commas, 1.234 in a column that is not read may be either number.

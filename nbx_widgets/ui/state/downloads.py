@@ -1,15 +1,18 @@
 """Actions that hand the user a file."""
 
 import json
+import pickle
 import re
 from dataclasses import replace
 from typing import Any
 
 from nbx_widgets.charts.wording import counted
+from nbx_widgets.errors import NbxError
+from nbx_widgets.public.estimator import Estimator
 from nbx_widgets.questions.predictions import decide
 from nbx_widgets.report import corrected, documents, predictions, review_sheet
 
-from . import lists, review
+from . import edits, lists, review
 from .memo import remembered
 from .state import File, State
 from .work import work_json
@@ -66,6 +69,14 @@ def save_figure(state: State) -> State:
 def save_json(state: State) -> State:
     explanation: Any = state.explanation
     return offering(state, "explanation.json", json.dumps(explanation.to_dict(), indent=2))
+
+
+def save_model(state: State) -> State:
+    estimator = Estimator(edits.model_with_every_edit(state), state.rule.threshold)
+    try:
+        return offering(state, "model.pkl", pickle.dumps(estimator))
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise NbxError(f"This model holds code that cannot be saved to a file: {error}") from None
 
 
 def save_review_sheet(state: State) -> State:

@@ -13,15 +13,18 @@ from nbx_widgets.data.readers.files import read_table
 from nbx_widgets.data.readers.inference import guess_label, infer_kinds
 from nbx_widgets.data.readers.labels import (
     check_labels,
+    is_continuous,
     missing_marks,
     read_labels,
+    read_targets,
     without_marks,
 )
 from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.readers.notations import settle_notations
 from nbx_widgets.data.readers.table import Reading, Table
-from nbx_widgets.data.schema.cells import cell_text, distinct_texts
-from nbx_widgets.data.types import Kind
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.schema.numbers import mostly_numeric
+from nbx_widgets.data.types import Floats, Kind
 from nbx_widgets.errors import NbxError, ReadingError
 
 Purpose = Literal["data", "test", "new"]
@@ -42,6 +45,7 @@ class Draft:
     table: Table | None = None  # None while these options cannot read it
     problem: str | None = None  # why not
     label: str | None = None
+    is_number: bool | None = None  # whether that is a number to predict; None goes by its cells
     inferred: Mapping[str, str] = field(default_factory=dict)
     # By column: a feature's kind, "id", or "identifier" to leave it out.
     chosen: Mapping[str, str] = field(default_factory=dict)
@@ -58,6 +62,7 @@ class Draft:
         chosen |= {data.id_column: "id"} if data.id_column else {}
         del chosen[data.label_column]
         draft = cls(table.name, table.origin.content, "data", data.told, label=data.label_column)
+        draft = replace(draft, is_number=not data.labels)
         return replace(draft, chosen=chosen, separator=data.options["separator"])._on(table)
 
     def read_with(self, **changes: Any) -> "Draft":
@@ -121,7 +126,33 @@ class Draft:
     @cached_property
     def label_cells(self) -> list[str]:
         """The different ones."""
-        return distinct_texts(self.examples.frame[self.label])
+        return list(filter(None, dict.fromkeys(map(cell_text, self.examples.frame[self.label]))))
+
+    @property
+    def may_be_number(self) -> bool:
+        return (
+            self.label is not None
+            and len(self.label_cells) > 2
+            and mostly_numeric(self.label_cells)
+        )
+
+    @cached_property
+    def predicts_number(self) -> bool:
+        if self.table is None or self.label is None:
+            return False
+        return is_continuous(self.label_cells) if self.is_number is None else self.is_number
+
+    @cached_property
+    def targets(self) -> tuple[Floats, list[str]]:
+        """The numbers to predict; or why there are none."""
+        table, label, options = self.examples, str(self.label), self.options
+        try:
+            notations = settle_notations(table, {label: "number"}, options.get("decimal"), None)[0]
+            marks = missing_marks(options.get("missing_labels"))
+            numbers = read_targets(table, label, notations[label], marks)[1]
+        except NbxError as error:
+            return np.empty(0), [str(error)]
+        return numbers[~np.isnan(numbers)], []
 
     @cached_property
     def label_counts(self) -> tuple[dict[str, int], list[str]]:

@@ -10,7 +10,6 @@ from nbx_widgets.data.dataset import REMOVED
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.notation import read_cell
-from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.search import closeness
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
@@ -48,7 +47,7 @@ def label_typed(state: State, text: str) -> Any:
     if not text.strip():
         raise NbxError(f"Type the row's {'label' if state.data.labels else 'number'}.")
     if not state.data.labels:
-        number = read_cell(NumberNotation(), text, state.data.label_column)
+        number = read_cell(state.data.target_notation, text, state.data.label_column)
         if math.isnan(number):
             raise NbxError(f"{text!r} is no number.")
         return number
@@ -208,9 +207,22 @@ def _model_for(state: State, steps: Sequence[Step]) -> Model:
     return start.edited(batch_of(start.data, rest)) if rest else start
 
 
+def on_other_base(state: State, base: Model, model: Model | None) -> State:
+    """With every edit. `model` is the base after those, if that is at hand."""
+    steps = state.choices.steps
+    if model is None:
+        model = base.edited(batch_of(base.data, made)) if (made := _changing(steps)) else base
+    return _showing(state, steps, model, base)
+
+
 def _trained(state: State, steps: tuple[Step, ...]) -> State:
-    old, model = state.choices, _model_for(state, steps)
+    return _showing(state, steps, _model_for(state, steps), state.choices.base)
+
+
+def _showing(state: State, steps: tuple[Step, ...], model: Model, base: Model) -> State:
+    old = state.choices
     state = state.choosing(
+        base=base,
         steps=steps,
         learnt=_changing(steps),
         model=model,
@@ -220,12 +232,6 @@ def _trained(state: State, steps: tuple[Step, ...]) -> State:
         second=old.second if old.second in model.labels else None,
     )
     return settled(state)
-
-
-def fit_next_fold(state: State, _left: int, _model: int) -> State:
-    """The arguments only tell one request from the next."""
-    training.fit_one_fold([state.model, state.choices.base])
-    return state
 
 
 def before_edits(state: State) -> AnyExplanation | None:

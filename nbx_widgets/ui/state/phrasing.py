@@ -9,6 +9,8 @@ _CONTROLS = {
     ),
     r"name them as missing_labels": f"enter them as “Marks for no label” {_READING}",
     r", with (?:day_first|decimal)\.": f", {_READING}.",
+    r"name it as target": "tick “A number, not labels”",
+    r"name the column as label": "untick “A number, not labels”",
     r"Choose another header_row": "Change “Header in row”",
     r"header_row names another": "“Header in row” names another",
     r"say so with header": "enter it as “Header in row”",

@@ -17,7 +17,7 @@ from nbx_widgets.questions.nearest import nearest
 from nbx_widgets.questions.suspects import ranked_suspects
 from nbx_widgets.report import review_sheet
 
-from . import edits, lists, training, view
+from . import edits, lists, thorough, training, view
 from .edit import Edit
 from .memo import remembered
 from .rows import RowList, Rows
@@ -74,9 +74,11 @@ def queue(state: State) -> Queue:
     else:
         record = lists.record_of(state, "training")
         if name == "suspects":
-            ranked = remembered(model, "suspects", lambda: ranked_suspects(model))
+            ranked = thorough.ranking(state) or remembered(
+                model, "suspects", lambda: ranked_suspects(model)
+            )
             rows = ranked.rows
-            suggested[rows] = np.where(ranked.scores > 0, ranked.suggested, np.nan)
+            suggested[rows] = np.where(ranked.is_doubted, ranked.suggested, np.nan)
         else:
             asked = RowList("", only="wrong" if model.labels else None, order="surest")
             rows, suggested[record.rows] = lists.found(state, asked).rows, record.predicted

@@ -89,6 +89,7 @@ class Choices:
     rule: Rule = NO_RULE
     steps: tuple[Step, ...] = ()
     learnt: tuple[Edit, ...] = ()  # the edits that the model has
+    chosen_model: str | None = None  # a built-in one, if the user has switched to it
     test: TestSet | None = None
     test_source: Draft | None = None  # its upload
     sitting: str = field(default_factory=new_sitting)  # new with other data, or other work

@@ -17,8 +17,7 @@ from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.twins import has_training_twin
 from nbx_widgets.demos import DEMOS, demo_named
 from nbx_widgets.errors import NbxError, ReadingError
-from nbx_widgets.models.naive_bayes.counting import CountingModel
-from nbx_widgets.models.naive_bayes.smoothing import Proportional
+from nbx_widgets.models.built_in.choices import built_in
 
 from . import predicting, view
 from .draft import Draft, Purpose
@@ -44,7 +43,8 @@ def demo_on_screen(state: State) -> str | None:
 
 def open_demo(state: State, name: str) -> State:
     state.check_saved()
-    return opening(*demo_named(name).open())
+    demo = demo_named(name)
+    return opening(*demo.open(**demo.on_screen))
 
 
 def receive(state: State, purpose: Purpose, file: File) -> State:
@@ -102,6 +102,10 @@ def amend(state: State, name: str, value: Any) -> State:
     return state.viewing(draft=replace(_draft(state), **{name: value}))
 
 
+def set_label(state: State, column: str | None) -> State:
+    return amend(amend(state, "label", column), "is_number", None)
+
+
 def set_kind(state: State, column: str, kind: str) -> State:
     chosen = dict(_draft(state).chosen)
     if kind == "id":  # only one column can name the rows
@@ -156,6 +160,7 @@ def is_same_data(state: State, draft: Draft) -> bool:
         or source.table is None
         or draft.table is None
         or draft.label is None
+        or draft.predicts_number != source.predicts_number
     ):
         return False
     is_same_sheet = (source.content, source.table.sheet) == (draft.content, draft.table.sheet)
@@ -186,7 +191,7 @@ def open_draft(state: State) -> State:
 
 
 def opened(draft: Draft) -> State:
-    return opening(CountingModel.trained_on(_loaded(draft), Proportional())).viewing(source=draft)
+    return opening(built_in(_loaded(draft))).viewing(source=draft)
 
 
 def _loaded(draft: Draft) -> LoadedData:
@@ -201,6 +206,7 @@ def _loaded(draft: Draft) -> LoadedData:
         raise NbxError("Every column is left out. Give at least one a kind, to learn from.")
     id_column = next((name for name in kinds if kinds[name] == "id"), None)
     named |= {option: draft.options.get(option) for option in SCHEMA_OPTIONS}
-    data = load(draft.table, draft.label, id=id_column, separator=draft.separator, **named)
+    named["target" if draft.predicts_number else "label"] = draft.label
+    data = load(draft.table, id=id_column, separator=draft.separator, **named)
     assert isinstance(data, LoadedData)
     return data

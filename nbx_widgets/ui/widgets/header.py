@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from nbx_widgets.charts.wording import counted
-from nbx_widgets.ui.state import downloads, edits, explaining, training, uploads, view
+from nbx_widgets.ui.state import background, downloads, edits, explaining, uploads, view
 from nbx_widgets.ui.state.saving import earlier
 from nbx_widgets.ui.state.state import State
 
 from .controls import button, link, popup, tabs
 from .earlier_work import earlier_text, resume_button
 from .elements import Child, Do, Node, el
-from .offers import corrected_offers, offer, prediction_offers
+from .offers import corrected_offers, model_offer, offer, prediction_offers
 from .pages.model.report import save_model_report
 
 PAGES = {"explain": "Explain", "model": "Model", "review": "Review", "predict": "Predict"}
@@ -125,6 +125,8 @@ def _exports(state: State) -> Iterator[Node]:
         yield offer(
             "Model report (HTML)", "The Model page, to send or print", Do(save_model_report)
         )
+    if state.view.page in ("model", "predict"):
+        yield model_offer(state)
     if state.view.page == "predict" and state.view.new_rows:
         yield from prediction_offers()
     if not state.model.edit_obstacle:
@@ -148,7 +150,8 @@ def render_message(state: State) -> Node:
 
 
 def render_folds(state: State) -> Node:
-    """Nothing to see. Once it is on the page, it asks for the next fold."""
-    left = len(training.folds_to_fit([state.model, state.choices.base]))
-    ask = Do(edits.fit_next_fold, left, id(state.model)) if left else None
-    return el("", painted=ask, data_working=f"Holding rows out: {counted(left, 'fit')} to go")
+    """Nothing to see. Once it is on the page, it asks for the next step of the work in hand."""
+    if (job := background.next_job(state)) is None:
+        return el("")
+    ask = Do(background.go_on, job.title, job.left, id(state.model))
+    return el("", painted=ask, data_working=f"{job.title}: {counted(job.left, 'fit')} to go")

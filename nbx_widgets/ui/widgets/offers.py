@@ -23,6 +23,14 @@ def prediction_offers() -> Iterator[Node]:
         yield offer(f"Predictions ({name})", purpose, Do(downloads.save_predictions, ending))
 
 
+def model_offer(state: State) -> Node:
+    holds = "the vocabulary, but no training row"
+    holds = holds if state.model.is_exact else "the vocabulary, and any rows that the model keeps"
+    return offer(
+        "The model (Python)", f"To predict elsewhere. It holds {holds}", Do(downloads.save_model)
+    )
+
+
 def corrected_offers(state: State) -> Iterator[Node]:
     data, guarded = state.data, downloads.guarded_cells(state)
     excel = csv = _CORRECTED

@@ -33,6 +33,7 @@ def source_of(state: State) -> dict[str, Any] | None:
     """How to open this data again, where the screen can do so by itself."""
     if draft := state.view.source:
         fields = {name: getattr(draft, name) for name in ("name", "options", "label", "separator")}
+        fields["is_number"] = draft.predicts_number
         return {"upload": upload_key(draft), "kinds": draft.kinds, **fields}
     demo = uploads.demo_on_screen(state)
     return {"demo": demo} if demo else None
@@ -100,7 +101,14 @@ def _on_its_data(state: State, source: Mapping[str, Any], store: Store) -> State
     content = store.upload_path(source["upload"]).read_bytes()
     draft = Draft(source["name"], content, label=source["label"], separator=source["separator"])
     draft = draft.read_with(**source["options"])
-    return uploads.opened(replace(draft, label=source["label"], chosen=source["kinds"]))
+    return uploads.opened(
+        replace(
+            draft,
+            label=source["label"],
+            chosen=source["kinds"],
+            is_number=source.get("is_number", False),
+        )
+    )
 
 
 def decline(state: State) -> State:

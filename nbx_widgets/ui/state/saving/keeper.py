@@ -34,7 +34,7 @@ class Keeper:
         self.is_shared, self._common = is_shared, store
         self._store = None if is_shared else store
         self._start = key_of(f"{data.name} {earlier.data_key(data)}".encode())
-        self._first_data = ref(data)  # other data may replace it
+        self._first_frame = ref(data.frame)  # other data may replace it; another model keeps it
         self._first_rule = state.choices.rule  # a program may have set it
         self._named, self._named_sitting = named, state.choices.sitting
         self._as_named = _decided(state)  # what the named file holds, as far as we know
@@ -70,7 +70,7 @@ class Keeper:
 
     def _save(self, state: State) -> Saving:
         named, problem = self._named, None
-        if named and state.choices.base.data is self._first_data():
+        if named and state.choices.base.data.frame is self._first_frame():
             try:
                 self._save_named(state, named)
                 return Saving(str(named.path))
@@ -120,7 +120,7 @@ class Keeper:
         """Looked for once in a sitting, and again in the Data drawer, which lists it."""
         sitting, data = state.choices.sitting, state.choices.base.data
         if self._store and (self._found[0] != sitting or is_listed):
-            start = self._start if data is self._first_data() else None
+            start = self._start if data.frame is self._first_frame() else None
             found = earlier.found_for(state, self._store, start)
             self._found = sitting, [own for own in found if own.path != self._paths.get(sitting)]
         return self._found[1]

@@ -19,12 +19,11 @@ from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
+from nbx_widgets.models.built_in.choices import like
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
-from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.public.explanations import explanation_type
 from nbx_widgets.questions.explanations.base import AnyExplanation
-from nbx_widgets.ui.state import edits, view, what_if
+from nbx_widgets.ui.state import edits, model_choice, view, what_if
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.edit import Edit, EditKind, steps_of
 from nbx_widgets.ui.state.explaining import TYPING, opening
@@ -58,6 +57,7 @@ def work_json(state: State, source: Mapping[str, Any] | None = None) -> bytes:
         "focus": choices.focus,
         "compared": [choices.first, choices.second],
         **choices.rule._asdict(),
+        "model": choices.chosen_model,
         "place": place_of(state),
         "source": source,
         "test": choices.test_source and _packed(choices.test_source),
@@ -169,10 +169,8 @@ def _from_version_1(work: dict[str, Any]) -> dict[str, Any]:
 def _on_other_reading(state: State, found: Match) -> State:
     """The dashboard anew, as Undo cannot reach across a change of data."""
     base = state.choices.base
-    assert isinstance(base, CountingModel)
-    assert isinstance(base.counts, NaiveBayes)
     assert isinstance(found.data, LoadedData)
-    model = CountingModel.trained_on(found.data, base.counts.smoothing)
+    model = like(base, found.data)
     fresh = _with_test_set(opening(model), state, found.columns)
     return fresh.viewing(source=state.view.source and Draft.of(found.data))
 
@@ -219,6 +217,8 @@ class _Names:
 
 
 def _restored(state: State, work: dict[str, Any], names: _Names) -> State:
+    if work.get("model") in model_choice.choices(state):
+        state = model_choice.switch(state, work["model"])
     data, made = state.choices.base.data, list[Edit | None]()
     added: dict[str, RowId] = {}  # an added row may get another id this time
     unused_ids = iter(fresh_ids(data.frame.index, len(work["edits"])))

@@ -88,7 +88,11 @@ def _load(
     label, id_column = (
         columns.get(saved[key], saved[key]) for key in ("label_column", "id_column")
     )
-    roles = {"label": label, "id": id_column, "separator": saved["separator"] or ";"}
+    roles = {
+        "label" if options["target"] is None else "target": label,
+        "id": id_column,
+        "separator": saved["separator"] or ";",
+    }
     data = load(table, **{**options, **chosen, **roles})
     assert isinstance(data, LoadedData)
     return data
@@ -111,6 +115,6 @@ def moved(before: LoadedData, now: LoadedData, columns: Mapping[str, str]) -> Ma
     for old, (old_id, line) in enumerate(zip(before.frame.index.tolist(), lines, strict=True)):
         row = row_at.get(line)
         ids[old_id] = None if row is None else new_ids[row]
-        if row is not None and before.label_of(old) not in (None, *now.labels):
+        if row is not None and now.labels and before.label_of(old) not in (None, *now.labels):
             labels[before.label_of(old)] = now.label_of(row)
     return Match(now, ids, columns, labels)

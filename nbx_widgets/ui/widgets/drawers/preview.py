@@ -1,6 +1,6 @@
 """An uploaded table before it is used: as data, as a test set, or as rows to predict."""
 
-from nbx_widgets.charts.wording import counted, shortened
+from nbx_widgets.charts.wording import counted, number_text, shortened
 from nbx_widgets.data.readers.labels import likely_marks
 from nbx_widgets.data.readers.roles import match_column
 from nbx_widgets.data.readers.table import Table
@@ -26,7 +26,7 @@ _KINDS = {
 }
 _KIND_HINT = (
     "Check what each column is. Text: each word counts. List of tokens: keywords with a separator "
-    "between. Category: one of a few values. Number or date: cut into up to five ranges."
+    "between. Category: one of a few values. Number or date: has an order."
 )
 _PURPOSES = {
     "data": ("", "Explain this data"),
@@ -63,18 +63,19 @@ def render(state: State, draft: Draft) -> tuple[str, Child]:
 
 def _as_data(state: State, draft: Draft) -> Child:
     columns = [(None, "Choose…"), *((name, name) for name in draft.examples.frame.columns)]
-    label = select("Column to predict", columns, draft.label, Do(uploads.amend, "label"))
-    counts, doubts = draft.label_counts if draft.label is not None else ({}, [])
+    label = select("Column to predict", columns, draft.label, Do(uploads.set_label))
+    summary, doubts = _to_predict(draft)
     is_same = uploads.is_same_data(state, draft)
     return [
         notes([*draft.examples.notes, *draft.doubts]),
         el(
             ".bar",
             el("label.value", el("b", "Column to predict"), label),
-            _likely_marks(draft),
+            _number_switch(draft),
+            None if draft.predicts_number else _likely_marks(draft),
             _separator(draft),
         ),
-        _label_counts(counts),
+        summary,
         cautions(doubts),
         unsaved(state, "only those that fit the new columns can stay")
         if is_same
@@ -82,9 +83,30 @@ def _as_data(state: State, draft: Draft) -> Child:
     ]
 
 
+def _to_predict(draft: Draft) -> tuple[Child, list[str]]:
+    """What the column holds, and what speaks against it."""
+    if not draft.predicts_number:
+        counts, doubts = draft.label_counts if draft.label is not None else ({}, [])
+        return _label_counts(counts), doubts
+    numbers, doubts = draft.targets
+    if doubts:
+        return None, doubts
+    span = f"from {number_text(numbers.min())} to {number_text(numbers.max())}"
+    return el("p.muted.label-counts", f"{counted(len(numbers), 'number')}, {span}."), []
+
+
+def _number_switch(draft: Draft) -> Child:
+    if not (draft.may_be_number or draft.predicts_number):
+        return None
+    do = Do(uploads.amend, "is_number", not draft.predicts_number)
+    hint = "Predict an amount, such as a price. Unticked, each different value is a label."
+    return switch("A number, not labels", do, draft.predicts_number, hint)
+
+
 def _beside_data(state: State, draft: Draft) -> Child:
     rows, remarks, warnings = uploads.trial(state, draft)
-    counts = rows.labels.map(cell_text).value_counts() if isinstance(rows, TestSet) else None
+    test = rows if isinstance(rows, TestSet) and state.data.labels else None
+    counts = test.labels.map(cell_text).value_counts() if test else None
     own = {} if counts is None else {str(label): int(size) for label, size in counts.items()}
     return [notes(remarks), _label_counts(own), cautions(warnings)]
 

@@ -14,6 +14,8 @@ from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import cautions, empty, file_button, link, search_box, tabs
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 
+from . import choice
+
 _NO_MATCH = "No row matches. Type a whole word, or a column, a sign such as = or >, and a value."
 _FEW = 50
 _FLATTERED = "Edits flatter this score. The Review page judges them fairly."
@@ -33,6 +35,7 @@ def render(state: State) -> Node:
             (_score(state, scope) for scope in scopes),
             el(".scope", _scope(state, scopes), None if lists.has_test(state) else add),
         ),
+        choice.render(state),
         cautions([scoring.slice_problem(state), *doubts]),
         (el("p.remark", note) for note in (test.notes if test else ()) if note not in doubts),
     )

@@ -5,7 +5,7 @@ from typing import Any
 from nbx_widgets.charts.axis import digits_for
 from nbx_widgets.charts.wording import amount, counted, row_summary
 from nbx_widgets.data.filters import parse
-from nbx_widgets.ui.state import edits, explaining, lists, review, training
+from nbx_widgets.ui.state import edits, explaining, lists, review, thorough, training
 from nbx_widgets.ui.state.review import PAGE, RECENT, Queue
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets import label_chip
@@ -18,6 +18,7 @@ from nbx_widgets.ui.widgets.controls import (
     popup,
     search_box,
     spacer,
+    switch,
     tabs,
 )
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
@@ -53,6 +54,7 @@ def render(state: State) -> Node:
         el(
             ".bar.tools",
             el("span.muted.grows", _ABOUT[name]),
+            _thoroughness(state) if name == "suspects" else None,
             link(f"Remove the {counted(repeats, 'plain repeat')}", Do(review.remove_repeats))
             if repeats
             else None,
@@ -64,6 +66,17 @@ def render(state: State) -> Node:
         pager(start, stop, len(rows), Do(review.move_to, start - PAGE), Do(review.move_to, stop)),
         _arrows(cursor, len(rows)),
     )
+
+
+def _thoroughness(state: State) -> Child:
+    if left := thorough.steps_left(state):
+        stop = link("Stop", Do(thorough.switch, False), key="thorough")
+        return el("span.muted", f"Searching: {counted(left, 'step')} to go", role="status"), stop
+    if not (thorough.is_on(state) or thorough.is_possible(state)):
+        return None
+    hint = "Train several kinds of model and ask them all. It takes longer, and finds more."
+    is_on = thorough.is_on(state)
+    return switch("Thorough ranking", Do(thorough.switch, not is_on), is_on, hint)
 
 
 def _progress(state: State) -> Child:

@@ -1,0 +1,100 @@
+"""The built-in models by name."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.edits.batch import Batch, edit
+from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.naive_bayes.counting import CountingModel
+from nbx_widgets.models.naive_bayes.multinomial import Multinomial
+from nbx_widgets.models.naive_bayes.smoothing import Lidstone, smoothing_from
+
+from .recipes import RECIPES, Trained, trained
+from .weighing import as_counts, counted, plain, weighed
+
+TITLES = {
+    "naive-bayes": "Naive Bayes",
+    "multinomial": "Multinomial naive Bayes",
+    **{name: recipe.title for name, recipe in RECIPES.items()},
+}
+_FOR_LABELS = "naive-bayes", "multinomial", "logistic", "boosting"
+_FOR_NUMBERS = "boosting", "ridge"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Multinomial(CountingModel):
+    """A category or a bin counts as one more token of its row."""
+
+    @classmethod
+    def on(cls, data: Dataset, alpha: float) -> Self:
+        data = counted(data)
+        data = weighed(data, as_counts(data)) if data.features.values else data
+        counts = Multinomial(data.as_read.features, data.as_read.sums(), data.sizes, alpha)
+        return cls(data=data, name=TITLES["multinomial"], counts=counts)
+
+    def data_after(self, batch: Batch) -> Dataset:
+        return edit(counted(self.data), batch).data
+
+    def edited(self, batch: Batch) -> Self:
+        if self.data.inputs is None:
+            return super().edited(batch)
+        assert isinstance(self.counts, Multinomial)
+        return replace(self.on(self.data_after(batch), float(self.counts.alpha)), is_edited=True)
+
+
+def choices_for(data: Dataset) -> tuple[str, ...]:
+    """The default comes first."""
+    if data.edit_obstacle or not data.has_rows:
+        return _FOR_LABELS[:1]
+    return _FOR_LABELS if data.labels else _FOR_NUMBERS
+
+
+def built_in(data: Dataset, choice: object = None, smoothing: object = None) -> Model:
+    if data.encoder.is_fixed and (choice not in (None, "naive-bayes") or not data.labels):
+        raise NbxError("This data is as a fitted model reads it. Give its to_frame() to load.")
+    choice = choices_for(data)[0] if choice is None else _checked(choice, data)
+    if smoothing is not None and choice in RECIPES:
+        raise NbxError(f"smoothing is for naive Bayes, and not for {choice}. Leave it out.")
+    if choice in RECIPES:
+        return trained(data, choice)
+    own = smoothing_from("proportional" if smoothing is None else smoothing)
+    if choice == "naive-bayes":
+        return CountingModel.trained_on(plain(data), own)
+    if smoothing == "proportional":
+        raise NbxError("For multinomial, smoothing is a number above 0. It is 1 if left out.")
+    return _Multinomial.on(data, own.alpha if isinstance(own, Lidstone) else 1.0)
+
+
+def _checked(choice: object, data: Dataset) -> str:
+    name = (
+        choice.strip().lower().replace("_", "-").replace(" ", "-")
+        if isinstance(choice, str)
+        else ""
+    )
+    if name not in TITLES:
+        raise not_found("built-in model", choice, TITLES)
+    if name in choices_for(data):
+        return name
+    if len(choices_for(data)) == 1:
+        raise NbxError(f"Only naive-bayes can be trained without the rows in memory, not {name}.")
+    what = "labels. For a number, give target" if data.labels else "a number"
+    raise NbxError(f"{name} cannot predict {what}. Choose from: {', '.join(choices_for(data))}.")
+
+
+def choice_of(model: Model) -> str | None:
+    """None for a user's own model."""
+    if isinstance(model.trainer, Trained):
+        return model.trainer.choice
+    if isinstance(model, _Multinomial):
+        return "multinomial"
+    is_own = isinstance(model, CountingModel) and not model.data.encoder.is_fixed
+    return "naive-bayes" if is_own else None
+
+
+def like(model: Model, data: Dataset) -> Model:
+    """The same built-in model, on other data."""
+    if isinstance(model, CountingModel) and not isinstance(model.counts, Multinomial):
+        return CountingModel.trained_on(plain(data), model.counts.smoothing)
+    return built_in(data, choice_of(model), getattr(getattr(model, "counts", None), "alpha", None))

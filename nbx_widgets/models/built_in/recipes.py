@@ -1,0 +1,139 @@
+"""The scikit-learn estimators among the built-in models, with settings that suit the columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.types import Label, Sparse
+from nbx_widgets.models.fitted import Family, Fitted
+from nbx_widgets.models.linear import adapter as linear
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.pipelines.input_format import Reads, check_cells
+from nbx_widgets.models.pipelines.recoding import Recoding
+from nbx_widgets.models.pipelines.retraining import SEED, fitting
+from nbx_widgets.models.trees import adapter as trees
+
+from .weighing import Weighing, counted, for_linear, for_trees, weighed
+
+_C = 10.0  # suits TF-IDF. Columns are scaled so that theirs comes to 1.
+_MOST_COLUMNS, _MOST_STAGES, _MOST_TREES = 300, 100, 2000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    title: str
+    family: Family
+    weighing: Callable[[Dataset], Weighing]
+    estimator: Callable[[Dataset], Any]
+    is_dense: bool = False
+
+    def fit(self, data: Dataset) -> tuple[Weighing, Any]:
+        """To the training rows. The estimator knows the labels by their codes."""
+        weighing, rows = self.weighing(data), data.training_positions
+        truths = data.codes[rows] if data.labels else data.truths[rows]
+        with fitting(self.title):
+            return weighing, self.estimator(data).fit(self.table(weighing.of(data)[rows]), truths)
+
+    def table(self, inputs: Sparse) -> Any:
+        if self.is_dense:
+            check_cells(*inputs.shape)
+        is_full = inputs.nnz > np.prod(inputs.shape) / 4  # then dense is quicker, and no larger
+        return inputs.toarray() if self.is_dense or is_full else inputs
+
+
+def _logistic(_data: Dataset) -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(C=_C, max_iter=500)
+
+
+def _ridge(_data: Dataset) -> Any:
+    from sklearn.linear_model import Ridge
+
+    return Ridge(tol=1e-8)
+
+
+def _boosting(data: Dataset) -> Any:
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    kind = HistGradientBoostingClassifier if data.labels else HistGradientBoostingRegressor
+    trees_a_stage = len(data.labels) if len(data.labels) > 2 else 1
+    stages = int(np.clip(_MOST_TREES // trees_a_stage, 10, _MOST_STAGES))
+    # A word that matters may be in few rows, and a small table has few rows to spare.
+    fewest = 5 if data.features.is_token.any() else 20
+    return kind(
+        max_iter=stages,
+        learning_rate=0.1 * (_MOST_STAGES / stages) ** 0.5,
+        max_depth=6,
+        max_leaf_nodes=20,
+        min_samples_leaf=int(np.clip(len(data) // 25, 1, fewest)),
+        l2_regularization=1.0,
+        early_stopping=False,  # so that every row has its share
+        random_state=SEED,
+    )
+
+
+def _for_logistic(data: Dataset) -> Weighing:
+    return for_linear(data, _C**-0.5)
+
+
+def _for_ridge(data: Dataset) -> Weighing:
+    return for_linear(data, 1.0)
+
+
+def _for_boosting(data: Dataset) -> Weighing:
+    return for_trees(data, _MOST_COLUMNS)
+
+
+RECIPES = {
+    "logistic": Recipe("Logistic regression", linear.adapt, _for_logistic, _logistic),
+    "ridge": Recipe("Ridge regression", linear.adapt, _for_ridge, _ridge),
+    "boosting": Recipe("Boosting", trees.adapt, _for_boosting, _boosting, is_dense=True),
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trained(Fitted):
+    """A recipe's estimator, for its family to explain like a user's own. Its one step weighs."""
+
+    choice: str
+    known_labels: tuple[Label, ...]
+
+    repeats_itself: ClassVar[bool] = True
+
+    @classmethod
+    def on(cls, data: Dataset, choice: str) -> "Trained":
+        recipe = RECIPES[choice]
+        weighing, final = recipe.fit(data)
+        recoding = Recoding("array", final.n_features_in_) if recipe.is_dense else None
+        own: dict[str, Any] = {"choice": choice, "known_labels": data.labels, "recoding": recoding}
+        return cls([weighing], final, [], recipe.family, **own)
+
+    @property
+    def name(self) -> str:
+        return RECIPES[self.choice].title
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self.known_labels
+
+    def dataset(self, reads: Reads, labels: Sequence[Label]) -> Dataset:
+        assert self.rows is not None
+        return weighed(self.rows, self.steps[0])
+
+    def trainer(self) -> "Trained":
+        return replace(self, rows=None)
+
+    def editable(self, data: Dataset) -> Dataset:
+        return counted(data)
+
+    def fit(self, data: Dataset) -> "Trained":
+        return self.on(data, self.choice)
+
+
+def trained(data: Dataset, choice: str) -> Model:
+    data = counted(data)
+    return Trained.on(data, choice).model_on(data)

@@ -1,0 +1,189 @@
+"""A model that was saved to a file, and a table's rows in the form that it was fitted on."""
+
+import sys
+import warnings
+from dataclasses import replace
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pandas.io.parsers.readers import STR_NA_VALUES  # type: ignore[attr-defined]
+
+from nbx_widgets.data.encoder import notation_of, numbers_in
+from nbx_widgets.data.later_rows import as_values
+from nbx_widgets.data.readers.loaded import LoadedData
+from nbx_widgets.data.readers.roles import OPTION_OF, match_column
+from nbx_widgets.data.schema.cells import cell_text, fold, holds_text
+from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.errors import NbxError
+
+from .families import is_fitted_model, model_of
+from .model import Model
+from .pipelines.steps import flattened, is_a, leaves, taken_apart
+from .trees.adapter import declared_categories
+
+_PACKAGES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
+
+
+def read_model(path: Path) -> Any:
+    """This runs the file's code. Only a path that was typed on the command line may come here."""
+    import joblib
+
+    sys.path.append(str(path.parent))  # for a module of the user's own steps, beside the file
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            model = joblib.load(path)
+    except OSError as error:
+        raise NbxError(f"Cannot read {path.name}: {error.strerror or error}.") from None
+    except Exception as error:  # its code may raise anything
+        _check_versions(caught, path)
+        raise NbxError(_why_unreadable(error, path)) from None
+    _check_versions(caught, path)
+    if not is_fitted_model(model):
+        raise NbxError(
+            f"{path.name} holds a {type(model).__name__}, and no model. "
+            "Save the fitted model by itself: joblib.dump(model, path)."
+        )
+    return model
+
+
+def _check_versions(caught: list[warnings.WarningMessage], path: Path) -> None:
+    """A version that only mends bugs reads its neighbours' models."""
+    for own in (warning.message for warning in caught):
+        saved, here = (
+            getattr(own, f"{age}_sklearn_version", "") for age in ("original", "current")
+        )
+        if saved.split(".")[:2] != here.split(".")[:2]:
+            raise NbxError(
+                f"{path.name} was saved with scikit-learn version {saved}, and this is {here}. "
+                f"Install scikit-learn=={saved}, or fit and save the model again."
+            )
+
+
+def _why_unreadable(error: Exception, path: Path) -> str:
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        package = error.name.partition(".")[0]
+        if package not in sys.modules:
+            return (
+                f"{path.name} needs {_PACKAGES.get(package, package)}, which is not installed. "
+                "Install it or, if it is your own module, put it beside the model."
+            )
+    reason = " ".join(str(error).split())[:200]
+    if "__main__" in reason:
+        return (
+            f"{path.name} needs code from the script that saved it ({reason}). Move that code to a "
+            "module beside the model, import it from there, and save the model again."
+        )
+    return (
+        f"{path.name} is no model that joblib or pickle saved with these versions of its libraries "
+        f"({type(error).__name__}: {reason}). Save it again with joblib.dump."
+    )
+
+
+def predicts_number(model: Any) -> bool:
+    return is_a((flattened(model) or [model])[-1], "RegressorMixin")
+
+
+def model_with_table(source: Any, data: LoadedData) -> Model:
+    """The model as it is, with the table's labelled rows as those that it was fitted on."""
+    frame = _as_pandas_reads_it(source, data)
+    columns = _columns_read(source, data)
+    frame = frame.rename(columns=columns)
+    X: Any = frame[list(columns.values())]
+    if X.shape[1] == 1 and _reads_texts(source):
+        X = X.iloc[:, 0].fillna("")
+    model = model_of(source, X, _truths(source, data), name=data.name)
+    # The other columns are there to be searched, and to be in the corrected data.
+    own = model.data.frame
+    whole = pd.concat([own, frame.drop(columns=own.columns, errors="ignore")], axis=1)
+    shown = replace(
+        model.data,
+        frame=whole.loc[own.index, [*frame.columns, *own.columns.difference(frame.columns)]],
+        id_column=data.id_column,
+        links=data.links,
+        queries=data.queries,
+        notes=(*data.examples.notes, *model.data.notes),
+    )
+    return replace(model, data=shown)
+
+
+def _as_pandas_reads_it(source: Any, data: LoadedData) -> pd.DataFrame:
+    """That is how most models got their rows. But "None" stays a category if the model knows it."""
+    frame = data.for_programs(data.frame.copy())
+    if data.source.origin is None:
+        return frame
+    categories = [own for step in leaves([source]) for own in getattr(step, "categories_", ())]
+    categories += filter(None, declared_categories(taken_apart(source)[1]).values())
+    known = {value for values in categories for value in values if isinstance(value, str)}
+    for name, column in data.encoder.columns.items():
+        if (notation := notation_of(column)) and column.kind == "date" and data.options["dates"]:
+            frame[name] = pd.Series(
+                as_values(notation, numbers_in(column, frame[name])), frame.index
+            ).infer_objects()
+    kinds = {name: column.kind for name, column in data.encoder.columns.items()}
+    names = [
+        name
+        for name in frame.columns
+        if name != data.id_column and holds_text(frame[name]) and kinds.get(name) != "text"
+    ]
+    if names:
+        text = StringIO(frame[names].to_csv(index=False))
+        gaps = {"na_values": list(STR_NA_VALUES - known), "keep_default_na": False}
+        read = pd.read_csv(text, low_memory=False, skip_blank_lines=False, **gaps)  # type: ignore[call-overload]
+        frame[names] = read.set_axis(names, axis=1).set_axis(frame.index)
+    return frame
+
+
+def _reads_texts(source: Any) -> bool:
+    first = (flattened(source) or [source])[0]
+    return hasattr(source, "get_params") and not hasattr(first, "n_features_in_")
+
+
+def _columns_read(source: Any, data: LoadedData) -> dict[str, str]:
+    """The table's columns that the model reads, in its order, each with its name for them."""
+    free = [own for own in data.frame.columns if own not in (data.label_column, data.id_column)]
+    names = [str(own) for own in getattr(source, "feature_names_in_", ())]
+    if names and names != [f"Column_{at}" for at in range(len(names))]:
+        # LightGBM takes the spaces out of names, and numbers the columns that have none.
+        spelt = {own.replace(" ", "_"): own for own in free}
+        found = {name: match_column(data.frame.columns, name) or spelt.get(name) for name in names}
+        if lacking := [name for name, own in found.items() if own is None]:
+            raise NbxError(
+                f"The model was fitted on columns that {data.name} lacks: {listed(lacking)}. "
+                f"Its columns are: {listed(data.frame.columns)}."
+            )
+        if data.label_column in found.values():
+            raise NbxError(
+                f"The model reads {data.label_column!r}, so that is not what it predicts."
+            )
+        return {str(own): str(own) if name in spelt else name for name, own in found.items()}
+    is_named = any(data.options[option] for option in OPTION_OF.values())
+    chosen = list(data.encoder.columns) if is_named else free
+    if _reads_texts(source) and len(chosen) > 1:
+        chosen = [name for name, own in data.encoder.columns.items() if own.kind == "text"]
+    width = 1 if _reads_texts(source) else getattr(source, "n_features_in_", len(chosen))
+    if len(chosen) != width:
+        raise NbxError(
+            f"The model reads {width:,} of the columns, and has no names for them. Name them as "
+            f"text, numbers or categories, from: {listed(free)}."
+        )
+    return {name: name for name in chosen}
+
+
+def _truths(source: Any, data: LoadedData) -> "pd.Series[Any]":
+    """In the model's own spelling of the labels."""
+    if not data.labels and hasattr(source, "classes_"):
+        raise NbxError("This model predicts labels, so name its column as label, not as target.")
+    if not data.labels:
+        return pd.Series(data.truths, data.frame.index, name=data.label_column)
+    classes = list(getattr(source, "classes_", data.labels))
+    known = {fold(cell_text(label)): label for label in classes}
+    if stray := [own for own in data.labels if fold(cell_text(own)) not in known]:
+        raise NbxError(
+            f"The column {data.label_column!r} has the labels {listed(stray)}, but the model's are "
+            f"{listed(classes)}. Give it the labels as the model was fitted on them."
+        )
+    labels = pd.Series([*(known[fold(cell_text(own))] for own in data.labels), None], dtype=object)
+    return labels.iloc[data.codes].set_axis(data.frame.index).rename(data.label_column)
