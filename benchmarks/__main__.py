@@ -22,6 +22,8 @@ PARTS = (
     "suspects",
     "editing",
     "networks",
+    "trees",
+    "top_rows",
     "clicks",
     "serving",
     "busy_tabs",

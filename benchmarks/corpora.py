@@ -75,3 +75,16 @@ def corpus(size: str, queries: int = 1_000) -> Corpus:
         unsettled = unsettled[np.unique(repeats)]
     names = [f"w{feature:05}" for feature in range(features)]
     return Corpus(names, tokens[:rows], labels[:rows], tokens[rows:])
+
+
+def customers(rows: int, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
+    """Twenty columns, half of them with few values, and a label that one row in nine has."""
+    random = np.random.default_rng(seed)
+    measured, coded = (
+        random.normal(size=(rows, 10)),
+        random.integers(2 + np.arange(10), size=(rows, 10)),
+    )
+    odds = measured[:, :4] @ [1.5, 1, -0.7, 0.4] + measured[:, 4] * (coded[:, 0] - 0.5) * 2
+    odds += (coded[:, 3] == 2) - 0.3 * coded[:, 1] + random.logistic(size=rows)
+    table = pd.DataFrame(np.hstack([measured, coded])).add_prefix("column ")
+    return table, pd.Series(np.where(odds > 3.3, "yes", "no"), name="label")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import BernoulliNB
@@ -12,7 +13,7 @@ import nbx_widgets as nbx
 
 from .corpora import corpus
 from .explaining import explained
-from .figures import Figure, faster
+from .figures import Figure, faster, within
 from .timing import race
 
 
@@ -20,6 +21,7 @@ def run() -> Iterator[Figure]:
     yield from _from_matrix("M", rounds=15)
     yield from _from_matrix("L", rounds=7)
     yield _from_file("M")
+    yield _wide_file()
 
 
 def _from_matrix(size: str, rounds: int) -> Iterator[Figure]:
@@ -56,3 +58,15 @@ def _from_file(size: str) -> Figure:
         times = race(own, peer, 5)
     work = f"From a CSV of text to the first explanation, {size}"
     return faster(work, "`read_csv`, `CountVectorizer`, `fit`", times, 1)
+
+
+def _wide_file() -> Figure:
+    """As gene expression comes: few rows, and a column for each gene."""
+    random = np.random.default_rng(0)
+    genes = pd.DataFrame(random.lognormal(2, 1, (200, 19_999)).round(4)).add_prefix("gene ")
+    labels = pd.Series(random.choice(["tumour", "normal"], len(genes)), name="label")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "genes.csv")
+        pd.concat([genes, labels], axis=1).to_csv(path, index=False)
+        times = race(lambda _: nbx.load(path, label="label"), lambda _: pd.read_csv(path), 3)
+    return within("Load 200 rows of 20,000 numbers", "`pandas.read_csv`", times, 4)

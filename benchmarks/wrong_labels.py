@@ -1,6 +1,6 @@
-"""How well the suspect score finds planted wrong labels, beside cleanlab on the same rows.
+"""How well the two suspect rankings find wrong labels, beside cleanlab on the same rows.
 
-Run: uv run --group benchmarks python benchmarks/wrong_labels.py [--banking FILE]
+Run: uv run --group benchmarks python -m benchmarks.wrong_labels [--banking FILE] [--uniprot FILE]
 """
 
 import argparse
@@ -13,21 +13,24 @@ import numpy as np
 import pandas as pd
 from cleanlab.rank import get_label_quality_scores
 from sklearn.base import BaseEstimator
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
+from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import nbx_widgets as nbx
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Bools, Floats
+from nbx_widgets.data.types import Bools, Floats, Ints
 
 WRONG_SHARE = 0.05
 BANKING_WRONG_ROWS = 50  # the file ends with them
 CLEANLAB_SCORES = ("self_confidence", "normalized_margin")
-PEER_MODELS: dict[str, BaseEstimator] = {
+TOKEN_PEERS: dict[str, BaseEstimator] = {
     "BernoulliNB": BernoulliNB(),
     "BernoulliNB alpha=0.1": BernoulliNB(alpha=0.1),
     "MultinomialNB": MultinomialNB(),
@@ -40,28 +43,49 @@ PEER_MODELS: dict[str, BaseEstimator] = {
         TfidfTransformer(), LogisticRegression(C=10, max_iter=1000)
     ),
 }
+TABLE_PEERS: dict[str, BaseEstimator] = {
+    "logistic regression": make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
+    "histogram boosting": HistGradientBoostingClassifier(random_state=0),
+    "random forest": RandomForestClassifier(min_samples_leaf=3, random_state=0),
+}
 
 
-def with_wrong_labels(data: Dataset, seed: int) -> Dataset:
-    """Move a random 5% of the training rows to another label, each as likely as the next."""
+def most_similar_labels(data: Dataset) -> Ints:
+    """For each label, the one whose mean TF-IDF row is nearest by cosine."""
+    rows = TfidfTransformer().fit_transform(data.matrix.astype(float))
+    means = np.array([rows[data.codes == code].mean(axis=0) for code in range(len(data.labels))])
+    cosines = cosine_similarity(means.reshape(len(data.labels), -1))
+    return (cosines - 2 * np.eye(len(cosines))).argmax(axis=1)
+
+
+def with_wrong_labels(data: Dataset, seed: int, *, is_similar: bool) -> Dataset:
+    """Move a random 5% of the training rows to any other label, or to the most similar one."""
     random = np.random.default_rng(seed)
     codes, label_count = data.codes.copy(), len(data.labels)
     training = np.flatnonzero(codes >= 0)
     rows = random.choice(training, round(WRONG_SHARE * len(training)), replace=False)
-    codes[rows] = (codes[rows] + random.integers(1, label_count, len(rows))) % label_count
+    if is_similar:
+        codes[rows] = most_similar_labels(data)[codes[rows]]
+    else:
+        codes[rows] = (codes[rows] + random.integers(1, label_count, len(rows))) % label_count
     return replace(data, codes=codes)
 
 
-def suspect_scores(data: Dataset) -> dict[str, Floats]:
-    scores = nbx.explainer(data).suspects()["score"]
+def suspect_scores(data: Dataset, *, thorough: bool) -> dict[str, Floats]:
+    scores = nbx.explainer(data).suspects(thorough=thorough)["score"]
     # Rows that are not ranked go last.
     by_row = scores.reindex(data.ids_of(data.training_positions), fill_value=scores.min() - 1)
     return {"score": by_row.to_numpy()}
 
 
 def cleanlab_scores(data: Dataset, model: BaseEstimator, seed: int) -> dict[str, Floats]:
+    """A table's peers get its numbers as they are, and not their bins."""
     training = np.flatnonzero(data.codes >= 0)
-    rows, labels = data.matrix[training].astype(float), data.codes[training]
+    if data.features.values:
+        rows = pd.get_dummies(data.to_frame()[list(data.encoder.columns)]).to_numpy(dtype=float)
+    else:
+        rows = data.matrix.astype(float)
+    rows, labels = rows[training], data.codes[training]
     folds = StratifiedKFold(5, shuffle=True, random_state=seed)
     chances = cross_val_predict(model, rows, labels, cv=folds, method="predict_proba")
     return {way: -get_label_quality_scores(labels, chances, method=way) for way in CLEANLAB_SCORES}
@@ -69,10 +93,13 @@ def cleanlab_scores(data: Dataset, model: BaseEstimator, seed: int) -> dict[str,
 
 def measure(data: Dataset, is_wrong: Bools, seed: int) -> list[tuple[str, float, float]]:
     """Each ranking's name, average precision and seconds."""
-    rankers = {"suspects()": suspect_scores}
+    rankers = {
+        "suspects()": partial(suspect_scores, thorough=False),
+        "suspects(thorough=True)": partial(suspect_scores, thorough=True),
+    }
     rankers |= {
         f"cleanlab, {name}": partial(cleanlab_scores, model=model, seed=seed)
-        for name, model in PEER_MODELS.items()
+        for name, model in (TABLE_PEERS if data.features.values else TOKEN_PEERS).items()
     }
     training, runs = data.codes >= 0, []
     for name, ranker in rankers.items():
@@ -85,7 +112,7 @@ def measure(data: Dataset, is_wrong: Bools, seed: int) -> list[tuple[str, float,
     return runs
 
 
-def report(cases: list[tuple[Dataset, Bools]]) -> None:
+def report(title: str, cases: list[tuple[Dataset, Bools]]) -> None:
     runs = pd.DataFrame(
         [run for seed, case in enumerate(cases) for run in measure(*case, seed)],
         columns=["ranking", "precision", "seconds"],
@@ -95,23 +122,33 @@ def report(cases: list[tuple[Dataset, Bools]]) -> None:
         deviation=("precision", "std"),
         seconds=("seconds", "median"),
     )
-    print(cases[0][0], summary.round(3).to_string(), sep="\n", end="\n\n", flush=True)
+    print(title, cases[0][0], summary.round(3).to_string(), sep="\n", end="\n\n", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--banking", type=Path, help="cleanlab's banking-intent-classification.csv")
+    parser.add_argument("--uniprot", type=Path, help="a table of Keywords, InterPro and COG class")
+    parser.add_argument("--table", action="append", default=[], metavar="FILE:LABEL")
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
-    for name in ("proteins", "reviews"):
-        clean = nbx.explainer(demo=name).data
-        spoilt = [with_wrong_labels(clean, seed) for seed in range(options.seeds)]
-        report([(data, data.codes != clean.codes) for data in spoilt])
+    clean = {name: nbx.explainer(demo=name).data for name in ("proteins", "reviews")}
+    if options.uniprot:
+        clean["UniProt"] = nbx.load(options.uniprot, "COG class", tokens=["Keywords", "InterPro"])
+    clean |= {case: nbx.load(*case.split(":")) for case in options.table}
+    for name, data in clean.items():
+        for is_similar in (False, True) if len(data.labels) > 2 else (False,):
+            spoilt = [
+                with_wrong_labels(data, seed, is_similar=is_similar)
+                for seed in range(options.seeds)
+            ]
+            title = f"{name}, moved to {'the most similar' if is_similar else 'any'} label"
+            report(title, [(own, own.codes != data.codes) for own in spoilt])
     if options.banking:
         # Nothing is planted here, so the seeds change only the peer's folds.
         data = nbx.load(options.banking, label="label", text="text")
         is_wrong = np.arange(len(data.codes)) >= len(data.codes) - BANKING_WRONG_ROWS
-        report([(data, is_wrong)] * options.seeds)
+        report("banking, with its own errors", [(data, is_wrong)] * options.seeds)
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ def test_a_fix_by_keyboard(proteins):
     tab_to(control(page, "Which rows caused it?"), most=5)
     key(page, "Enter")
     expect(control(page, "Most influential", "tab", selected=True)).to_be_visible()
-    tab_to(control(page, "Explain row b2010"), most=14)
+    tab_to(control(page, "Explain row b2010"), most=15)
     key(page, "ArrowRight", "Enter")
     page.keyboard.type("Defense")
     settled(page)

@@ -42,9 +42,10 @@ def test_one_click_retrains_without_the_top_rows_and_leaves_the_data_alone(name)
     case = shared(name)
     screen = Screen(nbx.dashboard(case.explainer, row=105))
     screen.press("Most influential")
-    screen.press("Retrain without the top 10")
     e = screen.dashboard.explanation
-    top = case.explainer.influence(e).nlargest(10).index
+    shares = case.explainer.influence(e)
+    top = shares[shares > 1e-9].nlargest(10).index
+    screen.press(f"Retrain without the top {len(top)}")
     fits = case.fitted, case.refitted(case.X.drop(top), case.y.drop(top))
     label = list(case.fitted.classes_).index(e.favourite)
     was, now = (f"{own.predict_proba(case.X.loc[[105]])[0, label]:.1%}" for own in fits)
