@@ -19,6 +19,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import nbx_widgets as nbx
 
+from .corpora import typed_frame
+
 MODELS = "naive-bayes", "multinomial", "logistic", "boosting"
 _DENSE_WORDS = 500  # histogram boosting takes no sparse rows
 
@@ -48,7 +50,7 @@ def peer(name: str, train: pd.DataFrame, test: pd.DataFrame, label: str, text: s
 
 
 def measured(path: str, label: str, text: str | None = None) -> Iterator[str]:
-    table = nbx.load(path, label, text=text).to_frame()
+    table = typed_frame(nbx.load(path, label, text=text))
     train, test = train_test_split(table, test_size=0.25, random_state=0, stratify=table[label])
     sides = {name: partial(built_in, name) for name in MODELS}
     sides |= {f"scikit-learn, {name}": partial(peer, name) for name in ("logistic", "boosting")}

@@ -77,6 +77,13 @@ def corpus(size: str, queries: int = 1_000) -> Corpus:
     return Corpus(names, tokens[:rows], labels[:rows], tokens[rows:])
 
 
+def typed_frame(data) -> pd.DataFrame:
+    """A loaded table as pandas would type it. `to_frame` gives a file's cells as text."""
+    numbers = [name for name, column in data.encoder.columns.items() if column.kind == "number"]
+    frame = data.to_frame()
+    return frame.assign(**{name: pd.to_numeric(frame[name]) for name in numbers})
+
+
 def customers(rows: int, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
     """Twenty columns, half of them with few values, and a label that one row in nine has."""
     random = np.random.default_rng(seed)

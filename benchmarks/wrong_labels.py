@@ -27,6 +27,8 @@ import nbx_widgets as nbx
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints
 
+from .corpora import typed_frame
+
 WRONG_SHARE = 0.05
 BANKING_WRONG_ROWS = 50  # the file ends with them
 CLEANLAB_SCORES = ("self_confidence", "normalized_margin")
@@ -82,7 +84,7 @@ def cleanlab_scores(data: Dataset, model: BaseEstimator, seed: int) -> dict[str,
     """A table's peers get its numbers as they are, and not their bins."""
     training = np.flatnonzero(data.codes >= 0)
     if data.features.values:
-        rows = pd.get_dummies(data.to_frame()[list(data.encoder.columns)]).to_numpy(dtype=float)
+        rows = pd.get_dummies(typed_frame(data)[list(data.encoder.columns)]).to_numpy(dtype=float)
     else:
         rows = data.matrix.astype(float)
     rows, labels = rows[training], data.codes[training]

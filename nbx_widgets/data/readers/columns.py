@@ -25,6 +25,7 @@ from .words import normalise, spans_by_search, word_spans, words
 
 Tokenizer = Callable[[str], Iterable[str]]
 MAX_BINS = 5
+_SHARES = np.arange(1, MAX_BINS) / MAX_BINS
 
 
 @dataclass(frozen=True)
@@ -142,8 +143,8 @@ class BinnedColumn:
     @classmethod
     def of(cls, name: str, notation: Notation, numbers: Floats) -> "BinnedColumn":
         """Up to five bins with about as many rows each."""
-        known = numbers[~np.isnan(numbers)]
-        distinct = np.unique(known)
+        known = np.sort(numbers[~np.isnan(numbers)])
+        distinct = _distinct(known)
         if isinstance(notation, NumberNotation):
             notation = notation.fitted_to(known)
         if len(distinct) <= MAX_BINS:
@@ -153,8 +154,8 @@ class BinnedColumn:
             is_between = (distinct[:-1] <= halfway) & (halfway < distinct[1:])
             edges = np.where(is_between, halfway, distinct[:-1])
             return cls(name, notation, tuple(edges.tolist()), tuple(_names(notation, distinct)))
-        quantiles = np.quantile(known, np.arange(1, MAX_BINS) / MAX_BINS, method="lower")
-        edges = np.unique(np.minimum(quantiles, distinct[-2]))
+        quantiles = known[((len(known) - 1) * _SHARES).astype(np.intp)]
+        edges = _distinct(np.minimum(quantiles, distinct[-2]))
         is_date = isinstance(notation, DateNotation) and not notation.is_duration
         ends, over = _names(notation, edges), "after" if is_date else "over"
         ranges = [f"{over} {low} to {high}" for low, high in pairwise(ends)]
@@ -198,6 +199,10 @@ class BinnedColumn:
 
     def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
         return _as_one_piece(self, cell)
+
+
+def _distinct(ascending: Floats) -> Floats:
+    return np.concatenate([ascending[:1], ascending[1:][ascending[1:] != ascending[:-1]]])
 
 
 def _as_one_piece(column: Column, cell: object) -> tuple[str, Sequence[Span]]:

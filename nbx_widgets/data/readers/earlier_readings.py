@@ -14,8 +14,9 @@ import pandas as pd
 from nbx_widgets.data.schema.frames import flattened
 from nbx_widgets.data.types import Ints
 
+from . import all_cells
 from .grid import Grid
-from .layout import MOST_TITLE_ROWS, filled_cells, is_repeat, table_at
+from .layout import MOST_TITLE_ROWS, is_repeat, table_at
 from .table import Origin, Reading, Table
 
 _MOST_FOOTERS = 20
@@ -75,7 +76,7 @@ def _grids(table: Table, origin: Origin) -> Iterator[tuple[Grid, Origin]]:
 def _cuts(
     grid: Grid, table: Table, label: str, columns: Collection[str], rows: int
 ) -> Iterator[Table]:
-    filled = filled_cells(grid)
+    filled = all_cells.filled(grid.cells)
     lines = np.flatnonzero(filled.any(axis=1))
     for header in [*lines[: min(MOST_TITLE_ROWS, len(lines) - 1)].tolist(), None]:
         below, most_skipped = lines, MOST_TITLE_ROWS

@@ -24,12 +24,16 @@ def gather(rows: Iterable[list[str]], name: str) -> Grid:
     blocks: list[pd.DataFrame] = []
     block: list[list[str]] = []
     widths: list[int] = []
-    width, block_rows = 1, 10
+    width = 1
 
     def close_block() -> None:
         limits.check_shape(len(widths) - 1, width, name)
         padded = [row if len(row) == width else row + [""] * (width - len(row)) for row in block]
-        blocks.append(pd.DataFrame(np.array(padded, dtype=object), dtype=str))
+        # Converted in one go, which is quicker than a column at a time.
+        cells = pd.Series(np.array(padded, dtype=object).T.ravel(), dtype=str).array
+        count = len(padded)
+        columns = {place: cells[place * count : (place + 1) * count] for place in range(width)}
+        blocks.append(pd.DataFrame(columns, copy=False))
         block.clear()
 
     for row in rows:
@@ -38,11 +42,10 @@ def gather(rows: Iterable[list[str]], name: str) -> Grid:
         if len(row) > width:
             width = len(row)
             limits.check_shape(len(widths) - 1, width, name)
-        if len(block) >= block_rows:
+        if len(block) >= max(2_000, _CELLS_AT_ONCE // max(width, 10)):
             close_block()
-            block_rows = max(2_000, _CELLS_AT_ONCE // max(width, 10))
     if block:
         close_block()
-    cells = pd.concat(blocks, ignore_index=True) if blocks else pd.DataFrame()
+    cells = pd.concat(blocks, ignore_index=True) if blocks[1:] else [*blocks, pd.DataFrame()][0]
     is_ragged = bool(blocks) and blocks[0].shape[1] < width
     return Grid(cells.fillna("") if is_ragged else cells, np.array(widths, dtype=np.intp))

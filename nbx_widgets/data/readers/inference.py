@@ -13,7 +13,7 @@ from nbx_widgets.data.schema.dates import DateNotation, moments_of
 from nbx_widgets.data.schema.notation import read_column
 from nbx_widgets.data.schema.numbers import mostly_numeric
 from nbx_widgets.data.schema.phrases import listed
-from nbx_widgets.data.types import Kind
+from nbx_widgets.data.types import Floats, Ints, Kind
 from nbx_widgets.errors import NbxError
 
 from .table import Table
@@ -35,10 +35,14 @@ def infer_kinds(
     table: Table, columns: Sequence[str], separator: str = ";", day_first: bool | None = None
 ) -> tuple[dict[str, InferredKind], list[str]]:
     """Each column's kind, and notes. "identifier" stands for any that is better left out."""
-    frame = table.frame[list(columns)]
-    sample = _sample(frame)
-    kinds, notes = {}, []
-    for name, cells in zip(columns, (cells for _, cells in sample.items()), strict=True):
+    frame, rows = table.frame, _sampled_rows(table.frame)
+    kinds: dict[str, InferredKind] = {}
+    notes = []
+    for name in columns:
+        if name in table.plain and _is_measured(name, table.plain[name].numbers[rows]):
+            kinds[name] = "number"
+            continue
+        cells = frame[name].iloc[rows]
         kinds[name] = _kind(cells, len(frame), separator)
         if kinds[name] == "date":
             notation = DateNotation.of(frame[name], table.day_first.get(name, day_first))
@@ -48,25 +52,33 @@ def infer_kinds(
                 kinds[name] = _plain_kind(cells, _values(cells))
                 outcome = "a category" if kinds[name] == "category" else "left out"
                 notes.append(f"{reason} Until then, that column is {outcome}.")
-    if columns and _starts_with_an_index(sample):
-        kinds[str(sample.columns[0])] = "identifier"
+    if columns and _starts_with_an_index(columns, frame[columns[0]].iloc[rows]):
+        kinds[columns[0]] = "identifier"
     return kinds, notes
 
 
-def _starts_with_an_index(frame: pd.DataFrame) -> bool:
+def _is_measured(name: str, numbers: Floats) -> bool:
+    """True only where `_kind` would say "number": it varies, and cannot be numbering the rows."""
+    known = np.sort(numbers[~np.isnan(numbers)])
+    is_nearly_empty = len(known) < max(len(numbers) / 50, 2)
+    if is_nearly_empty or known[0] == known[-1] or _ID_NAME.search(name):
+        return False
+    return bool((known % 1).any() or (known[1:] == known[:-1]).any())
+
+
+def _starts_with_an_index(names: Sequence[str], first: "pd.Series[Any]") -> bool:
     """pandas and R write row numbers under an empty heading. Shuffled, they can leak the label."""
-    names = list(map(str, frame.columns))
     has_header = not all(name.isdecimal() for name in names)
     if not has_header or names[0] not in ("1", "1 (1)"):
         return False
-    values = _values(frame.iloc[:, 0])
-    return all(map(str.isdecimal, values)) and len(set(values)) > len(frame) / 2
+    values = _values(first)
+    return all(map(str.isdecimal, values)) and len(set(values)) > len(first) / 2
 
 
 def guess_label(frame: pd.DataFrame) -> str | None:
     """The likeliest label among the columns with a few repeated values, if there is one."""
     candidates = []
-    for name, cells in _sample(frame).items():
+    for name, cells in frame.iloc[_sampled_rows(frame)].items():
         values = _values(cells)
         is_listed = any(isinstance(cell, LISTS) for cell in cells)
         if not is_listed and 2 <= len(set(values)) <= max(len(values) / 2, min(len(values) - 1, 5)):
@@ -100,9 +112,11 @@ def kinds_note(kinds: Mapping[str, InferredKind]) -> str:
     return f"The columns' kinds were inferred ({'; '.join(groups)}). Name them to choose others."
 
 
-def _sample(frame: pd.DataFrame) -> pd.DataFrame:
+def _sampled_rows(frame: pd.DataFrame) -> Ints | slice:
     """At random, since files are often sorted, but the same rows each time."""
-    return frame.sample(_SAMPLE_ROWS, random_state=0) if len(frame) > _SAMPLE_ROWS else frame
+    if len(frame) <= _SAMPLE_ROWS:
+        return slice(None)
+    return np.random.RandomState(0).choice(len(frame), _SAMPLE_ROWS, replace=False)
 
 
 def _values(cells: "pd.Series[Any]") -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from nbx_widgets.data.schema.phrases import counted, excerpt, listed
 from nbx_widgets.data.types import Bools, Ints
 from nbx_widgets.errors import NbxError
 
+from . import all_cells
 from .grid import Grid
 from .header import header_score
 from .table import Reading, Table
@@ -25,15 +27,16 @@ _RULE = re.compile(r":?[-=]{3,}:?")
 
 def find_table(grid: Grid, name: str, reading: Reading, heading: str | None) -> Table:
     """Every row that is left out gets a note. `heading` is a column's name, if one is known."""
-    filled = filled_cells(grid)
+    filled = all_cells.filled(grid.cells)
     rows = np.flatnonzero(filled.any(axis=1))
     if not len(rows):
         return Table(pd.DataFrame(), name)
-    cells = grid.cells.take(np.flatnonzero(filled.any(axis=0)), axis=1)
+    cells = _columns_where(grid.cells, np.asarray(filled.any(axis=0)))
+    sampled = _SAMPLE_ROWS if cells.shape[1] < 100 else 2 * MOST_TITLE_ROWS
 
+    @cache
     def sample_from(start: int) -> list[list[str]]:
-        sampled = _SAMPLE_ROWS if cells.shape[1] < 100 else 2 * MOST_TITLE_ROWS
-        return list(cells.iloc[rows[start : start + sampled]].to_numpy().tolist())
+        return list(_rows_at(cells, rows[start : start + sampled]).to_numpy().tolist())
 
     if reading.header_row is None:
         titles, has_header = _find_top(sample_from(0), rows, reading, heading)
@@ -63,8 +66,18 @@ def find_table(grid: Grid, name: str, reading: Reading, heading: str | None) -> 
     return replace(table, notes=(*notes, *table.notes))
 
 
-def filled_cells(grid: Grid) -> Bools:
-    return np.column_stack([(own.str.strip() != "").to_numpy() for _, own in grid.cells.items()])
+def _rows_at(cells: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    """They ascend. Where they have no gap, as is usual, nothing is copied."""
+    is_run = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
+    return cells.iloc[rows[0] : rows[-1] + 1] if is_run else cells.iloc[rows]
+
+
+def _columns_where(cells: pd.DataFrame, is_kept: Bools) -> pd.DataFrame:
+    return (
+        cells
+        if len(is_kept) == cells.shape[1] and is_kept.all()
+        else cells.iloc[:, np.flatnonzero(is_kept)]
+    )
 
 
 def is_repeat(cells: pd.DataFrame, header: int, rows: Ints) -> Bools:
@@ -101,7 +114,7 @@ def table_at(grid: Grid, filled: Bools, name: str, header: int | None, rows: Int
         )
     spilling = rows[filled[rows, width:].any(axis=1)]
     return Table(
-        grid.cells.iloc[rows, places].set_axis(names, axis=1),
+        _rows_at(_columns_where(grid.cells, is_used), rows).set_axis(names, axis=1),
         name,
         tuple(notes),
         has_header=header is not None,
@@ -132,7 +145,7 @@ def _find_top(
     if reading.header is False:
         return 0, False
     after_blank = (np.flatnonzero(np.diff(rows[:MOST_TITLE_ROWS]) > 1) + 1).tolist()
-    widths = [sum(bool(cell.strip()) for cell in row) for row in sample]
+    widths = [len(row) - list(map(str.strip, row)).count("") for row in sample]
     first = _first_full_row(sample, widths)
     # A title may be as wide as the table, but then a blank row follows it.
     later = [

@@ -27,7 +27,7 @@ from .labels import (
 )
 from .loaded import LoadedData
 from .matrix import load_matrix
-from .notations import check_options, in_own_notation, settle_notations
+from .notations import check_options, in_own_notation, numbers_of, settle_notations
 from .partitioned import is_partitioned, outline
 from .queries import with_queries
 from .roles import OPTION_OF, ColumnNames, find_column, inferred_kinds, named_kinds
@@ -201,7 +201,9 @@ def _load_table(
     slots = 0
     for name, kind in kinds.items():
         if name in notations:
-            part = encode_in_bins(table.values(name), notations[name], training, table.row_name)
+            part = encode_in_bins(
+                name, notations[name], numbers_of(table, name, notations[name]), training
+            )
         else:
             column = column_of(name, kind, options["tokenizer"], separator)
             part = encode_pieces(column, frame[name], training)

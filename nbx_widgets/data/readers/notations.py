@@ -7,7 +7,7 @@ import pandas as pd
 
 from nbx_widgets.data.schema.cells import Unreadable
 from nbx_widgets.data.schema.dates import DateNotation
-from nbx_widgets.data.schema.notation import Notation, only_mark
+from nbx_widgets.data.schema.notation import Notation, only_mark, read_column
 from nbx_widgets.data.schema.numbers import (
     NumberNotation,
     amount_of,
@@ -16,9 +16,10 @@ from nbx_widgets.data.schema.numbers import (
     telling_texts,
     unusual_texts,
 )
-from nbx_widgets.data.types import Kind
+from nbx_widgets.data.types import Floats, Kind
 from nbx_widgets.errors import NbxError
 
+from .all_cells import PlainNumbers
 from .table import Table
 
 _EXAMPLES = 200
@@ -31,7 +32,12 @@ def settle_notations(
 
     @cache
     def table_mark() -> str | None:
-        return only_mark(marks_shown_in(map(table.values, table.frame.columns)))
+        others = (table.values(name) for name in table.frame.columns if name not in table.plain)
+        points = {"." for own in table.plain.values() if own.shows_point}
+        return only_mark(marks_shown_in(others) | points)
+
+    def plain_mark(plain: PlainNumbers) -> str | None:
+        return decimal or ("." if plain.shows_point else table_mark() if plain.is_text else None)
 
     notations: dict[str, Notation] = {}
     notes = []
@@ -40,6 +46,12 @@ def settle_notations(
             notations[name] = DateNotation.of(
                 table.frame[name], table.day_first.get(name, day_first)
             )
+        elif (
+            kind == "number"
+            and (plain := table.plain.get(name))
+            and plain.reads_with(plain_mark(plain))
+        ):
+            notations[name] = NumberNotation(plain_mark(plain))
         elif kind == "number":
             cells = table.values(name)
             texts = telling_texts(cells)
@@ -52,6 +64,13 @@ def settle_notations(
             notations[name] = notation = NumberNotation.of(cells, mark)
             notes += _reading_notes(table, name, notation, texts)
     return notations, notes
+
+
+def numbers_of(table: Table, name: str, notation: Notation) -> Floats:
+    plain = table.plain.get(name)
+    if plain and isinstance(notation, NumberNotation) and plain.reads_with(notation.mark):
+        return plain.numbers
+    return read_column(notation, table.values(name), table.row_name)
 
 
 def _mixed_marks(name: str, texts: list[str]) -> NbxError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from nbx_widgets.data.schema.numbers import Percentage
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
 
+from .all_cells import PlainNumbers, typed_numbers, written_numbers
 from .dialect import Dialect
 from .text import Text
 
@@ -114,6 +116,13 @@ class Table:
             return numbers
         return cells.astype(object).mask(numbers.notna(), numbers)
 
+    @cached_property
+    def plain(self) -> Mapping[str, PlainNumbers]:
+        """By column. These need not be judged and read cell by cell."""
+        if self.origin and self.origin.format == "CSV":
+            return written_numbers(self.frame)
+        return typed_numbers(map(self.values, self.frame.columns))
+
     def row_name(self, position: int) -> str:
         """As the user finds it: in a sheet, by the number that a spreadsheet shows."""
         if self.origin is None:
@@ -125,6 +134,8 @@ class Table:
 
     def between(self, start: int, stop: int) -> "Table":
         """Some of a file's rows, counted from 1 again."""
+        if self.frame.index.equals(pd.RangeIndex(start + 1, stop + 1)):
+            return self
         return replace(
             self,
             frame=self.frame.iloc[start:stop].set_axis(pd.RangeIndex(1, stop - start + 1)),

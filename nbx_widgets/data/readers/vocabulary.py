@@ -2,8 +2,9 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ from scipy import sparse
 from nbx_widgets.data.encoder import Column, Encoder, holds_tokens
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.schema.cells import MISSING
-from nbx_widgets.data.schema.notation import Notation, RowName, read_column
+from nbx_widgets.data.schema.notation import Notation
 from nbx_widgets.data.schema.spellings import commonest_spellings, merge_notes
-from nbx_widgets.data.types import Bools, Ints, Sparse
+from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
 
 from .columns import BinnedColumn, CategoryColumn
@@ -28,20 +29,16 @@ class Encoded:
 
     column: Column
     spellings: Sequence[str]
-    matrix: Sparse
+    held: Sparse | Ints  # rows x slots; or where a row has at most one, its slot or -1
     notes: list[str] = field(default_factory=list)
 
 
-def encode_in_bins(
-    cells: "pd.Series[Any]", notation: Notation, training: Bools, row_name: RowName
-) -> Encoded:
-    numbers = read_column(notation, cells, row_name)
-    column = BinnedColumn.of(str(cells.name), notation, numbers[training])
+def encode_in_bins(name: str, notation: Notation, numbers: Floats, training: Bools) -> Encoded:
+    column = BinnedColumn.of(name, notation, numbers[training])
     missing = np.isnan(numbers)
     bins = np.where(missing, len(column.bins), np.searchsorted(column.edges, numbers))
     spellings = [*column.bins, *([MISSING] if missing[training].any() else [])]
-    slots = np.where(bins < len(spellings), bins, -1)
-    return Encoded(column, spellings, _matrix(slots, np.arange(len(slots) + 1), len(spellings)))
+    return Encoded(column, spellings, np.where(bins < len(spellings), bins, -1).astype(np.int8))
 
 
 def encode_pieces(column: Column, cells: "pd.Series[Any]", training: Bools) -> Encoded:
@@ -112,9 +109,21 @@ def combine(parts: Sequence[Encoded]) -> tuple[Encoder, Sparse]:
             "A word has two or more letters or digits. Choose another column."
         )
     columns = {part.column.name: _knowing(part.column, part.spellings) for part in parts}
-    matrices = [part.matrix for part in parts]
-    matrix = matrices[0] if len(parts) == 1 else sparse.hstack(matrices, format="csr")
+    matrices = list(_matrices(parts))
+    matrix = matrices[0] if len(matrices) == 1 else sparse.hstack(matrices, format="csr")
     return Encoder(columns, Features.named(tokens, sources, values), slots), matrix
+
+
+def _matrices(parts: Sequence[Encoded]) -> Iterator[Sparse]:
+    """Neighbouring columns of bins share one, as a matrix is slow to make."""
+    for is_binned, run in groupby(parts, lambda part: isinstance(part.held, np.ndarray)):
+        if not is_binned:
+            yield from (part.held for part in run)
+            continue
+        held, counts = zip(*((part.held, len(part.spellings)) for part in run), strict=True)
+        own, firsts = np.array(held).T, np.cumsum([0, *counts[:-1]], dtype=np.int32)
+        slots = np.where(own < 0, np.int32(-1), own + firsts).ravel()
+        yield _matrix(slots, np.arange(len(own) + 1) * len(counts), sum(counts))
 
 
 def _knowing(column: Column, values: Sequence[str]) -> Column:

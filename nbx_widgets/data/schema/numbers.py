@@ -39,7 +39,7 @@ _DIGITS = {
 }
 # Bare digits; with a comma, not three decimals, which `for_programs` may have to pad.
 _USUAL = {".": r"(?:-?[0-9]+(?:\.[0-9]+)?)?", ",": r"(?:-?[0-9]+(?:,(?:[0-9]{1,2}|[0-9]{4,}))?)?"}
-_SHOWS_POINT = r"-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)"
+SHOWS_POINT = r"-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)"
 TRUTHS = {"true": True, "false": False}
 
 
@@ -102,7 +102,7 @@ def telling_texts(cells: "pd.Series[Any]") -> list[str]:
     if len(cells) > _SAMPLE_CELLS and holds_text(cells):
         is_telling = ~cells.str.fullmatch(_USUAL["."], na=True).to_numpy(dtype=bool)
         is_telling[:_SAMPLE_CELLS] = True
-        is_telling[cells.str.fullmatch(_SHOWS_POINT, na=False).to_numpy(dtype=bool).argmax()] = True
+        is_telling[cells.str.fullmatch(SHOWS_POINT, na=False).to_numpy(dtype=bool).argmax()] = True
         cells = cells[is_telling]
     return distinct_texts(cells)
 
@@ -138,10 +138,10 @@ class Magnitudes(NamedTuple):
 
     @classmethod
     def of(cls, numbers: NDArray[np.float64]) -> "Magnitudes | None":
-        sizes = np.abs(numbers[np.isfinite(numbers) & (numbers != 0)])
+        sizes = np.sort(np.abs(numbers[np.isfinite(numbers) & (numbers != 0)]))
         if not len(sizes):
             return None
-        return cls(*np.quantile(sizes, [0.02, 0.5, 0.98], method="nearest").tolist())
+        return cls(*(float(sizes[round((len(sizes) - 1) * share)]) for share in (0.02, 0.5, 0.98)))
 
     def is_unlike(self, numbers: NDArray[np.float64]) -> bool:
         """Whether these are plainly on another scale. One or two may just be outliers."""

@@ -116,7 +116,7 @@ def _in_slots(cells: "pd.Series[Any]", column: Column, encoder: Encoder) -> Spar
     slots = np.array([known.get(column.key(piece), -1) for piece in own.spellings], dtype=np.int32)
     kept = np.flatnonzero(slots >= 0).astype(np.int32)
     shape = len(slots), len(encoder.features.of_slot)
-    return own.matrix @ sparse.csr_array((np.ones(len(kept), bool), (kept, slots[kept])), shape)
+    return own.held @ sparse.csr_array((np.ones(len(kept), bool), (kept, slots[kept])), shape)
 
 
 def lengths(part: Encoded) -> Ints:
