@@ -1,6 +1,6 @@
 """Rows, their labels and their features."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,7 +12,7 @@ from scipy import sparse
 
 from nbx_widgets.errors import NbxError
 
-from .encoder import Encoder, notation_of, numbers_in
+from .encoder import Column, Encoder, notation_of, number_in, numbers_in
 from .features import Features
 from .query import Query
 from .schema.notation import Notation
@@ -200,7 +200,7 @@ class Dataset:
         for feature in features.valued.tolist():
             column = self.encoder.columns[features.columns[feature]]
             if notation_of(column):
-                values[feature] = numbers_in(column, self.frame[column.name])
+                values[feature] = self._numbers_of(column)
             elif by_slot is not None:
                 first, count = (
                     slots.searchsorted(features.first_slots[feature]),
@@ -210,6 +210,9 @@ class Dataset:
                 values[feature] = np.where(places > 0, places - 1, np.nan)
         return values
 
+    def _numbers_of(self, column: Column) -> Floats:
+        return numbers_in(column, self.frame[column.name])
+
     def values_in(self, query: Query) -> dict[int, float]:
         """As `values`, for a query."""
         features, values = self.features, dict.fromkeys(self.features.valued.tolist(), np.nan)
@@ -218,8 +221,7 @@ class Dataset:
             values[feature] = float(slot - features.first_slots[feature])
         for feature in values:
             if notation_of(column := self.encoder.columns[features.columns[feature]]):
-                cell = pd.Series([query.cells.get(column.name)], dtype=object)
-                values[feature] = float(numbers_in(column, cell)[0])
+                values[feature] = number_in(column, query.cells.get(column.name))
         return values
 
     @cached_property
@@ -302,7 +304,10 @@ class Dataset:
         """A copy of some rows, given in rising order."""
         return self.for_programs(self.frame.iloc[rows].copy())
 
-    def cells_of(self, row: int) -> dict[str, object]:
+    def cells_of(self, row: int, names: Collection[str] = ()) -> dict[str, object]:
+        """With `names`, perhaps only those: a whole row of a wide table is slow to gather."""
+        if names and all(name in self.frame for name in names):
+            return {name: self.frame[name].iloc[row : row + 1].tolist()[0] for name in names}
         cells: dict[str, object] = {
             str(name): cell for name, cell in self.frame.iloc[row].to_dict().items()
         }

@@ -370,6 +370,12 @@ def numbers_in(column: Column, cells: "pd.Series[Any]") -> Floats:
     return numbers
 
 
+def number_in(column: Column, cell: object) -> float:
+    """As `numbers_in`, for one cell."""
+    number: float = column.number(cell)  # type: ignore[attr-defined]
+    return number
+
+
 def holds_tokens(kind: Kind) -> bool:
     return kind in ("text", "tokens")
 

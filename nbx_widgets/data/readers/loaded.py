@@ -7,8 +7,11 @@ from typing import Any
 import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.encoder import Column, notation_of
 from nbx_widgets.data.schema.numbers import NumberNotation
+from nbx_widgets.data.types import Floats
 
+from .notations import numbers_of
 from .table import Table
 
 # The options of `load` that say what cells mean, where `Reading` says where they are.
@@ -30,6 +33,13 @@ class LoadedData(Dataset):
         options = self.source.reading.given | {name: self.options[name] for name in SCHEMA_OPTIONS}
         options["missing_labels"] = sorted(self.missing_labels) or None
         return {name: value for name, value in options.items() if value is not None}
+
+    def _numbers_of(self, column: Column) -> Floats:
+        notation, table = notation_of(column), self.examples
+        is_as_read = self.frame is self.unedited and len(self.frame) == len(table.frame)
+        if notation and is_as_read and column.name in table.plain:
+            return numbers_of(table, column.name, notation)
+        return super()._numbers_of(column)
 
     def for_programs(self, rows: pd.DataFrame) -> pd.DataFrame:
         if self.source.origin is None:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import Encoder, holds_tokens, notation_of, numbers_in
+from nbx_widgets.data.encoder import Encoder, holds_tokens, notation_of, number_in, numbers_in
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.information import in_fifths
 from nbx_widgets.data.input_map import InputMap
@@ -176,7 +176,9 @@ class WeighingEncoder(Encoder):
         if self.weighing is None:
             return counts
         columns = [self.columns[self.features.columns[at]] for at in self.weighing.numbers.tolist()]
-        numbers = [[own.number(query.cells.get(own.name)) for own in columns] for query in queries]  # type: ignore[attr-defined]
+        numbers = [
+            [number_in(own, query.cells.get(own.name)) for own in columns] for query in queries
+        ]
         return self.weighing(counts, np.array(numbers).reshape(len(queries), len(columns)))
 
     def _weighed(self, query: Query) -> Query:

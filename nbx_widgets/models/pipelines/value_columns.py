@@ -89,6 +89,11 @@ class Measurement:
     def numbers(self, cells: "pd.Series[Any]") -> Floats:
         return _as_numbers(cells, self.gap)
 
+    def number(self, cell: object) -> float:
+        """A bin's name stands for no one number."""
+        is_name = isinstance(cell, str) and cell in self.binning.bins
+        return self.binning.number(cell) if is_name else self._number(cell)
+
     def _number(self, cell: object) -> float:
         if (isinstance(cell, str) and cell == MISSING) or (self.gap and self.gap.is_in(cell)):
             return math.nan

@@ -4,7 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 
 from nbx_widgets.charts.trace import stretches
-from nbx_widgets.charts.wording import LINE_BREAK, row_summary, shortened, value_text
+from nbx_widgets.charts.wording import (
+    LINE_BREAK,
+    row_summary,
+    shortened,
+    telling_columns,
+    value_text,
+)
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.ui.state.state import State
@@ -41,7 +47,8 @@ def matching_column(
 
 
 def summary_with_words(state: State, row: int, words: Sequence[str]) -> Child:
-    data, cells = state.data, state.data.cells_of(row)
+    data = state.data
+    cells = data.cells_of(row, () if words else telling_columns(state.model))
     summary = row_summary(state.model, cells, _LENGTH)
     unseen = [word for word in words if word.casefold() not in summary[: 2 * _LEAD_IN].casefold()]
     column = matching_column(cells, unseen, [data.id_column or ""])

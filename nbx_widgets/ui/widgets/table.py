@@ -127,7 +127,7 @@ def _cells(
 
     def column(name: str) -> Column:
         def cell(row: int) -> Child:
-            cells = table.cells_of(row)
+            cells = table.cells_of(row, () if words else [name])
             content = cell_with_words(cells.get(name), words)
             if marks and not words and name in texts:
                 content = cell_with_slots(marks.data, name, cells.get(name), marks.slots(row))

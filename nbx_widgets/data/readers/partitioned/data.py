@@ -1,6 +1,6 @@
 """A Dataset whose cells and matrix stay in their partitions."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -76,7 +76,7 @@ class PartitionedData(Dataset):
     def table_of(self, rows: Ints) -> pd.DataFrame:
         return self.parts.fetch(rows).set_axis(self.frame.index[rows])
 
-    def cells_of(self, row: int) -> dict[str, object]:
+    def cells_of(self, row: int, names: Collection[str] = ()) -> dict[str, object]:
         self.prefetch(np.array([row]))
         return dict(self._cells[row])
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nbx_widgets.charts.axis import digits_for
-from nbx_widgets.charts.wording import amount, counted, row_summary
+from nbx_widgets.charts.wording import amount, counted, row_summary, telling_columns
 from nbx_widgets.data.filters import parse
 from nbx_widgets.ui.state import edits, explaining, lists, review, thorough, training
 from nbx_widgets.ui.state.review import PAGE, RECENT, Queue
@@ -100,11 +100,15 @@ def _arrows(cursor: int, count: int) -> Node:
     return el(".unseen", own, aria_hidden=True)
 
 
+def _summary(state: State, row: int, length: int) -> str:
+    return row_summary(state.model, state.data.cells_of(row, telling_columns(state.model)), length)
+
+
 def _item(state: State, found: Queue, place: int, cursor: int, words: list[str]) -> Node:
     data, row = state.data, int(found.rows.rows[place])
     suggested = found.suggestion(review.labelled_by(state), row)
     is_open, row_id = place == cursor, data.id_of(row)
-    text = row_summary(state.model, data.cells_of(row), 700) if is_open else None
+    text = _summary(state, row, 700) if is_open else None
     text_or_match = summary_with_words(state, row, words) if words or not is_open else text
     heading = el(".item-text", text_or_match)
     change = el(
@@ -182,13 +186,12 @@ def _explain(found: Queue, row: int) -> Node:
 
 
 def _evidence(state: State, row: int) -> Child:
-    data = state.data
     if state.model.edit_obstacle:
         return None
     lines = (
         el(
             ".bar.nowrap.similar",
-            el("span.name", row_summary(state.model, data.cells_of(other), 240)),
+            el("span.name", _summary(state, other, 240)),
             el("span.chip", label_chip.label_text(state, other)),
         )
         for other in review.similar_rows(state, row).tolist()
