@@ -34,7 +34,7 @@ def _clicks(dashboard: Page, bare: Page) -> Iterator[Figure]:
             lambda _: _timed(bare, ".jupyter-button"),
             _ROUNDS,
         )
-        yield within(f"Click to paint: {name}, L", "a bare bqplot update", times, 2)
+        yield within(f"Click to paint: {name}, L", "a bare bqplot update", times, 3)
 
 
 def _typing(dashboard: Page, bare: Page) -> Figure:

@@ -1,16 +1,22 @@
-"""The memory that `why_not` takes with thousands of labels, beside the model's own."""
+"""Thousands of labels: the time of an edit, and the memory that `why_not` takes."""
 
 import gc
+import time
 from collections.abc import Iterator
+from statistics import median
 
 import nbx_widgets as nbx
+from tests.ui.screen import Screen
 
 from . import memory
 from .corpora import corpus
-from .figures import Figure, megabytes
+from .explaining import explained
+from .figures import Figure, faster, megabytes
+from .timing import Times, seconds
 
 
 def run() -> Iterator[Figure]:
+    yield from _edits()
     own_size, extra, found = memory.in_new_process(_why_not)
     yield Figure(
         "Peak memory of `why_not` above the model, W",
@@ -20,6 +26,26 @@ def run() -> Iterator[Figure]:
         "≤ 1×",
         extra <= own_size,
     )
+
+
+def _edits() -> Iterator[Figure]:
+    nbx.dashboard()  # so that imports do not count
+    data, rounds = corpus("W"), []
+    table, query = data.table(), data.words(data.queries[0])
+    for row in range(3):
+        start = time.perf_counter()
+        screen = Screen(nbx.dashboard(table, label="label", text="text"))
+        opening, model = time.perf_counter() - start, screen.dashboard.explainer
+        in_python = seconds(lambda model=model, row=row: explained(model.edit(remove=[row]), query))
+        screen.go("Review")
+        on_screen, retraining = (seconds(screen.press, name) for name in ("Remove", "Retrain"))
+        assert not screen.failure, screen.failure
+        rounds.append((opening, in_python, on_screen, retraining))
+    opening, in_python, on_screen, retraining = map(median, zip(*rounds, strict=True))
+    peer = "opening the dashboard"
+    yield faster("Remove a row, then explain, W", peer, Times(in_python, opening), 10)
+    yield faster("Remove a row on Review, W", peer, Times(on_screen, opening), 10)
+    yield faster("Retrain, which holds every row out again, W", peer, Times(retraining, opening))
 
 
 def _why_not() -> tuple[int, int, list[bool]]:

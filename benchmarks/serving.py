@@ -15,7 +15,7 @@ def run() -> Iterator[Figure]:
         times = in_turns(
             lambda _: _first_paint(pages, "demo"), lambda _: _first_paint(pages, "bare"), 7
         )
-        yield within("First paint of the demo", "a page with one bare figure", times, 1.5)
+        yield within("First paint of the demo", "a page with one bare figure", times, 1.3)
         yield from _viewers(pages)
 
 

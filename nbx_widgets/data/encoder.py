@@ -232,10 +232,8 @@ class Encoder:
         if unknown := [name for name in changes.cells if name not in self.columns]:
             raise not_found("feature column", unknown[0], self.columns)
         changed = self._from_cells({**query.cells, **changes.cells}, strict=False)
-        slots = set(query.slots.tolist())
-        for column in changes.cells:
-            own = set(self.slots[column].values())
-            slots = (slots - own) | (own & set(changed.slots.tolist()))
+        anew = {slot for column in changes.cells for slot in self.slots[column].values()}
+        slots = (set(query.slots.tolist()) - anew) | anew.intersection(changed.slots.tolist())
         slots -= {self._token_slot(name) for name in changes.remove}
         slots |= {self._token_slot(name) for name in changes.add}
         return Query(changed.cells, _sorted(slots), changed.ignored)

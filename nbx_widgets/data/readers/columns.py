@@ -186,9 +186,11 @@ class BinnedColumn:
         return math.nan if is_name else read_cell(self.notation, cell, self.name)
 
     def numbers(self, cells: "pd.Series[Any]") -> Floats:
-        if cells.dtype.kind not in "iufmM":
-            cells = cells.mask(cells.isin([MISSING, *filter(self._is_range, self.bins)]))
-        return read_column(self.notation, cells, str)
+        try:
+            return read_column(self.notation, cells, str)
+        except NbxError:  # an edit may have put a bin's name in a cell
+            names = [MISSING, *filter(self._is_range, self.bins)]
+            return read_column(self.notation, cells.mask(cells.isin(names)), str)
 
     @staticmethod
     def _is_range(name: str) -> bool:

@@ -7,11 +7,10 @@ from typing import Any
 import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import Column, notation_of
+from nbx_widgets.data.encoder import Column
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Floats
 
-from .notations import numbers_of
 from .table import Table
 
 # The options of `load` that say what cells mean, where `Reading` says where they are.
@@ -34,12 +33,17 @@ class LoadedData(Dataset):
         options["missing_labels"] = sorted(self.missing_labels) or None
         return {name: value for name, value in options.items() if value is not None}
 
+    def plain_numbers(self, name: str) -> Floats | None:
+        """A column's numbers, if it is still as programs write them."""
+        plain, notation = self.examples.plain.get(name), self.notation_of(name)
+        is_as_read = self.frame is self.unedited and len(self.frame) == len(self.examples.frame)
+        if plain and is_as_read and isinstance(notation, NumberNotation):
+            return plain.numbers if plain.reads_with(notation.mark) else None
+        return None
+
     def _numbers_of(self, column: Column) -> Floats:
-        notation, table = notation_of(column), self.examples
-        is_as_read = self.frame is self.unedited and len(self.frame) == len(table.frame)
-        if notation and is_as_read and column.name in table.plain:
-            return numbers_of(table, column.name, notation)
-        return super()._numbers_of(column)
+        plain = self.plain_numbers(column.name)
+        return super()._numbers_of(column) if plain is None else plain
 
     def for_programs(self, rows: pd.DataFrame) -> pd.DataFrame:
         if self.source.origin is None:

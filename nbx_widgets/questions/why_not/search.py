@@ -174,6 +174,8 @@ class _Search:
         """Swap each change, the dearest first, for the cheapest that would do in its place."""
         costs, features = self._options.costs, self._options.features
         for place in np.argsort(-costs[chosen], kind="stable").tolist():
+            if time.monotonic() >= self._deadline:
+                break
             others = np.delete(chosen, place)
             is_enough = (gains + gains[others].sum(axis=0) >= needed).all(axis=1)
             is_cheaper = (costs < costs[chosen[place]]) & ~np.isin(features, features[others])

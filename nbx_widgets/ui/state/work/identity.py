@@ -59,7 +59,8 @@ def _digest(data: Dataset) -> str:
     for name in sorted(data.encoder.columns.keys() & set(frame.columns)):
         cells, notation = frame[name], notation_of(data.encoder.columns[name])
         if isinstance(notation, NumberNotation) and isinstance(data, LoadedData):
-            cells = notation.respelled(cells, notation.plain) if cells.dtype.kind == "O" else cells
+            is_written = cells.dtype.kind == "O" and data.plain_numbers(name) is None
+            cells = notation.respelled(cells, notation.plain) if is_written else cells
         columns.append(cells.tolist())
     for column in columns:
         texts = (str(cell) if isinstance(cell, bytes) else cell_text(cell) for cell in column)

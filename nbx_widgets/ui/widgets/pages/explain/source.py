@@ -9,7 +9,7 @@ from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, cautions, link
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 
-_MOST_CHIPS = 300
+_MOST_CHIPS, _MOST_SOURCES = 300, 200
 
 
 def render(state: State) -> Child:
@@ -21,9 +21,11 @@ def render(state: State) -> Child:
         f"{counted(len(known), 'feature')} from all sources.",
         f" The what-if adds {', '.join(changes.add)}." if changes and changes.add else None,
     )
+    rest = len(trace.sources) - _MOST_SOURCES
     return (
         cautions([trace.problem]),
-        (_source(state, trace, source) for source in trace.sources),
+        (_source(state, trace, source) for source in trace.sources[:_MOST_SOURCES]),
+        el("p.muted", f"And {counted(rest, 'more column')}.") if rest > 0 else None,
         el(".source.union", el("h3", "Together"), together, _chips(state, trace, known, True)),
     )
 
