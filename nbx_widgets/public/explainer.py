@@ -300,7 +300,7 @@ class Explainer:
 
         Args:
             thorough: Whether to train several built-in models and rank by all their opinions. The
-                score is then their mean gain, in bits.
+                score is then the surprise of the given label, in bits.
         """
         ranking = ThoroughSearch(self.model).ranking() if thorough else None
         return suspects.suspects(self.model, ranking)

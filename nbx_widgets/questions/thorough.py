@@ -1,4 +1,4 @@
-"""Suspects by several opinions together. It takes longer, and finds more than any one of them."""
+"""Suspects by several opinions together. docs/method.md has the method."""
 
 from collections import deque
 
@@ -51,7 +51,7 @@ class ThoroughSearch:
         rows, truths = self._rows, self._data.truths[self._rows]
         if not len(rows):
             return Suspects(rows, rows, rows, truths, truths > 0)
-        rank = _by_gain if self._data.labels else _by_error
+        rank = _by_surprise if self._data.labels else _by_error
         return rank(rows, truths, list(self._opinions.values()))
 
 
@@ -62,17 +62,15 @@ def _by_error(rows: Ints, truths: Floats, opinions: list[Floats]) -> Suspects:
     return Suspects(rows[order], truths[order], expected[order], errors[order], errors[order] > 0)
 
 
-def _by_gain(rows: Ints, truths: Floats, opinions: list[Floats]) -> Suspects:
+def _by_surprise(rows: Ints, truths: Floats, opinions: list[Floats]) -> Suspects:
     given, mean = truths.astype(np.intp), np.zeros(opinions[0].shape)
     for scores in opinions:
         mean += _tempered(scores, given) / len(opinions)
     own = mean[np.arange(len(rows)), given]
     mean[np.arange(len(rows)), given] = -np.inf
-    # Not the given label's probability alone, which is low in any hard row. That misses more
-    # of the mistakes between similar labels.
-    gains = (mean.max(axis=1) - own) / np.log(2)
-    order, rival = largest(gains), mean.argmax(axis=1)
-    return Suspects(rows[order], given[order], rival[order], gains[order], gains[order] > 0)
+    order, rival, is_doubted = largest(-own), mean.argmax(axis=1), mean.max(axis=1) > own
+    bits = -own / np.log(2)
+    return Suspects(rows[order], given[order], rival[order], bits[order], is_doubted[order])
 
 
 def _tempered(scores: Floats, given: Ints) -> Floats:

@@ -48,7 +48,7 @@ def _meaning(model: Model, is_thorough: bool) -> str:
     if not model.labels:
         return "The score is how far the held-out prediction is from the row's number."
     if is_thorough:
-        return "The score is the suggested label's lead in bits, averaged over several models."
+        return "The score is how surprising the row's label is to several models, in bits."
     unit = "points" if model.scale.unit == "score" else model.scale.unit
     scaled = ", scaled for the row's length" if model.counting_obstacle is None else ""
     return (

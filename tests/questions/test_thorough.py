@@ -26,7 +26,6 @@ def test_it_puts_planted_errors_first_whatever_the_model(choice):
     found = model.suspects(thorough=True)
     assert list(found) == list(model.suspects())
     assert found.suggested[:2].to_dict() == {4: "spam", 9: "team"}
-    assert (found.score > 0).tolist() == [True] * 2 + [False] * 58
     assert found.score.is_monotonic_decreasing
     assert 4 not in model.edit(remove=[4]).suspects(thorough=True).index
 

@@ -74,7 +74,7 @@ def _thoroughness(state: State) -> Child:
         return el("span.muted", f"Searching: {counted(left, 'step')} to go", role="status"), stop
     if not (thorough.is_on(state) or thorough.is_possible(state)):
         return None
-    hint = "Train several kinds of model and ask them all. It takes longer, and finds more."
+    hint = "Train several kinds of model and ask them all. It takes longer, and mostly finds more."
     is_on = thorough.is_on(state)
     return switch("Thorough ranking", Do(thorough.switch, not is_on), is_on, hint)
 
