@@ -307,7 +307,7 @@ class Dataset:
     def cells_of(self, row: int, names: Collection[str] = ()) -> dict[str, object]:
         """With `names`, perhaps only those: a whole row of a wide table is slow to gather."""
         if names and all(name in self.frame for name in names):
-            return {name: self.frame[name].iloc[row : row + 1].tolist()[0] for name in names}
+            return {name: self.frame[name].array[row : row + 1].tolist()[0] for name in names}
         cells: dict[str, object] = {
             str(name): cell for name, cell in self.frame.iloc[row].to_dict().items()
         }
@@ -323,9 +323,18 @@ class Dataset:
 
     def rows_holding(self, slot: int) -> Ints:
         """The training rows in which a slot is on."""
-        entries = np.flatnonzero(self.matrix.indices == slot).astype(self.matrix.indptr.dtype)
-        rows = np.searchsorted(self.matrix.indptr, entries, side="right") - 1
-        return rows[self.codes[rows] >= 0]
+        if slot not in self._latest_holders:
+            entries = np.flatnonzero(self.matrix.indices == slot).astype(self.matrix.indptr.dtype)
+            rows = np.searchsorted(self.matrix.indptr, entries, side="right") - 1
+            if len(self._latest_holders) >= 2:
+                self._latest_holders.pop(next(iter(self._latest_holders)))
+            self._latest_holders[slot] = rows[self.codes[rows] >= 0]
+        return self._latest_holders[slot]
+
+    @cached_property
+    def _latest_holders(self) -> dict[int, Ints]:
+        """Finding them reads the whole matrix, and every click asks again."""
+        return {}
 
     def count_in(self, rows: Ints) -> Ints:
         """By slot: how many of some rows, given in rising order, have it on."""

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import xlogy
 
 from .dataset import Dataset
 from .features import Features
+from .matrices import blocks
 from .types import Floats, Ints
 
 PERCENTILES = (95, 85, 70, 50)
@@ -31,8 +31,12 @@ def in_fifths(data: Dataset) -> Dataset:
 
 
 def _weighted_entropy(counts: Ints) -> Floats:
-    totals = counts.sum(axis=1)
-    entropy: Floats = xlogy(totals, totals) - xlogy(counts, counts).sum(axis=1)
+    def by_row(own: Ints) -> Floats:
+        sums: Floats = np.einsum("ij,ij->i", own, np.log(np.maximum(own, 1)))
+        return sums
+
+    parts = [by_row(counts[own]) for own in blocks(*counts.shape)]
+    entropy: Floats = by_row(counts.sum(axis=1, keepdims=True)) - np.concatenate(parts)
     return entropy
 
 

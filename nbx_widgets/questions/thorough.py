@@ -3,7 +3,6 @@
 from collections import deque
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from nbx_widgets.data.ranking import largest
@@ -75,6 +74,8 @@ def _by_surprise(rows: Ints, truths: Floats, opinions: list[Floats]) -> Suspects
 
 def _tempered(scores: Floats, given: Ints) -> Floats:
     """Log probabilities, as sure as the labels bear out."""
+    from scipy.optimize import minimize_scalar  # slow to import
+
     step = scores.size // _CELLS_FOR_TEMPERATURE + 1
     sample, labels = scores[::step], given[::step, None]
 

@@ -65,6 +65,8 @@ def _scan(text: str) -> Iterator[Span]:
 
 def word_spans(text: str) -> list[Span]:
     """The words of `text` with their places in it, though normalising changes its length."""
+    if text.isascii():
+        return list(_scan(normalise(text)))
     origins = [
         character.span() for character in _CHARACTER.finditer(text) for _ in normalise(character[0])
     ]

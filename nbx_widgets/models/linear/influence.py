@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse, special
-from scipy.sparse.linalg import LinearOperator, cg
+import scipy  # which imports its slow linalg only on use
+from scipy import sparse, special
 
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Floats, Ints, Sparse
@@ -102,10 +102,12 @@ class Hessian:
             return (transposed @ moves + penalties[:, None] * vector).ravel()
 
         diagonal = (transposed.power(2) @ curvatures + penalties[:, None]).ravel()
-        hessian = LinearOperator((diagonal.size,) * 2, times_hessian, dtype=float)
-        scaling = LinearOperator(hessian.shape, lambda flat: flat / diagonal, dtype=float)
+        hessian = sparse.linalg.LinearOperator((diagonal.size,) * 2, times_hessian, dtype=float)
+        scaling = sparse.linalg.LinearOperator(
+            hessian.shape, lambda flat: flat / diagonal, dtype=float
+        )
         gradient = np.outer(query, direction[heads]).ravel()
-        solution, _ = cg(hessian, gradient, rtol=1e-5, maxiter=1000, M=scaling)
+        solution, _ = sparse.linalg.cg(hessian, gradient, rtol=1e-5, maxiter=1000, M=scaling)
         sizes: Floats = ((inputs @ solution.reshape(shape)) * self._residuals[:, heads]).sum(axis=1)
         return sizes
 
@@ -156,6 +158,6 @@ def _inverse(products: Floats, penalty: float) -> Floats:
     matrix = products + penalty * np.eye(len(products))
     scales = 1 / np.sqrt(np.where(np.diag(matrix) > 0, np.diag(matrix), 1.0))
     matrix *= np.outer(scales, scales)
-    inverse = np.linalg.inv(matrix) if penalty > 1e-8 else linalg.pinvh(matrix, rtol=1e-11)
+    inverse = np.linalg.inv(matrix) if penalty > 1e-8 else scipy.linalg.pinvh(matrix, rtol=1e-11)
     unscaled: Floats = inverse * np.outer(scales, scales)
     return unscaled

@@ -162,8 +162,8 @@ def step(state: State, direction: int) -> State:
     if not is_left.any():
         raise NbxError("No row is left in this list.")
     start = state.view.place if place is None else place + direction
-    order = (start + direction * np.arange(len(is_left))) % len(is_left)
-    return _visit(state, walk, int(walk.rows[order[np.argmax(is_left[order])]]))
+    skipped = np.roll(is_left[::direction], -start if direction > 0 else start + 1).argmax()
+    return _visit(state, walk, int(walk.rows[(start + direction * skipped) % len(is_left)]))
 
 
 def search_results(state: State, text: str) -> Rows:

@@ -165,7 +165,8 @@ def is_still_listed(state: State, rows: Rows) -> Bools:
         return np.isin(rows.rows, found(state, rows.asked).rows)
     if rows.table is not None:
         return np.ones(len(rows.rows), dtype=bool)
-    return np.isin(rows.rows, np.flatnonzero(state.data.codes != REMOVED))
+    is_kept = np.append(state.data.codes != REMOVED, False)  # an added row may have been undone
+    return is_kept.take(rows.rows, mode="clip")
 
 
 def walks(state: State) -> list[RowList]:
