@@ -118,3 +118,15 @@ def test_a_built_in_model_and_a_number_by_name(capsys):
     arguments = ["suspects", "data.csv", "--target", "age", "--model", "Ridge", "--thorough"]
     assert main(arguments) == 0
     assert "60 rows were held out" in capsys.readouterr().out
+
+
+def test_a_file_with_other_spellings_than_the_model_knows(tmp_path):
+    fitted = make_pipeline(TOWNS, HistGradientBoostingClassifier(min_samples_leaf=3)).fit(X, Y)
+    typed = X.assign(y=Y).astype({"age": object})
+    typed.loc[::2, "town"] = " " + typed.town[::2].str.upper()
+    typed.loc[1, "age"] = "#DIV/0!"
+    typed.to_csv("typed.csv", index=False)
+    model = nbx.explainer("typed.csv", label="y", model=fitted)
+    expected = fitted.predict_proba(X.assign(age=X.age.mask(X.index == 1)))[:4, 1]
+    found = [model.explain_row(row).probabilities["yes"] for row in range(1, 5)]
+    assert found == pytest.approx(expected)

@@ -14,8 +14,9 @@ from nbx_widgets.data.encoder import notation_of, numbers_in
 from nbx_widgets.data.later_rows import as_values
 from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.readers.roles import OPTION_OF, match_column
-from nbx_widgets.data.schema.cells import cell_text, fold, holds_text
+from nbx_widgets.data.schema.cells import SPREADSHEET_ERRORS, cell_text, fold, holds_text
 from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.data.schema.spellings import category_key
 from nbx_widgets.errors import NbxError
 
 from .families import is_fitted_model, model_of
@@ -129,11 +130,22 @@ def _as_pandas_reads_it(source: Any, data: LoadedData) -> pd.DataFrame:
         if name != data.id_column and holds_text(frame[name]) and kinds.get(name) != "text"
     ]
     if names:
-        text = StringIO(frame[names].to_csv(index=False))
-        gaps = {"na_values": list(STR_NA_VALUES - known), "keep_default_na": False}
+        respelt = frame[names].apply(_as_the_model_spells, known=known)
+        text = StringIO(respelt.to_csv(index=False))
+        marks = STR_NA_VALUES | set(map(str.upper, SPREADSHEET_ERRORS))
+        gaps = {"na_values": list(marks - known), "keep_default_na": False}
         read = pd.read_csv(text, low_memory=False, skip_blank_lines=False, **gaps)  # type: ignore[call-overload]
         frame[names] = read.set_axis(names, axis=1).set_axis(frame.index)
     return frame
+
+
+def _as_the_model_spells(cells: "pd.Series[Any]", known: set[str]) -> "pd.Series[Any]":
+    """Both " South " and "SOUTH" are its "South", in a column that has others of its categories."""
+    distinct = set(cells.dropna().unique()) if known else set()
+    if not distinct & known:
+        return cells
+    by_key = {category_key(own): own for own in sorted(known)}
+    return cells.replace({own: by_key.get(category_key(own), own) for own in distinct - known})
 
 
 def _reads_texts(source: Any) -> bool:
