@@ -26,6 +26,7 @@ from sklearn.preprocessing import StandardScaler
 import nbx_widgets as nbx
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints
+from nbx_widgets.models.built_in.weighing import counted
 
 from .corpora import typed_frame
 
@@ -81,12 +82,12 @@ def suspect_scores(data: Dataset, *, thorough: bool) -> dict[str, Floats]:
 
 
 def cleanlab_scores(data: Dataset, model: BaseEstimator, seed: int) -> dict[str, Floats]:
-    """A table's peers get its numbers as they are, and not their bins."""
+    """The peers get a table's numbers and not their bins, and how often a word occurs."""
     training = np.flatnonzero(data.codes >= 0)
     if data.features.values:
         rows = pd.get_dummies(typed_frame(data)[list(data.encoder.columns)]).to_numpy(dtype=float)
     else:
-        rows = data.matrix.astype(float)
+        rows = counted(data).weights
     rows, labels = rows[training], data.codes[training]
     folds = StratifiedKFold(5, shuffle=True, random_state=seed)
     chances = cross_val_predict(model, rows, labels, cv=folds, method="predict_proba")
@@ -147,10 +148,14 @@ def main() -> None:
             title = f"{name}, moved to {'the most similar' if is_similar else 'any'} label"
             report(title, [(own, own.codes != data.codes) for own in spoilt])
     if options.banking:
-        # Nothing is planted here, so the seeds change only the peer's folds.
-        data = nbx.load(options.banking, label="label", text="text")
-        is_wrong = np.arange(len(data.codes)) >= len(data.codes) - BANKING_WRONG_ROWS
-        report("banking, with its own errors", [(data, is_wrong)] * options.seeds)
+        # Nothing is planted here. The seeds shuffle the rows, so that both sides get other folds.
+        rows = nbx.load(options.banking, label="label", text="text").to_frame()
+        orders = (rows.sample(frac=1, random_state=seed) for seed in range(options.seeds))
+        cases = [
+            (nbx.load(own, label="label", text="text"), own.index > len(rows) - BANKING_WRONG_ROWS)
+            for own in orders
+        ]
+        report("banking, with its own errors", cases)
 
 
 if __name__ == "__main__":
