@@ -1,5 +1,6 @@
 """The exceptions that users can cause, and help with wording them."""
 
+import textwrap
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -31,3 +32,8 @@ def warn(notes: Iterable[str]) -> None:
     """Of what is doubtful in a user's rows, from two calls below their own."""
     for note in notes:
         warnings.warn(note, stacklevel=4)
+
+
+def in_brief(error: Exception) -> str:
+    """Another library's message, to quote in one line of ours."""
+    return textwrap.shorten(str(error), 300, placeholder=" …")

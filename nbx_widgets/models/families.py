@@ -49,6 +49,8 @@ def model_of(
     """Checked against the source's own output. Rows of X without a y are queries."""
     if X is None and y is not None:
         raise NbxError("y was given without X. Pass both, or neither.")
+    if is_a(source, "Booster", library="xgboost"):
+        raise NbxError("Load this Booster into an XGBClassifier or XGBRegressor, with load_model.")
     steps, final, of_target = taken_apart(source)
     # Copies, so that fitting the user's model again leaves this one as it is.
     steps, of_target = deepcopy((steps, of_target))

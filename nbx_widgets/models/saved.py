@@ -17,7 +17,7 @@ from nbx_widgets.data.readers.roles import OPTION_OF, match_column
 from nbx_widgets.data.schema.cells import SPREADSHEET_ERRORS, cell_text, fold, holds_text
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.schema.spellings import category_key
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, in_brief
 
 from .families import is_fitted_model, model_of
 from .model import Model
@@ -71,7 +71,7 @@ def _why_unreadable(error: Exception, path: Path) -> str:
                 f"{path.name} needs {_PACKAGES.get(package, package)}, which is not installed. "
                 "Install it or, if it is your own module, put it beside the model."
             )
-    reason = " ".join(str(error).split())[:200]
+    reason = in_brief(error)
     if "__main__" in reason:
         return (
             f"{path.name} needs code from the script that saved it ({reason}). Move that code to a "

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nbx_widgets.data.types import Floats, Sparse
+from nbx_widgets.models.calibration import FEWEST_ROWS
 from nbx_widgets.models.model import Model
 
 _FAR = 3  # a number further than this many times its column's range outside it is unlike all rows
@@ -19,6 +20,8 @@ def confidence(
     if calibration is None:
         return np.full(len(leads), np.nan)
     is_like = data.encoder.reads_something(inputs)
+    if not is_like.all() and _has_many_blank_rows(whole):
+        is_like = np.ones_like(is_like)
     for feature in features.valued.tolist():
         if data.encoder.columns[features.columns[feature]].kind != "number":
             continue
@@ -27,3 +30,11 @@ def confidence(
             numbers = np.asarray(numbers_of(feature))
             is_like = is_like & ~((numbers < known.min() - reach) | (numbers > known.max() + reach))
     return np.where(is_like, calibration.at(leads), np.nan)
+
+
+def _has_many_blank_rows(model: Model) -> bool:
+    """Where a model reads few of the words, a row with none of them is an ordinary one."""
+    if model.data.edit_obstacle:
+        return False
+    is_blank = ~model.data.encoder.reads_something(model.inputs)
+    return bool(is_blank[model.held_out.rows].sum() >= FEWEST_ROWS)

@@ -133,7 +133,7 @@ def test_a_number_to_predict_is_read_and_written_in_its_own_notation(tmp_path):
     ("options", "message"),
     [
         ({"label": "town", "model": "logistik"}, "logistic"),
-        ({"label": "town", "model": "model.joblib"}, "no built-in model"),
+        ({"label": "town", "model": "model.joblib"}, "Pass joblib.load"),
         ({"label": "town", "model": "ridge"}, "ridge cannot predict labels"),
         ({"target": "age", "model": "logistic"}, "Choose from: boosting, ridge"),
         ({"target": "age", "label": "town"}, "either label"),
@@ -180,3 +180,11 @@ def test_an_estimator_from_a_later_release_is_refused():
     restore, (version, *state) = nbx.explainer(MAIL, label="kind").to_estimator().__reduce__()
     with pytest.raises(nbx.NbxError, match="Upgrade"):
         restore(version + 1, *state)
+
+
+def test_rows_with_none_of_the_boosters_words_have_a_confidence():
+    texts = [f"win a{at} b{at} c{at}" for at in range(100)] + [f"d{at} e{at}" for at in range(300)]
+    rows = pd.DataFrame({"text": texts, "kind": ["spam"] * 100 + ["ham"] * 300})
+    model = nbx.explainer(rows, label="kind", text="text", model="boosting")
+    assert model.explain("d7 e7").confidence > 0.99
+    assert nbx.explainer(rows, label="kind", text="text").explain("zzz").confidence is None

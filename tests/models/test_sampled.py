@@ -266,3 +266,14 @@ def test_what_is_wrong_is_said_in_one_line(arguments, options, message):
     with pytest.raises(nbx.NbxError, match=message) as raised:
         nbx.explainer(*arguments, **options)
     assert "\n" not in str(raised.value)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_an_svm_with_probabilities_keeps_the_labels_that_it_predicts():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(400, 2))
+    kinds = rows[:, 0] + random.normal(size=400) > 0.6
+    fitted = SVC(probability=True, random_state=0).fit(rows, kinds)
+    assert (fitted.predict(rows) != fitted.predict_proba(rows).argmax(axis=1)).any()
+    taken = nbx.explainer(fitted, rows, kinds).to_estimator()
+    assert taken.predict(rows).tolist() == fitted.predict(rows).tolist()

@@ -9,6 +9,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 
 import nbx_widgets as nbx
+from nbx_widgets.ui.state import training
 from tests.questions.test_thorough import mail
 from tests.ui.screen import Screen
 
@@ -127,3 +128,21 @@ def test_the_downloaded_model_has_the_edits_and_the_threshold(threshold):
     assert name.endswith("-model.pkl")
     assert estimator.predict_proba(texts).max(axis=1) == pytest.approx(expected.probability)
     assert estimator.predict(texts).tolist() == ["spam" if threshold else "team", "spam"]
+
+
+def test_a_model_that_is_behind_catches_up_on_screen_when_it_is_taken_away(monkeypatch):
+    monkeypatch.setattr(training, "QUICK_SECONDS", 0)
+    screen = Screen(nbx.dashboard(crossed(), label="y", model="logistic")).wait()
+    screen.go("Review").press("Remove")
+    assert list(screen.controls("Retrain"))
+    taken = pickle.loads(screen.go("Model").export("The model")[1])
+    assert not list(screen.controls("Retrain"))
+    e = screen.dashboard.explanation
+    assert taken.predict_proba(crossed())[e.row.id].max() == pytest.approx(e.probabilities.max())
+
+
+def test_counts_from_a_copy_that_saw_four_fifths_say_so():
+    screen = Screen(nbx.dashboard(mail(), label="kind"))
+    assert "a fifth of the rows" not in screen.text("panel")
+    screen.go("Model").wait().choose("Built-in model", "Logistic regression")
+    assert "a fifth of the rows" in screen.go("Explain").text("panel")

@@ -83,7 +83,7 @@ def test_the_held_out_and_the_test_score_stand_beside_the_trivial_answer(screen)
 def test_a_model_that_is_no_better_than_one_answer_is_called_so():
     score = on_messages().go("Model").text("score")
     assert "4 of 7" in score
-    assert "“ham” gets 57%, so the model is no better" in score
+    assert "“ham” gets 57%, so the model does not beat" in score
 
 
 @pytest.mark.parametrize("where", ["", "site = Oslo and age >= 30"])

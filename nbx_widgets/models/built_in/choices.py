@@ -73,6 +73,8 @@ def _checked(choice: object, data: Dataset) -> str:
         if isinstance(choice, str)
         else ""
     )
+    if str(choice).endswith((".joblib", ".pkl", ".pickle")):
+        raise NbxError(f"model takes a name or a fitted model. Pass joblib.load({str(choice)!r}).")
     if name not in TITLES:
         raise not_found("built-in model", choice, TITLES)
     if name in choices_for(data):

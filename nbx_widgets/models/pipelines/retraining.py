@@ -13,7 +13,7 @@ from scipy import sparse
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Ints
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, in_brief
 
 from .lineage import Lineage, Origin
 from .recoding import REST, Recoding
@@ -142,7 +142,7 @@ def fitting(name: str) -> Iterator[None]:
         ArithmeticError,
         LookupError,
     ) as error:
-        reason = " ".join(str(error).split())[:300]
+        reason = in_brief(error)
         raise NbxError(
             f"A copy of this {name} could not be trained on these rows: {reason}"
         ) from error

@@ -70,6 +70,8 @@ class Transformers:
             if column.name not in read and cells.dtype != "category" and cells.hasnans:
                 filled = cells.astype(object).where(cells.notna(), column.fill)
                 frame = frame.assign(**{column.name: filled.infer_objects()})
+            elif isinstance(column, Measurement) and cells.dtype == "Int64" and cells.hasnans:
+                frame = frame.assign(**{column.name: cells.astype(float)})  # few steps take pd.NA
         return self.input_format.of_table(frame)
 
     def transform(self, raw: Any) -> Sparse:

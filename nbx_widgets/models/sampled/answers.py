@@ -9,7 +9,7 @@ import pandas as pd
 
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.types import Floats, Label
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, in_brief
 from nbx_widgets.models.pipelines.steps import flattened, is_a, several_targets
 from nbx_widgets.models.scale import NUMBER, PROBABILITY, Scale, chances_less
 
@@ -35,6 +35,8 @@ class Answers:
         methods = ["predict_proba", "decision_function", "predict"]
         if is_thresholded and final.response_method != "auto":
             methods.insert(0, final.response_method)
+        if is_a(final, "BaseSVC"):  # its probabilities can favour another label than it predicts
+            methods.insert(0, methods.pop(1))
         if is_a(final, "OutlierMixin") or getattr(final, "decision_function_shape", "") == "ovo":
             methods.remove("decision_function")  # which has no column for each label
         if any(map(pd.api.types.is_list_like, getattr(model, "classes_", ()))):
@@ -81,7 +83,7 @@ class Answers:
         try:
             given = np.asarray((getattr(self.model, self.method or "__call__"))(table))
         except Exception as error:  # the user's own code may raise anything
-            reason = " ".join(str(error).split())[:300]
+            reason = in_brief(error)
             raise NbxError(
                 f"{self.name} failed on these rows, with {type(error).__name__}: {reason}"
             ) from error

@@ -72,7 +72,8 @@ def save_json(state: State) -> State:
 
 
 def save_model(state: State) -> State:
-    estimator = Estimator(edits.model_with_every_edit(state), state.rule.threshold)
+    state = edits.retrain(state)  # so that the screen shows the model that is taken away
+    estimator = Estimator(state.model, state.rule.threshold)
     try:
         return offering(state, "model.pkl", pickle.dumps(estimator))
     except (pickle.PicklingError, AttributeError, TypeError) as error:

@@ -154,4 +154,4 @@ def render_folds(state: State) -> Node:
     if (job := background.next_job(state)) is None:
         return el("")
     ask = Do(background.go_on, job.title, job.left, id(state.model))
-    return el("", painted=ask, data_working=f"{job.title}: {counted(job.left, 'fit')} to go")
+    return el("", painted=ask, data_working=f"{job.title}: {counted(job.left, 'step')} to go")

@@ -40,7 +40,10 @@ def _sources(state: State) -> Node:
     named = ", ".join(columns[:6]) + (", …" if columns[6:] else "")
     upload = described("Upload a file", f"CSV, Excel or another table with: {named}")
     count = len(lists.found(state, lists.UNLABELLED_ROWS).rows)
-    own = described(f"Take the {counted(count, 'row')} without a label", f"From {state.data.name}")
+    lacking = "label" if state.data.labels else "number"
+    own = described(
+        f"Take the {counted(count, 'row')} without a {lacking}", f"From {state.data.name}"
+    )
     hint = "One a line" if len(columns) == 1 else "Rows from a spreadsheet, with their headings"
     return el(
         "section.card.sheet",

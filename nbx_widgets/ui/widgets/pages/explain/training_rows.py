@@ -17,6 +17,8 @@ from . import influential
 _NAME = "behind"
 _LABELS_SHOWN = 3
 
+_OF_A_COPY = "This row is held out with a fifth of the rows. These are among the rest."
+
 
 def render(state: State) -> Child:
     data, wanted = state.model.data, lookup.current_lookup(state)
@@ -52,6 +54,7 @@ def _with_feature(state: State, wanted: Lookup, modes: Node) -> Node:
     found = context.rows if code is None else context.rows_of(code)
     title = f"Rows {'with' if wanted.holding else 'without'} “{wanted.feature}”"
     column = data.features.columns[data.features.of_slot[context.slot]]
+    is_copy = len(data) < len(state.model.data)
     ignore = link(
         "Ignore it",
         Do(edits.ignore_feature, wanted.feature),
@@ -62,7 +65,7 @@ def _with_feature(state: State, wanted: Lookup, modes: Node) -> Node:
         _NAME,
         Rows(title, None, found),
         tools=(modes, _other_values(wanted, context), ignore if edits.can_ignore(state) else None),
-        lead=_counts(state, context, code),
+        lead=(_counts(state, context, code), el("p.remark", _OF_A_COPY) if is_copy else None),
         marks=Marks(data, lambda _row: [context.slot], column),
         is_brief=True,
     )

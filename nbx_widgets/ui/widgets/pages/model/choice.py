@@ -65,7 +65,8 @@ def _table(state: State, contest: Contest | None, names: tuple[str, ...], curren
         losses, failure = (
             (contest.losses(name), contest.failures.get(name)) if contest else (None, None)
         )
-        waiting = "…" if state.is_behind or model_choice.steps_left(state) else "no score"
+        waiting = "…" if model_choice.steps_left(state) else "no score"
+        waiting = "retrain first" if state.is_behind else waiting
         use = el("span.muted", "in use") if name == current else _use(name, "Use", "link")
         return el(
             "tr",

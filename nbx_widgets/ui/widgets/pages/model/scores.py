@@ -18,7 +18,7 @@ from . import choice
 
 _NO_MATCH = "No row matches. Type a whole word, or a column, a sign such as = or >, and a value."
 _FEW = 50
-_FLATTERED = "Edits flatter this score. The Review page judges them fairly."
+_FLATTERED = "Edits can flatter this score. The Review page judges them fairly."
 
 
 def render(state: State) -> Node:
@@ -97,7 +97,7 @@ def _score(state: State, scope: Scope) -> Node:
         el(
             "p.wrong" if is_no_better else "p.muted",
             f"Always answering {answer}",
-            ", so the model is no better than that." if is_no_better else ".",
+            ", so the model does not beat that." if is_no_better else ".",
         ),
         el("p.muted", detail),
         el("p.remark", "So few rows give only a rough figure.") if len(record) < _FEW else None,

@@ -97,6 +97,9 @@ def _effect(state: State) -> Child:
         ".effect",
         el("p.figure-big", f"{_score(state, before)} → {_score(state, after)}"),
         el("p.muted", detail if model.labels else f"average error {rows}"),
+        el("p.remark", "That is without the latest edits, until you retrain.")
+        if state.is_behind
+        else None,
         el("p.remark", _LEANING) if source != "test" else None,
         el("p.remark", _DRIFT) if source == "test" and base.drift else None,
         cautions(uploads.doubts_about(test, base.data) if test else ()),
