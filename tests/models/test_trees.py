@@ -384,7 +384,9 @@ def test_several_targets_are_named_as_the_obstacle(estimator):
 def test_an_edit_may_empty_a_column_of_integers_that_is_passed_through():
     rows = pd.DataFrame({"side": ["l", "r"] * 10, "rooms": np.arange(20) % 7})
     columns = make_column_transformer((OneHotEncoder(), ["side"]), remainder="passthrough")
-    fitted = make_pipeline(columns, RandomForestRegressor(3, random_state=0)).fit(rows, rows.index)
+    fitted = make_pipeline(columns, ensemble.RandomForestRegressor(3, random_state=0)).fit(
+        rows, rows.index
+    )
     edited = nbx.explainer(fitted, rows, rows.index).edit(replace={3: {"rooms": None}})
     rows["rooms"] = rows.rooms.mask(rows.index == 3)
     expected = fitted.fit(rows, rows.index).predict(rows)
