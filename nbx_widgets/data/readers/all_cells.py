@@ -51,7 +51,7 @@ def written_numbers(texts: pd.DataFrame) -> dict[str, PlainNumbers]:
         is_plain = _by_column(pc.match_substring_regex(cells, _PLAIN), len(names)).all(axis=1)
         if not len(names := names[is_plain]):
             continue
-        cells = cells.filter(np.repeat(is_plain, len(texts)))
+        cells = cells.filter(pa.array(np.repeat(is_plain, len(texts))))
         has_point, shows_point = (
             _by_column(marks, len(names)).any(axis=1).tolist()
             for marks in (
