@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -66,6 +66,8 @@ class Dataset:
     target_notation: NumberNotation = field(default_factory=NumberNotation)
     queries: range = range(0)  # the rows that came from a table of queries
     test_codes: tuple[int, ...] = ()  # the codes that the TEST rows would have in training
+
+    _answers_kept: ClassVar[int] = 2
 
     def __len__(self) -> int:
         """The number of training rows."""
@@ -323,18 +325,25 @@ class Dataset:
 
     def rows_holding(self, slot: int) -> Ints:
         """The training rows in which a slot is on."""
-        if slot not in self._latest_holders:
+
+        def scan() -> Ints:
             entries = np.flatnonzero(self.matrix.indices == slot).astype(self.matrix.indptr.dtype)
             rows = np.searchsorted(self.matrix.indptr, entries, side="right") - 1
-            if len(self._latest_holders) >= 2:
-                self._latest_holders.pop(next(iter(self._latest_holders)))
-            self._latest_holders[slot] = rows[self.codes[rows] >= 0]
-        return self._latest_holders[slot]
+            return rows[self.codes[rows] >= 0]
+
+        return self._remembered(slot, scan)
 
     @cached_property
-    def _latest_holders(self) -> dict[int, Ints]:
-        """Finding them reads the whole matrix, and every click asks again."""
+    def _answers(self) -> dict[Hashable, Ints]:
         return {}
+
+    def _remembered(self, question: Hashable, ask: Callable[[], Ints]) -> Ints:
+        """For what reads every row. Each click draws the open panels anew, and asks again."""
+        if question not in self._answers:
+            if len(self._answers) >= self._answers_kept:
+                del self._answers[next(iter(self._answers))]
+            self._answers[question] = ask()
+        return self._answers[question].copy()
 
     def count_in(self, rows: Ints) -> Ints:
         """By slot: how many of some rows, given in rising order, have it on."""

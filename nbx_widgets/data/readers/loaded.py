@@ -35,11 +35,8 @@ class LoadedData(Dataset):
 
     def plain_numbers(self, name: str) -> Floats | None:
         """A column's numbers, if it is still as programs write them."""
-        plain, notation = self.examples.plain.get(name), self.notation_of(name)
         is_as_read = self.frame is self.unedited and len(self.frame) == len(self.examples.frame)
-        if plain and is_as_read and isinstance(notation, NumberNotation):
-            return plain.numbers if plain.reads_with(notation.mark) else None
-        return None
+        return self.examples.plain_numbers(name, self.notation_of(name)) if is_as_read else None
 
     def _numbers_of(self, column: Column) -> Floats:
         plain = self.plain_numbers(column.name)

@@ -67,10 +67,8 @@ def settle_notations(
 
 
 def numbers_of(table: Table, name: str, notation: Notation) -> Floats:
-    plain = table.plain.get(name)
-    if plain and isinstance(notation, NumberNotation) and plain.reads_with(notation.mark):
-        return plain.numbers
-    return read_column(notation, table.values(name), table.row_name)
+    plain = table.plain_numbers(name, notation)
+    return read_column(notation, table.values(name), table.row_name) if plain is None else plain
 
 
 def _mixed_marks(name: str, texts: list[str]) -> NbxError:

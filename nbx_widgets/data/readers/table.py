@@ -8,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.schema.numbers import Percentage
-from nbx_widgets.data.types import Ints
+from nbx_widgets.data.schema.notation import Notation
+from nbx_widgets.data.schema.numbers import NumberNotation, Percentage
+from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.errors import NbxError
 
 from .all_cells import PlainNumbers, typed_numbers, written_numbers
@@ -122,6 +123,12 @@ class Table:
         if self.origin and self.origin.format == "CSV":
             return written_numbers(self.frame)
         return typed_numbers(map(self.values, self.frame.columns))
+
+    def plain_numbers(self, column: str, notation: Notation | None) -> Floats | None:
+        """A plain column's numbers, if that is what this notation would make of its cells."""
+        if not isinstance(notation, NumberNotation) or not (plain := self.plain.get(column)):
+            return None
+        return plain.numbers if plain.reads_with(notation.mark) else None
 
     def row_name(self, position: int) -> str:
         """As the user finds it: in a sheet, by the number that a spreadsheet shows."""

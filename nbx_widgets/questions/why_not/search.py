@@ -16,7 +16,7 @@ from nbx_widgets.models.additive import AdditiveModel
 from nbx_widgets.models.parametric import AllRuledOutError
 from nbx_widgets.questions.explanations.base import AnyExplanation
 from nbx_widgets.questions.explanations.labels import Explanation
-from nbx_widgets.questions.nearest import distances
+from nbx_widgets.questions.nearest import nearest
 from nbx_widgets.questions.time_limit import deadline_after
 
 from .fewest import Answer, fewest_changes
@@ -232,8 +232,7 @@ class _Search:
         data = self._model.data
         if not data.has_rows or data.edit_obstacle or time.monotonic() >= self._deadline:
             return None
-        rows, gaps = distances(data, self._start.query, None)
-        rows = rows[np.argsort(gaps, kind="stable")]
+        rows = nearest(data, self._start.query, None, len(data.codes))[0]
         sets = list(map(self._options.towards, rows[data.codes[rows] == self._target][:_EXAMPLES]))
         works = np.flatnonzero(winner(self._tried(sets)) == self._target).tolist() if sets else []
         return min((sets[at] for at in works), key=len, default=None)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from nbx_widgets.models.built_in.choices import built_in, choice_of, choices_for
+from nbx_widgets.models.folds import FOLDS
 from nbx_widgets.questions.contest import Contest, is_quick
 
 from . import edits, view
@@ -41,7 +42,7 @@ def steps_left(state: State) -> int:
         return 0
     if not (state.is_on(SHOWN) or is_quick(state.model)):
         return 0
-    return own.left if (own := contest(state)) else 6 * len(choices(state)) - 1
+    return own.left if (own := contest(state)) else (FOLDS + 1) * len(choices(state)) - 1
 
 
 def step(state: State) -> State:

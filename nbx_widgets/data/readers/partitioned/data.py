@@ -1,10 +1,10 @@
 """A Dataset whose cells and matrix stay in their partitions."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ NEEDS_MEMORY = (
     "sample that fits."
 )
 # Each click draws the open panels anew, and that should not go to the workers again.
-_ROWS_KEPT, _ANSWERS_KEPT = 500, 8
+_ROWS_KEPT = 500
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ class PartitionedData(Dataset):
     parts: "Partitions"
     table: Ints  # slots x labels
     _cells: dict[int, dict[str, object]] = field(default_factory=dict, init=False)
-    _answers: dict[Hashable, Ints] = field(default_factory=dict, init=False)
+
+    _answers_kept: ClassVar[int] = 8
 
     @property
     def edit_obstacle(self) -> str:
@@ -105,13 +106,6 @@ class PartitionedData(Dataset):
 
     def count(self) -> Ints:
         return self.table
-
-    def _remembered(self, question: Hashable, ask: Callable[[], Ints]) -> Ints:
-        if question not in self._answers:
-            if len(self._answers) >= _ANSWERS_KEPT:
-                del self._answers[next(iter(self._answers))]
-            self._answers[question] = ask()
-        return self._answers[question].copy()
 
 
 class _SearchOfParts(RowSearch):
