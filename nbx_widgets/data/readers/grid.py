@@ -24,7 +24,7 @@ def gather(rows: Iterable[list[str]], name: str) -> Grid:
     blocks: list[pd.DataFrame] = []
     block: list[list[str]] = []
     widths: list[int] = []
-    width = 1
+    width, block_rows = 1, _rows_at_once(1)
 
     def close_block() -> None:
         limits.check_shape(len(widths) - 1, width, name)
@@ -40,12 +40,18 @@ def gather(rows: Iterable[list[str]], name: str) -> Grid:
         block.append(row)
         widths.append(len(row))
         if len(row) > width:
-            width = len(row)
+            width, block_rows = len(row), _rows_at_once(len(row))
             limits.check_shape(len(widths) - 1, width, name)
-        if len(block) >= max(2_000, _CELLS_AT_ONCE // max(width, 10)):
+        if len(block) >= block_rows:
             close_block()
     if block:
         close_block()
-    cells = pd.concat(blocks, ignore_index=True) if blocks[1:] else [*blocks, pd.DataFrame()][0]
-    is_ragged = bool(blocks) and blocks[0].shape[1] < width
+    if not blocks:
+        return Grid(pd.DataFrame(), np.empty(0, dtype=np.intp))
+    cells = pd.concat(blocks, ignore_index=True) if len(blocks) > 1 else blocks[0]
+    is_ragged = blocks[0].shape[1] < width
     return Grid(cells.fillna("") if is_ragged else cells, np.array(widths, dtype=np.intp))
+
+
+def _rows_at_once(width: int) -> int:
+    return max(2_000, _CELLS_AT_ONCE // max(width, 10))

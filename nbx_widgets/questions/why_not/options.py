@@ -81,14 +81,14 @@ class Options:
         data, count = self._start.model.data, self.token_count
         is_held = np.isin(self.features[:count], data.features.of_slot[data.slots_of(row)])
         chosen = np.flatnonzero(is_held != self.is_removal).tolist()
-        for feature in np.unique(self.features[count:]).tolist():
-            own, wanted = (
-                np.flatnonzero(self.features[count:] == feature),
-                data.values[feature][row],
-            )
-            gaps = np.nan_to_num(np.abs(self._values_set[own] - wanted), nan=np.inf)
+        features, firsts, sizes = np.unique(
+            self.features[count:], return_index=True, return_counts=True
+        )
+        for feature, first, size in zip(features.tolist(), firsts, sizes, strict=True):
+            wanted, offered = data.values[feature][row], self._values_set[first : first + size]
+            gaps = np.nan_to_num(np.abs(offered - wanted), nan=np.inf)
             if gaps.min() < np.inf and wanted != self._start.values[feature]:
-                chosen.append(count + int(own[gaps.argmin()]))
+                chosen.append(count + int(first + gaps.argmin()))
         return np.array(chosen, dtype=np.intp)
 
     @property

@@ -128,7 +128,7 @@ class Draft:
         """The different ones."""
         return list(filter(None, dict.fromkeys(map(cell_text, self.examples.frame[self.label]))))
 
-    @property
+    @cached_property
     def may_be_number(self) -> bool:
         return (
             self.label is not None
