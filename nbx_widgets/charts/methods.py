@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbx_widgets.data.types import TIE
 from nbx_widgets.models.networks.links import Saturating
 from nbx_widgets.models.networks.model import NetworkModel
 from nbx_widgets.questions.explanations.outputs import Explanations, OutputExplanation
@@ -111,5 +112,7 @@ def typical_value(explanation: OutputExplanation, feature: int) -> str | None:
 
 
 def error_text(explanation: OutputExplanation) -> str:
-    error = explanation.error
+    """An error that rounding explains reads 0: it differs from one machine to the next."""
+    size = abs(explanation.baseline) + abs(explanation.parts).sum()
+    error = explanation.error if abs(explanation.error) > TIE * max(size, 1) else 0
     return f"Completeness error: {f'{error:.1e}' if error else 0}".replace("-", "−")
