@@ -216,19 +216,26 @@ def test_it_can_be_turned_off(autosave, monkeypatch):
     assert files(autosave) == before
 
 
-def test_old_work_goes_with_its_upload_and_other_files_stay(autosave, monkeypatch):
+def test_decisions_stay_however_old_or_many_and_only_needless_pieces_go(autosave, monkeypatch):
+    def pieces():
+        works = [json.loads(path.read_bytes()) for path in autosave.glob("*.nbx-work.json")]
+        return sorted((work["data"]["name"][:3], len(work["edits"])) for work in works)
+
     accepted(uploaded("may.csv", as_csv(tickets())))
+    uploaded("jun.csv", as_csv(tickets()[:-1]))  # only looked at
     (autosave / "notes.json").write_text("{}")
     for path in files(autosave):
         os.utime(path, (0, time.time() - 91 * 86_400))
-    monkeypatch.setattr(store, "MOST_FILES", 2)
-    for row in (1, 2, 3):
+    monkeypatch.setattr(store, "MOST_FILES", 1)
+    for row in (1, 2):
         screen = on_messages()
         screen.visit(row)
         screen.relabel(row, "other")
-    (notes,) = (path for path in files(autosave) if "nbx" not in path.name)
-    works = [json.loads(path.read_bytes()) for path in files(autosave) if path != notes]
-    assert sorted(work["edits"][0]["rows"] for work in works) == [[2], [3]]
+    resumed(on_messages())  # holds the second of those whole
+    assert pieces() == [("You", 1), ("You", 1), ("may", 1)]
+    assert len(list(autosave.glob("*.nbx-upload"))) == 1
+    assert (autosave / "notes.json").exists()
+    assert len(resumed(uploaded("may.csv", as_csv(tickets()))).edits()) == 1
 
 
 def test_under_voila_each_browser_has_its_own_work(monkeypatch):

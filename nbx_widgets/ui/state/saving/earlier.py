@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from nbx_widgets.data.dataset import Dataset
@@ -74,6 +76,22 @@ def _is_within(own: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     return own["edits"] == other["edits"][: len(own["edits"])] and all(
         value in (None, other[name]) for name, value in own.items() if name != "edits"
     )
+
+
+def clear_needless(store: Store) -> None:
+    """Of what is beyond the limits, delete only work with no decision that a newer piece lacks."""
+
+    @cache
+    def decisions(path: Path) -> dict[str, Any] | None:
+        with suppress(OSError, NbxError), reading(File(path.name, path.read_bytes())) as work:
+            return decisions_in(work)
+        return None
+
+    for path, newer in store.beyond_limits():
+        if own := decisions(path):
+            blank = dict.fromkeys(own) | {"data": own["data"], "edits": []}
+            if any(other and _is_within(own, other) for other in (blank, *map(decisions, newer))):
+                store.delete(path)
 
 
 def _offered(state: State, name: str) -> Earlier | None:

@@ -114,7 +114,7 @@ class Keeper:
             store.put(store.upload_path(keys[-1]), draft.content)
         if old is None:
             with suppress(OSError):
-                store.clear_old()
+                earlier.clear_needless(store)
 
     def _earlier(self, state: State, is_listed: bool) -> list[Earlier]:
         """Looked for once in a sitting, and again in the Data drawer, which lists it."""

@@ -62,16 +62,19 @@ class Store:
             if upload.exists() and not any(path.parent.glob(f"*{key}*{_WORK}")):
                 upload.unlink(missing_ok=True)
 
-    def clear_old(self) -> None:
+    def beyond_limits(self) -> Iterator[tuple[Path, list[Path]]]:
+        """Each piece that is old or one too many, with the newer ones on the same data."""
         works = (path for where in ("", "viewer-*/") for path in self.root.glob(f"{where}*{_WORK}"))
-        counts, sizes = Counter[Path](), dict[Path, int]()
+        counts, sizes, newer = Counter[Path](), dict[Path, int](), dict[Path, list[Path]]()
         for path, status in _by_age(works):
             counts[path.parent] += 1
             uploads = _by_age(path.with_name(key + _UPLOAD) for key in _keys(path))
             sizes |= {own: about.st_size for own, about in [(path, status), *uploads]}
             is_old = time.time() - status.st_mtime > MOST_DAYS * _DAY
+            alike = newer.setdefault(path.with_name(path.name.split("-", 1)[-1]), [])
             if is_old or counts[path.parent] > MOST_FILES or sum(sizes.values()) > MOST_BYTES:
-                self.delete(path)
+                yield path, list(alike)
+            alike.append(path)
 
 
 def _keys(path: Path) -> set[str]:
