@@ -35,7 +35,7 @@ class Site:
             context.set_default_timeout(120_000)
             context.add_init_script(path=_STOPWATCH)
             page = context.new_page()
-            page.goto(f"{self.url}?{name}")
+            page.goto(f"{self.url}&page={name}")
             page.evaluate("firstPaint")
             yield page
             page.goto("about:blank")  # a page that is merely killed cannot release its kernel

@@ -1,4 +1,4 @@
-"""What a tab shows, by its address: `?bare`, `?demo`, or a size such as `?L`.
+"""What a tab shows, by its address: `page=bare`, `page=demo`, or a size such as `page=L`.
 
 The imports are in the functions, so that the bare page pays only for its own.
 """
@@ -7,7 +7,7 @@ import os
 
 
 def page() -> object:
-    name = os.environ["QUERY_STRING"]
+    name = os.environ["QUERY_STRING"].rpartition("page=")[2]
     return _bare() if name == "bare" else _demo() if name == "demo" else _sized(name)
 
 

@@ -32,7 +32,7 @@ class Entrance(TornadoVoilaHandler):  # type: ignore[misc]
     async def get(self, path: str | None = None) -> None:
         if not self.current_user:
             self._refuse(403, _NO_TOKEN)
-        elif not _is_a_visit(self.request.headers):
+        elif not _is_a_visit(self.request.headers, self.token_authenticated):
             self._refuse(403, _FROM_ELSEWHERE)
         elif not path and not await self._has_room():
             self._refuse(503, _FULL)
@@ -62,7 +62,7 @@ class Entrance(TornadoVoilaHandler):  # type: ignore[misc]
         self.finish(_PAGE.format(reason))
 
 
-def _is_a_visit(headers: HTTPHeaders) -> bool:
+def _is_a_visit(headers: HTTPHeaders, has_token: bool) -> bool:
     """By the headers that a browser sets, and that a page cannot. Other clients send none."""
     if "prefetch" in headers.get("Sec-Purpose", ""):
         return False
@@ -72,4 +72,5 @@ def _is_a_visit(headers: HTTPHeaders) -> bool:
         return False
     # "same-site" is not ours: it is any other port of this machine.
     is_from_elsewhere = headers["Sec-Fetch-Site"] not in ("none", "same-origin")
-    return not is_from_elsewhere or headers.get("Sec-Fetch-User") == "?1"
+    # A page that knows the token, as our redirect file does, is no stranger. A cookie proves less.
+    return not is_from_elsewhere or has_token or headers.get("Sec-Fetch-User") == "?1"

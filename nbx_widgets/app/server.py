@@ -1,4 +1,4 @@
-"""Start Voilà on the dashboard: for this machine only or, behind a token, for a team."""
+"""Start Voilà on the dashboard: behind a token: for this machine only, or for a team."""
 
 import errno
 import json
@@ -13,9 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-import jupyter_client
-import zmq
-from ipykernel.kernelspec import get_kernel_dict
+from markupsafe import Markup
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
 from tornado.netutil import bind_sockets
@@ -34,11 +32,15 @@ from .page import ARGUMENTS_VARIABLE
 LOOPBACK = "127.0.0.1"
 _HERE = Path(__file__).parent
 NOTEBOOK = _HERE / "dashboard.ipynb"
+_REDIRECT = Markup("""<!doctype html>
+<meta charset="utf-8">
+<meta http-equiv="refresh" content="0; url={0}">
+<a href="{0}">Open the dashboard</a>
+""")
 
 
 class Access(NamedTuple):
     host: str | None = None  # None is this machine alone
-    needs_token: bool = False
     most_tabs: int = 25
 
 
@@ -64,6 +66,8 @@ class _Server(Voila):  # type: ignore[misc]
                 f"Cannot listen on {what}: {error.strerror}. "
                 f"Choose another with {flag}, or leave it out."
             ) from None
+        # This Python's own kernel. One of the same name elsewhere may be too old to encrypt.
+        self.kernel_spec_manager.kernel_dirs = []
         HTTPServer(self.app).add_sockets(sockets)
         self.port = sockets[0].getsockname()[1]
         url = self._link()
@@ -73,7 +77,9 @@ class _Server(Voila):  # type: ignore[misc]
                 signal.signal(getattr(signal, name), self._stop_soon)
         print(f"The dashboard is at {url}  Press Ctrl-C to stop.", flush=True)
         if self.open_browser:
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            threading.Thread(
+                target=webbrowser.open, args=[self._redirect(url)], daemon=True
+            ).start()
         try:
             self.ioloop.start()
         finally:
@@ -81,20 +87,18 @@ class _Server(Voila):  # type: ignore[misc]
 
     def _link(self) -> str:
         name = socket.gethostname() if self.ip in ("", "0.0.0.0", "::") else self.ip
-        token = self.identity_provider.token
-        query = f"?{urlencode({'token': token})}" if token else ""
-        return f"http://{f'[{name}]' if ':' in name else name}:{self.port}/{query}"
+        query = urlencode({"token": self.identity_provider.token})
+        return f"http://{f'[{name}]' if ':' in name else name}:{self.port}/?{query}"
+
+    def _redirect(self, url: str) -> str:
+        """A file to open in place of the link, which anyone could read in the list of processes."""
+        path = Path(self.connection_dir, "open.html")  # Voilà removes that folder when it stops
+        path.touch(0o600)
+        path.write_text(_REDIRECT.format(url), encoding="utf-8")
+        return path.as_uri()
 
     def _stop_soon(self, *_: object) -> None:
         self.ioloop.asyncio_loop.call_soon_threadsafe(self.ioloop.stop)  # type: ignore[attr-defined]
-
-
-def _can_encrypt() -> bool:
-    """Whether both ends of the link between the server and a kernel have CurveZMQ."""
-    kernel_ciphers = get_kernel_dict().get("metadata", {}).get("supported_encryption", ())
-    # 8.9 has the option, but then cannot make a client for the kernel.
-    is_client_able = jupyter_client.version_info >= (8, 10)  # type: ignore[attr-defined]
-    return is_client_able and "curve" in kernel_ciphers and zmq.has("curve")
 
 
 def serve(
@@ -113,10 +117,8 @@ def serve(
     config = Config()
     is_open_to_others = access.host is not None
     config.Voila.update(ip=access.host if is_open_to_others else LOOPBACK, port=port)
-    # A browser that we started would show the token to anyone who lists the processes.
-    config.Voila.update(open_browser=open_browser and not access.needs_token, log_level="ERROR")
-    if access.needs_token:
-        config.Voila.token = os.environ.get("JUPYTER_TOKEN") or secrets.token_hex(24)
+    config.Voila.update(open_browser=open_browser, log_level="ERROR")
+    config.Voila.token = os.environ.get("JUPYTER_TOKEN") or secrets.token_hex(24)
     # Refusing other Host headers keeps a web page from reaching the data through DNS rebinding.
     config.Voila.tornado_settings = {
         "allow_remote_access": is_open_to_others,
@@ -132,6 +134,6 @@ def serve(
     ]
     # A tab that crashes never says goodbye.
     config.MappingKernelManager.update(cull_idle_timeout=600, cull_interval=60)
-    if _can_encrypt():
-        config.KernelManager.transport_encryption = "auto"
+    # Any user of the machine can connect to a kernel's ports.
+    config.KernelManager.transport_encryption = "required"
     _Server.launch_instance(argv=[str(notebook)], config=config)

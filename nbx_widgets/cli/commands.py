@@ -46,9 +46,8 @@ def nbx() -> None:
 @click.option("--test", metavar="FILE", help="Labelled rows that show whether an edit helped.")
 @click.option("--work", metavar="FILE", help="Keep the edits here; it is opened if it exists.")
 @click.option("--no-autosave", is_flag=True, help="Save no work, and offer none.")
-@click.option("--host", metavar="ADDRESS", help="Serve a team, behind a token; 0.0.0.0 is any.")
+@click.option("--host", metavar="ADDRESS", help="Serve a team; 0.0.0.0 is any.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: a free one]")
-@click.option("--token", is_flag=True, help="Ask for a token on this machine too.")
 @click.option(
     "--max-tabs", type=click.IntRange(1), default=25, show_default=True, help="Open at once."
 )
@@ -60,7 +59,6 @@ def serve(
     no_autosave: bool,
     host: str | None,
     port: int,
-    token: bool,
     max_tabs: int,
     no_browser: bool,
     **options: Any,
@@ -83,8 +81,7 @@ def serve(
     elif no_autosave:
         arguments["work"] = False
     _note(*model.data.notes, *(test_set.notes if test_set else ()))
-    access = server.Access(host, token or host is not None, max_tabs)
-    server.serve(arguments, port, not no_browser, access=access)
+    server.serve(arguments, port, not no_browser, access=server.Access(host, max_tabs))
 
 
 @nbx.command()

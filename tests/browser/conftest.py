@@ -45,6 +45,11 @@ class Server(NamedTuple):
     url: str
     errors: Path
 
+    @property
+    def root(self):
+        """The address without the token."""
+        return self.url.partition("?")[0]
+
 
 class Tab(NamedTuple):
     page: Page
@@ -98,7 +103,7 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tab(new_page, server):
     with new_page() as page:
-        problems, own = [], (server.url, "blob:")
+        problems, own = [], (server.root, "blob:")
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda r: r.url.startswith(own) or problems.append(r.url))
         page.on("dialog", lambda dialog: dialog.accept())

@@ -68,12 +68,12 @@ class Line:
 
 
 class Relay:
-    def __init__(self, listener, server_port):
-        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+    def __init__(self, listener, server):
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/?{server.query}"
         self.websockets_to_refuse = 0
         self.lines = []
         self._websockets, self._last_websocket = Queue(), None
-        _in_background(self._accept, listener, server_port)
+        _in_background(self._accept, listener, server.port)
 
     def next_websocket(self):
         return self._websockets.get(timeout=PATIENCE)
@@ -106,7 +106,7 @@ class Relay:
 @contextmanager
 def relay_to(url):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        relay = Relay(listener, urlsplit(url).port)
+        relay = Relay(listener, urlsplit(url))
         try:
             yield relay
         finally:

@@ -182,7 +182,8 @@ def test_a_connection_that_is_replaced_does_not_swell_the_server(server, connect
 
 def test_a_kernels_idle_time_starts_again_when_its_connection_drops(server, connected):
     page, relay, websocket = connected
-    kernel_url = server.url + re.search(r"api/kernels/[^/]+", websocket.url)[0]
+    path = re.search(r"api/kernels/[^/]+", websocket.url)[0]
+    kernel_url = server.url.replace("?", f"{path}?")
 
     def kernel():
         return page.request.get(kernel_url).json()

@@ -101,17 +101,12 @@ def test_what_binder_installs_gives_the_dashboard_and_the_tour(installed, page, 
         page.goto("about:blank")
 
 
-# These replace packages in the environment, so they come after the tests of the newest.
-@pytest.mark.parametrize(("kernel", "client"), [("6.*", "7.*"), ("6.*", "8.*"), ("7.3.*", "8.9.*")])
-def test_it_serves_without_a_warning_beside_old_jupyter_packages(
-    installed, wheel, page, tmp_path, kernel, client
-):
-    versions = f"ipykernel=={kernel}", f"jupyter-client=={client}", "traitlets==5.12.*"
+# It replaces packages in the environment, so it comes after the tests of the newest.
+def test_the_oldest_jupyter_packages_that_it_allows_encrypt(installed, wheel, page):
+    versions = "ipykernel==7.3.0", "jupyter-client==8.10.0"
     uv("pip", "install", "--python", installed.parent, wheel, *versions)
-    errors = tmp_path / "errors"
-    with errors.open("w") as log, serving(nbx=installed / "nbx", stderr=log) as (process, url):
+    with serving(nbx=installed / "nbx") as (process, url):
         open_dashboard(page, url)
         press(page, "Next row")
         expect_row(page, "b0698")
-        assert not is_encrypted(psutil.Process(process.pid))
-    assert errors.read_text() == ""
+        assert is_encrypted(psutil.Process(process.pid))

@@ -46,8 +46,10 @@ def other_page():
 
 
 @pytest.fixture(scope="module")
-def page(new_page):
+def page(new_page, server):
+    """It has the cookie that a visit leaves, which other pages' requests then carry too."""
     with new_page() as page:
+        assert page.request.get(server.url.replace("?", "api/kernels/none?")).status != 403
         yield page
 
 
@@ -68,7 +70,7 @@ def try_to_close(tab):
 @pytest.mark.parametrize("host", HOSTS)
 @pytest.mark.parametrize("way", UNASKED)
 def test_another_page_starts_no_kernel(server, other_page, page, host, way):
-    process, url, _ = server
+    process, url = server.process, server.root
     kernels = set(process.children())
     # A browser reports an answer that the page may not read as a failure.
     ending = "requestfailed" if way in UNREADABLE else "response"
@@ -80,7 +82,7 @@ def test_another_page_starts_no_kernel(server, other_page, page, host, way):
 
 
 def test_the_address_bars_guess_starts_no_kernel(server, page):
-    process, url, _ = server
+    process, url = server.process, server.root
     kernels = set(process.children())
     headers = {"Sec-Fetch-Site": "none", "Sec-Purpose": "prefetch;prerender"}
     assert page.request.get(url, headers=headers).status == 403
@@ -98,7 +100,7 @@ def test_each_visit_has_a_kernel_of_its_own_until_its_tab_closes(server, other_p
 
     # By a link that is clicked, and its reload.
     linked, sent = page.context.new_page(), page.context.new_page()
-    linked.goto(other_page("localhost", f'<a href="{server.url}">Dashboard</a>'))
+    linked.goto(other_page("localhost", f'<a href="{server.root}">Dashboard</a>'))
     linked.get_by_role("link").click(timeout=STARTUP_MS)
     first_kernel = kernel_of(linked)
     linked.reload(timeout=STARTUP_MS)
@@ -106,7 +108,7 @@ def test_each_visit_has_a_kernel_of_its_own_until_its_tab_closes(server, other_p
     expect_ended(first_kernel)
 
     # A user who was sent by a script is one click away.
-    script = UNASKED["script"].format(url=server.url)
+    script = UNASKED["script"].format(url=server.root)
     sent.goto(other_page("localhost", script), wait_until="commit")
     sent.get_by_role("link", name="Open the dashboard").click(timeout=STARTUP_MS)
     sent_kernel = kernel_of(sent)
