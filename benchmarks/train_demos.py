@@ -70,7 +70,7 @@ def train(demo, shape):
     X, y = demo.read()
     tests = rng.permutation(X.index)[: round(TEST_SHARE * len(X))].tolist()
     X, y = X.drop(index=tests), y.drop(index=tests)
-    inputs = Standardising(X).transform(X)
+    inputs = Standardising.of(X).transform(X)
     if demo.labels:
         layers = tuned(shape, inputs, (y == demo.labels[1]).to_numpy(float), rng)
     else:

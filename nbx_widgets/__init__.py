@@ -5,5 +5,16 @@ from nbx_widgets.data.dataset import Source
 from nbx_widgets.data.readers.load import load
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.networks.network import Network
+from nbx_widgets.public.estimator import load_model, restore_model
 
-__all__ = ["NbxError", "Network", "Source", "dashboard", "explainer", "from_counts", "load"]
+__all__ = [
+    "NbxError",
+    "Network",
+    "Source",
+    "dashboard",
+    "explainer",
+    "from_counts",
+    "load",
+    "load_model",
+    "restore_model",
+]

@@ -1,4 +1,4 @@
-"""Start Voilà on the dashboard: behind a token: for this machine only, or for a team."""
+"""Start Voilà on the dashboard, behind a token: for this machine only, or for a team."""
 
 import errno
 import json

@@ -246,13 +246,6 @@ class Dataset:
         is_target = column == self.label_column and not self.labels
         return self.target_notation if is_target else notation_of(self.encoder.columns.get(column))
 
-    def without_rows(self) -> "Dataset":
-        """What it takes to read new rows."""
-        frame = pd.DataFrame(columns=list(self.column_names))
-        matrix = sparse.csr_array((0, len(self.features.of_slot)), dtype=bool)
-        own = frame, self.label_column, self.labels, np.arange(0), matrix, self.encoder
-        return Dataset(*own, name=self.name, id_column=self.id_column)
-
     def id_of(self, row: int) -> RowId:
         row_id: RowId = self.frame.index[row : row + 1].tolist()[0]
         return row_id

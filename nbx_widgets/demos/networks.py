@@ -43,7 +43,7 @@ class NetworkDemo:
             raise NbxError(f"{self.weights_file} is from another version. Install again.")
         (X, y), tests = self.read(), stored["test_rows"]
         training, test = X.drop(index=tests), (X.loc[tests], y.loc[tests])
-        network, steps = Network(stored["layers"]), [Standardising(training)]
+        network, steps = Network(stored["layers"]), [Standardising.of(training)]
         names = options.pop("feature_names", None)
         options = {"groups": self.groups, "name": self.title, **options}
         fitted = Fitted(
@@ -52,33 +52,41 @@ class NetworkDemo:
         return network_model(fitted, network, self.labels, self.notes), tests[0]
 
 
+@dataclass(frozen=True, eq=False)
 class Standardising:
     """The step before a demo's network: numbers standardised, and categories one-hot encoded."""
 
-    def __init__(self, training: pd.DataFrame) -> None:
-        self.n_features_in_ = training.shape[1]
-        self._scalings: dict[int, tuple[float, float]] = {}
-        self._categories: dict[int, Any] = {}
+    scalings: Mapping[int, tuple[float, float]]  # by column: its mean and standard deviation
+    categories: Mapping[int, Any]
+
+    @classmethod
+    def of(cls, training: pd.DataFrame) -> "Standardising":
+        scalings, categories = {}, {}
         for place, (_, cells) in enumerate(training.items()):
             if pd.api.types.is_numeric_dtype(cells):
-                self._scalings[place] = float(cells.mean()), float(np.std(cells))
+                scalings[place] = float(cells.mean()), float(np.std(cells))
             else:
-                self._categories[place] = np.array(sorted(set(cells)), dtype=object)
+                categories[place] = np.array(sorted(set(cells)), dtype=object)
+        return cls(scalings, categories)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.scalings) + len(self.categories)
 
     def transform(self, rows: Any) -> Floats:
         inputs = []
         for place, cells in enumerate(np.asarray(rows).T):
-            if place in self._categories:
-                inputs.append(cells[:, None] == self._categories[place])
+            if place in self.categories:
+                inputs.append(cells[:, None] == self.categories[place])
             else:
-                mean, deviation = self._scalings[place]
+                mean, deviation = self.scalings[place]
                 inputs.append((cells[:, None].astype(float) - mean) / deviation)
         return np.hstack(inputs).astype(float)
 
     def trace(self, lineage: Lineage, origins: list[Origin]) -> list[Origin]:
         lineage.by_column = True
-        lineage.categories |= {at: Categories(own, False) for at, own in self._categories.items()}
-        widths = (len(self._categories.get(origin.column, [0])) for origin in origins)
+        lineage.categories |= {at: Categories(own, False) for at, own in self.categories.items()}
+        widths = (len(self.categories.get(origin.column, [0])) for origin in origins)
         return [Origin(at, None, False) for at, width in enumerate(widths) for _ in range(width)]
 
 

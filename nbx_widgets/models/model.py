@@ -20,7 +20,7 @@ from nbx_widgets.errors import NbxError
 
 from .folds import FOLDS, NO_FOLD, assign_folds
 from .held_out import HeldOut
-from .scale import Scale
+from .scale import Scale, Scorer
 
 _DRIFT = 0.002  # of a probability, or of the spread of other outputs
 _DRIFT_ROWS = 2000
@@ -171,10 +171,9 @@ class Model(ABC):
         """Whether test rows join its data, and do not stand beside it as a test set."""
         return False
 
-    def without_rows(self) -> Self:
+    @abstractmethod
+    def scorer(self) -> Scorer:
         """Only what it takes to predict."""
-        data = self.data.without_rows()
-        return replace(self, data=data, trainer=None, unedited=None, held_out_from=None)
 
     @property
     def nbytes(self) -> int:

@@ -13,11 +13,13 @@ from nbx_widgets.errors import NbxError
 
 from .additive import AdditiveModel
 from .evidence import Evidence, above_minimum
+from .scale import Scale
 from .terms import Tabled, Terms
 
 # No bar can be infinitely short, so each reason that rules a label out is drawn as this many bits.
 STAND_IN = 10.0
 _RULED_OUT = -1e30  # as a score among many rows': a lead needs finite scores
+_TOO_LARGE = "A value is too large for the model. Use a smaller one."
 
 
 class AllRuledOutError(NbxError):
@@ -29,6 +31,24 @@ class AllRuledOutError(NbxError):
             "alpha 0 and gives no chance to what it never saw. Change the query, or fit with "
             "an alpha above 0."
         )
+
+
+@dataclass(frozen=True, eq=False)
+class TermScorer:
+    """Scores that are a prior plus the inputs' terms."""
+
+    prior: Floats
+    form: Terms
+    scale: Scale
+
+    def scores(self, inputs: Sparse) -> Floats:
+        with _within_range():
+            scores = self.form.sums(inputs) + self.prior
+        if self.scale.unit != "number":
+            scores = np.maximum(scores, _RULED_OUT)
+        if not np.isfinite(scores).all():
+            raise NbxError(_TOO_LARGE)
+        return scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +107,10 @@ class ParametricModel(AdditiveModel):
         return np.array([np.bincount(own).argmax() for own in codes], dtype=float)
 
     def scores(self, inputs: Sparse) -> Floats:
-        with _within_range():
-            return np.maximum(self.form.sums(inputs) + self.prior, _RULED_OUT)
+        return self.scorer().scores(inputs)
+
+    def scorer(self) -> TermScorer:
+        return TermScorer(self.prior, self.form, self.scale)
 
     @cached_property
     def _at_zero(self) -> tuple[Floats, Ints]:
@@ -139,7 +161,7 @@ def _within_range() -> Iterator[None]:
         with np.errstate(over="raise"):
             yield
     except FloatingPointError:
-        raise NbxError("A value is too large for the model. Use a smaller one.") from None
+        raise NbxError(_TOO_LARGE) from None
 
 
 def _with_stand_ins(parts: Floats, is_impossible: Bools, unlisted: Floats) -> Floats:

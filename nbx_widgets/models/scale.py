@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 from scipy.special import expit
 
 from nbx_widgets.data.ranking import probabilities
-from nbx_widgets.data.types import Floats
+from nbx_widgets.data.types import TIE, Floats, Sparse
 
 
 @dataclass(frozen=True)
@@ -21,12 +20,36 @@ class Scale:
     prior_is_intercept: bool = False
     prior_is_typical: bool = False  # the mean score, from which the terms are measured
 
+    def boundary(self, threshold: float) -> float:
+        """Of two labels: the second's lead above which its probability reaches the threshold."""
+        if self.unit == "bits":
+            lead = np.log2(threshold / (1 - threshold))
+        else:
+            shift = self.link.shift if isinstance(self.link, Chances) else 0.0
+            lead = 2 * threshold - 1 + np.sum(np.multiply(shift, [-1, 1]))
+        return float(lead) - 2 * TIE  # a tie would go to the first label
 
-def chances_less(shift: Floats | float, scores: Floats) -> Floats:
-    return np.clip(scores - shift, 0, 1)
+
+class Scorer(Protocol):
+    """The part of a model that it takes to predict."""
+
+    @property
+    def scale(self) -> Scale: ...
+
+    def scores(self, inputs: Sparse) -> Floats: ...
 
 
-PROBABILITY = Scale("probability", partial(chances_less, 0.0))
+@dataclass(frozen=True, eq=False)
+class Chances:
+    """The link of scores that are probabilities already, plus a shift by label."""
+
+    shift: Floats | float = 0.0
+
+    def __call__(self, scores: Floats) -> Floats:
+        return np.clip(scores - self.shift, 0, 1)
+
+
+PROBABILITY = Scale("probability", Chances())
 BITS = Scale("bits", probabilities)
 NUMBER = Scale("number", None)
 

@@ -1,10 +1,9 @@
 """Models that have no terms of their own, and share a prediction out as Shapley values."""
 
 from abc import ABC, abstractmethod
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from .contributions import ContributionModel, Reference, Settings, Split
 from .evidence import Evidence, Silence, above_minimum
 from .fitted import Fitted
 from .model import Influence, Model
-from .scale import Scale
+from .scale import Scale, Scorer
 
 _ROWS_KEPT = 4
 
@@ -40,6 +39,9 @@ class Predictor(ABC):
 
     @abstractmethod
     def scores(self, inputs: Sparse) -> Floats: ...
+
+    @abstractmethod
+    def scorer(self) -> Scorer: ...
 
     @abstractmethod
     def values(self, row: Sparse) -> Values: ...
@@ -68,10 +70,6 @@ class Predictor(ABC):
 
     def influence(self, data: Dataset, row: Sparse, a: int, b: int) -> Influence | None:
         return None
-
-    def stand_ins(self) -> dict[int, object]:
-        """By id, for a deep copy: what replaces its parts that hold training rows."""
-        return {}
 
     def as_given(self, raw: Any) -> Any:
         """Raw rows, in the types that the user's model insists on."""
@@ -150,9 +148,8 @@ class ShapleyModel(Model):
             errors[features] = gain(draws, a, b).std(axis=0, ddof=1) / np.sqrt(len(draws))
         return errors
 
-    def without_rows(self) -> Self:
-        bare = replace(super().without_rows(), predictor=replace(self.predictor))  # with no cache
-        return deepcopy(bare, stand_ins) if (stand_ins := bare.predictor.stand_ins()) else bare
+    def scorer(self) -> Scorer:
+        return self.predictor.scorer()
 
     def _row(self, query: Query) -> Sparse:
         return stacked([query.as_read], len(self.data.encoder.owners))

@@ -314,7 +314,7 @@ class Explainer:
 
         It can be pickled. It holds the vocabulary and the categories, but no training row.
         """
-        return Estimator(self.model)
+        return Estimator.of(self.model)
 
     def edit(
         self,

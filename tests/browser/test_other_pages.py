@@ -49,7 +49,7 @@ def other_page():
 def page(new_page, server):
     """It has the cookie that a visit leaves, which other pages' requests then carry too."""
     with new_page() as page:
-        assert page.request.get(server.url.replace("?", "api/kernels/none?")).status != 403
+        assert page.request.get(server.url.replace("?", "api/kernels/0-0-0-0-0?")).status != 403
         yield page
 
 

@@ -171,15 +171,15 @@ def test_an_estimator_reads_a_file_as_written_in_a_new_process(tmp_path):
 @pytest.mark.parametrize("choice", FOR_LABELS[:3])
 def test_an_estimator_of_version_1_still_predicts(choice):
     """These files must never be written again: a change that breaks them needs a migration."""
-    stored = Path(__file__).with_name("estimators_version_1.pkl").read_bytes()
-    estimator, expected = pickle.loads(stored)[choice]
+    stored = nbx.load_model(Path(__file__).with_name("estimators_version_1.pkl"))
+    estimator, expected = stored[choice]
     assert estimator.predict_proba(NEW) == pytest.approx(np.array(expected))
 
 
 def test_an_estimator_from_a_later_release_is_refused():
-    restore, (version, *state) = nbx.explainer(MAIL, label="kind").to_estimator().__reduce__()
+    restore, (stored,) = nbx.explainer(MAIL, label="kind").to_estimator().__reduce__()
     with pytest.raises(nbx.NbxError, match="Upgrade"):
-        restore(version + 1, *state)
+        restore(stored | {"version": stored["version"] + 1})
 
 
 def test_rows_with_none_of_the_boosters_words_have_a_confidence():

@@ -9,10 +9,9 @@ import numpy as np
 from nbx_widgets.data.matrices import by_feature, stacked
 from nbx_widgets.data.query import Query
 from nbx_widgets.data.types import Floats, Ints, Sparse
-from nbx_widgets.errors import NbxError
 from nbx_widgets.models.contributions import ContributionModel, Reference, Settings, Split
 from nbx_widgets.models.model import Influence
-from nbx_widgets.models.parametric import ParametricModel
+from nbx_widgets.models.parametric import ParametricModel, TermScorer
 from nbx_widgets.models.terms import Weighted
 
 from .influence import Hessian
@@ -74,10 +73,10 @@ class LinearRegressor(ContributionModel):
     kind: ClassVar[str] = "linear"
 
     def scores(self, inputs: Sparse) -> Floats:
-        numbers: Floats = inputs @ self.weights[:, None] + self.intercept
-        if not np.isfinite(numbers).all():
-            raise NbxError("A value is too large for the model. Use a smaller one.")
-        return numbers
+        return self.scorer().scores(inputs)
+
+    def scorer(self) -> TermScorer:
+        return TermScorer(np.array([self.intercept]), Weighted(self.weights[:, None]), self.scale)
 
     def _typical_row(self) -> Reference:
         """Without rows, the baseline is the intercept."""

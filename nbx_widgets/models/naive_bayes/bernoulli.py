@@ -205,11 +205,11 @@ class NaiveBayes:
 
     def scores(self, rows: Sparse) -> Floats:
         """Rows x labels: the scores of rows of slots, taken as queries."""
-        scores: Floats = rows @ self._query_weights.switch_on + self._query_weights.empty
+        scores: Floats = rows @ self.as_linear.switch_on + self.as_linear.empty
         return scores
 
     @cached_property
-    def _query_weights(self) -> _Weights:
+    def as_linear(self) -> _Weights:
         return self._weights(self.sizes, left_out=0)
 
     def held_out_scores(self, rows: Sparse, label: int) -> Floats:

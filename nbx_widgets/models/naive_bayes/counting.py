@@ -15,7 +15,9 @@ from nbx_widgets.models.additive import AdditiveModel
 from nbx_widgets.models.evidence import Evidence
 from nbx_widgets.models.held_out import HeldOut
 from nbx_widgets.models.model import Influence
+from nbx_widgets.models.parametric import TermScorer
 from nbx_widgets.models.scale import BITS, Scale
+from nbx_widgets.models.terms import Weighted
 
 from .bernoulli import NaiveBayes
 from .influence import influence
@@ -74,6 +76,10 @@ class CountingModel(AdditiveModel):
         ends = inputs.indptr[1:-1]
         rows = zip(np.split(inputs.indices, ends), np.split(inputs.data, ends), strict=True)
         return np.array([self.input_evidence(slots, amounts).scores for slots, amounts in rows])
+
+    def scorer(self) -> TermScorer:
+        weights, prior = self.counts.as_linear
+        return TermScorer(prior, Weighted(weights), self.scale)
 
     def influence(self, query: Query, a: int, b: int) -> Influence:
         query = query.as_read

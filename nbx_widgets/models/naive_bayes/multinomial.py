@@ -94,6 +94,11 @@ class Multinomial:
         terms: Floats = np.log2((self.table + self.alphas[:, None]) / self.denominators)
         return terms
 
+    @property
+    def as_linear(self) -> tuple[Floats, Floats]:
+        """The weights, and the scores of an empty row."""
+        return self._unit_terms, self.prior(self.sizes)
+
     def scores(self, rows: Sparse) -> Floats:
         """Rows x labels: the scores of rows of amounts, taken as queries."""
         scores: Floats = rows @ self._unit_terms + self.prior(self.sizes)

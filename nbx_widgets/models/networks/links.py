@@ -126,3 +126,10 @@ def link_from(given: object) -> Link:
                 raise NbxError(f"The slope of a leaky ReLU must be a finite number, not {leak}.")
             return Piecewise("leaky_relu", float(leak))
     raise not_found("activation", given, _BY_NAME)
+
+
+def plain_link(link: Link) -> object:
+    """As `link_from` takes it."""
+    if isinstance(link, Piecewise) and link.name == "leaky_relu":
+        return link.name, link.leak
+    return link.name

@@ -14,6 +14,7 @@ from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError, not_found
 from nbx_widgets.models.contributions import ContributionModel, Settings, Split
 from nbx_widgets.models.pipelines.steps import is_a
+from nbx_widgets.models.scale import Scale
 
 from .floor import floor, input_magnitudes
 from .gradients import integrated_gradients
@@ -25,6 +26,27 @@ from .rescale import rescale
 METHODS = ("reference", "floor", "integrated_gradients")
 MOST_STEPS = 1_000_000
 _OVERFLOW = "A value is so large that the network overflows. Check its units."
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkScorer:
+    network: Network
+    scale: Scale
+
+    def scores(self, inputs: Sparse) -> Floats:
+        """For labels, log probabilities in bits, less a constant."""
+        layers = self.network.layers
+        widest, link = max(len(layer.biases) for layer in layers), layers[-1].link
+        with np.errstate(all="ignore"):
+            ends = [forward(layers, inputs[rows])[-1] for rows in blocks(inputs.shape[0], widest)]
+        z, values = (np.concatenate(part) for part in zip(*ends, strict=True))
+        if not np.isfinite(z).all():
+            raise NbxError(_OVERFLOW)
+        if self.scale.unit == "bits" and link != SOFTMAX:
+            log_link = special.log_ndtr if link.name == "probit" else special.log_expit
+            values = log_link(z * [-1, 1])
+        scores: Floats = values / np.log(2) if self.scale.unit == "bits" else values
+        return scores
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -63,21 +85,10 @@ class NetworkModel(ContributionModel):
         return means
 
     def scores(self, inputs: Sparse) -> Floats:
-        """For labels, log probabilities in bits, less a constant."""
-        widest = max(len(layer.biases) for layer in self.network.layers)
-        with np.errstate(all="ignore"):
-            ends = [
-                forward(self.network.layers, inputs[own])[-1]
-                for own in blocks(inputs.shape[0], widest)
-            ]
-        z, values = (np.concatenate(part) for part in zip(*ends, strict=True))
-        if not np.isfinite(z).all():
-            raise NbxError(_OVERFLOW)
-        if not self.explains_lead and self.labels:
-            log_link = special.log_ndtr if self._link.name == "probit" else special.log_expit
-            values = log_link(z * [-1, 1])
-        scores: Floats = values / np.log(2) if self.labels else values
-        return scores
+        return self.scorer().scores(inputs)
+
+    def scorer(self) -> NetworkScorer:
+        return NetworkScorer(self.network, self.scale)
 
     def split(self, inputs: Sparse, settings: Settings, pairs: Ints | None = None) -> Split:
         with np.errstate(all="ignore"):  # an overflow is reported below

@@ -10,7 +10,7 @@ from nbx_widgets.data.schema.frames import as_array
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError
 
-from .links import SOFTMAX, Activity, Link, link_from
+from .links import SOFTMAX, Activity, Link, link_from, plain_link
 
 _FORM = 'Give a list such as [(W1, b1, "relu"), (W2, b2, "sigmoid")].'
 
@@ -52,6 +52,11 @@ class Network:
     def shape(self) -> str:
         layers = (f"{len(layer.biases)} {layer.link.name}" for layer in self.layers)
         return " → ".join([str(self.inputs), *layers])
+
+    @property
+    def plain_layers(self) -> list[tuple[Floats, Floats, object]]:
+        """As the constructor takes them."""
+        return [(weights, biases, plain_link(link)) for weights, biases, link in self.layers]
 
     @property
     def inputs(self) -> int:

@@ -29,7 +29,8 @@ Container = Literal["table", "array", "sparse", "list", "series", "flat array"]
 class Codes:
     """A number from 1 for each of a column's values. A query may bring more of them."""
 
-    def __init__(self, known: "pd.Series[Any]") -> None:
+    def __init__(self, known: Any) -> None:
+        known = pd.Series(known, dtype=known.dtype)
         self._cells: list[object] = [None]
         self._codes: dict[Hashable, int] = {}
         self.of(known)

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.errors import NbxError
+from nbx_widgets.models.answers import Answers
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Model
@@ -20,7 +21,6 @@ from nbx_widgets.models.pipelines.steps import flattened, is_a
 from nbx_widgets.models.pipelines.transformers import reading
 from nbx_widgets.models.shapley import shapley_model
 
-from .answers import Answers
 from .sampler import BACKGROUND, Sampler
 
 _SEED = 0

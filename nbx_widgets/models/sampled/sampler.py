@@ -5,16 +5,15 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
-from nbx_widgets.models.pipelines.recoding import Codes, Pieces, Recoding
+from nbx_widgets.models.answers import Answers, EstimatorScorer
+from nbx_widgets.models.pipelines.recoding import Pieces, Recoding
 from nbx_widgets.models.shapley import Predictor, Values, gains_of
 
 from . import walks
-from .answers import Answers
 
 BACKGROUND = 100  # rows of X
 BUDGET = 12_800  # rows sent to the model, for one query
@@ -41,8 +40,10 @@ class Sampler(Predictor):
         return int((~self.is_token).sum())
 
     def scores(self, inputs: Sparse) -> Floats:
-        rows = blocks(inputs.shape[0], self._table_width)
-        return np.concatenate([self.answers.scores(self.recoding.table(inputs[r])) for r in rows])
+        return self.scorer().scores(inputs)
+
+    def scorer(self) -> EstimatorScorer:
+        return EstimatorScorer(self.answers, self.recoding)
 
     @property
     def _table_width(self) -> int:
@@ -77,11 +78,6 @@ class Sampler(Predictor):
         starts = self._starts[: max(budget // (2 * players), _FEWEST_BACKGROUND)]
         draws = walks.draws(game, players, starts, end, budget)
         return Values(starts.mean(axis=0), game.players, draws.mean(axis=0), draws)
-
-    def stand_ins(self) -> dict[int, object]:
-        texts = (self.recoding.codes[place] for place in self.recoding.words)
-        kept = {id(self.answers): self.answers, id(self.background): self.background[:0]}
-        return kept | {id(own): Codes(pd.Series([""])) for own in texts}
 
     def own_scores(self, raw: Any) -> Floats:
         return self.answers.scores(self.recoding.in_container(raw))

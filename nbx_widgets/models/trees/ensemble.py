@@ -11,9 +11,11 @@ from scipy import sparse
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
+from nbx_widgets.models.answers import Answers, EstimatorScorer
 from nbx_widgets.models.model import Influence
 from nbx_widgets.models.pipelines.recoding import Recoding
 from nbx_widgets.models.pipelines.transformers import reading
+from nbx_widgets.models.scale import PROBABILITY
 from nbx_widgets.models.shapley import Predictor, Values, gain
 
 from .shares import Boosting, gradient_shares
@@ -66,6 +68,14 @@ class Ensemble(Predictor):
             outputs = np.concatenate([self.outputs(table) for _, table in tables], dtype=float)
         scores: Floats = outputs @ self.to_scores + self.offset
         return scores
+
+    def scorer(self) -> EstimatorScorer:
+        name = type(self.estimator).__name__
+        if len(self.offset) > 1:
+            answers = Answers(self.estimator, name, "predict_proba", scale=PROBABILITY)
+            return EstimatorScorer(answers, self.recoding)
+        scaling = float(self.to_scores[0, 0]), float(self.offset[0])
+        return EstimatorScorer(Answers(self.estimator, name, "predict"), self.recoding, *scaling)
 
     @cached_property
     def _by_feature(self) -> Sparse:

@@ -73,7 +73,8 @@ def save_json(state: State) -> State:
 
 def save_model(state: State) -> State:
     state = edits.retrain(state)  # so that the screen shows the model that is taken away
-    estimator = Estimator(state.model, state.rule.threshold)
+    estimator = Estimator.of(state.model)
+    estimator.threshold = state.rule.threshold
     try:
         return offering(state, "model.pkl", pickle.dumps(estimator))
     except (pickle.PicklingError, AttributeError, TypeError) as error:

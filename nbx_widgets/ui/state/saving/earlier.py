@@ -89,7 +89,7 @@ def clear_needless(store: Store) -> None:
 
     for path, newer in store.beyond_limits():
         if own := decisions(path):
-            blank = dict.fromkeys(own) | {"data": own["data"], "edits": []}
+            blank: dict[str, Any] = dict.fromkeys(own) | {"data": own["data"], "edits": []}
             if any(other and _is_within(own, other) for other in (blank, *map(decisions, newer))):
                 store.delete(path)
 

@@ -1,17 +1,20 @@
 """What an unknown model answers, and how that becomes a score for each label."""
 
+import warnings
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.schema.phrases import listed
-from nbx_widgets.data.types import Floats, Label
+from nbx_widgets.data.types import TIE, Floats, Label, Sparse
 from nbx_widgets.errors import NbxError, in_brief
-from nbx_widgets.models.pipelines.steps import flattened, is_a, several_targets
-from nbx_widgets.models.scale import NUMBER, PROBABILITY, Scale, chances_less
+
+from .pipelines.recoding import Recoding
+from .pipelines.steps import flattened, is_a, several_targets
+from .scale import NUMBER, PROBABILITY, Chances, Scale
 
 _SCORE = Scale("score", None)
 _SLACK = 1e-4  # of probabilities in float32
@@ -71,12 +74,11 @@ class Answers:
         if hasattr(final, "_curve_scorer"):  # a tuned one has it from its scoring
             positive = final._curve_scorer._get_pos_label()
         towards_second = np.array([1.0, -1]) * (-1 if positive == self.labels[0] else 1)
+        threshold -= 2 * TIE  # the positive label wins where it equals the threshold
         if self.scale.link is None:
             return replace(self, shift=towards_second * threshold / 2)
         shift = towards_second * (threshold - 0.5)
-        return replace(
-            self, shift=shift, scale=replace(self.scale, link=partial(chances_less, shift))
-        )
+        return replace(self, shift=shift, scale=replace(self.scale, link=Chances(shift)))
 
     def _ask(self, table: Any) -> Any:
         count = table.shape[0] if hasattr(table, "shape") else len(table)
@@ -112,6 +114,29 @@ class Answers:
             scores = np.hstack([1 - scores if self.scale.link else 0 * scores, scores])
         shifted: Floats = scores + self.shift
         return shifted
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatorScorer:
+    """Scores from the estimator's own method."""
+
+    answers: Answers
+    recoding: Recoding
+    factor: float = 1.0  # these two undo the scaling of a target
+    offset: float = 0.0
+
+    @property
+    def scale(self) -> Scale:
+        return self.answers.scale
+
+    def scores(self, inputs: Sparse) -> Floats:
+        width = 1 if self.recoding.container == "sparse" else self.recoding.width
+        tables = (self.recoding.table(inputs[rows]) for rows in blocks(inputs.shape[0], width))
+        with warnings.catch_warnings():
+            # LightGBM makes up names for an array's columns, and then misses them.
+            warnings.filterwarnings("ignore", "X does not have valid feature names")
+            scores: Floats = np.concatenate(list(map(self.answers.scores, tables)))
+        return scores * self.factor + self.offset
 
 
 def _labels(model: Any, named: Any, seen: list[Label], given: Any, name: str) -> tuple[Label, ...]:

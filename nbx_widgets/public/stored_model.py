@@ -1,0 +1,149 @@
+"""The saved model's format: plain data and library objects. docs/reference.md describes it.
+
+Each object of ours is a record, a dictionary whose key "nbx" names its kind. The kinds and their
+fields are the format. A class may move or be renamed, but other fields take a new version.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from nbx_widgets.data.encoder import Encoder
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.ranking import probabilities
+from nbx_widgets.data.readers import columns
+from nbx_widgets.data.schema.dates import DateNotation
+from nbx_widgets.data.schema.numbers import Magnitudes, NumberNotation
+from nbx_widgets.demos.networks import Standardising
+from nbx_widgets.models import scale, terms
+from nbx_widgets.models.answers import Answers, EstimatorScorer
+from nbx_widgets.models.built_in.weighing import Weighing, WeighingEncoder
+from nbx_widgets.models.networks.model import NetworkScorer
+from nbx_widgets.models.networks.network import Network
+from nbx_widgets.models.parametric import TermScorer
+from nbx_widgets.models.pipelines.encoder import Allowed, PipelineEncoder
+from nbx_widgets.models.pipelines.input_format import InputFormat
+from nbx_widgets.models.pipelines.matrix_column import BagColumn
+from nbx_widgets.models.pipelines.recoding import Codes, Recoding
+from nbx_widgets.models.pipelines.retraining import Ignoring
+from nbx_widgets.models.pipelines.steps import Resampling
+from nbx_widgets.models.pipelines.text_column import VectorisedColumn
+from nbx_widgets.models.pipelines.transformers import Transformers
+from nbx_widgets.models.pipelines.value_columns import Category, Gap, Measurement
+
+VERSION = 2
+KIND = "nbx"
+
+# By kind: the class, and its fields in the order of its arguments.
+_RECORDS: dict[str, tuple[type, str]] = {
+    "features": (Features, "names tokens columns values"),
+    "number notation": (
+        NumberNotation,
+        "mark before after group decimals is_fraction is_single magnitudes",
+    ),
+    "magnitudes": (Magnitudes, "low middle high"),
+    "date notation": (DateNotation, "is_duration day_first zone pattern"),
+    # How a built-in model reads rows
+    "encoder": (Encoder, "columns features slots"),
+    "weighing encoder": (WeighingEncoder, "columns features slots weighing"),
+    "weighing": (Weighing, "slots weights is_tf_idf numbers centres scales"),
+    "text column": (columns.TextColumn, "name tokenizer"),
+    "token column": (columns.TokenColumn, "name separator"),
+    "matrix column": (columns.MatrixColumn, "name separator tokens"),
+    "category column": (columns.CategoryColumn, "name known"),
+    "binned column": (columns.BinnedColumn, "name notation edges bins"),
+    # How a fitted model reads rows
+    "pipeline encoder": (
+        PipelineEncoder,
+        "columns features slots transformers output_names is_gathered coupled allowed",
+    ),
+    "allowed": (Allowed, "above below is_whole"),
+    "transformers": (Transformers, "input_format columns steps threshold moves_zero passes_gaps"),
+    "input format": (InputFormat, "form names fitted_names is_dense"),
+    "vectorised column": (VectorisedColumn, "name vectorisers times"),
+    "bag column": (BagColumn, "name tokens times"),
+    "category": (Category, "name known is_closed fill gap truncates dtype"),
+    "measurement": (Measurement, "name binning gap fill"),
+    "gap": (Gap, "mark"),
+    "recoding": (Recoding, "container width names dtypes codes words blanks"),
+    "codes": (Codes, "known"),
+    "ignoring": (Ignoring, "kept"),
+    "resampling": (Resampling, "sampler"),
+    "standardising": (Standardising, "scalings categories"),
+    # How a model scores them
+    "term scorer": (TermScorer, "prior form scale"),
+    "weighted": (terms.Weighted, "weights absent_weights"),
+    "normal": (terms.Normal, "means variances"),
+    "tabled": (terms.Tabled, "table starts"),
+    "network scorer": (NetworkScorer, "network scale"),
+    "network": (Network, "plain_layers"),
+    "estimator scorer": (EstimatorScorer, "answers recoding factor offset"),
+    "answers": (Answers, "model name method labels scale names_labels shift"),
+    "scale": (scale.Scale, "unit link"),
+    "chances": (scale.Chances, "shift"),
+}
+_LINKS: dict[str, Callable[..., Any]] = {
+    "softmax of bits": probabilities,
+    "logistic one-vs-rest": scale.logistic_one_vs_rest,
+    "clipped one-vs-rest": scale.clipped_one_vs_rest,
+}
+_KINDS: dict[object, str] = {own: kind for kind, (own, _) in _RECORDS.items()}
+
+
+def to_plain(value: Any) -> Any:
+    """With a record in place of each object of ours."""
+
+    def record(item: Any, walk: Callable[[Any], Any]) -> Any:
+        if link := next((kind for kind, function in _LINKS.items() if function is item), None):
+            return {KIND: link}
+        if (kind := _KINDS.get(type(item))) is None:
+            return None
+        item = _without_texts(item) if isinstance(item, Recoding) else item
+        fields = _RECORDS[kind][1].split()
+        return {KIND: kind} | {name: walk(getattr(item, name)) for name in fields}
+
+    return converted(value, record)
+
+
+def from_plain(value: Any) -> Any:
+    def built(item: Any, walk: Callable[[Any], Any]) -> Any:
+        # A vocabulary may have the word "nbx" too, but it maps words to numbers.
+        if not (isinstance(item, dict) and isinstance(kind := item.get(KIND), str)):
+            return None
+        if kind in _LINKS:
+            return _LINKS[kind]
+        own_class, fields = _RECORDS[kind]
+        return own_class(*(walk(item[name]) for name in fields.split()))
+
+    return converted(value, built)
+
+
+def converted(root: Any, convert: Callable[[Any, Callable[[Any], Any]], Any]) -> Any:
+    """A copy of nested containers, with each item for which `convert` gives another replaced.
+
+    What is shared stays shared.
+    """
+    done: dict[int, tuple[Any, Any]] = {}  # it keeps each item alive, or its id would be reused
+
+    def walk(item: Any) -> Any:
+        if item is None or isinstance(item, str | int | float):
+            return item
+        if id(item) not in done:
+            if (other := convert(item, walk)) is None:
+                other = item
+                if type(item) is dict:
+                    other = {key: walk(inner) for key, inner in item.items()}
+                elif type(item) in (list, tuple):
+                    other = type(item)(map(walk, item))
+            done[id(item)] = item, other
+        return done[id(item)][1]
+
+    return walk(root)
+
+
+def _without_texts(recoding: Recoding) -> Recoding:
+    """The codes of a column of texts hold the training rows' texts."""
+    blank = {place: Codes(pd.Series([""])) for place in recoding.words}
+    return replace(recoding, codes={**recoding.codes, **blank})
