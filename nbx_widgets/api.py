@@ -12,17 +12,15 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.readers.counts import Counts, load_counts
 from nbx_widgets.data.readers.load import load
 from nbx_widgets.data.readers.loaded import LoadedData
-from nbx_widgets.data.test_set import TestSet
+from nbx_widgets.data.readers.new_rows import read_test_rows
 from nbx_widgets.data.types import RowId
 from nbx_widgets.demos import demo_named
 from nbx_widgets.errors import NbxError, not_found
 from nbx_widgets.models.built_in.choices import built_in
-from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.families import is_fitted_model, model_of
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.saved import model_with_table, predicts_number, read_model
 from nbx_widgets.public.explainer import Explainer
-from nbx_widgets.questions.performance import test_set_of
 
 if TYPE_CHECKING:
     from nbx_widgets.ui.widgets.dashboard import Dashboard
@@ -40,21 +38,19 @@ def explainer(
         X: With a model, the rows that it was fitted on.
         y: Their labels, or their numbers.
         demo: In place of a source, "proteins", "reviews", "diabetes" or "housing".
-        **options: For data, those of `load`; `model`, which is "naive-bayes" (the default),
+        **options: For any, `test`, and between two labels the `threshold` from which the second
+            wins. For data, those of `load`; `model`, which is "auto" (the default), "naive-bayes",
             "multinomial", "logistic" or "boosting", or with `target` "boosting" (the default) or
             "ridge", or else a fitted model; and for naive Bayes `smoothing`: "proportional" or a
-            pseudo-count above 0 (1 is Laplace's). For a model, `feature_names`; for a function,
-            its `labels`; for a network also `method`, `reference`, `threshold`, `steps`,
-            `labels`, `groups` and `test`.
+            pseudo-count above 0 (1 is Laplace's). For a model, `feature_names` and the
+            `sample_weight` that it was fitted with; for a function, its `labels`; for a network
+            also `method`, `reference`, `steps`, `labels` and `groups`.
     """
     if source is None and demo is None:
         raise NbxError(
             'Give data or a model as the first argument, or try nbx.explainer(demo="proteins").'
         )
-    result = opened(source, X, y, demo=demo, **options)[0]
-    if "test" in options and not result.model.keeps_test_rows:
-        raise NbxError("test cannot be applied to this model. Give those rows to its performance.")
-    return result
+    return opened(source, X, y, demo=demo, **options)[0]
 
 
 def from_counts(
@@ -112,10 +108,8 @@ def dashboard(
     from nbx_widgets.ui.state.saving.keeper import keeping
     from nbx_widgets.ui.widgets.dashboard import Dashboard
 
-    if source is None and not options:
-        options = dict(demo_named(demo or "proteins").on_screen)
     shown, first_row = opened(source, X, y, demo=demo, test=test, **options)
-    state = opening(shown.model, first_row if row is None else row, test_set_for(shown.model, test))
+    state = opening(shown.model, first_row if row is None else row)
     state, keeper = keeping(state, work)
     return Dashboard(state, shown, keeper)
 
@@ -129,48 +123,49 @@ def opened(
     test: Any = None,
     **options: Any,
 ) -> tuple[Explainer, RowId | None]:
-    """The explainer, and the row to show first if there is a best one.
-
-    A model that is explained by contributions keeps the test rows among its own.
-    """
+    """The explainer, and the row to show first if there is a best one."""
     if source is not None and demo is not None:
         raise NbxError("Give either your own data or a demo, not both.")
+    threshold, first_row = options.pop("threshold", None), None
+    rows = {name: own for name, own in {"X": X, "y": y}.items() if own is not None}
     if is_fitted_model(source) and not isinstance(source, Explainer):
         if "smoothing" in options:
             raise NbxError("smoothing cannot be applied to a model that is fitted. Leave it out.")
-        return Explainer(model_of(source, X, y, test=test, **options)), None
-    rows, first_row = {name: own for name, own in {"X": X, "y": y}.items() if own is not None}, None
-    if source is None:
+        model = model_of(source, X, y, test=test, **options)
+    elif source is None:
         _refuse(rows, "a demo")
         model, first_row = demo_named(demo or "proteins").open(**options)
-        result = Explainer(model)
     elif isinstance(source, Explainer) and not (options and isinstance(source.data, Counts)):
         _refuse(rows | options, "an explainer")
-        result = source
+        model = source.model
     elif rows:
         raise NbxError(
             "X and y go with a fitted model: nbx.explainer(fitted, X, y). "
             'With data, name the options: nbx.explainer(data, label="...").'
         )
     else:
-        data = source.data if isinstance(source, Explainer) else source
-        result = Explainer(_on_table(data, options))
-    if test is not None and result.model.keeps_test_rows:
-        assert isinstance(result.model, ContributionModel)
-        if result.data.test_codes:
-            raise NbxError("This network already has its test rows. Leave the test set out.")
-        result = Explainer(result.model.with_test_rows(test))
-    return result, first_row
+        model = _on_table(source.data if isinstance(source, Explainer) else source, options)
+    if threshold is not None:
+        model = model.with_threshold(threshold)
+    if test is not None:
+        if model.data.edit_obstacle:
+            raise NbxError(model.data.edit_obstacle)
+        model, first_row = model.using(test=read_test_rows(test, model.data)), None
+    is_same = isinstance(source, Explainer) and source.model is model
+    return source if is_same else Explainer(model), first_row
 
 
 def _on_table(source: Any, options: dict[str, Any]) -> Model:
     model, smoothing = options.pop("model", None), options.pop("smoothing", None)
     is_fitted = is_fitted_model(model)
+    weights = options.pop("sample_weight", None)
+    if weights is not None and not is_fitted:
+        raise NbxError("sample_weight is what a fitted model was given. Leave it out here.")
     if isinstance(source, Dataset):
         _refuse(options, "data that is already loaded")
     known = list(signature(load).parameters)[1:]
     if unknown := [name for name in options if name not in known]:
-        raise not_found("option", unknown[0], [*known, "model", "smoothing"])
+        raise not_found("option", unknown[0], [*known, "model", "smoothing", "threshold"])
     if is_fitted and predicts_number(model) and "label" in options:
         options.setdefault("target", options.pop("label"))
     data = source if isinstance(source, Dataset) else load(source, **options)
@@ -179,7 +174,7 @@ def _on_table(source: Any, options: dict[str, Any]) -> Model:
     _refuse({"smoothing": smoothing} if smoothing is not None else {}, "a model that is fitted")
     if not isinstance(data, LoadedData):
         raise NbxError("With such data, give the model first: nbx.explainer(fitted, X, y).")
-    return model_with_table(model, data)
+    return model_with_table(model, data, weights)
 
 
 def with_saved_model(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -188,14 +183,6 @@ def with_saved_model(arguments: Mapping[str, Any]) -> dict[str, Any]:
     if path := own.pop("model_file", None):
         own["model"] = read_model(Path(path))
     return own
-
-
-def test_set_for(model: Model, source: Any) -> TestSet | None:
-    """The test set by which the screen judges edits."""
-    if source is None or model.keeps_test_rows:
-        return None
-    model.data.need_rows_in_memory()
-    return test_set_of(model.data, source)
 
 
 def _refuse(options: dict[str, Any], source: str) -> None:

@@ -28,10 +28,10 @@ def not_found(kind: str, wanted: object, known: Iterable[object]) -> NbxError:
     return NbxError(message)
 
 
-def warn(notes: Iterable[str]) -> None:
-    """Of what is doubtful in a user's rows, from two calls below their own."""
+def warn(notes: Iterable[str], depth: int = 2) -> None:
+    """Warn at the user's own line, which is `depth` calls above the caller."""
     for note in notes:
-        warnings.warn(note, stacklevel=4)
+        warnings.warn(note, stacklevel=depth + 2)
 
 
 def in_brief(error: Exception) -> str:

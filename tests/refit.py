@@ -63,6 +63,33 @@ class World:
     def without(self, *ids):
         return replace(self, rows={key: row for key, row in self.rows.items() if key not in ids})
 
+    def twins(self, row_id):
+        """With the row itself. docs/method.md has the rule for rows that repeat by chance."""
+        rows, count = self.training, len(self.training)
+        if row_id not in rows:
+            return []
+        cells = {key: (row.tokens, row.colour) for key, row in rows.items()}
+        read = {key: (tokens & self.tokens, colour) for key, (tokens, colour) in cells.items()}
+        alike = [key for key in rows if list(read.values()).count(read[key]) > 1]
+        equal = {key: [other for other in rows if cells[other] == cells[key]] for key in rows}
+
+        def is_chance(key):
+            same = sum(rows[other].colour == rows[key].colour for other in alike) - 1
+            expected = same if self.colours else len(alike)
+            for token in self.tokens:
+                share = (sum(token in row.tokens for row in rows.values()) + 0.5) / (count + 1)
+                expected *= share if token in rows[key].tokens else 1 - share
+            return expected > 3 + 1e-6
+
+        chances = [is_chance(key) for key in rows if len(equal[key]) > 1]
+        are_few = len(set(cells.values())) ** 2 <= count or sum(chances) > len(chances) / 2
+        return [row_id] if are_few or is_chance(row_id) else equal[row_id]
+
+    def held_out(self, row_id):
+        """None if a label would be left without rows."""
+        rest = self.without(*self.twins(row_id))
+        return rest if rest.labels == self.labels else None
+
     def scores(self, query):
         return {label: self._score(query, label) for label in self.labels}
 
@@ -146,12 +173,12 @@ def worlds(draw):
 
 def subject(draw, world, model):
     """An explanation of a new query or of a held-out row; that query; and the rows behind it."""
-    can_leave = [key for key, row in world.training.items() if world.size(row.label) > 1]
+    can_leave = [key for key in world.training if world.held_out(key)]
     row_id = draw(st.sampled_from([None, *can_leave[:2]]))
     if row_id is None:
         query = draw(items(bool(world.colours)))
         return model.explain(query.cells), query, world
-    return model.explain_row(row_id), world.rows[row_id], world.without(row_id)
+    return model.explain_row(row_id), world.rows[row_id], world.held_out(row_id)
 
 
 def assert_agrees(explanation, world, query):

@@ -6,7 +6,7 @@ import numpy as np
 
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.questions.performance import Results
+from nbx_widgets.models.predictions import Predictions
 
 MOST_LABELS = 18
 
@@ -17,7 +17,7 @@ class Confusion(NamedTuple):
     shades: Floats  # from 0 to 1
 
 
-def confusion(results: Results) -> Confusion:
+def confusion(results: Predictions) -> Confusion:
     label_count = len(results.labels)
     cells = results.given.astype(np.intp) * label_count + results.predicted
     counts = np.bincount(cells, minlength=label_count**2).reshape(label_count, label_count)

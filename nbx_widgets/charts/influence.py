@@ -2,12 +2,10 @@
 
 from nbx_widgets.models.model import Influence
 from nbx_widgets.questions.explanations.base import AnyExplanation
-from nbx_widgets.questions.record import Rule
 
 from .axis import digits_for
 from .pushes import Pair, Pushes
 from .units import outcome, with_unit
-from .verdict import decision
 from .wording import label_name, signed
 
 _SUPPLIED = "What each row supplied, which is not what removing it would do."
@@ -43,16 +41,16 @@ def size_text(influence: Influence, pushes: Pushes, size: float) -> str:
     return f"{'' if influence.is_exact else 'about '}{with_unit(figure, unit)}"
 
 
-def trial_text(before: AnyExplanation, after: AnyExplanation, pair: Pair | None, rule: Rule) -> str:
+def trial_text(before: AnyExplanation, after: AnyExplanation, pair: Pair | None) -> str:
     """What retraining did to the number, or to the first of two labels."""
     if pair is None:
         axis = Pushes.of(before).axis
         was, now = (axis.amount(float(own.score_array[0])) for own in (before, after))
         return f"the prediction goes from {was} to {now}."
-    name, now = label_name(before, pair[0]), label_name(after, decision(after, rule))
+    name, now = label_name(before, pair[0]), label_name(after, after.favourite)
     if gone := [label for label in pair if label not in after.model.labels]:
         return f"{label_name(before, gone[0])} has no row left, and the model says {now}."
-    verb = "still says" if decision(before, rule) == decision(after, rule) else "now says"
+    verb = "still says" if before.favourite == after.favourite else "now says"
     was, new = (outcome(own, pair[0]) for own in (before, after))
     if before.model.scale.link is None or was == new:  # a probability hides a move near 0 or 1
         axis, leads = (

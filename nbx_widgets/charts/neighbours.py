@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from nbx_widgets.questions.explanations.outputs import OutputExplanation
 from nbx_widgets.questions.nearest import nearest
-from nbx_widgets.questions.performance import answers
 
 from .axis import Axis
 from .wording import percent, value_text
@@ -31,9 +30,10 @@ class Neighbours(NamedTuple):
 
 def neighbours(explanation: OutputExplanation, focus: Sequence[str]) -> Neighbours:
     model, units = explanation.model, Axis.of_output(explanation)
-    data, own_row = model.data, explanation.row.position if explanation.row else None
+    data, own_row = model.data, explanation.position
     rows, distances = nearest(data, explanation.query, own_row, _NEAREST)
-    codes = answers(model, model.inputs[rows])
+    answers = model.predict(data, rows, model.inputs[rows])
+    codes = answers.predicted[answers.rows.searchsorted(rows)]
     spell = value_text if model.labels else units.amount
 
     def cells(values: Mapping[str, object], predicted: Any, actual: Any) -> list[str]:

@@ -8,7 +8,6 @@ from nbx_widgets.errors import NbxError
 from nbx_widgets.questions.explanations.base import AnyExplanation
 from nbx_widgets.questions.explanations.labels import Explanation
 from nbx_widgets.questions.explanations.outputs import OutputExplanation
-from nbx_widgets.questions.record import NO_RULE, Rule
 
 from . import palette
 from .chart import Chart
@@ -17,7 +16,7 @@ from .graph import Graph
 from .look import Focus, Look
 from .pushes import Pair, Pushes
 from .stacks import rows_around, stacks
-from .verdict import Verdict, decided_pair, threshold_of, verdict
+from .verdict import Verdict, top_pair, verdict
 from .waterfall import waterfall
 
 MOST_IN_FOCUS = len(palette.FOCUS)
@@ -29,7 +28,6 @@ class Picture:
     focus: Focus
     pair: Pair | None  # the labels compared; None for a number
     look: Look
-    rule: Rule = NO_RULE
     edits: Sequence[str] = ()  # to the training data, a phrase each
     source: str | None = None  # which row of another table a typed query is
 
@@ -42,7 +40,7 @@ class Picture:
         own = tuple(map(explanation.model.data.encoder.feature_named, names))
         if len(own) > MOST_IN_FOCUS or len(set(own)) < len(own):
             raise NbxError(f"The focus is a list of up to {MOST_IN_FOCUS} different features.")
-        pair = decided_pair(explanation) if explanation.model.labels else None
+        pair = top_pair(explanation) if explanation.model.labels else None
         if isinstance(explanation, OutputExplanation) and explanation.model.explains_lead:
             pair = explanation.labels
         return cls(explanation, own, pair, Look(stacked=True, as_paper=True))
@@ -78,7 +76,7 @@ class Picture:
         before = self.explanation.before
         if self.graph:
             return self.graph.chart(self.look, before if isinstance(before, Explanation) else None)
-        threshold = threshold_of(self.explanation, self.rule)
+        threshold = self.explanation.model.threshold
         return waterfall(
             self.pushes, self.focus, Pushes.of(before, self.pair) if before else None, threshold
         )
@@ -95,4 +93,4 @@ class Picture:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return verdict(self.explanation, self.rule, self.pair)
+        return verdict(self.explanation, self.pair)

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.questions.record import Record
-from nbx_widgets.questions.trade_offs import detection, handled, handled_curve
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.questions.trade_offs import detection, handled, handled_curve, rarer_label
 
 from .chart import padded, tick_text
 from .ticks import round_ticks
@@ -50,9 +51,9 @@ def evenly(rows: Ints, most: int = MOST_DOTS) -> Ints:
     return rows[:: -(-len(rows) // most)] if len(rows) else rows
 
 
-def cut_off_plot(record: Record, cut_off: float) -> Plot:
+def cut_off_plot(record: Predictions, cut_off: float) -> Plot:
     shares, accuracies = handled_curve(record)
-    right, total = handled(record, cut_off)
+    right, total = handled(record, cut_off).score
     chosen = _dots([total / len(record)], [right / total]) if total else _dots([], [])
     low = max(np.floor(20 * min([accuracies.min(), *chosen.y]) - 0.2) / 20, 0)
     return Plot(
@@ -62,9 +63,10 @@ def cut_off_plot(record: Record, cut_off: float) -> Plot:
     )
 
 
-def threshold_plot(record: Record, threshold: float) -> Plot:
+def threshold_plot(model: Model, record: Predictions, threshold: float) -> Plot:
     thresholds = np.linspace(0.01, 0.99, 34)
-    found, own = [detection(record, each) for each in thresholds], detection(record, threshold)
+    label, tried = rarer_label(record), [*thresholds, threshold]
+    *found, own = (detection(record.at_threshold(each, model.scale), label) for each in tried)
     has_any = np.array([each.found + each.false_alarms > 0 for each in found])
     precisions = np.array([each.precision for each in found])
     return Plot(
@@ -78,7 +80,7 @@ def threshold_plot(record: Record, threshold: float) -> Plot:
     )
 
 
-def against_actual(record: Record) -> Plot:
+def against_actual(record: Predictions) -> Plot:
     drawn = evenly(np.arange(len(record)))
     given, predicted = record.given[drawn], record.predicted[drawn]
     ends = padded([*given, *predicted])

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbx_widgets.data.dataset import TEST, UNLABELLED
-from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.data.dataset import UNLABELLED, Dataset
+from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.questions.explanations.outputs import Explanations, OutputExplanation
 
@@ -30,7 +30,8 @@ def stacks(explanation: OutputExplanation, *, from_baseline: bool = False) -> Ch
     )
     assert isinstance(model, type(explanation.model))
     settings = model.configured(explanation.options)
-    many = Explanations.of(model, model.inputs[rows], replace(settings, labels=explanation.labels))
+    table, inputs = _source(explanation)
+    many = Explanations.of(model, inputs[rows], replace(settings, labels=explanation.labels))
     parts, origin = _parts(many), settings.threshold or 0.0
     if from_baseline and shares_baseline(explanation):
         origin = float(many.baseline_array[0])
@@ -41,19 +42,23 @@ def stacks(explanation: OutputExplanation, *, from_baseline: bool = False) -> Ch
     layers = [*below, *(part._replace(lengths=np.maximum(part.lengths, 0)) for part in parts)]
     starts = origin - np.sum([layer.lengths for layer in below], axis=0)
     ends = starts + np.sum([layer.lengths for layer in layers], axis=0)
-    points = [Point(at, x, ACTUAL) for at, x in enumerate(_actual(many, rows)) if not np.isnan(x)]
+    points = [
+        Point(at, x, ACTUAL)
+        for at, x in enumerate(_actual(many, table.truths[rows]))
+        if not np.isnan(x)
+    ]
     points += [Point(at, x, PREDICTED) for at, x in enumerate(many.output_array)]
     low, high = padded([*starts, *ends, *(point.x for point in points)])
 
     def line(row: int, output: float) -> Line:
-        truth, spell = model.data.label_of(row), value_text if model.labels else axis.amount
+        truth, spell = table.label_of(row), value_text if model.labels else axis.amount
         value = axis.amount(output) + ("" if truth is None else f" / {spell(truth)}")
-        is_own = bool(explanation.row and explanation.row.position == row)
-        return Line(str(model.data.id_of(row)), value, is_bold=is_own, row=row)
+        is_own = _place(explanation) == row
+        return Line(str(table.id_of(row)), value, is_bold=is_own, row=row)
 
     def caption(layer: int, at: int) -> list[str]:
         size = layers[layer].lengths[at] * (-1 if layer < len(below) else 1)
-        return [f"Row {model.data.id_of(rows[at])}", f"{layers[layer].name}: {axis.change(size)}"]
+        return [f"Row {table.id_of(rows[at])}", f"{layers[layer].name}: {axis.change(size)}"]
 
     titles = f"{PREDICTED} Lead / label" if model.explains_lead else "◆ Predicted / ▲ actual"
     zero = axis.amount(origin) if origin else "0"
@@ -80,15 +85,26 @@ def stacks(explanation: OutputExplanation, *, from_baseline: bool = False) -> Ch
 
 def rows_around(explanation: OutputExplanation) -> Ints:
     """The page of test or other rows that holds the explained one; for a typed one, the first."""
-    row, codes = explanation.row, explanation.model.whole.data.codes
-    rows = np.flatnonzero(codes == TEST if row and row.is_test else codes >= UNLABELLED)
-    place = min(int(np.searchsorted(rows, row.position)), len(rows) - 1) if row else 0
+    rows = np.flatnonzero(_source(explanation)[0].codes >= UNLABELLED)
+    place = min(int(np.searchsorted(rows, _place(explanation) or 0)), max(len(rows) - 1, 0))
     return rows[place // ROWS * ROWS :][:ROWS]
 
 
-def _actual(many: Explanations, rows: Ints) -> Floats:
+def _source(explanation: OutputExplanation) -> tuple[Dataset, Sparse]:
+    """The table that has the explained row, and its inputs."""
+    model, row = explanation.model.whole, explanation.row
+    if row and row.is_test and model.test is not None:
+        return model.test.as_table(model.data), model.test.inputs(model.data)
+    return model.data, model.inputs
+
+
+def _place(explanation: OutputExplanation) -> int | None:
+    row = explanation.row
+    return row.test_position if row and row.is_test else explanation.position
+
+
+def _actual(many: Explanations, actual: Floats) -> Floats:
     """On the output's axis, where a label is 0 or 1; NaN if it has no place there."""
-    actual: Floats = many.model.data.truths[rows]
     if many.pairs is None:
         return actual
     assert isinstance(many.model, ContributionModel)

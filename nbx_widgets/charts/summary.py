@@ -3,17 +3,17 @@
 import numpy as np
 
 from nbx_widgets.models.model import Model
-from nbx_widgets.questions.performance import Results, number_performance
-from nbx_widgets.questions.record import test_record
+from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.questions.performance import number_performance
+from nbx_widgets.questions.predictions import for_test_rows
 
-from .verdict import has_record_now
 from .wording import counted, number_text, share
 
 _FOLDS = "a copy of the model that was trained without that row's fifth of the data"
 
 
 def held_out_hint(model: Model) -> str:
-    by = _FOLDS if model.trainer else "the model as it would be without that row"
+    by = _FOLDS if model.trainer else "the model as it would be without that row and its twins"
     return f"Held out: each training row is predicted by {by}, so no row votes for itself."
 
 
@@ -30,16 +30,15 @@ def error_text(error: float) -> str:
 def source(model: Model) -> str:
     """The data's name and size and, if it is known by now, the model's score."""
     model, scores = model.whole, []
-    if model.data.has_test_truths:
-        record = test_record(model, None)
-        scores = [f"{_score(model, record)} on {counted(len(record), 'test row')}"]
-    elif has_record_now(model) and len(model.held_out.rows):
-        results = Results(model.held_out.given, model.held_out.predicted, model.labels)
-        scores = [f"{_score(model, results)} when held out"]
+    if model.test is not None and model.test.labels is not None:
+        if len(record := for_test_rows(model, wait=False)):
+            scores = [f"{_score(model, record)} on {counted(len(record), 'test row')}"]
+    elif not model.validation.steps_left and len(model.held_out):
+        scores = [f"{_score(model, model.held_out)} when held out"]
     return " · ".join([model.data.name, data_summary(model), *scores])
 
 
-def _score(model: Model, results: Results) -> str:
+def _score(model: Model, results: Predictions) -> str:
     if model.labels:
         return f"{share(*results.score)} right"
     score = number_performance(model, results)

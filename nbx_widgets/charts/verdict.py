@@ -1,22 +1,23 @@
 """A prediction in plain sentences."""
 
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
 
 from nbx_widgets.data.dataset import REMOVED
-from nbx_widgets.data.types import Label
-from nbx_widgets.models.model import Model
+from nbx_widgets.questions.confidence import is_beyond, measured
 from nbx_widgets.questions.explanations.base import AnyExplanation
 from nbx_widgets.questions.explanations.labels import Explanation
 from nbx_widgets.questions.explanations.outputs import OutputExplanation
-from nbx_widgets.questions.record import NO_RULE, Rule, takes_threshold
 
 from .methods import starting_point
 from .pushes import Pair, Pushes
 from .units import outcome, ruling
 from .wording import capitalised, joined, label_name, number_text, shortened, token_noun
+
+_MARGINS = (20, "far "), (4, "well "), (1.5, "a little ")
 
 
 class Verdict(NamedTuple):
@@ -32,43 +33,15 @@ class Verdict(NamedTuple):
         return f"{self.headline}: {self.reason}"
 
 
-def has_record_now(model: Model) -> bool:
-    """Drawing never waits for folds to be fitted."""
-    return model.has_record and not model.unfitted_folds
+def top_pair(explanation: AnyExplanation) -> Pair:
+    return explanation.favourite, explanation.contender
 
 
-def threshold_of(explanation: AnyExplanation, rule: Rule) -> float | None:
-    """On the probability of the second of two labels. A network may bring its own."""
-    if not takes_threshold(explanation.model):
-        return None
-    if isinstance(explanation, OutputExplanation) and explanation.threshold is not None:
-        is_second = explanation.labels == explanation.model.labels[::-1]
-        return explanation.threshold if is_second else 1 - explanation.threshold
-    return rule.threshold
-
-
-def decision(explanation: AnyExplanation, rule: Rule = NO_RULE) -> Label:
-    """The favourite, unless a threshold says otherwise."""
-    threshold = threshold_of(explanation, rule)
-    if threshold is None:
-        return explanation.favourite
-    first, second = explanation.model.labels
-    label: Label = second if explanation.shares[1] >= threshold else first
-    return label
-
-
-def decided_pair(explanation: AnyExplanation, rule: Rule = NO_RULE) -> tuple[Label, Label]:
-    top = explanation.favourite, explanation.contender
-    return top if decision(explanation, rule) == top[0] else top[::-1]
-
-
-def verdict(
-    explanation: AnyExplanation, rule: Rule = NO_RULE, compared: Pair | None = None
-) -> Verdict:
+def verdict(explanation: AnyExplanation, compared: Pair | None = None) -> Verdict:
     """Against the runner-up, or against the label that the prediction is being compared with."""
     if not explanation.model.labels:
         return _of_number(Pushes.of(explanation))
-    pair, threshold = decided_pair(explanation, rule), threshold_of(explanation, rule)
+    pair, threshold = top_pair(explanation), explanation.model.threshold
     pair = compared if compared and compared[0] == pair[0] and not explanation.is_tie else pair
     answer, rival = (label_name(explanation, label) for label in pair)
     chance = outcome(explanation, pair[0])
@@ -83,13 +56,23 @@ def verdict(
     elif explanation.is_tie:
         reason = f"{answer} is named first only because it sorts first."
         return Verdict(f"A tie between {answer} and {rival}", f"{chance} each", reason)
+    elif explanation.lead < 0:
+        reason = f"the model's own rule prefers it to {rival}"
     else:
-        reason = f"ahead of {rival}"
+        reason = f"{_margin(explanation, pair)}ahead of {rival}"
     if isinstance(explanation, Explanation) and math.isinf(explanation.total_gain(*pair)):
         is_alone = math.isinf(explanation.lead) and len(explanation.labels) > 2
         others = ", and every other label is out too" if is_alone else ""
         return Verdict(answer, chance, f"{ruling(explanation, pair[1])}{others}.")
     return Verdict(answer, chance, f"{reason}{because(Pushes.of(explanation, pair))}.")
+
+
+def _margin(explanation: AnyExplanation, pair: Pair) -> str:
+    """By how much, in everyday words. Scores that are no probabilities have no such measure."""
+    if explanation.model.scale.link is None:
+        return ""
+    first, second = (explanation.shares[explanation.code(label)] for label in pair)
+    return next((words for odds, words in _MARGINS if first >= odds * second), "only just ")
 
 
 def because(pushes: Pushes) -> str:
@@ -133,16 +116,14 @@ def _of_number(pushes: Pushes) -> Verdict:
     return Verdict(answer, "", f"{axis.distance(gap)} {side} {mark}{cause}.")
 
 
-def confidence_now(explanation: AnyExplanation, rule: Rule = NO_RULE) -> float | None:
-    """The chance that the decision is right, if that is known without training anything."""
-    chance = explanation.confidence if has_record_now(explanation.model.whole) else None
-    is_overruled = chance is not None and decision(explanation, rule) != explanation.favourite
-    return 1 - chance if chance is not None and is_overruled else chance
+def confidence_now(explanation: AnyExplanation) -> float | None:
+    """The chance that the favourite is right, if that is known without training anything."""
+    return None if explanation.model.whole.validation.steps_left else explanation.confidence
 
 
-def trust(explanation: AnyExplanation, rule: Rule = NO_RULE) -> str:
+def trust(explanation: AnyExplanation) -> str:
     """The one figure for how far to trust a prediction, or why there is none."""
-    model, chance = explanation.model.whole, confidence_now(explanation, rule)
+    model, chance = explanation.model.whole, confidence_now(explanation)
     if chance is not None:
         if 0.005 <= chance < 0.995:
             return f"Right about {100 * chance:.0f} times in 100 when this sure."
@@ -153,47 +134,44 @@ def trust(explanation: AnyExplanation, rule: Rule = NO_RULE) -> str:
         return "It has nothing that the model knows, so there is little to go on."
     if not model.labels:
         return ""
-    if not has_record_now(model):
-        return f"How often it is right is not known{' yet' if model.unfitted_folds else ''}."
+    if model.validation.steps_left:
+        return "How often it is right is not known yet."
+    if model.held_out_obstacle and not len(model.record):
+        return "How often it is right is not known."
     return "There are too few rows like it to say how often it is right."
 
 
 def _outlier(explanation: AnyExplanation) -> str | None:
-    data, features = explanation.model.whole.data, explanation.features
-    rows = data.typical_positions
-    if features is not data.features or (explanation.row and not explanation.before):
-        return None
-    for feature, value in explanation.values.items() if len(rows) else ():
-        if data.encoder.columns[features.columns[feature]].kind == "number":
-            known = data.values[feature][rows]
-            if (value > known).all() or (value < known).all():
-                return f"{features.names[feature]} = {number_text(value)}"
+    for feature in measured(explanation.model):
+        if is_beyond(explanation.model, feature, value := explanation.values[feature]):
+            return f"{explanation.features.names[feature]} = {number_text(value)}"
     return None
 
 
-def agreement(explanation: AnyExplanation, truth: object, rule: Rule) -> tuple[bool, str]:
+def agreement(explanation: AnyExplanation, truth: object) -> tuple[bool, str]:
     """Whether the prediction is wrong, and how it stands to what is known of the row."""
     if isinstance(truth, float) and not explanation.model.labels:
         pushes = Pushes.of(explanation)
         axis, gap = pushes.axis, pushes.total - truth
         side = "high" if gap > 0 else "low"
         return False, f"actually {axis.amount(truth)}: {axis.distance(gap)} too {side}"
-    if decision(explanation, rule) == truth:
+    if explanation.favourite == truth:
         return False, "same as your label"
     return True, f"your label is {truth}"
 
 
-def standing(explanation: AnyExplanation, rule: Rule = NO_RULE) -> str:
+def standing(explanation: AnyExplanation) -> str:
     """Where the query comes from, and whether the data agrees."""
     row, original = explanation.row, explanation.original
     if row is None:
         return "A typed query."
     name = f"{'Test row' if row.is_test else 'Row'} {row.id}"
     if row.label is None:
-        is_removed = explanation.model.whole.data.codes[row.position] == REMOVED
+        codes = explanation.model.whole.data.codes
+        is_removed = row.position is not None and codes[row.position] == REMOVED
         return f"{name} {'has been removed' if is_removed else 'has no label'}."
     when = "without the what-if, " if explanation.before else ""
-    is_wrong, text = agreement(original, row.label, rule)
+    is_wrong, text = agreement(original, row.label)
     fact = f"{name} is labelled {row.label}: {when}the model {'dis' * is_wrong}agrees."
     if not explanation.model.labels:
         fact = f"{name} is {when}{text}."
@@ -201,25 +179,29 @@ def standing(explanation: AnyExplanation, rule: Rule = NO_RULE) -> str:
 
 
 def holding_out(explanation: AnyExplanation) -> str:
-    """Whether the model has seen the training row that it explains."""
-    row, model = explanation.row, explanation.model.whole
-    if row is None or model.data.codes[row.position] < 0:
+    """Which model answers, and whether it has seen the training row that it explains."""
+    row, model, position = explanation.row, explanation.model.whole, explanation.position
+    if row is None or position is None or model.data.codes[position] < 0:
         return ""
+    if row.held_out and model.is_users:
+        return "Held out: this is a copy of your model that has not seen the row."
     if row.held_out:
         return "Held out: predicted as if it had never been seen."
-    if model.counting_obstacle is None:
+    if not model.is_users:
         return "As its label's only row it cannot be held out, so it votes for itself."
-    if model.labels and not model.unfitted_folds and model.can_hold_out(row.position):
-        place = np.searchsorted(model.held_out.rows, row.position)
+    if model.held_out_obstacle or not model.validation.stands_in:
+        return "The model may have seen this row in training."
+    if model.labels and not model.validation.steps_left and model.can_hold_out(position):
+        place = np.searchsorted(model.held_out.rows, position)
         unseen = model.labels[model.held_out.predicted[place]]
         if unseen != explanation.original.favourite:
-            return f"The model has seen this row. Held out, it would say {unseen}."
+            return f"The model has seen this row. A copy that has not says {unseen}."
     return "The model has seen this row in training."
 
 
 def sentence(text: str) -> str:
     """A reason on its own. One that starts with a user's label keeps that label's spelling."""
-    return capitalised(text) if text.startswith(("ahead ", "the ", "level ")) else text
+    return capitalised(text) if re.match(r"(the|level|(\w+ ){0,2}ahead of) ", text) else text
 
 
 def chance_text(chance: float) -> str:

@@ -20,9 +20,9 @@ from nbx_widgets.errors import NbxError
 from nbx_widgets.models.model import Model
 from nbx_widgets.public.explanations import Explanation, OutputExplanation, explanation_type
 from nbx_widgets.questions import predictions
-from nbx_widgets.questions.suspects import ranked_suspects
+from nbx_widgets.questions.explanations.base import test_position
 from nbx_widgets.questions.suspects import suspects as ranked
-from nbx_widgets.questions.thorough import ThoroughSearch
+from nbx_widgets.questions.thorough import ranking_of
 from nbx_widgets.report import predictions as predictions_export
 from nbx_widgets.report import suspects as suspects_export
 from nbx_widgets.report import terminal
@@ -72,15 +72,14 @@ def serve(
     if test is not None:
         arguments["test"] = absolute(test)
     model = _model(arguments)  # so that bad input is reported here, and not on an empty page
-    test_set = api.test_set_for(model, arguments.get("test"))
     if work is not None and no_autosave:
         raise NbxError("--work saves the work, and --no-autosave does not. Give one of them.")
     if work is not None:
         arguments["work"] = absolute(work)
-        keeping(opening(model, test=test_set), arguments["work"])  # a bad file is refused here
+        keeping(opening(model), arguments["work"])  # a bad file is refused here
     elif no_autosave:
         arguments["work"] = False
-    _note(*model.data.notes, *(test_set.notes if test_set else ()))
+    _note(*model.data.notes, *((*model.test.notes, *model.test.warnings) if model.test else ()))
     server.serve(arguments, port, not no_browser, access=server.Access(host, max_tabs))
 
 
@@ -112,7 +111,11 @@ def explain(
     model = _model(arguments)
     notes, kind = list(model.data.notes), explanation_type(model)
     if row is not None:
-        result = _one(kind.of_row(model, model.data.position(row)), form, output)
+        place = test_position(model, row)
+        position = model.data.position(row) if place is None else place
+        result = _one(
+            (kind.of_row if place is None else kind.of_test_row)(model, position), form, output
+        )
     elif query:
         cells = query_cells(query, list(model.data.encoder.columns), model.data.encoder.essential)
         result = _one(kind.of(model, cells), form, output)
@@ -146,14 +149,14 @@ def suspects(
     model = _model(arguments)
     if model.held_out_obstacle and not thorough:
         raise NbxError("Suspect labels need a model that can hold rows out. Try --thorough.")
-    ranking = ThoroughSearch(model).ranking() if thorough else ranked_suspects(model)
+    ranking = ranking_of(model, thorough=thorough)
     if form == "text":
         result = _rendered(suspects_export.report(model, ranking, top or 20, thorough), output)
     else:
         to_text = suspects_export.to_csv if form == "csv" else suspects_export.to_json
         result = to_text(ranked(model, ranking).iloc[:top])
     write(result, output, is_styled=form == "text")
-    _note(*model.data.notes)
+    _note(*dict.fromkeys([*model.data.notes, *ranking.notes]))
 
 
 @nbx.command()
@@ -180,22 +183,26 @@ def predict(file: Path | None, form: str | None, output: Path | None, **options:
     check_output(output, arguments | {"queries": queries})
     model = _model(arguments)
     rows = read_new_rows(queries, model.data)
-    answers = predictions.predict(model, rows.frame, says_absent=form != "json")
+    made = predictions.for_new_rows(model, rows)
+    answers = predictions.as_frame(model, rows, made, says_absent=form != "json")
     if form == "json":
         write(predictions_export.to_json(answers), output, is_styled=False)
     else:
         export = predictions_export.to_csv if form == "csv" else predictions_export.to_excel
         write(export(rows.original, answers), output, is_styled=False)
+    if failure := model.validation.failure:
+        _note(f"No confidence is known. {failure}")
     _note(*model.data.notes, *(f"Queries: {note}" for note in (*rows.notes, *rows.warnings)))
 
 
 def _model(arguments: dict[str, Any]) -> Model:
     model = api.opened(**api.with_saved_model(arguments))[0].model
-    if "model_file" not in arguments:
-        return model
-    name = Path(arguments["model_file"]).name
-    notes = [f"Loading {name} ran the code in it. Use only model files that you trust."]
-    notes += [f"{model.why_estimated} Its reasons are estimates."] if model.why_estimated else []
+    notes = [model.why_chosen.reason] if model.why_chosen else []
+    if "model_file" in arguments:
+        name = Path(arguments["model_file"]).name
+        notes.append(f"Loading {name} ran the code in it. Use only model files that you trust.")
+    if model.why_estimated:
+        notes.append(f"{model.why_estimated} Its reasons are estimates.")
     return replace(model, data=replace(model.data, notes=(*model.data.notes, *notes)))
 
 

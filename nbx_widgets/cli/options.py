@@ -8,7 +8,7 @@ import click
 
 from nbx_widgets.demos import DEMOS
 from nbx_widgets.errors import NbxError, not_found
-from nbx_widgets.models.built_in.choices import TITLES
+from nbx_widgets.models.built_in.choices import AUTO, TITLES
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -19,8 +19,8 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "--target": {"metavar": "COLUMN", "help": "In place of --label, a number to predict."},
     "--model": {
         "metavar": "NAME|PATH",
-        "help": f"{', '.join(TITLES)}; or a file from joblib.dump. Loading it runs its code, so "
-        "use only a file that you trust.  [default: naive-bayes; with --target, boosting]",
+        "help": f"{AUTO}, {', '.join(TITLES)}; or a file from joblib.dump. Loading it runs its "
+        "code, so use only a file that you trust.  [default: auto]",
     },
     "--text": {**_COLUMNS, "help": "Free text. Repeat any kind for more columns."},
     "--tokens": {**_COLUMNS, "help": "Lists of tokens."},
@@ -41,6 +41,8 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "--decimal": {"type": click.Choice([".", ","]), "help": "Settles what 1,234 means."},
     "--link": {"multiple": True, "metavar": "COLUMN=URL", "help": "{} in URL stands for the cell."},
     "--smoothing": {"metavar": "ALPHA", "help": "A number above 0.  [default: proportional]"},
+    "--threshold": {"type": float, "metavar": "P", "help": "The second of two labels wins from P."},
+    "--sample-weight": {"metavar": "COLUMN", "help": "The weights that a saved model was given."},
 }
 
 
@@ -53,9 +55,9 @@ def data_options(command: Command) -> Command:
 def arguments_from(file: Path | None, options: dict[str, Any]) -> dict[str, Any]:
     """The command line as arguments for `dashboard`."""
     given = {name: value for name, value in options.items() if value not in (None, ())}
-    if "model" in given and given["model"].lower() not in TITLES:
+    if "model" in given and given["model"].lower() not in (AUTO, *TITLES):
         given["model_file"] = _model_file(given.pop("model"), file)
-    for_demos = "demo", "model", "smoothing"
+    for_demos = "demo", "model", "smoothing", "threshold"
     if file is None and (stray := [name for name in given if name not in for_demos]):
         raise NbxError(f"--{stray[0].replace('_', '-')} describes a file, but no FILE is given.")
     if file is not None and "demo" in given:

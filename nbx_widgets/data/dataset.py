@@ -24,7 +24,6 @@ _ENTRIES_AT_ONCE = 4_000_000
 
 UNLABELLED = -1
 REMOVED = -2  # by an edit; the row keeps its place, so that positions and ids never shift
-TEST = -3  # held back from training. Such rows come first.
 
 Answer = TypeVar("Answer")
 
@@ -49,7 +48,7 @@ class Dataset:
     frame: pd.DataFrame  # every original column, indexed by row id
     label_column: str
     labels: tuple[Label, ...]  # sorted; none where a number is predicted
-    codes: Ints  # each row's position in `labels` (0 for a number), UNLABELLED, REMOVED or TEST
+    codes: Ints  # each row's position in `labels` (0 for a number), UNLABELLED or REMOVED
     matrix: Sparse  # rows x slots
     encoder: Encoder
     name: str = "Your data"
@@ -65,7 +64,6 @@ class Dataset:
     targets: Floats | None = None  # by row, the number to predict; NaN where it is not known
     target_notation: NumberNotation = field(default_factory=NumberNotation)
     queries: range = range(0)  # the rows that came from a table of queries
-    test_codes: tuple[int, ...] = ()  # the codes that the TEST rows would have in training
 
     _answers_kept: ClassVar[int] = 2
 
@@ -95,14 +93,6 @@ class Dataset:
     def edit_obstacle(self) -> str | None:
         """Why the rows cannot be changed or compared with each other, if they cannot."""
         return None
-
-    @property
-    def test_count(self) -> int:
-        return len(self.test_codes)
-
-    @property
-    def has_test_truths(self) -> bool:
-        return max(self.test_codes, default=-1) >= 0
 
     def need_rows(self) -> None:
         if not self.has_rows:
@@ -186,15 +176,15 @@ class Dataset:
 
     @cached_property
     def truths(self) -> Floats:
-        """By row, test rows included: its number or its label's code. NaN where there is none."""
-        codes = np.concatenate([self.test_codes, self.codes[len(self.test_codes) :]])
+        """By row: its number or its label's code. NaN where there is none."""
+        codes = self.codes
         return np.where(codes < 0, np.nan, codes if self.targets is None else self.targets)
 
     @cached_property
     def values(self) -> dict[int, Floats]:
         """For each feature that is no token, by row: its number, or its category's position.
 
-        NaN stands for a missing number and an unknown category.
+        NaN stands for a missing or infinite number, and for an unknown category.
         """
         features, values = self.features, {}
         slots = np.flatnonzero(~features.is_token[features.of_slot])
@@ -202,7 +192,7 @@ class Dataset:
         for feature in features.valued.tolist():
             column = self.encoder.columns[features.columns[feature]]
             if notation_of(column):
-                values[feature] = self._numbers_of(column)
+                values[feature] = _finite(self._numbers_of(column))
             elif by_slot is not None:
                 first, count = (
                     slots.searchsorted(features.first_slots[feature]),
@@ -223,7 +213,7 @@ class Dataset:
             values[feature] = float(slot - features.first_slots[feature])
         for feature in values:
             if notation_of(column := self.encoder.columns[features.columns[feature]]):
-                values[feature] = number_in(column, query.cells.get(column.name))
+                values[feature] = float(_finite(number_in(column, query.cells.get(column.name))))
         return values
 
     @cached_property
@@ -236,6 +226,10 @@ class Dataset:
         A part has codes and matrices, but may lack the cells and the encoder.
         """
         return [work(self, 0, *arguments)]
+
+    def by_cells(self, rows: Ints, work: Callable[..., Answer], *arguments: Any) -> list[Answer]:
+        """`work(the cells of some rising rows, *arguments)` wherever those are, part by part."""
+        return [work(self.frame.iloc[rows], *arguments)]
 
     def portable(self) -> "Dataset":
         """What a model that is sent to the parts takes along in place of this data."""
@@ -255,7 +249,7 @@ class Dataset:
 
     def label_of(self, row: int) -> Any:
         """The row's label or number, if it is known."""
-        code = self.test_codes[row] if row < len(self.test_codes) else self.codes[row]
+        code = self.codes[row]
         if code < 0:
             return None
         return self.labels[code] if self.targets is None else float(self.targets[row])
@@ -372,3 +366,7 @@ class Dataset:
             rows = self.weights[np.flatnonzero(self.codes == code)]
             table[:, code] = np.bincount(rows.indices, rows.data, minlength=len(table))
         return table
+
+
+def _finite(numbers: Floats | float) -> Floats:
+    return np.where(np.isinf(numbers), np.nan, numbers)

@@ -39,7 +39,7 @@ def read_later_rows(
         if name in lacking:
             rows[name] = np.full(len(frame), None)
         elif notation := notation_of(column):
-            numbers, own_notes = read_later_column(notation, frame[name], row_name, mark)
+            numbers, own_notes = _numbers(column, notation, frame[name], row_name, mark)
             rows[name] = numbers if notation.kind == "number" else as_values(notation, numbers)
             notes += own_notes
         else:
@@ -53,6 +53,17 @@ def read_later_rows(
         name: pd.Series(own, dtype=own.dtype).reset_index(drop=True) for name, own in rows.items()
     }
     return pd.DataFrame(columns).set_axis(frame.index), notes
+
+
+def _numbers(
+    column: Column, notation: Notation, cells: "pd.Series[Any]", row_name: RowName, mark: str | None
+) -> tuple[Floats, list[str]]:
+    """A fitted model that takes a gap may take infinity too, and is left to say so."""
+    if not (getattr(column, "gap", None) and cells.dtype.kind == "f"):
+        return read_later_column(notation, cells, row_name, mark)
+    given = cells.to_numpy(float, na_value=np.nan)
+    numbers, notes = read_later_column(notation, cells.mask(np.isinf(given)), row_name, mark)
+    return np.where(np.isinf(given), given, numbers), notes
 
 
 def with_columns(original: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
-"""Rows that a model cannot tell apart: the same tokens and categories, and equal numbers."""
+"""Rows that repeat one another. docs/method.md says which are held out together, and why."""
 
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,42 +10,157 @@ from numpy.typing import NDArray
 from pandas.util import hash_array
 
 from .dataset import Dataset
-from .encoder import notation_of, numbers_in
+from .encoder import Column, holds_tokens, notation_of, numbers_in
 from .matrices import blocks
-from .types import Bools, Ints, Sparse
+from .readers.words import words
+from .schema.cells import cell_text, fold
+from .types import TIE, Bools, Ints, Sparse
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
-_known: WeakKeyDictionary[Dataset, Ints] = WeakKeyDictionary()
+_BY_CHANCE = 3  # more equal rows than this are expected even if no row was copied
+
+_twins: WeakKeyDictionary[Dataset, Ints] = WeakKeyDictionary()
 
 
-def twin_numbers(data: Dataset) -> Ints:
-    """By row, a number that it shares with its twins alone. They count up by first appearance."""
-    if data not in _known:
-        # Every built-in model has the same twins, and so the same folds.
-        read = data.as_read.weights if data.encoder.is_fixed else data.matrix
-        hashes = _hashed(data, read, data.frame)
-        _known[data] = pd.factorize(hashes)[0]
-    return _known[data]
+class _Compared(NamedTuple):
+    """Some training rows, cell by cell."""
+
+    names: list[str]  # of the columns that count
+    keys: Hashes
+    is_chance: Bools  # whether rows equal to it are to be expected
 
 
-def has_training_twin(data: Dataset, inputs: Sparse, frame: pd.DataFrame) -> Bools:
-    """For other rows, as `read_later_rows` and `read_all` give them."""
-    own = _hashed(data, data.as_read.weights, data.frame)
-    return np.isin(_hashed(data, inputs, frame), own[data.training_positions])
-
-
-def _hashed(data: Dataset, inputs: Sparse, frame: pd.DataFrame) -> Hashes:
-    hashes = _hashed_inputs(inputs)
+def feature_groups(data: Dataset) -> Ints:
+    """By row, a number that it shares with the rows that the model cannot tell it from."""
+    hashes = _of_inputs(data)
     for name, column in data.encoder.columns.items():
         # A bin holds many numbers, and rows that differ in those are different rows.
         if notation_of(column) and name in data.features.positions:
-            numbers = np.nan_to_num(numbers_in(column, frame[name]) + 0.0, nan=np.inf)
-            hashes = hash_array(hashes) ^ hash_array(numbers)
+            hashes = hash_array(hashes) ^ _of_column(data.frame[name], column)
+    return pd.factorize(hashes)[0]
+
+
+def first_twins(data: Dataset) -> Ints:
+    """By row: the first of the training rows that equal it in all but the id and the label.
+
+    Rows that are equal by chance are no twins, and each is its own first.
+    """
+    if data not in _twins:
+        firsts, rows = np.arange(len(data.codes)), data.training_positions
+        hashes = np.concatenate(data.by_part(_of_inputs))[rows]
+        is_repeated = pd.Index(hashes).duplicated(keep=False)
+        if is_repeated.any():
+            rows = rows[is_repeated]
+            _, keys, is_chance = _compared(data, rows, hashes[is_repeated], data.column_names)
+            _, places, groups = np.unique(keys, return_index=True, return_inverse=True)
+            firsts[rows] = np.where(is_chance, rows, rows[places][groups])
+        _twins[data] = firsts
+    return _twins[data]
+
+
+def has_training_twin(data: Dataset, inputs: Sparse, cells: pd.DataFrame) -> Bools:
+    """For other rows, by the columns that they share with the data."""
+    rows, theirs = data.training_positions, _of_matrix(inputs)
+    hashes = np.concatenate(data.by_part(_as_read))[rows]
+    is_alike = np.isin(hashes, theirs)
+    if not is_alike.any():
+        return np.zeros(len(theirs), dtype=bool)
+    shared = [name for name in data.column_names if name in cells]
+    names, keys, is_chance = _compared(data, rows[is_alike], hashes[is_alike], shared)
+    by_cell = _of_cells(cells, names, data.encoder.columns)
+    return np.isin(_joined(theirs, by_cell), keys[~is_chance])
+
+
+def _compared(data: Dataset, rows: Ints, hashes: Hashes, columns: Sequence[str]) -> _Compared:
+    known = data.encoder.columns
+    names = [name for name in columns if name not in (data.label_column, data.id_column)]
+    cells = np.concatenate(data.by_cells(rows, _of_cells, names, known))
+    others = [_equal_others(column) for column in cells.T]
+    ids = _ids_among(data, [name for name, own in zip(names, others, strict=True) if not own.any()])
+    kept = [at for at, name in enumerate(names) if name not in ids]
+    keys = _joined(hashes, cells[:, kept])
+    expected = _log_rows_with_its_tokens(data, rows)
+    for at in kept:
+        if not (names[at] in known and holds_tokens(known[names[at]].kind)):
+            expected += np.log(np.maximum(others[at], 1e-9) / len(rows))
+    is_chance, is_repeated = expected > np.log(_BY_CHANCE) + TIE, _equal_others(keys) > 0
+    # Columns that go together make more repeats than that, in a table with few combinations.
+    distinct = len(data) - len(rows) + len(np.unique(keys))
+    if distinct**2 <= len(data) or is_chance[is_repeated].sum() > is_repeated.sum() / 2:
+        is_chance[:] = True
+    return _Compared([names[at] for at in kept], keys, is_chance)
+
+
+def _ids_among(data: Dataset, names: Sequence[str]) -> list[str]:
+    """Where no column was named as the id: those that are left out, and never repeat."""
+    names = [name for name in names if name not in data.encoder.columns]
+    if data.id_column is not None or not names:
+        return []
+    cells = np.concatenate(data.by_cells(data.training_positions, _as_written, names))
+    return [name for name, own in zip(names, cells.T, strict=True) if pd.Index(own).is_unique]
+
+
+def _as_written(frame: pd.DataFrame, names: Sequence[str]) -> Hashes:
+    return np.column_stack([hash_array(frame[name].astype(str).to_numpy(object)) for name in names])
+
+
+def _log_rows_with_its_tokens(data: Dataset, rows: Ints) -> Any:
+    """How many of these rows would hold exactly a row's tokens, if tokens were independent."""
+    is_token = data.features.is_token[data.features.of_slot]
+    shares = (data.count_in(data.training_positions) + 0.5) / (len(data) + 1)
+    absent = np.log1p(-shares) * is_token
+    by_row = data.totals_of(rows, np.log(shares) * is_token - absent)
+    return np.log(len(rows)) + absent.sum() + by_row
+
+
+def _equal_others(hashes: Hashes) -> Ints:
+    groups = pd.factorize(hashes)[0]
+    others: Ints = np.bincount(groups)[groups] - 1
+    return others
+
+
+def _joined(hashes: Hashes, cells: Hashes) -> Hashes:
+    for column in cells.T:
+        hashes = hash_array(hashes) ^ column
     return hashes
 
 
-def _hashed_inputs(matrix: Sparse) -> Hashes:
+def _of_cells(frame: pd.DataFrame, names: Sequence[str], known: Mapping[str, Column]) -> Hashes:
+    """Rows x columns."""
+    columns = [_of_column(frame[name], known.get(name)) for name in names]
+    return np.array(columns, dtype=np.uint64).reshape(len(names), len(frame)).T
+
+
+def _of_column(cells: "pd.Series[Any]", column: Column | None) -> Hashes:
+    """Letter case, spacing, a text's punctuation and a number's notation make no difference."""
+    if column and notation_of(column):
+        return hash_array(np.nan_to_num(numbers_in(column, cells) + 0.0, nan=np.inf))
+
+    def key(cell: object) -> str:
+        if column is None:
+            return fold(cell_text(cell))
+        if column.kind == "text":
+            return " ".join(words(cell_text(cell)))
+        return ";".join(sorted(map(column.key, column.pieces(cell))))
+
+    try:
+        places, distinct = pd.factorize(cells, use_na_sentinel=False)
+    except TypeError:  # lists
+        places, distinct = np.arange(len(cells)), pd.Index(cells)
+    return hash_array(np.array(list(map(key, distinct)), dtype=object))[places]
+
+
+def _of_inputs(part: Dataset, _first_row: int = 0) -> Hashes:
+    """Every built-in model has the same twins, and so the same folds."""
+    return _as_read(part) if part.encoder.is_fixed else _of_matrix(part.matrix)
+
+
+def _as_read(part: Dataset, _first_row: int = 0) -> Hashes:
+    return _of_matrix(part.as_read.weights)
+
+
+def _of_matrix(matrix: Sparse) -> Hashes:
     """Of 64 bits, so that among ten million rows a false pair has one chance in 300,000."""
     by_slot = hash_array(np.arange(1, matrix.shape[1] + 1))
     hashes = np.zeros(matrix.shape[0], dtype=np.uint64)

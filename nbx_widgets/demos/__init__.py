@@ -1,7 +1,6 @@
 """The bundled data sets. LICENSES.md gives their sources."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.readers.load import load
 from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError, not_found
-from nbx_widgets.models.built_in.choices import built_in
+from nbx_widgets.models.built_in.choices import AUTO, built_in
 from nbx_widgets.models.model import Model
 
 from .networks import DIABETES, HOUSING, NetworkDemo
@@ -22,7 +21,7 @@ class Demo:
     file: str
     options: dict[str, Any]
     first_row: str | int
-    on_screen: Mapping[str, str] = field(default_factory=dict)  # the options that a dashboard has
+    model: str = "naive-bayes"
 
     def load(self) -> Dataset:
         return load(Path(__file__).with_name(self.file), name=self.title, **self.options)
@@ -33,7 +32,8 @@ class Demo:
         """The model, and the row to show first."""
         if others:
             raise NbxError(f"{', '.join(others)} cannot be applied to this demo. Leave it out.")
-        return built_in(self.load(), model, smoothing), self.first_row
+        is_default = model in (None, AUTO) and smoothing is None
+        return built_in(self.load(), self.model if is_default else model, smoothing), self.first_row
 
 
 DEMOS: dict[str, Demo | NetworkDemo] = {
@@ -57,7 +57,7 @@ DEMOS: dict[str, Demo | NetworkDemo] = {
         {"label": "score", "text": "review"},
         first_row=243,  # 229 words
         # The paper's model counts the words that a text lacks, which swamp a short one.
-        on_screen={"model": "multinomial"},
+        model="multinomial",
     ),
     "diabetes": DIABETES,
     "housing": HOUSING,

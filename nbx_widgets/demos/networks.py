@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.readers.new_rows import read_test_rows
 from nbx_widgets.data.types import Floats, RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.fitted import Fitted
@@ -30,7 +31,6 @@ class NetworkDemo:
     labels: tuple[str, ...] = ()
     groups: Mapping[str, list[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    on_screen: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def weights_path(self) -> Path:
@@ -46,10 +46,12 @@ class NetworkDemo:
         network, steps = Network(stored["layers"]), [Standardising.of(training)]
         names = options.pop("feature_names", None)
         options = {"groups": self.groups, "name": self.title, **options}
+        truths = y.drop(index=tests)
         fitted = Fitted(
-            steps, network, [], adapt, training, y.drop(index=tests), test, names, options
+            steps, network, [], adapt, training, truths, feature_names=names, options=options
         )
-        return network_model(fitted, network, self.labels, self.notes), tests[0]
+        model = network_model(fitted, network, self.labels, self.notes)
+        return model.using(test=read_test_rows(test, model.data)), tests[0]
 
 
 @dataclass(frozen=True, eq=False)

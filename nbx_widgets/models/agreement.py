@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.dataset import TEST
 from nbx_widgets.data.matrices import stacked
 from nbx_widgets.data.types import Floats
 
@@ -25,7 +24,7 @@ _PARAMETERS = ("coef_", "theta_", "feature_log_prob_")
 def check(model: Model, source: Any, X: Any) -> None:
     """On rows from all over X, or on made-up ones, each read as a query would be."""
     data, encoder = model.data, pipeline_of(model.data)
-    transformers, given = encoder.transformers, np.flatnonzero(data.codes != TEST)
+    transformers, given = encoder.transformers, np.arange(len(data.codes))
     with reading("X"):
         if len(given):
             chosen = given[np.unique(np.linspace(0, len(given) - 1, SAMPLE).astype(np.intp))]

@@ -89,6 +89,12 @@ class Answers:
             raise NbxError(
                 f"{self.name} failed on these rows, with {type(error).__name__}: {reason}"
             ) from error
+        if given.dtype == object and any(map(pd.api.types.is_list_like, given.flat[:1])):
+            raise NbxError(
+                f"{self.name} answers each row with a {type(given.flat[0]).__name__}. Wrap it in a "
+                "function that gives a label or a number for each row, or a probability for each "
+                "row and label."
+            )
         if given.ndim not in (1, 2) or len(given) != count:
             raise NbxError(
                 f"Given {count:,} rows, {self.name} answered with the shape {given.shape}. It must "

@@ -21,7 +21,7 @@ from nbx_widgets.errors import NbxError, not_found
 from .fitted import Fitted
 from .model import Model
 from .pipelines.input_format import Reads
-from .pipelines.rows import UNNAMED_LABEL, RowsOfX, pipeline_of, with_test_rows
+from .pipelines.rows import UNNAMED_LABEL, RowsOfX, pipeline_of
 from .pipelines.transformers import Cells, TokenColumn
 
 UNGROUPED = "other features"
@@ -58,7 +58,7 @@ def contribution_data(fitted: Fitted, reads: Reads, labels: tuple[Label, ...]) -
     data = fitted.dataset(reads, labels)
     if not data.encoder.is_fixed:  # a built-in model's own table
         return data
-    return RowsOfX.of(data if fitted.test is None else with_test_rows(data, fitted.test))
+    return RowsOfX.of(data)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -90,13 +90,6 @@ class ContributionModel(Model):
         _ = self.settings, self.groups
         return self
 
-    @property
-    def keeps_test_rows(self) -> bool:
-        return self.data.encoder.is_fixed
-
-    def with_test_rows(self, test: Any) -> Self:
-        return replace(self, data=with_test_rows(self.data, test))
-
     @cached_property
     def settings(self) -> Settings:
         options = {
@@ -114,6 +107,10 @@ class ContributionModel(Model):
                 continue
             settings = replace(settings, **{name: self._setting(name, value)})
         return settings
+
+    def threshold_in(self, settings: Settings) -> float | None:
+        """The threshold on the second of two labels that these settings stand for."""
+        return self.threshold
 
     def _setting(self, name: str, value: Any) -> Any:
         if name == "reference":

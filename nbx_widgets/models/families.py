@@ -5,7 +5,12 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from nbx_widgets.data.readers.pairs import label_cells
 from nbx_widgets.data.schema.frames import as_array, as_pandas
+from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
 
 from . import agreement
@@ -14,9 +19,12 @@ from .fitted import Family, Fitted
 from .linear import adapter as linear
 from .model import Model
 from .naive_bayes import adapter as naive_bayes
+from .naive_bayes.counting import CountingModel
 from .networks import adapter as networks
 from .networks.network import Network
+from .pipelines.boosters import as_estimator, knows_codes
 from .pipelines.input_format import checked_names
+from .pipelines.sample_weights import SampleWeights
 from .pipelines.steps import NoExactMethodError, is_a, taken_apart
 from .sampled import adapter as sampled
 from .trees import adapter as trees
@@ -44,26 +52,44 @@ def model_of(
     *,
     test: Any = None,
     feature_names: Iterable[object] | None = None,
+    sample_weight: Any = None,
     **options: Any,
 ) -> Model:
     """Checked against the source's own output. Rows of X without a y are queries."""
     if X is None and y is not None:
         raise NbxError("y was given without X. Pass both, or neither.")
-    if is_a(source, "Booster", library="xgboost"):
-        raise NbxError("Load this Booster into an XGBClassifier or XGBRegressor, with load_model.")
+    model = _adapted(as_estimator(source), X, y, test, feature_names, options)
+    if sample_weight is None:
+        return model
+    if not isinstance(model.trainer, Fitted) and not isinstance(model, CountingModel):
+        raise NbxError(f"This {model.name} is never trained again here. Leave sample_weight out.")
+    weights = SampleWeights.given(sample_weight, model.data)
+    return _adapted(as_estimator(source), X, y, test, feature_names, options, weights)
+
+
+def _adapted(
+    source: Any,
+    X: Any,
+    y: Any,
+    test: Any,
+    feature_names: Iterable[object] | None,
+    options: dict[str, Any],
+    weights: SampleWeights | None = None,
+) -> Model:
     steps, final, of_target = taken_apart(source)
     # Copies, so that fitting the user's model again leaves this one as it is.
     steps, of_target = deepcopy((steps, of_target))
     X, y = as_array(as_pandas(X)), as_array(as_pandas(y))
     names = None if feature_names is None else checked_names(feature_names)
     whole = getattr(source, "best_estimator_", source)
-    opaque = Fitted([], whole, [], sampled.adapt, X, y, test, names, options)
+    opaque = Fitted([], whole, [], sampled.adapt, X, y, test, weights, names, options)
     try:
         for family in FAMILIES:
             fitted = replace(opaque, steps=steps, final=final, of_target=of_target, family=family)
+            fitted = replace(fitted, known_labels=_words_for_codes(final, y))
             if model := family(fitted):
                 agreement.check(model, source, X)
-                return model
+                return fitted.with_own_predict(_with_words_checked(model, fitted))
         raise NoExactMethodError(f"There is no exact method for this {opaque.name}.")
     except NoExactMethodError as error:
         if isinstance(source, Network) or is_a(source, "Module", library="torch"):
@@ -77,6 +103,35 @@ def model_of(
         return _sampled(opaque, source, str(error))
 
 
+def _words_for_codes(final: Any, y: Any) -> tuple[Label, ...]:
+    """The words in y, sorted, for a model that had to be fitted on 0, 1 and so on."""
+    if not knows_codes(final):
+        return ()
+    given = label_cells(y).dropna().unique().tolist()
+    are_words = all(isinstance(label, str) and not label.isdecimal() for label in given)
+    return tuple(sorted(given)) if are_words and len(given) == len(final.classes_) else ()
+
+
+def _with_words_checked(model: Model, fitted: Fitted) -> Model:
+    """No other order of the words may fit the model's predictions better."""
+    if not fitted.known_labels:
+        return model
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    data, rows = model.data, model.data.training_positions
+    counts = np.zeros((len(data.labels), len(data.labels)))
+    predicted = model.predict(data, rows, model.inputs[rows]).predicted
+    np.add.at(counts, (data.codes[rows], predicted), 1)
+    pairs = listed(f"{label} = {code}" for code, label in enumerate(data.labels))
+    if counts[linear_sum_assignment(counts, maximize=True)].sum() > counts.trace():
+        raise NbxError(
+            f"This {model.name} knows its labels as numbers, and its predictions do not fit the "
+            f"words in sorted order ({pairs}). Give it the labels as the numbers that it knows."
+        )
+    note = f"The model knows its labels as numbers, which are taken in sorted order: {pairs}."
+    return replace(model, data=replace(data, notes=(*data.notes, note)))
+
+
 def _sampled(fitted: Fitted, source: Any, reason: str) -> Model:
     model = replace(sampled.adapt(fitted), why_estimated=reason)
     try:
@@ -86,7 +141,7 @@ def _sampled(fitted: Fitted, source: Any, reason: str) -> Model:
             f"This {model.name} gives a row different answers at different times. Fix its seed, "
             "and make each row's answer independent of the other rows that it is asked with."
         ) from None
-    return model
+    return fitted.with_own_predict(model)
 
 
 def as_network(model: Model) -> ContributionModel | None:
@@ -95,4 +150,7 @@ def as_network(model: Model) -> ContributionModel | None:
     if not isinstance(fitted, Fitted) or not is_a(fitted.final, "LogisticRegression"):
         return None
     options = {"method": "reference"}
-    return networks.adapt(replace(fitted, family=networks.adapt, options=options, rows=model.data))
+    network = networks.adapt(
+        replace(fitted, family=networks.adapt, options=options, rows=model.data)
+    )
+    return network and network.used_like(model)

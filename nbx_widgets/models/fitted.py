@@ -12,20 +12,25 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Floats, Label
+from nbx_widgets.data.types import Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
 
+from .answers import Answers, EstimatorScorer
 from .model import Model
 from .pipelines import retraining
+from .pipelines.boosters import knows_codes
 from .pipelines.input_format import InputFormat, Reads, input_format_of
 from .pipelines.layout import encoder_of
 from .pipelines.lineage import Lineage, wrong_width
 from .pipelines.recoding import Recoding
 from .pipelines.rows import dataset_of, encoded, pipeline_of
+from .pipelines.sample_weights import SampleWeights
 from .pipelines.steps import NoExactMethodError, flattened, is_a
 from .pipelines.transformers import reading
 
 Family: TypeAlias = Callable[["Fitted"], Model | None]
+
+_LIBRARIES = ("sklearn.", "imblearn.", "xgboost.", "lightgbm.", "catboost.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +41,13 @@ class Fitted:
     family: Family
     X: Any = None
     y: Any = None
-    test: Any = None
+    test: Any = None  # as it was given, for the labels that only it may have
+    weights: SampleWeights | None = None
     feature_names: list[str] | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     rows: Dataset | None = None  # in place of X and y, for a clone
     recoding: Recoding | None = None  # for an estimator that is given its rows as they reach it
+    known_labels: tuple[Label, ...] = ()  # where the estimator knows them only by their positions
 
     repeats_itself: ClassVar[bool] = False
 
@@ -53,7 +60,9 @@ class Fitted:
     @property
     def labels(self) -> tuple[Label, ...]:
         """A scikit-learn estimator's; none for a regressor."""
-        labels = tuple(np.asarray(getattr(self.final, "classes_", [])).tolist())
+        labels = self.known_labels or tuple(
+            np.asarray(getattr(self.final, "classes_", [])).tolist()
+        )
         if len(labels) == 1:
             raise NbxError(f"This {self.name} knows only one label. Fit it on rows of two or more.")
         return labels
@@ -139,11 +148,17 @@ class Fitted:
     def editable(self, data: Dataset) -> Dataset:
         return retraining.admitting_new_values(data)
 
-    def fit(self, data: Dataset) -> "Fitted":
+    def mixed_inputs(self, data: Dataset, rows: Ints) -> Sparse:
+        return retraining.mixed_inputs(data, rows)
+
+    def fit(self, data: Dataset, seed: int | None = None) -> "Fitted":
+        weights = self.weights and self.weights.of(data)
         steps, final, of_target, recoding = retraining.refit(
-            self.steps, self.final, self.of_target, self.recoding, data
+            self.steps, self.final, self.of_target, self.recoding, data, weights, seed
         )
         trained = replace(self, steps=steps, final=final, of_target=of_target, recoding=recoding)
+        is_coded = knows_codes(self.final) and len(final.classes_) == len(data.labels)
+        trained = replace(trained, known_labels=data.labels if is_coded else ())
         if trained.labels != data.labels:
             raise NbxError(
                 f"A copy of this {self.name} cannot be trained with these labels. Give every label "
@@ -154,7 +169,26 @@ class Fitted:
     def model_on(self, data: Dataset) -> Model:
         model = self.family(replace(self, rows=data))
         assert model is not None
-        return model
+        return self.with_own_predict(model)
+
+    def with_own_predict(self, model: Model) -> Model:
+        """A class of the user's may choose its labels by a rule of its own."""
+        final = (flattened(self.final) or [self.final])[-1]
+        library = getattr(getattr(final, "predict", None), "__module__", "sklearn")
+        if not (model.labels and hasattr(final, "classes_")) or library.startswith(_LIBRARIES):
+            return model
+        recoding = getattr(model.scorer(), "recoding", None) or self._plain_recoding(model)
+        final = self.final if self.rows is not None else deepcopy(self.final)
+        labels = tuple(np.asarray(final.classes_).tolist())
+        answers = Answers(final, self.name, "predict", labels, model.scale, names_labels=True)
+        return replace(model, own_predict=EstimatorScorer(answers, recoding))
+
+    def _plain_recoding(self, model: Model) -> Recoding:
+        """For an estimator whose inputs are plain numbers."""
+        names, width = getattr(self.final, "feature_names_in_", None), self.final.n_features_in_
+        if names is not None:
+            return Recoding("table", width, list(names))
+        return Recoding("array" if model.features.values else "sparse", width)
 
 
 def label_weights(class_weight: Any, data: Dataset) -> Floats | None:

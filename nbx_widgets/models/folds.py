@@ -3,7 +3,7 @@
 import numpy as np
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.twins import twin_numbers
+from nbx_widgets.data.twins import first_twins
 from nbx_widgets.data.types import Ints
 
 FOLDS = 5
@@ -12,11 +12,11 @@ _SEED = 0
 
 
 def assign_folds(data: Dataset, before_edits: Ints | None = None) -> Ints:
-    """By row. Stratified and seeded, with equal rows in one fold.
+    """By row. Stratified and seeded, with twins in one fold.
 
     Rows keep the folds that they had before edits, so that a change of score is the edits' own.
     """
-    rows, twins = data.training_positions, twin_numbers(data)
+    rows, twins = data.training_positions, first_twins(data)
     _, places, groups = np.unique(twins[rows], return_index=True, return_inverse=True)
     firsts = rows[places]
     order = np.random.default_rng(_SEED).permutation(len(firsts))

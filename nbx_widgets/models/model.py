@@ -2,28 +2,34 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.dataset import REMOVED, Dataset
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.batch import Batch, edit
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.information import in_fifths, mutual_information, tiers
+from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.query import Query
-from nbx_widgets.data.types import Floats, Ints, Label, Sparse
+from nbx_widgets.data.readers.new_rows import NewRows
+from nbx_widgets.data.twins import has_training_twin
+from nbx_widgets.data.types import Bools, Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
 
-from .folds import FOLDS, NO_FOLD, assign_folds
-from .held_out import HeldOut
+from .calibration import Calibration
+from .folds import FOLDS, NO_FOLD
+from .predictions import Predictions
 from .scale import Scale, Scorer
+from .validation import Validation
 
-_DRIFT = 0.002  # of a probability, or of the spread of other outputs
-_DRIFT_ROWS = 2000
+_OVERRULING = 1e6  # added to a score, it outweighs any other
 
 
 class Trainer(Protocol):
@@ -34,10 +40,20 @@ class Trainer(Protocol):
     def editable(self, data: Dataset) -> Dataset:
         """The data, ready to take values that only a new fit will know."""
 
-    def fit(self, data: Dataset) -> "Trainer":
-        """A clone, fitted to the training rows."""
+    def fit(self, data: Dataset, seed: int | None = None) -> "Trainer":
+        """A clone, fitted to the training rows; with a `seed` its own, and in another order."""
+
+    def mixed_inputs(self, data: Dataset, rows: Ints) -> Sparse:
+        """Of rows that it has not seen: those given, with each column shuffled."""
 
     def model_on(self, data: Dataset) -> "Model": ...
+
+
+class Choice(NamedTuple):
+    """Why a model was chosen, in a line, and another built-in one that is worth offering."""
+
+    reason: str
+    other: str | None = None
 
 
 class Influence(NamedTuple):
@@ -50,12 +66,6 @@ class Influence(NamedTuple):
     # Shares add up: the start, the sizes and the remainder make the gain or the number.
     start: float = 0.0
     remainder: float | None = None
-
-
-class _Fold(NamedTuple):
-    trainer: Trainer
-    rows: Ints
-    scores: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -72,12 +82,14 @@ class Model(ABC):
     scale: Scale
     trainer: Trainer | None = None
     is_edited: bool = False
-    unedited: "Model | None" = None  # of a retrained model, whose folds it keeps
+    unedited: "Model | None" = None  # of an edited model, whose folds it keeps
     held_out_from: "Model | None" = None  # of a model that leaves rows out
     why_not_counted: str = "is no table of counts"  # follows its name
     why_estimated: str | None = None
-
-    holds_out_by_default: ClassVar[bool] = False
+    threshold: float | None = None  # of two labels, the second wins from this probability on
+    own_predict: Scorer | None = None  # a user's predict, where that may not go by the scores
+    test: NewRows | None = None  # rows that edits never touch
+    why_chosen: Choice | None = None  # of a built-in model that the user left to us
 
     @cached_property
     def label_index(self) -> "pd.Index[Any]":
@@ -166,11 +178,6 @@ class Model(ABC):
         """Whether its reasons are measured from a typical row."""
         return True
 
-    @property
-    def keeps_test_rows(self) -> bool:
-        """Whether test rows join its data, and do not stand beside it as a test set."""
-        return False
-
     @abstractmethod
     def scorer(self) -> Scorer:
         """Only what it takes to predict."""
@@ -208,7 +215,88 @@ class Model(ABC):
     def information_tiers(self) -> Ints:
         return tiers(self.information)
 
+    # Deciding
+
+    @property
+    def takes_threshold(self) -> bool:
+        return len(self.labels) == 2 and self.scale.link is not None
+
+    @property
+    def goes_by_scores(self) -> bool:
+        """Whether the label with the highest score always wins."""
+        return self.threshold is None and self.own_predict is None
+
+    def decision_scores(self, inputs: Sparse, scores: Floats) -> Floats:
+        """The scores, moved so that the label which is chosen has the highest."""
+        if self.threshold is not None:
+            return scores - [0, self.scale.boundary(self.threshold)]
+        if self.own_predict is not None and inputs.shape[0]:
+            return scores + _OVERRULING * self.own_predict.scores(inputs)
+        return scores
+
+    def predict(self, table: Dataset, rows: Ints, inputs: Sparse) -> Predictions:
+        """For some rows of a table, given their inputs. The confidences are left unknown."""
+
+        def of_block(block: slice) -> Predictions:
+            scores = self.scores(inputs[block])
+            decided = self.decision_scores(inputs[block], scores)
+            return Predictions.of(table, rows[block], scores, self.scale, decided)
+
+        parts = blocks(len(rows), len(self.labels)) if len(rows) else ()
+        return Predictions.joined(table, map(of_block, parts))
+
+    def predict_new(self, rows: NewRows) -> Predictions:
+        return self.predict(rows.as_table(self.data), np.arange(len(rows)), rows.inputs(self.data))
+
+    def using(self, **changes: Any) -> Self:
+        """With another `threshold` or `test`. It keeps what its copies have shown."""
+        if all(getattr(self, name) == value for name, value in changes.items()):
+            return self
+        _ = self.validation
+        return self._sharing(**changes)
+
+    def with_threshold(self, threshold: object) -> Self:
+        """As a user gave it."""
+        if not self.takes_threshold:
+            raise NbxError(
+                f"A threshold needs two labels with probabilities, which this {self.name} lacks. "
+                "Leave it out."
+            )
+        if not isinstance(threshold, Real) or not 0 < float(threshold) < 1:
+            raise NbxError(
+                f"The threshold must be a number above 0 and below 1; not {threshold!r}."
+            )
+        return self.using(threshold=float(threshold))
+
+    def used_like(self, other: "Model") -> Self:
+        """With the other's test rows and, if an edit has brought no third label, its threshold."""
+        threshold = other.threshold if self.takes_threshold else None
+        return self.using(threshold=threshold, test=other.test)
+
+    def _sharing(self, **changes: Any) -> Self:
+        """As `replace`, but it keeps what has been worked out and does not depend on a rule."""
+        other = copy(self)
+        for name in ("held_out", "record", "calibration", "_refit"):
+            vars(other).pop(name, None)
+        vars(other).update(changes)
+        return other
+
     # Holding rows out
+
+    @property
+    def is_users(self) -> bool:
+        """Whether it came fitted, or is a copy of one that did."""
+        return self.data.encoder.is_fixed
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it answers in place of a user's model, having learnt from other rows."""
+        has_learnt = self.is_edited and not self.held_out_obstacle
+        return self.is_users and (self.held_out_from is not None or has_learnt)
+
+    @property
+    def holds_out_by_default(self) -> bool:
+        return not self.is_users
 
     @property
     def counting_obstacle(self) -> str | None:
@@ -220,6 +308,7 @@ class Model(ABC):
 
     @property
     def held_out_obstacle(self) -> str | None:
+        """As far as is known without training a copy."""
         if not self.data.has_rows:
             return self.data.why_no_rows
         if self.trainer is None:
@@ -227,16 +316,12 @@ class Model(ABC):
                 f"This {self.name} cannot be trained again here, so no row can be held out. "
                 "To see its score and its mistakes on test rows, use performance and evaluate."
             )
-        return None
+        return self.validation.failure
 
     def need_held_out(self) -> None:
+        self.validation.settle()
         if self.held_out_obstacle:
             raise NbxError(self.held_out_obstacle)
-
-    @property
-    def has_record(self) -> bool:
-        """Whether it has predictions for rows that it never saw: held-out ones, or test rows."""
-        return not self.held_out_obstacle or self.data.has_test_truths
 
     @property
     def whole(self) -> "Model":
@@ -244,65 +329,51 @@ class Model(ABC):
         return self.held_out_from or self
 
     @cached_property
-    def folds(self) -> Ints:
-        return assign_folds(self.data, self.unedited.folds if self.unedited else None)
+    def validation(self) -> Validation:
+        return Validation(replace(self, threshold=None, test=None))
+
+    def held_out_parts(self, validation: Validation) -> Iterable[Predictions]:
+        return validation.by_fold()
 
     @cached_property
-    def _fitted_folds(self) -> dict[int, _Fold]:
-        return {}
+    def held_out(self) -> Predictions:
+        """Its training rows, each predicted without having been seen; none if that cannot be."""
+        predictions = self.validation.predictions
+        if self.threshold is None:
+            return predictions
+        return predictions.at_threshold(self.threshold, self.scale)
 
     @cached_property
-    def _fold_models(self) -> dict[int, "Model"]:
-        return {}
+    def record(self) -> Predictions:
+        """Its predictions for labelled rows that it never saw: held-out ones, or else test rows."""
+        if len(self.held_out) or self.test is None or self.test.labels is None:
+            return self.held_out
+        return replace(self.predict_new(self.test).where(~self.has_seen(self.test)), is_unseen=True)
 
-    @property
-    def unfitted_folds(self) -> list[int]:
-        """The folds that `held_out` would still have to fit."""
-        if self.held_out_obstacle or self.trainer is None:
-            return []
-        used = np.flatnonzero(np.bincount(self.folds[self.folds != NO_FOLD])).tolist()
-        return [fold for fold in used if fold not in self._fitted_folds]
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        return Calibration.of(self.record)
 
-    def fit_fold(self, fold: int) -> None:
-        assert self.trainer is not None
-        data, rows = self._lacking(fold), np.flatnonzero(self.folds == fold)
-        trainer = self.trainer.fit(data)
-        model = trainer.model_on(data)
-        self._fitted_folds[fold] = _Fold(trainer, rows, model.scores(model.inputs[rows]))
-
-    def _lacking(self, fold: int) -> Dataset:
-        return replace(self.data, codes=np.where(self.folds == fold, REMOVED, self.data.codes))
+    def has_seen(self, rows: NewRows) -> Bools:
+        """By row: whether it is the twin of a training row, as they were before any edit too."""
+        if not self.data.has_rows:
+            return np.zeros(len(rows), dtype=bool)
+        seen = has_training_twin(self.data, rows.inputs(self.data), rows.cells)
+        return seen | self.unedited.has_seen(rows) if self.unedited else seen
 
     def can_hold_out(self, row: int) -> bool:
-        return not self.held_out_obstacle and bool(self.folds[row] != NO_FOLD)
+        return not self.held_out_obstacle and bool(self.validation.folds[row] != NO_FOLD)
 
     def without(self, row: int) -> Self:
-        """The model that never saw a row which `can_hold_out`."""
-        fold = int(self.folds[row])
-        if fold not in self._fitted_folds:
-            self.fit_fold(fold)
-        if fold not in self._fold_models:
-            model = self._fitted_folds[fold].trainer.model_on(self._lacking(fold))
-            self._fold_models[fold] = replace(model, held_out_from=self, is_edited=self.is_edited)
-        return cast(Self, self._fold_models[fold])
+        """The model that never saw a row which `can_hold_out`, nor its twins."""
+        self.need_held_out()
+        other = self.validation.model_without(row).using(threshold=self.threshold)
+        return cast(Self, other._sharing(held_out_from=self, is_edited=self.is_edited))
 
-    def _unseen_scores(self) -> Iterator[tuple[Ints, Floats]]:
-        if not self.held_out_obstacle:
-            for fold in self.unfitted_folds:
-                self.fit_fold(fold)
-            yield from ((fold.rows, fold.scores) for fold in self._fitted_folds.values())
-        elif self.has_record:
-            rows = np.flatnonzero(np.array(self.data.test_codes) >= 0)
-            yield rows, self.scores(self.inputs[rows])
-
-    @cached_property
-    def held_out(self) -> HeldOut:
-        """Its predictions for rows that it never saw. Empty unless it `has_record`."""
-        truths = self.data.truths
-        return HeldOut.joined(
-            HeldOut.of(rows, truths[rows], scores, self.scale)
-            for rows, scores in self._unseen_scores()
-        )
+    @property
+    def left_out(self) -> Ints:
+        """The rows that are held out, though its data still lists them as training rows."""
+        return np.arange(0)
 
     # Edits
 
@@ -311,17 +382,19 @@ class Model(ABC):
         return self.data.edit_obstacle or (None if self.data.has_rows else self.data.why_no_rows)
 
     def edited(self, batch: Batch) -> Self:
-        """The model after edits. One that cannot be trained again keeps its parameters."""
+        """The model after edits. One for which no copy stands in keeps its parameters."""
         self.data.need_rows_in_memory()
-        if self.trainer is None:
-            return replace(self, data=self.data_after(batch), is_edited=True)
         data = self.data_after(batch)
+        if self.trainer is None or not self.validation.stands_in:
+            return replace(self, data=data, is_edited=True, trainer=None)
         model = self.trainer.fit(data).model_on(data)
-        return cast(Self, replace(model, is_edited=True, unedited=self.unedited or self))
+        model = replace(model, is_edited=True, unedited=self.unedited or self)
+        return cast(Self, model.used_like(self))
 
     def data_after(self, batch: Batch) -> Dataset:
         """The data after edits, with no training."""
-        if self.trainer is not None:
+        self.validation.settle()
+        if self.trainer is not None and self.validation.stands_in:
             return edit(self.trainer.editable(self.data), batch).data
         data = edit(self.data, batch, keep_labels=True).data
         if data.labels != self.labels or data.dropped != self.data.dropped:
@@ -332,36 +405,12 @@ class Model(ABC):
         return data
 
     @property
-    def refitted(self) -> Self:
-        """What edits are measured against: a clone, trained on the same rows."""
-        return self._refit or self
+    def refitted(self) -> "Model":
+        """What edits are measured against: itself or, if a seed moves it, an unedited copy."""
+        self.validation.settle()
+        return self._refit if self.validation.gap and self.validation.stands_in else self
 
     @cached_property
-    def _refit(self) -> Self | None:
-        if (
-            self.trainer is None
-            or self.trainer.repeats_itself
-            or self.is_edited
-            or self.edit_obstacle
-        ):
-            return None
-        return cast(Self, self.trainer.fit(self.data).model_on(self.data))
-
-    @cached_property
-    def drift(self) -> str | None:
-        """A warning, if training again moves the predictions with no edit at all."""
-        if self.refitted is self:
-            return None
-        rows = self.data.training_positions
-        rows = rows[:: len(rows) // _DRIFT_ROWS + 1]
-        link = self.scale.link or np.asarray
-        own, again = (link(model.scores(model.inputs[rows])) for model in (self, self.refitted))
-        gap = float(np.abs(own - again).max())
-        if gap <= _DRIFT * (1 if self.scale.link else own.std()):
-            return None
-        what = "a probability" if self.scale.link else "an output"
-        return (
-            f"Trained again on the same rows, this {self.name} moves {what} by up to {gap:.2g}: "
-            "it may have had no seed, sample weights or other rows. Measure edits against edit() "
-            "with no arguments."
-        )
+    def _refit(self) -> "Model":
+        assert self.validation.first_copy is not None
+        return self.validation.first_copy.used_like(self)

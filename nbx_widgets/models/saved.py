@@ -17,10 +17,11 @@ from nbx_widgets.data.readers.roles import OPTION_OF, match_column
 from nbx_widgets.data.schema.cells import SPREADSHEET_ERRORS, cell_text, fold, holds_text
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.schema.spellings import category_key
-from nbx_widgets.errors import NbxError, in_brief
+from nbx_widgets.errors import NbxError, in_brief, not_found
 
 from .families import is_fitted_model, model_of
 from .model import Model
+from .pipelines.boosters import as_estimator, fitted_names, knows_codes
 from .pipelines.steps import flattened, is_a, leaves, taken_apart
 from .trees.adapter import declared_categories
 
@@ -84,18 +85,26 @@ def _why_unreadable(error: Exception, path: Path) -> str:
 
 
 def predicts_number(model: Any) -> bool:
-    return is_a((flattened(model) or [model])[-1], "RegressorMixin")
+    return is_a((flattened(as_estimator(model)) or [model])[-1], "RegressorMixin")
 
 
-def model_with_table(source: Any, data: LoadedData) -> Model:
-    """The model as it is, with the table's labelled rows as those that it was fitted on."""
+def model_with_table(source: Any, data: LoadedData, weights: Any = None) -> Model:
+    """The model as it is, with the table's labelled rows as those that it was fitted on.
+
+    `weights` may name a column.
+    """
+    source = as_estimator(source)
     frame = _as_pandas_reads_it(source, data)
-    columns = _columns_read(source, data)
+    weighing = match_column(frame.columns, weights) if isinstance(weights, str) else None
+    if isinstance(weights, str) and weighing is None:
+        raise not_found("column", weights, frame.columns)
+    weights = weights if weighing is None else frame[weighing]
+    columns = _columns_read(source, data, weighing)
     frame = frame.rename(columns=columns)
     X: Any = frame[list(columns.values())]
     if X.shape[1] == 1 and _reads_texts(source):
         X = X.iloc[:, 0].fillna("")
-    model = model_of(source, X, _truths(source, data), name=data.name)
+    model = model_of(source, X, _truths(source, data), sample_weight=weights, name=data.name)
     # The other columns are there to be searched, and to be in the corrected data.
     own = model.data.frame
     whole = pd.concat([own, frame.drop(columns=own.columns, errors="ignore")], axis=1)
@@ -153,10 +162,11 @@ def _reads_texts(source: Any) -> bool:
     return hasattr(source, "get_params") and not hasattr(first, "n_features_in_")
 
 
-def _columns_read(source: Any, data: LoadedData) -> dict[str, str]:
+def _columns_read(source: Any, data: LoadedData, weighing: str | None) -> dict[str, str]:
     """The table's columns that the model reads, in its order, each with its name for them."""
-    free = [own for own in data.frame.columns if own not in (data.label_column, data.id_column)]
-    names = [str(own) for own in getattr(source, "feature_names_in_", ())]
+    taken = data.label_column, data.id_column, weighing
+    free = [own for own in data.frame.columns if own not in taken]
+    names = [str(own) for own in fitted_names(source) or ()]
     if names and names != [f"Column_{at}" for at in range(len(names))]:
         # LightGBM takes the spaces out of names, and numbers the columns that have none.
         spelt = {own.replace(" ", "_"): own for own in free}
@@ -192,6 +202,10 @@ def _truths(source: Any, data: LoadedData) -> "pd.Series[Any]":
         return pd.Series(data.truths, data.frame.index, name=data.label_column)
     classes = list(getattr(source, "classes_", data.labels))
     known = {fold(cell_text(label)): label for label in classes}
+    if known.keys().isdisjoint(fold(cell_text(own)) for own in data.labels) and knows_codes(
+        taken_apart(source)[1]
+    ):
+        known = {fold(cell_text(label)): label for label in data.labels}
     if stray := [own for own in data.labels if fold(cell_text(own)) not in known]:
         raise NbxError(
             f"The column {data.label_column!r} has the labels {listed(stray)}, but the model's are "

@@ -53,8 +53,8 @@ class Estimator:
             "labels": model.labels,
             "encoder": model.data.encoder,
             "scorer": model.scorer(),
-            "own_predict": None,
-            "threshold": None,
+            "own_predict": model.own_predict,
+            "threshold": model.threshold,
         }
         return cls(to_plain(stored))
 

@@ -1,6 +1,5 @@
 """The object that answers users' questions, whatever the model."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,14 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from nbx_widgets.data.dataset import REMOVED, Dataset
 from nbx_widgets.data.edits.batch import Batch, checked_pairs
 from nbx_widgets.data.query import Changes
-from nbx_widgets.data.readers.new_rows import read_new_rows
-from nbx_widgets.data.test_set import TestSet
+from nbx_widgets.data.readers.new_rows import NewRows, read_new_rows
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError, warn
+from nbx_widgets.models.built_in.choices import choice_of
 from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.families import as_network
 from nbx_widgets.models.model import Model
@@ -31,9 +31,9 @@ from nbx_widgets.questions import (
     suspects,
     top_features,
 )
-from nbx_widgets.questions.explanations.base import AnyExplanation, BaseExplanation
+from nbx_widgets.questions.explanations.base import AnyExplanation, BaseExplanation, test_position
 from nbx_widgets.questions.explanations.outputs import Explanations
-from nbx_widgets.questions.thorough import ThoroughSearch
+from nbx_widgets.questions.thorough import ranking_of
 from nbx_widgets.questions.why_not.search import WhyNot, why_not
 
 from .estimator import Estimator
@@ -56,6 +56,11 @@ class Explainer:
     @property
     def data(self) -> Dataset:
         return self.model.data
+
+    @property
+    def name(self) -> str:
+        """A built-in model's, as `model=` takes it; else that of the model's class."""
+        return choice_of(self.model) or self.model.name
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -81,10 +86,13 @@ class Explainer:
     def explain_row(self, row_id: RowId, *, held_out: bool | None = None, **options: Any) -> Any:
         """The explanation of a row of the data, with the options of `explain`.
 
-        A model that counts holds a training row out unless told not to, or it would vote for
-        itself. Any other does so only when told to, by the model of that row's fold.
+        A built-in model, and any that counts, holds a training row out unless told not to, or it
+        would vote for itself. Your own answers for itself; held out, a copy of it answers.
         """
         model, fields = self._asked_with(options)
+        kind = explanation_type(model)
+        if (place := test_position(model, row_id)) is not None:
+            return kind.of_test_row(model, place, **fields)
         if held_out:
             model.need_held_out()
         elif held_out is None:
@@ -92,13 +100,11 @@ class Explainer:
         position = model.data.position(row_id)
         held_out = held_out and bool(model.data.codes[position] >= 0)
         if held_out and not model.can_hold_out(position):
-            label = model.data.label_of(position)
             raise NbxError(
-                f"Row {row_id!r} is the only row labelled {label!r}"
-                f"{', apart from any twins' if model.trainer else ''}, so it cannot be held out. "
-                "Pass held_out=False to explain it with the model as it is."
+                f"Row {row_id!r} cannot be held out: without it and any twins, a label would have "
+                "no row left. Pass held_out=False to explain it with the model as it is."
             )
-        return explanation_type(model).of_row(model, position, held_out, **fields)
+        return kind.of_row(model, position, held_out, **fields)
 
     def _asked_with(self, options: dict[str, Any]) -> tuple[Model, dict[str, Any]]:
         if not options:
@@ -154,8 +160,8 @@ class Explainer:
         """The fewest changes that make `label` the favourite. The model confirms every answer.
 
         Args:
-            locked: The columns that must stay as they are; [] locks none. If it is left out,
-                only tokens are switched.
+            locked: The columns that must stay as they are; [] locks none. By default those are
+                the texts of a table that is mostly values.
             removals_only: Whether to do nothing but switch tokens off.
             time_limit: In seconds.
         """
@@ -183,11 +189,10 @@ class Explainer:
 
     def nearest_rows(self, query: object, count: int = 5) -> pd.DataFrame:
         """The training rows most like a query, by id, with their `distance`."""
-        row = query.row if isinstance(query, BaseExplanation) else None
+        own = query.position if isinstance(query, BaseExplanation) else None
         cells = query.query.cells if isinstance(query, BaseExplanation) else query
-        own = self.data.position(row.id) if row else None
         rows = nearest.nearest_rows(self.data, self.data.encoder.encode(cells), own, count)
-        has_columns_of_x = self.model.keeps_test_rows
+        has_columns_of_x = self.model.is_users and isinstance(self.model, ContributionModel)
         return rows.drop(columns=self.data.label_column) if has_columns_of_x else rows
 
     # Many rows
@@ -200,7 +205,8 @@ class Explainer:
         Args:
             rows: A DataFrame, a file, a list of texts, or rows in the form of X.
         """
-        return predictions.predict(self.model, self._new_rows(rows))
+        read = self._new_rows(rows)
+        return predictions.as_frame(self.model, read, predictions.for_new_rows(self.model, read))
 
     def explain_many(self, rows: Any = None, **options: Any) -> Explanations:
         """The contributions in many rows, by default the data's, with the options of `explain`.
@@ -218,31 +224,34 @@ class Explainer:
                 raise NbxError(model.data.edit_obstacle)
             kept = np.flatnonzero(model.data.codes != REMOVED)
             inputs, ids = model.inputs[kept], model.data.frame.index[kept]
+            if model.test is not None and model.is_users:
+                inputs = sparse.vstack([model.test.inputs(model.data), inputs], format="csr")
+                ids = model.test.ids_beside(model.data).append(ids)
         elif (ready := model.data.encoder.read_array(rows)) is not None:
             inputs, ids = ready, pd.RangeIndex(len(rows))
         else:
-            frame = self._new_rows(rows)
-            inputs, ids = model.data.encoder.read_all(frame), frame.index
+            read = self._new_rows(rows)
+            inputs, ids = read.inputs(model.data), read.frame.index
         if isinstance(model, ContributionModel):
             return Explanations.of(model, inputs, model.configured(options), ids)
         return Explanations.of_lead(model, inputs, ids)
 
-    def _new_rows(self, rows: Any) -> pd.DataFrame:
-        read = read_new_rows(rows, self.data)
+    def _new_rows(self, rows: Any, *, labelled: bool = False) -> NewRows:
+        read = read_new_rows(rows, self.data, labelled=labelled)
         warn(read.warnings)
-        return read.frame
+        return read
 
     def performance(self, rows: Any = None) -> Any:
         """How good the model is when rows are held out, or on labelled `rows`.
 
-        It has `accuracy`, `baseline`, `by_label` and `confusions`; for a number `error`, `r2` and
-        `baseline`. `rows` are as for `evaluate`.
+        It has `accuracy`, `baseline`, `auc`, `by_label` and `confusions`; for a number `error`,
+        `r2` and `baseline`. `rows` are as for `evaluate`, less any that are training rows.
         """
         if rows is None:
-            return performance.performance(self.model, performance.held_out_results(self.model))
-        return performance.performance(
-            self.model, performance.on_test_set(self.model, self._test_set(rows))
-        )
+            return performance.performance(self.model, performance.on_unseen_rows(self.model))
+        results, notes = performance.on_test_rows(self.model, self._new_rows(rows, labelled=True))
+        warn(notes, depth=1)
+        return performance.performance(self.model, results)
 
     @property
     def accuracy(self) -> float:
@@ -251,7 +260,7 @@ class Explainer:
             raise NbxError(
                 "This model predicts a number, so it has no accuracy. Try performance()."
             )
-        return float(performance.held_out_results(self.model).is_right.mean())
+        return float(performance.on_unseen_rows(self.model).is_right.mean())
 
     def evaluate(self, rows: Any) -> pd.DataFrame:
         """For each labelled row: its `label`, the `predicted` one, and if `right` or the `error`.
@@ -259,12 +268,9 @@ class Explainer:
         Args:
             rows: A DataFrame or a file that has the label's column, or a pair `(X, y)`.
         """
-        return performance.evaluate(self.model, self._test_set(rows))
-
-    def _test_set(self, rows: Any) -> TestSet:
-        test = performance.test_set_of(self.data, rows)
-        warn(test.warnings)
-        return test
+        test = self._new_rows(rows, labelled=True)
+        warn(performance.seen_notes(self.model.has_seen(test), "and flatter it"), depth=1)
+        return performance.evaluate(self.model, test)
 
     def importance(self) -> "pd.Series[float]":
         """By feature, largest first: the mean size of its part, measured from a typical row."""
@@ -302,7 +308,8 @@ class Explainer:
             thorough: Whether to train several built-in models and rank by all their opinions. The
                 score is then the surprise of the given label, in bits.
         """
-        ranking = ThoroughSearch(self.model).ranking() if thorough else None
+        ranking = ranking_of(self.model, thorough=thorough)
+        warn(ranking.notes, depth=1)
         return suspects.suspects(self.model, ranking)
 
     def duplicates(self) -> pd.DataFrame:
@@ -347,7 +354,14 @@ class Explainer:
             replace = {row_id: content(given) for row_id, given in replace.items()}
         add = [(content(given), label) for given, label in checked_pairs(add)]
         batch = Batch(remove, relabel, replace, add, drop_features)
-        edited = self.model.edited(batch)
-        if self.model.drift:
-            warnings.warn(self.model.drift, stacklevel=2)
-        return Explainer(edited)
+        self.model.validation.settle()
+        if not self.model.validation.stands_in:
+            raise NbxError(self.model.validation.failure)
+        if self.model.refitted is not self.model:
+            moved = (
+                f"Trained again on the same rows, this {self.model.name} moves by up to "
+                f"{self.model.validation.gap:.2g}, as another seed or order of rows would make it. "
+                "Measure edits against edit() with no arguments."
+            )
+            warn([moved], depth=1)
+        return Explainer(self.model.edited(batch))

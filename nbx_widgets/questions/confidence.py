@@ -4,32 +4,48 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nbx_widgets.data.types import Floats, Sparse
+from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.models.calibration import FEWEST_ROWS
 from nbx_widgets.models.model import Model
 
-_FAR = 3  # a number further than this many times its column's range outside it is unlike all rows
+_FAR = 0.25  # of a column's range; a number further outside it is unlike all rows
 
 
 def confidence(
-    model: Model, leads: Floats, inputs: Sparse, numbers_of: Callable[[int], Floats | float]
+    model: Model,
+    predicted: Ints,
+    leads: Floats,
+    inputs: Sparse,
+    numbers_of: Callable[[int], Floats | float],
 ) -> Floats:
     """NaN where it is not known. `numbers_of` gives the rows' numbers for a feature."""
-    data, features, whole = model.data, model.features, model.whole
-    calibration = whole.held_out.calibration if model.labels and whole.has_record else None
+    calibration = model.whole.calibration if model.labels else None
     if calibration is None:
         return np.full(len(leads), np.nan)
-    is_like = data.encoder.reads_something(inputs)
-    if not is_like.all() and _has_many_blank_rows(whole):
+    is_like = model.data.encoder.reads_something(inputs)
+    if not is_like.all() and _has_many_blank_rows(model.whole):
         is_like = np.ones_like(is_like)
-    for feature in features.valued.tolist():
-        if data.encoder.columns[features.columns[feature]].kind != "number":
-            continue
-        known = data.values[feature][data.typical_positions]
-        if len(known := known[~np.isnan(known)]) and (reach := _FAR * np.ptp(known)):
-            numbers = np.asarray(numbers_of(feature))
-            is_like = is_like & ~((numbers < known.min() - reach) | (numbers > known.max() + reach))
-    return np.where(is_like, calibration.at(leads), np.nan)
+    for feature in measured(model):
+        is_like = is_like & ~is_beyond(model, feature, numbers_of(feature))
+    return np.where(is_like, calibration.at(predicted, leads), np.nan)
+
+
+def measured(model: Model) -> list[int]:
+    """The features that are numbers. A date is not one: new rows are always later."""
+    features, columns = model.features, model.data.encoder.columns
+    return [at for at in features.valued.tolist() if columns[features.columns[at]].kind == "number"]
+
+
+def is_beyond(model: Model, feature: int, numbers: Floats | float) -> Bools:
+    """Whether numbers are well outside the training rows', or negative where none of those is."""
+    data = model.whole.data  # a copy may have other features
+    known = data.values[data.features.positions[model.features.names[feature]]]
+    known = known[data.typical_positions]
+    known = known[np.isfinite(known)]
+    if not len(known) or not (reach := _FAR * np.ptp(known)):
+        return np.zeros(np.shape(numbers), dtype=bool)
+    low = known.min() - reach if known.min() < 0 else max(known.min() - reach, 0)
+    return np.asarray((numbers < low) | (numbers > known.max() + reach))
 
 
 def _has_many_blank_rows(model: Model) -> bool:

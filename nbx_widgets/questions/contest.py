@@ -16,8 +16,6 @@ from nbx_widgets.models.built_in.choices import built_in, choice_of, choices_for
 from nbx_widgets.models.folds import NO_FOLD, assign_folds
 from nbx_widgets.models.model import Model
 
-from .performance import answers
-
 _WORTH_IT = 0.01  # of the rows; for a number, 3 times this share of the error
 _QUICK_CELLS, _QUICK_COLUMNS = 10_000, 200  # rows x trees in a stage of boosting
 
@@ -39,7 +37,7 @@ class Contest:
     def __init__(self, base: Model, model: Model, edits: Batch | None) -> None:
         self.entrants: dict[str, Entrant] = {}
         self.failures: dict[str, str] = {}
-        self._folds = assign_folds(model.data, base.folds if edits else None)
+        self._folds = assign_folds(model.data, base.validation.folds if edits else None)
         self._tasks = deque[tuple[str, Callable[[], None]]]()
         self._enter(str(choice_of(model)), base, model)
         for name in choices_for(model.data):
@@ -64,7 +62,7 @@ class Contest:
         self.entrants[name] = Entrant(base, model, np.full(len(self._folds), np.nan))
 
     def _train(self, name: str, own_base: Model, edits: Batch | None) -> None:
-        base = built_in(own_base.data, name)
+        base = built_in(own_base.data, name).used_like(own_base)
         self._enter(name, base, base.edited(edits) if edits else base)
 
     def _score(self, name: str, fold: int) -> None:
@@ -76,7 +74,9 @@ class Contest:
             other = like(
                 model, replace(data, codes=np.where(self._folds == fold, REMOVED, data.codes))
             )
-        errors = answers(other, other.inputs[rows]) - data.truths[rows]
+        errors = (
+            other.using(threshold=model.threshold).predict(data, rows, other.inputs[rows]).errors
+        )
         losses[rows] = errors != 0 if data.labels else np.abs(errors)
 
     def losses(self, name: str) -> Floats | None:

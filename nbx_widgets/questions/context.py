@@ -24,14 +24,14 @@ class FeatureContext:
     data: Dataset
     slot: int
     holding: bool  # False: the rows that lack the token
-    without: int | None  # a held-out row, so that the counts here match its explanation's
+    without: Ints  # held-out rows, so that the counts here match its explanation's
 
     @cached_property
     def rows(self) -> Ints:
         rows = self.data.rows_holding(self.slot)
         if not self.holding:
             rows = np.setdiff1d(np.flatnonzero(self.data.codes >= 0), rows, assume_unique=True)
-        return rows if self.without is None else rows[rows != self.without]
+        return np.setdiff1d(rows, self.without, assume_unique=True)
 
     @cached_property
     def counts(self) -> Ints:
@@ -39,10 +39,8 @@ class FeatureContext:
 
     @cached_property
     def sizes(self) -> Ints:
-        sizes = self.data.sizes.copy()
-        if self.without is not None:
-            sizes[self.data.codes[self.without]] -= 1
-        return sizes
+        taken = np.bincount(self.data.codes[self.without], minlength=len(self.data.sizes))
+        return self.data.sizes - taken
 
     def rows_of(self, label: int) -> Ints:
         rows: Ints = self.rows[self.data.codes[self.rows] == label]

@@ -1,4 +1,4 @@
-"""Training rows that the model cannot tell apart. A twin defeats holding out."""
+"""Training rows that the model cannot tell apart."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.twins import twin_numbers
+from nbx_widgets.data.twins import feature_groups
 from nbx_widgets.data.types import Ints
 
 
@@ -19,7 +19,7 @@ def twin_groups(data: Dataset) -> list[Twins]:
     """Groups of rows with the same features: first those whose labels differ, then by size."""
     data.need_rows_in_memory()
     rows = data.training_positions
-    numbers = pd.factorize(twin_numbers(data)[rows])[0]
+    numbers = pd.factorize(feature_groups(data)[rows])[0]
     has_twin = np.bincount(numbers)[numbers] > 1
     rows, numbers = rows[has_twin], numbers[has_twin]
     order = np.argsort(numbers, kind="stable")

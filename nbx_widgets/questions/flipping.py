@@ -3,6 +3,8 @@
 import time
 from dataclasses import dataclass
 
+import numpy as np
+
 from nbx_widgets.data.edits.batch import Batch
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import TIE, Label, RowId
@@ -62,11 +64,10 @@ def _is_flipped(original: AnyExplanation, now: AnyExplanation, wanted: Label | N
 
 
 def _most_influential(explanation: AnyExplanation, rival: int, count: int) -> list[RowId]:
-    data, own = explanation.model.data, explanation.row
+    data, left_out = explanation.model.data, explanation.model.left_out
     rows, sizes, *_ = influence_by_position(explanation, int(explanation.ranking[0]), rival)
-    spare = data.sizes - 1  # every label keeps a row
-    if own and own.held_out and data.codes[own.position] >= 0:
-        spare[data.codes[own.position]] -= 1
+    # Every label keeps a row.
+    spare = data.sizes - 1 - np.bincount(data.codes[left_out], minlength=len(data.sizes))
     useful = (sizes > TIE) & (spare[data.codes[rows]] > 0)
     chosen = []
     for row in rows[useful][largest(sizes[useful], count)].tolist():

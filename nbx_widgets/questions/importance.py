@@ -7,12 +7,11 @@ import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.matrices import blocks
-from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.ranking import largest, top_two
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.model import Model
 
-from .predictions import pairs_of
 from .reasons import offsets_by_pair
 
 
@@ -24,7 +23,7 @@ def importance(model: Model, rows: Ints | None = None) -> "pd.Series[float]":
     given = data.typical_positions if rows is None else rows
     used = affordable(model, given)
     if rows is None and used is given:
-        sent = model if portable is data else replace(model, data=portable)
+        sent = model if portable is data else replace(model, data=portable, test=None)
         means = np.sum(data.by_part(_of_part, sent), axis=0) / len(used)
     else:
         means = _summed_sizes(data, used, model) / len(used)
@@ -53,6 +52,11 @@ def effects(model: Model, feature: int, rows: Ints, label: int) -> Floats:
     for alike, offsets in offsets_by_pair(model, pairs, from_typical=True):
         parts[alike] += offsets[feature]
     return parts
+
+
+def pairs_of(model: Model, scores: Floats) -> Ints:
+    """Each row's two highest labels; for a number, zeros."""
+    return top_two(scores) if model.labels else np.zeros((len(scores), 2), dtype=np.intp)
 
 
 def _of_part(part: Dataset, first_row: int, model: Model) -> Floats:

@@ -1,24 +1,16 @@
 """How good a model is on rows that it never saw, beside the trivial answer."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.edits.labels import LabelBook
-from nbx_widgets.data.matrices import blocks
-from nbx_widgets.data.ranking import winner
-from nbx_widgets.data.readers.test_rows import read_test_rows
-from nbx_widgets.data.schema.frames import as_pandas
-from nbx_widgets.data.test_set import TestSet, truths_of
-from nbx_widgets.data.types import Bools, Ints, Label, Sparse
+from nbx_widgets.data.readers.new_rows import NewRows
+from nbx_widgets.data.schema.phrases import counted
+from nbx_widgets.data.types import Bools
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.held_out import Score
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.pipelines.rows import label_cells, warn_of_other_order
+from nbx_widgets.models.predictions import Predictions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +20,11 @@ class LabelPerformance:
     baseline: float  # the accuracy of always answering the commonest training label
     by_label: pd.DataFrame  # rows, precision, recall
     confusions: pd.DataFrame  # label, predicted, rows; the commonest first
+    auc: float | None  # of two labels, if the rows have both
+
+    @property
+    def in_brief(self) -> str:
+        return f"gets {self.accuracy:.1%} right"
 
     def __repr__(self) -> str:
         shares = f"accuracy {self.accuracy:.3f}, baseline {self.baseline:.3f}"
@@ -41,95 +38,70 @@ class NumberPerformance:
     r2: float  # NaN if the true numbers are all equal
     baseline: float  # the error of always answering the training rows' mean
 
+    @property
+    def in_brief(self) -> str:
+        return f"is off by {self.error:.4g} on average"
+
     def __repr__(self) -> str:
         errors = f"error {self.error:.4g}, baseline {self.baseline:.4g}"
         return f"<Performance on {self.rows:,} rows: {errors}, R² {self.r2:.3f}>"
 
 
-class Effect(NamedTuple):
-    """Positions among the results."""
-
-    fixed: Ints
-    broke: Ints
-
-
-@dataclass(frozen=True, eq=False)
-class Results:
-    """A model's answers for rows whose truth is known."""
-
-    given: Any  # numbers, or positions in `labels`
-    predicted: Any
-    labels: Sequence[Label]  # the model's, and then any that it lacks
-
-    @property
-    def is_right(self) -> Bools:
-        is_right: Bools = self.given == self.predicted
-        return is_right
-
-    @property
-    def score(self) -> Score:
-        return Score(int(self.is_right.sum()), len(self.given))
-
-    def since(self, before: "Results") -> Effect:
-        return Effect(
-            np.flatnonzero(self.is_right & ~before.is_right),
-            np.flatnonzero(before.is_right & ~self.is_right),
-        )
-
-
-def answers(model: Model, inputs: Sparse) -> Any:
-    """By row, the predicted number or label code."""
-    scores = (model.scores(inputs[own]) for own in blocks(inputs.shape[0], len(model.labels)))
-    return np.concatenate([winner(own) if model.labels else own[:, 0] for own in scores])
-
-
-def test_set_of(data: Dataset, rows: Any) -> TestSet:
-    """From a DataFrame or a file that has the label's column, or from a pair `(X, y)`."""
-    rows = as_pandas(rows)
-    if isinstance(rows, tuple) and len(rows) == 2:
-        frame = data.encoder.table_of(rows[0])
-        warn_of_other_order(*rows)
-        rows = frame.assign(**{data.label_column: label_cells(rows[1], len(frame)).to_numpy()})
-    if isinstance(rows, list | tuple | pd.Series | np.ndarray):
+def on_unseen_rows(model: Model) -> Predictions:
+    """Held out, or else its test rows. Without either, the error has what can be said."""
+    if len(model.record):
+        return model.record
+    if model.validation.failure:
+        rows = model.data.training_positions
+        own = performance(model, model.predict(model.data, rows, model.inputs[rows]))
         raise NbxError(
-            f"Labelled rows are a pair (X, y), or a DataFrame or a file with the column "
-            f"{data.label_column!r}, not {type(rows).__name__}."
+            f"{model.validation.failure} On these rows, which it may have seen, the model itself "
+            f"{own.in_brief}; performance((X, y)) has the details."
         )
-    return TestSet(data, rows) if isinstance(rows, pd.DataFrame) else read_test_rows(rows, data)
+    model.need_held_out()
+    raise NbxError("No row can be held out, as no label has two different rows. Add more rows.")
 
 
-def on_test_set(model: Model, test: TestSet) -> Results:
-    """For the model that the set was made with, or any edit of it."""
-    book = LabelBook.of(model.data)
-    given = truths_of(model.data, test.labels, book=book)
-    return Results(given, answers(model, test.inputs(model.data)), book.labels)
+def on_test_rows(model: Model, test: NewRows) -> tuple[Predictions, list[str]]:
+    """Without the rows that the model has seen, unless those are all; and a warning of them."""
+    predictions, seen = model.predict_new(test), model.has_seen(test)
+    if seen.all():
+        own = "These are the training rows, so this is the model's own score, not one on new rows."
+        return predictions, [own]
+    return predictions.where(~seen), seen_notes(seen, "and are left out")
 
 
-def held_out_results(model: Model) -> Results:
-    if not model.has_record:
-        model.need_held_out()
-    held_out = model.held_out
-    if not len(held_out.rows):
-        raise NbxError("No row can be held out, as no label has two different rows. Add more rows.")
-    return Results(held_out.given, held_out.predicted, model.labels)
+def seen_notes(seen: Bools, fate: str) -> list[str]:
+    rows = f"{seen.sum():,} of its {counted(len(seen), 'row')}"
+    return [f"Test set: {rows} are the same as training rows, {fate}."] if seen.any() else []
 
 
-def evaluate(model: Model, test: TestSet) -> pd.DataFrame:
-    results = on_test_set(model, test)
+def evaluate(model: Model, test: NewRows) -> pd.DataFrame:
+    assert test.labels is not None
+    results = model.predict_new(test)
     if not model.labels:
-        columns = {"label": results.given, "predicted": results.predicted}
-        return pd.DataFrame(columns, test.labels.index).assign(
-            error=results.predicted - results.given
-        )
+        columns = {"label": results.given, "predicted": results.predicted, "error": results.errors}
+        return pd.DataFrame(columns, test.labels.index)
     predicted = model.label_index[results.predicted]
     return test.labels.to_frame("label").assign(predicted=predicted, right=results.is_right)
 
 
-def performance(model: Model, results: Results) -> LabelPerformance | NumberPerformance:
+def performance(model: Model, results: Predictions) -> LabelPerformance | NumberPerformance:
     return (label_performance if model.labels else number_performance)(model, results)
 
 
-def number_performance(model: Model, results: Results) -> NumberPerformance:
+def auc(results: Predictions) -> float | None:
+    """Of two labels: the chance that a row of the second outranks one of the first."""
+    is_known = results.given < 2
+    is_second = results.given[is_known] == 1
+    if is_second.all() or not is_second.any():
+        return None
+    ranks = pd.Series(results.second_lead[is_known].round(9)).rank().to_numpy()
+    count = is_second.sum()
+    return float((ranks[is_second].mean() - (count + 1) / 2) / (len(ranks) - count))
+
+
+def number_performance(model: Model, results: Predictions) -> NumberPerformance:
     data, given, errors = model.data, results.given, results.predicted - results.given
     mean = (data.truths[data.training_positions] if data.has_rows else given).mean()
     r2 = 1 - np.mean(errors**2) / given.var() if given.var() else np.nan
@@ -137,7 +109,7 @@ def number_performance(model: Model, results: Results) -> NumberPerformance:
     return NumberPerformance(len(given), float(np.abs(errors).mean()), float(r2), baseline)
 
 
-def label_performance(model: Model, results: Results) -> LabelPerformance:
+def label_performance(model: Model, results: Predictions) -> LabelPerformance:
     labels = pd.Index(list(results.labels), name="label", tupleize_cols=False)
     given, predicted, is_right = results.given.astype(np.intp), results.predicted, results.is_right
     rows, answered, right = (
@@ -155,4 +127,5 @@ def label_performance(model: Model, results: Results) -> LabelPerformance:
         float(rows[commonest] / len(given)),
         pd.DataFrame({"rows": rows, **shares}, labels),
         pd.DataFrame({"label": labels[true], "predicted": labels[mistaken], "rows": counts[order]}),
+        auc(results) if len(model.labels) == 2 else None,
     )

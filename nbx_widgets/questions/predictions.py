@@ -1,5 +1,6 @@
-"""Predictions for many rows, each with its confidence and its reasons."""
+"""A model's predictions for its training rows, its test rows or new ones, with confidences."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,81 +8,89 @@ import pandas as pd
 
 from nbx_widgets.data.encoder import numbers_in
 from nbx_widgets.data.matrices import blocks, by_feature
-from nbx_widgets.data.ranking import top_two
-from nbx_widgets.data.types import Floats, Ints, Sparse
+from nbx_widgets.data.readers.new_rows import NewRows
+from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.models.model import Model
+from nbx_widgets.models.predictions import Predictions
 
 from .confidence import confidence
 from .reasons import reasons
-from .record import Record, Rule
 
 
-def predict(model: Model, rows: pd.DataFrame, *, says_absent: bool = False) -> pd.DataFrame:
-    """For a table that `read_later_rows` gave. With `says_absent`, such a token is "no pay"."""
-    encoder = model.data.encoder
-    inputs = encoder.read_all(rows)
-    answers = [_answers(model, inputs[own]) for own in blocks(len(rows), model.row_width)]
-    pairs, outputs, leads, features = (np.concatenate(part) for part in zip(*answers, strict=True))
-    names = _names(model, inputs, features, says_absent)
-    if not model.labels:
-        return _table(model, {"predicted": outputs, "reasons": names}, rows)
+def for_training_rows(model: Model) -> Predictions:
+    """Held out or, where that cannot be, the model's own, which have no confidence."""
+    held_out = model.held_out
+    if model.held_out_obstacle:
+        rows = model.data.training_positions
+        return model.predict(model.data, rows, model.inputs[rows])
+    if model.calibration is None:
+        return held_out
+    return replace(held_out, confidence=model.calibration.at(held_out.predicted, held_out.lead))
+
+
+def for_test_rows(model: Model, *, wait: bool = True) -> Predictions:
+    """Less those that the model has seen in training."""
+    assert model.test is not None
+    unseen = for_new_rows(model, model.test, wait=wait).where(~model.has_seen(model.test))
+    return replace(unseen, is_unseen=True)
+
+
+def for_new_rows(model: Model, rows: NewRows, *, wait: bool = True) -> Predictions:
+    """Confidences may take copies of the model. Without `wait` they are unknown until then."""
+    predictions = model.predict_new(rows)
+    if not wait and model.validation.steps_left:
+        return predictions
 
     def numbers_of(feature: int) -> Floats:
         name = model.features.columns[feature]
-        return numbers_in(encoder.columns[name], rows[name])
+        return numbers_in(model.data.encoder.columns[name], rows.frame[name])
 
-    columns = {
-        "predicted": model.label_index[pairs[:, 0]],
-        "probability": outputs,
-        "confidence": confidence(model, leads, inputs, numbers_of),
-        "contender": model.label_index[pairs[:, 1]],
-        "reasons": names,
-    }
-    return _table(model, columns, rows)
+    inputs = rows.inputs(model.data)
+    chances = confidence(model, predictions.predicted, predictions.lead, inputs, numbers_of)
+    return replace(predictions, confidence=chances)
 
 
-def _table(model: Model, columns: dict[str, Any], rows: pd.DataFrame) -> pd.DataFrame:
-    table = pd.DataFrame(columns, rows.index)
+def needs_person(confidences: Floats | float, cut_off: float | None) -> Bools:
+    """An unknown confidence is below any cut-off."""
+    return np.logical_and(bool(cut_off), ~np.greater_equal(confidences, cut_off or 0))
+
+
+def as_frame(
+    model: Model,
+    rows: NewRows,
+    predictions: Predictions,
+    *,
+    says_absent: bool = False,
+    only_for: bool = False,
+    cut_off: float | None = None,
+) -> pd.DataFrame:
+    """With the reasons.
+
+    Args:
+        says_absent: Whether a token that the row lacks is named "no pay".
+        only_for: Whether to leave out the reasons against the predicted label.
+    """
+    inputs, pairs = rows.inputs(model.data), np.zeros((len(rows), 2), dtype=np.intp)
+    columns: dict[str, Any] = {"predicted": predictions.predicted}
+    if model.labels:
+        pairs = np.column_stack([predictions.predicted, predictions.contender])
+        columns = {
+            "predicted": model.label_index[predictions.predicted],
+            "probability": predictions.probability,
+            "confidence": predictions.confidence,
+            "contender": model.label_index[predictions.contender],
+        }
+    features = [
+        reasons(model, inputs[block], pairs[block], only_for=only_for and bool(model.labels))
+        for block in blocks(len(rows), model.row_width)
+    ]
+    columns["reasons"] = _names(model, inputs, np.concatenate(features), says_absent)
+    if cut_off and model.labels:
+        is_sent = needs_person(predictions.confidence, cut_off)
+        columns["needs a person"] = np.where(is_sent, "yes", "no")
+    table = pd.DataFrame(columns, rows.frame.index)
     table.attrs = {} if model.is_exact else {"is_exact": False}  # of the reasons
     return table
-
-
-def decide(model: Model, rows: pd.DataFrame, record: Record, rule: Rule) -> pd.DataFrame:
-    """As `predict`, for the rows' record under a rule. Each reason speaks for the decision."""
-    if not model.labels:
-        return predict(model, rows, says_absent=True)
-    inputs, contenders, features = model.data.encoder.read_all(rows), [], []
-    for own in blocks(len(rows), model.row_width):
-        pairs = pairs_of(model, model.scores(inputs[own]))
-        pairs = np.where((pairs[:, 0] == record.predicted[own])[:, None], pairs, pairs[:, ::-1])
-        contenders.append(pairs[:, 1])
-        features.append(reasons(model, inputs[own], pairs, only_for=True))
-    columns = {
-        "predicted": model.label_index[record.predicted],
-        "probability": record.probability,
-        "confidence": record.confidence,
-        "contender": model.label_index[np.concatenate(contenders)],
-        "reasons": _names(model, inputs, np.concatenate(features), says_absent=True),
-    }
-    if rule.cut_off:
-        columns["needs a person"] = np.where(rule.needs_person(record.confidence), "yes", "no")
-    return _table(model, columns, rows)
-
-
-def pairs_of(model: Model, scores: Floats) -> Ints:
-    """Each row's favourite and contender; for a number, zeros."""
-    return top_two(scores) if model.labels else np.zeros((len(scores), 2), dtype=np.intp)
-
-
-def _answers(model: Model, inputs: Sparse) -> tuple[Ints, Floats, Floats, Ints]:
-    """The pairs, the favourite's probability or the number, the leads and the reasons."""
-    scores, link = model.scores(inputs), model.scale.link
-    pairs, every = pairs_of(model, scores), np.arange(len(scores))
-    first, second = scores[every, pairs[:, 0]], scores[every, pairs[:, 1]]
-    outputs = np.full(len(scores), np.nan) if model.labels else first
-    if link:
-        outputs = link(scores)[every, pairs[:, 0]]
-    return pairs, outputs, np.maximum(first - second, 0), reasons(model, inputs, pairs)
 
 
 def _names(

@@ -5,9 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.data.tags import several_labels_note, tags_of
 from nbx_widgets.data.types import Bools, Floats, Ints
+from nbx_widgets.models.calibration import FEWEST_ROWS
 from nbx_widgets.models.model import Model
+
+_NO_ROWS = np.arange(0)
 
 
 class Suspects(NamedTuple):
@@ -18,24 +24,68 @@ class Suspects(NamedTuple):
     suggested: Any
     scores: Floats
     is_doubted: Bools  # whether the suggestion is likelier than what is given
+    excused: Ints = _NO_ROWS  # rows that the model gets wrong, but cannot judge
+    notes: tuple[str, ...] = ()  # on why
 
 
 def ranked_suspects(model: Model) -> Suspects:
-    model.need_held_out()
     held_out = model.held_out
-    suggested, scores = held_out.rival, held_out.rival_gain
+    model.need_held_out()
     if not model.labels:
-        suggested, scores = held_out.predicted, np.abs(held_out.predicted - held_out.given)
-    elif model.counting_obstacle is None:
+        return by_error(held_out.rows, held_out.given, held_out.predicted)
+    given, scores = held_out.given.astype(np.intp), held_out.rival_gain
+    if model.threshold is not None:
+        scores = scores + model.scale.boundary(model.threshold) * (2 * given - 1)
+    if model.counting_obstacle is None:
         # Counts pile up with every token. Without the divisor, long rows would crowd the top.
         scores = scores / np.sqrt(1 + model.data.lengths[held_out.rows])
-    order = largest(scores) if model.labels else np.argsort(-scores, kind="stable")
-    columns: tuple[Any, ...] = held_out.rows, held_out.given, suggested, scores, scores > 0
-    return Suspects(*(own[order] for own in columns))
+    is_doubted = scores > 0 if model.own_predict is None else ~held_out.is_right
+    return by_score(model.data, Suspects(held_out.rows, given, held_out.rival, scores, is_doubted))
+
+
+def by_error(rows: Ints, given: Floats, expected: Floats) -> Suspects:
+    errors = np.abs(expected - given)
+    order = np.argsort(-errors, kind="stable")
+    return Suspects(rows[order], given[order], expected[order], errors[order], errors[order] > 0)
+
+
+def by_score(data: Dataset, found: Suspects) -> Suspects:
+    """In order. A doubt that the model is in no position to have scores no more than 0."""
+    rows, given, suggested, scores, is_doubted, *_ = found
+    lost = _lost_labels(data, found)
+    is_excused = np.isin(given, lost) & is_doubted
+    notes = [_lost_note(data, lost)] if len(lost) else []
+    if tags := tags_of(data.labels):
+        pairs = zip(given.tolist(), suggested.tolist(), strict=True)
+        is_excused |= is_doubted & [not tags[a].isdisjoint(tags[b]) for a, b in pairs]
+        notes.append(str(several_labels_note(data.labels, data.label_column)))
+    scores = np.where(is_excused, np.minimum(scores, 0), scores)
+    order = largest(scores)
+    columns: tuple[Any, ...] = rows, given, suggested, scores, is_doubted & ~is_excused
+    ranked = Suspects(*(own[order] for own in columns))
+    return ranked._replace(excused=rows[is_excused], notes=tuple(notes))
+
+
+def _lost_labels(data: Dataset, found: Suspects) -> Ints:
+    """Those of whose rows clearly more than half are taken for one other label."""
+    count, given = len(data.labels), found.given
+    pairs = given[found.is_doubted] * count + found.suggested[found.is_doubted]
+    pairs, mistakes = np.unique(pairs, return_counts=True)
+    rows = np.bincount(given, minlength=count)[pairs // count]
+    lost: Ints = (pairs // count)[(rows >= FEWEST_ROWS) & (mistakes > rows / 2 + np.sqrt(rows))]
+    return lost
+
+
+def _lost_note(data: Dataset, lost: Ints) -> str:
+    names = listed(f"“{data.labels[code]}”" for code in lost.tolist())
+    return (
+        f"The model cannot tell {names} well enough to doubt it: held out, it misses most such "
+        "rows, so its doubts say more about the model than about the rows."
+    )
 
 
 def suspects(model: Model, ranking: Suspects | None = None) -> pd.DataFrame:
-    rows, given, suggested, scores, _ = ranking or ranked_suspects(model)
+    rows, given, suggested, scores, *_ = ranking or ranked_suspects(model)
     if model.labels:
         given, suggested = model.label_index[given], model.label_index[suggested]
     columns = {"label": given, "suggested": suggested, "score": scores}

@@ -5,14 +5,13 @@ from collections import deque
 import numpy as np
 from scipy.special import log_softmax
 
-from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.built_in.opinions import parts_of
 from nbx_widgets.models.folds import NO_FOLD
 from nbx_widgets.models.model import Model
 
-from .suspects import Suspects
+from .suspects import Suspects, by_error, by_score, ranked_suspects
 
 _CELLS_FOR_TEMPERATURE = 1_000_000
 _MOST_CELLS = 200_000_000  # rows x labels
@@ -29,8 +28,8 @@ class ThoroughSearch:
                 f"The thorough ranking takes up to {_MOST_CELLS:,} rows times labels. "
                 "Use the instant one, or a sample of the rows."
             )
-        self._rows = np.flatnonzero(model.folds != NO_FOLD)
-        self._parts = deque(parts_of(data, model.folds) if len(self._rows) else ())
+        self._rows = np.flatnonzero(model.validation.folds != NO_FOLD)
+        self._parts = deque(parts_of(data, model.validation.folds) if len(self._rows) else ())
         self._opinions: dict[str, Floats] = {}
 
     @property
@@ -44,32 +43,33 @@ class ThoroughSearch:
         scores[self._rows.searchsorted(rows)] = work_out()
         self._parts.popleft()
 
-    def ranking(self) -> Suspects:
+    def ranking(self, threshold: float | None) -> Suspects:
         while self.left:
             self.step()
         rows, truths = self._rows, self._data.truths[self._rows]
         if not len(rows):
             return Suspects(rows, rows, rows, truths, truths > 0)
-        rank = _by_surprise if self._data.labels else _by_error
-        return rank(rows, truths, list(self._opinions.values()))
+        opinions = list(self._opinions.values())
+        if not self._data.labels:
+            return by_error(rows, truths, np.mean([own[:, 0] for own in opinions], axis=0))
+        return by_score(self._data, _by_surprise(rows, truths, opinions, threshold))
 
 
-def _by_error(rows: Ints, truths: Floats, opinions: list[Floats]) -> Suspects:
-    expected = np.mean([own[:, 0] for own in opinions], axis=0)
-    errors = np.abs(expected - truths)
-    order = np.argsort(-errors, kind="stable")
-    return Suspects(rows[order], truths[order], expected[order], errors[order], errors[order] > 0)
+def ranking_of(model: Model, *, thorough: bool) -> Suspects:
+    return ThoroughSearch(model).ranking(model.threshold) if thorough else ranked_suspects(model)
 
 
-def _by_surprise(rows: Ints, truths: Floats, opinions: list[Floats]) -> Suspects:
+def _by_surprise(
+    rows: Ints, truths: Floats, opinions: list[Floats], threshold: float | None
+) -> Suspects:
     given, mean = truths.astype(np.intp), np.zeros(opinions[0].shape)
     for scores in opinions:
         mean += _tempered(scores, given) / len(opinions)
+    if threshold is not None:
+        mean = log_softmax(mean - np.log([1 - threshold, threshold]), axis=1)
     own = mean[np.arange(len(rows)), given]
     mean[np.arange(len(rows)), given] = -np.inf
-    order, rival, is_doubted = largest(-own), mean.argmax(axis=1), mean.max(axis=1) > own
-    bits = -own / np.log(2)
-    return Suspects(rows[order], given[order], rival[order], bits[order], is_doubted[order])
+    return Suspects(rows, given, mean.argmax(axis=1), -own / np.log(2), mean.max(axis=1) > own)
 
 
 def _tempered(scores: Floats, given: Ints) -> Floats:

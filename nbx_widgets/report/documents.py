@@ -33,7 +33,7 @@ def figure(picture: Picture, *, with_rows: bool = False) -> str:
         listed = f": {'; '.join(picture.edits)}" if picture.edits else ""
         blocks.append(notice(f"The training data was edited{listed}."))
     if changes := _changes(explanation):
-        was = verdict(explanation.original, picture.rule).headline
+        was = verdict(explanation.original).headline
         blocks.append(notice(f"What if: {'; '.join(changes)}. Before: {was}."))
     blocks += [paragraph(said.headline, 18, bold=True), paragraph(sentence(said.reason), 13)]
     blocks += [paragraph(note, colour=MUTED) for note in _notes(picture)]
@@ -64,7 +64,7 @@ def report(picture: Picture) -> str:
         changes=_changes(explanation),
         verdict=picture.verdict,
         reason=sentence(picture.verdict.reason),
-        verdict_before=explanation.before and verdict(explanation.before, picture.rule),
+        verdict_before=explanation.before and verdict(explanation.before),
         notes=_notes(picture),
         charts=[
             (title, list(map(inline_svg, chart_blocks(chart))))
@@ -95,13 +95,13 @@ def _charts(picture: Picture, with_rows: bool) -> Iterator[tuple[str, Chart]]:
 
 
 def _standing(picture: Picture) -> str:
-    return f"{picture.source}." if picture.source else standing(picture.explanation, picture.rule)
+    return f"{picture.source}." if picture.source else standing(picture.explanation)
 
 
 def _notes(picture: Picture) -> list[str]:
     explanation = picture.pushes.explanation
     method = methods.method_text(explanation) if isinstance(explanation, OutputExplanation) else ""
-    return [note for note in (trust(picture.explanation, picture.rule), method) if note]
+    return [note for note in (trust(picture.explanation), method) if note]
 
 
 def _changes(explanation: AnyExplanation) -> list[str]:

@@ -68,14 +68,14 @@ def rows_behind(picture: Picture) -> Iterator[tuple[Key, list[Group]]]:
 
 
 def _context(explanation: Explanation, feature: int) -> FeatureContext | None:
-    features, row, slot = explanation.features, explanation.row, explanation.slot_of(feature)
+    features, slot = explanation.features, explanation.slot_of(feature)
     if not features.is_token[feature] and (slot is None or explanation.evidence.tally is None):
         return None
     return FeatureContext(
         explanation.model.data,
         int(features.first_slots[feature]) if slot is None else slot,
         holding=slot is not None,
-        without=row.position if row and row.held_out else None,
+        without=explanation.model.left_out,
     )
 
 

@@ -47,5 +47,5 @@ def test_a_tie_is_called_a_tie():
 
 def test_the_worked_examples_verdict():
     assert str(verdict(mail().explain("win lunch"))) == (
-        "ham, 90.5%: ahead of spam, mostly because of “lunch” and the absence of “prize”."
+        "ham, 90.5%: well ahead of spam, mostly because of “lunch” and the absence of “prize”."
     )

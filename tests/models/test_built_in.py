@@ -74,7 +74,7 @@ def test_ridge_reads_the_number_itself_and_not_its_bin():
     fitted = make_pipeline(steps, Ridge()).fit(rows, rows.price)
     model = nbx.explainer(rows, target="price", model="ridge")
     assert model.predict(NEW).predicted.tolist() == pytest.approx(fitted.predict(NEW), abs=1e-6)
-    e = model.what_if(model.explain_row(100), {"age": 99.5})
+    e = model.what_if(model.explain_row(100, held_out=False), {"age": 99.5})
     assert e.output == pytest.approx(fitted.predict(rows[:1].assign(age=99.5))[0], abs=1e-6)
 
 
@@ -112,7 +112,10 @@ def test_a_matrix_of_tokens(choice):
 
 def test_every_built_in_model_has_the_same_folds():
     rows = pd.concat([X, X[:9]], ignore_index=True).assign(y=lambda own: own.age > 40)
-    folds = [nbx.explainer(rows, label="y", model=own, **COLUMNS).model.folds for own in FOR_LABELS]
+    folds = [
+        nbx.explainer(rows, label="y", model=own, **COLUMNS).model.validation.folds
+        for own in FOR_LABELS
+    ]
     assert all((own == folds[0]).all() for own in folds)
     assert (folds[0][:9] == folds[0][60:]).all()
 
@@ -147,9 +150,9 @@ def test_a_choice_that_does_not_fit_says_what_would(options, message):
         nbx.explainer(X, **options)
 
 
-def test_only_the_screen_opens_the_reviews_with_a_model_for_short_texts():
+def test_the_reviews_open_with_a_model_for_short_texts_everywhere():
     text = "Terrible. Awful. Do not buy."
-    assert nbx.explainer(demo="reviews").explain(text).favourite == "great"
+    assert nbx.explainer(demo="reviews").explain(text).favourite != "great"
     assert nbx.dashboard(demo="reviews").explainer.explain(text).favourite != "great"
 
 

@@ -204,7 +204,7 @@ def test_an_edit_equals_a_fresh_fit(name):
 @pytest.mark.parametrize("name", [name for name in CASES if name != "MultinomialNB"])
 def test_held_out_answers_are_those_of_a_fit_without_the_rows_fold(name):
     case = shared(name)
-    folds = case.explainer.model.folds
+    folds = case.explainer.model.validation.folds
     assert np.bincount(folds).tolist() == [12] * 5
     predicted = case.y.copy()
     for fold in range(5):

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import nbx_widgets as nbx
+from tests.ui.screen import Screen
 
 Y = [0, 1, 1, 0, 0, 1]
 
@@ -87,5 +88,5 @@ def test_a_model_fitted_on_headings_of_several_levels():
 
 def test_a_networks_test_rows_on_another_scale_get_a_note():
     X, network = np.arange(1.0, 13).reshape(6, 2), nbx.Network([([[1], [1]], [0], "linear")])
-    (note,) = nbx.explainer(network, X, test=X * [1, 1000]).data.notes
+    note = Screen(nbx.dashboard(network, X, test=X * [1, 1000])).go("Model").text("caution")
     assert "'x1' is on another scale" in note

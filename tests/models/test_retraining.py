@@ -25,13 +25,14 @@ NETWORK = nbx.Network([([[1], [0]], [-40], "sigmoid")])
 
 def test_twins_are_held_out_together_and_each_fold_has_every_label():
     rows, y = pd.concat([NUMBERS] * 2, ignore_index=True), pd.concat([TWO] * 2, ignore_index=True)
-    folds = nbx.explainer(LogisticRegression().fit(rows, y), rows, y).model.folds
+    folds = nbx.explainer(LogisticRegression().fit(rows, y), rows, y).model.validation.folds
     assert folds[:60].tolist() == folds[60:].tolist()
     assert pd.crosstab(folds, y).agg(np.ptp).max() <= 2
 
 
 def test_rows_that_are_all_twins_within_their_label_get_a_message():
-    model = nbx.explainer(mail(LogisticRegression()), ["win", "team", "team"], KINDS)
+    texts = ["win", "team", "team"]
+    model = nbx.explainer(mail(LogisticRegression()).fit(texts, KINDS), texts, KINDS)
     with pytest.raises(nbx.NbxError, match="no label has two different rows"):
         model.performance()
 
@@ -75,7 +76,7 @@ def test_a_network_of_weights_is_evaluated_and_its_data_edited():
 def test_a_pair_is_a_test_set_on_every_screen():
     for fitted in (mail(), mail(LogisticRegression())):
         dashboard = nbx.dashboard(fitted, MAIL, KINDS, test=(["cash"], ["spam"]))
-        assert len(dashboard._session.state.choices.test) == 1
+        assert len(dashboard.explainer.model.test) == 1
 
 
 def test_dates_in_a_one_hot_encoder_before_a_network():

@@ -14,6 +14,7 @@ from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 
 import nbx_widgets as nbx
 from nbx_widgets.data.query import Changes
+from nbx_widgets.data.twins import first_twins
 from nbx_widgets.questions.duplicates import twin_groups
 from nbx_widgets.report.corrected import to_csv, to_excel
 from tests.models.samples import KINDS, MAIL, ROWS, fitted, labels, mail, row_of
@@ -41,6 +42,11 @@ class Case:
         Z = self.Z if Z is None else Z
         return clone(self.classifier).fit(np.delete(Z, without, 0), np.delete(y, without))
 
+    def twins(self, row, data=None):
+        """Which rows go together is tested in test_held_out.py."""
+        firsts = first_twins(self.explainer.data if data is None else data)
+        return np.flatnonzero(firsts == firsts[row]).tolist()
+
 
 made = cache(Case)
 
@@ -64,7 +70,9 @@ def gain(model, row):
 
 def test_held_out_rows_and_suspects(case):
     explainer = case.explainer
-    expected = np.array([case.refit([row]).predict_proba(case.Z)[row] for row in range(ROWS)])
+    expected = np.array(
+        [case.refit(case.twins(row)).predict_proba(case.Z)[row] for row in range(ROWS)]
+    )
     got = np.array([explainer.explain_row(row_id).shares for row_id in case.ids])
     assert got == pytest.approx(expected, abs=1e-9)
     codes = np.arange(ROWS) % 3
@@ -109,7 +117,7 @@ def test_every_kind_of_edit(case):
     for row in range(0, ROWS, 5):
         assert edited.explain(row_of(case.X, row)).shares == pytest.approx(expected[row], abs=1e-9)
     for row in (2, 3, ROWS):
-        held_out = case.refit([1, row], Z, y).predict_proba(Z)[row]
+        held_out = case.refit([1, *case.twins(row, edited.data)], Z, y).predict_proba(Z)[row]
         assert edited.explain_row(edited.data.id_of(row)).shares == pytest.approx(
             held_out, abs=1e-9
         )
@@ -206,4 +214,8 @@ def test_without_the_models_own_counts_rows_are_held_out_only_on_request(model, 
     assert not e.row.held_out
     assert e.shares == pytest.approx(model.predict_proba(X)[1], abs=1e-9)
     assert reason in explainer.counting_obstacle
-    assert explainer.explain_row(1, held_out=True).row.held_out
+    if "no table of counts" in reason:
+        assert explainer.explain_row(1, held_out=True).row.held_out
+    else:
+        with pytest.raises(nbx.NbxError, match="a copy cannot stand in"):
+            explainer.explain_row(1, held_out=True)

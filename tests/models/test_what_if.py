@@ -125,21 +125,22 @@ def test_why_not_is_as_short_as_an_exhaustive_search(classifier):
 
 
 @pytest.mark.parametrize("input_name", ["bigrams", "selected words", "words and characters"])
-def test_where_toggles_do_not_add_why_not_is_confirmed_but_not_called_minimal(input_name):
+def test_where_toggles_do_not_add_why_not_is_confirmed_and_only_one_change_is_minimal(input_name):
     model, X = fitted(input_name, LogisticRegression(C=30), labels(2))
     explainer = nbx.explainer(model)
     e = explainer.explain(X[0])
     answer = explainer.why_not(e, e.contender)
-    assert (answer.found, answer.minimal) == (True, False)
+    assert (answer.found, answer.minimal) == (True, len(answer.add + answer.remove) == 1)
     after = explainer.what_if(e, add=answer.add, remove=answer.remove)
     assert model.predict([after.query.cells["text"]]) == e.contender
 
 
-def test_why_not_in_a_table_toggles_the_words_alone():
+def test_why_not_with_the_values_locked_toggles_the_words_alone():
     model, X = fitted("mixed", GaussianNB(), labels(2))
     explainer = nbx.explainer(model, X, labels(2))
     e = explainer.explain_row(explainer.data.id_of(0))
-    answer = explainer.why_not(e, e.contender)
+    values = [name for name, own in explainer.data.encoder.columns.items() if own.kind != "text"]
+    answer = explainer.why_not(e, e.contender, locked=values)
     after = explainer.what_if(e, add=answer.add, remove=answer.remove)
     assert answer.changes == {}
     assert model.predict(pd.DataFrame([after.query.cells])[X.columns]) == e.contender

@@ -62,8 +62,8 @@ def test_a_run_of_edits_equals_a_refit_and_leaves_the_original_alone(start, data
         assert set(model.data.features.names) - {"colour"} == world.tokens
         assert_agrees(model.explain(query.cells), world, query)
         for row_id, row in world.rows.items():
-            if not row.label or world.size(row.label) > 1:
-                assert_agrees(model.explain_row(row_id), world.without(row_id), row)
+            if rest := world.held_out(row_id):
+                assert_agrees(model.explain_row(row_id), rest, row)
             cells = model.data.frame.loc[row_id].dropna().to_dict()
             assert cells == row.cells | ({"label": row.label} if row.label else {})
     assert_agrees(original.explain(query.cells), start, query)

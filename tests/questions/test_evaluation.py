@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.data.test_set import TestSet
-from nbx_widgets.questions.performance import on_test_set
+from nbx_widgets.data.readers.new_rows import read_test_rows
+from nbx_widgets.questions.trade_offs import fixed_and_broken
 from tests.refit import TOKENS, items, mail, quick, worlds
 
 
@@ -25,13 +25,13 @@ def test_predictions_equal_a_refit(world, data):
 def test_an_edit_that_brings_a_token_and_a_label_fixes_one_row_and_breaks_another():
     model = mail()
     texts = ["prize cash", "invoice", "invoice", "team lunch", "win"]
-    test = TestSet(
-        model.data, pd.DataFrame({"Text": texts, "label": ["spam", "bill", "ham", "HAM", ""]})
+    test = read_test_rows(
+        pd.DataFrame({"Text": texts, "label": ["spam", "bill", "ham", "HAM", ""]}), model.data
     )
-    before = on_test_set(model.model, test)
-    after = on_test_set(model.edit(add=[("invoice", "bill")] * 2).model, test)
+    before = model.model.predict_new(test)
+    after = model.edit(add=[("invoice", "bill")] * 2).model.predict_new(test)
     assert (before.score, after.score) == ((3, 4), (3, 4))
-    assert [rows.tolist() for rows in after.since(before)] == [[1], [2]]
+    assert [rows.tolist() for rows in fixed_and_broken(before, after)] == [[1], [2]]
 
 
 @pytest.mark.parametrize(

@@ -43,13 +43,13 @@ def test_a_label_is_not_compared_with_itself():
 @given(worlds(), st.data())
 def test_a_refit_without_the_rows_has_the_promised_favourite(world, data):
     model = world.explainer()
-    explanation, query, world = subject(data.draw, world, model)
+    whole, (explanation, query, world) = world, subject(data.draw, world, model)
     flip = find_flip(explanation, time_limit=600)
     assert set(flip.rows) <= set(world.training)
     if flip.rows:
-        assert (
-            world.without(*flip.rows).favourite(query) == flip.favourite != world.favourite(query)
-        )
+        rest = whole.without(*flip.rows)
+        rest = (explanation.row and rest.held_out(explanation.row.id)) or rest
+        assert rest.favourite(query) == flip.favourite != world.favourite(query)
     elif not explanation.row:
         assert len(world.labels) == 2
 

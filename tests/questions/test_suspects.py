@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 from nbx_widgets.charts.confusion import confusion
-from nbx_widgets.questions.record import training_record
+from nbx_widgets.questions.predictions import for_training_rows
 from tests.refit import mail, quick, worlds
 
 
@@ -22,11 +22,11 @@ def test_the_worked_example():
 @given(worlds())
 def test_scores_equal_a_refit_without_each_row(world):
     found = world.explainer().suspects()
-    ranked = {key: row for key, row in world.training.items() if world.size(row.label) > 1}
+    ranked = {key: row for key, row in world.training.items() if world.held_out(key)}
     assert set(found.index) == set(ranked)
     assert (np.diff(found["score"]) < 2e-9).all()
     for row_id, row in ranked.items():
-        scores = world.without(row_id).scores(row)
+        scores = world.held_out(row_id).scores(row)
         own = scores.pop(row.label)
         label, suggested, score = found.loc[row_id]
         divisor = math.sqrt(1 + len(row.tokens) + bool(row.colour))
@@ -40,11 +40,11 @@ def test_scores_equal_a_refit_without_each_row(world):
 def test_the_confusion_matrix_and_its_cells_equal_a_refit(world):
     model, labels = world.explainer(), world.labels
     expected = {
-        row_id: (labels.index(row.label), labels.index(world.without(row_id).favourite(row)))
+        row_id: (labels.index(row.label), labels.index(world.held_out(row_id).favourite(row)))
         for row_id, row in world.training.items()
-        if world.size(row.label) > 1
+        if world.held_out(row_id)
     }
-    record = training_record(model.model)
+    record = for_training_rows(model.model)
     for cell, count in np.ndenumerate(confusion(record).counts):
         assert count == Counter(expected.values())[cell]
         rows = record.rows[(record.given == cell[0]) & (record.predicted == cell[1])]

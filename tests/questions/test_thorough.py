@@ -35,7 +35,7 @@ def test_boosting_sees_the_wrong_label_in_a_table_that_counts_cannot():
     rows = pd.DataFrame({"a": random.normal(size=300), "b": random.normal(size=300)})
     rows.loc[7] = 1.5, 1.5
     rows["y"] = ((rows.a > 0) == (rows.b > 0)) ^ (rows.index == 7)
-    model = nbx.explainer(rows, label="y")
+    model = nbx.explainer(rows, label="y", model="naive-bayes")
     assert model.suspects(thorough=True).index[0] == 7 != model.suspects().index[0]
 
 
@@ -47,7 +47,9 @@ def test_the_neighbours_vote_by_the_square_of_the_cosine():
     weights = cosine_similarity(TfidfVectorizer().fit_transform(rows.text)) ** 2 - np.eye(16)
     votes = weights @ pd.get_dummies(rows.kind).to_numpy(float)
     expected = np.log(votes + 0.05 * votes.sum(axis=1, keepdims=True) / 2 + 0.001)
-    parts = [own for own in parts_of(model.data, model.folds) if own.opinion == "neighbours"]
+    parts = [
+        own for own in parts_of(model.data, model.validation.folds) if own.opinion == "neighbours"
+    ]
     assert sum(len(own.rows) for own in parts) == 16
     for part in parts:
         assert part.work_out() == pytest.approx(expected[part.rows])

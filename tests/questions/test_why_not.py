@@ -37,7 +37,13 @@ def test_answers_equal_an_exhaustive_search(world, removals_only, data):
             return world.favourite(replace(query, tokens=query.tokens ^ set(toggles))) == label
 
         fewest = smallest(world.tokens & query.tokens if removals_only else world.tokens, wins)
-        answer = model.why_not(explanation, label, removals_only=removals_only, time_limit=600)
+        answer = model.why_not(
+            explanation,
+            label,
+            locked=["colour"] * bool(world.colours),
+            removals_only=removals_only,
+            time_limit=600,
+        )
         if fewest is None:
             assert answer == WhyNot([], [], minimal=False, outcome="impossible")
         else:

@@ -49,7 +49,8 @@ def test_a_number_moves_no_further_than_it_must_and_to_a_value_of_the_data():
     fitted = LogisticRegression().fit(X, X.age >= 40)
     model = nbx.explainer(fitted, X, X.age >= 40)
     assert model.why_not({"age": 25}, True, locked=[]).changes == {"age": 40}
-    assert model.why_not({"age": 25}, True).changes == {}
+    assert model.why_not({"age": 25}, True).changes == {"age": 40}
+    assert model.why_not({"age": 25}, True, locked="age").outcome == "impossible"
 
 
 def test_impossible_is_not_said_where_a_number_beyond_the_data_would_do():
@@ -90,7 +91,9 @@ def passengers():
 def test_an_answer_is_proven_minimal_though_a_cell_could_be_emptied():
     rows = pd.concat([EVERY_ROW] * 3, ignore_index=True).assign(gap=["x", "x", None] * 18)
     rows["y"] = rows.sex.eq("f") & rows.deck.eq("A")
-    answer = nbx.explainer(rows, label="y").why_not(rows.iloc[-2], True, locked=[])
+    answer = nbx.explainer(rows, label="y", model="naive-bayes").why_not(
+        rows.iloc[-2], True, locked=[]
+    )
     assert (answer.changes, answer.minimal) == ({"sex": "f", "deck": "A"}, True)
 
 

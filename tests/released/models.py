@@ -27,6 +27,7 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 import nbx_widgets as nbx
+from nbx_widgets.demos import DEMOS
 from tests.models import families
 
 X, TARGETS = families.table()
@@ -82,8 +83,7 @@ def network(link, outputs, y):
 
 
 def demo(name):
-    model = nbx.explainer(demo=name)
-    return model, model.data.to_frame().loc[[1, 2, 3, 4, 5, 6]]
+    return nbx.explainer(demo=name), DEMOS[name].read()[0].loc[[1, 2, 3, 4, 5, 6]]
 
 
 def matrix():

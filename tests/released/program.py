@@ -1,7 +1,7 @@
 """A program written against the documented interface of release a17200a.
 
 answers.json holds what that release answers. To record another release, put it first on the path
-and run this file in an empty folder.
+and run this file in an empty folder. The only changes to it are upgrade steps from CHANGELOG.md.
 """
 
 import io
@@ -141,7 +141,10 @@ def other_sources():
         "counts": counted.explain("win").scores,
         "dashboard": [screen.explanation.scores, screen.data.labels, screen.explainer.accuracy],
         "source": members(nbx.Source("Title", "raw", ["win"]), "title raw features url"),
-        "demos": [nbx.explainer(demo=name).accuracy for name in ("proteins", "reviews")],
+        "demos": [
+            nbx.explainer(demo=name, model="naive-bayes").accuracy
+            for name in ("proteins", "reviews")
+        ],
     }
 
 

@@ -181,7 +181,7 @@ class Screen:
 
     def visit(self, row_id):
         self.go("Explain").enter("combo", str(row_id))
-        assert self.text("subject").endswith(f" {row_id}"), self.message
+        assert self.texts("name", "subject")[0].endswith(f" {row_id}"), self.message
 
     def relabel(self, row_id, label):
         """On a page that shows the row."""

@@ -5,6 +5,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -67,12 +69,34 @@ def held_out(teams=tuple(TOPICS)):
     return left_out(tickets(teams))
 
 
-def confidences(answers, teams=tuple(TOPICS)):
-    """As docs/method.md defines them: an isotonic fit, with one more row at each end."""
-    known = held_out(teams)
+def _isotonic(known):
     leads = [*known.lead, known.lead.min(), known.lead.max()]
     fit = IsotonicRegression(out_of_bounds="clip")
-    return fit.fit(leads, [*(known.predicted == known.team), 1, 0]).predict(answers.lead)
+    return fit.fit(leads, [*(known.predicted == known.team), 1, 0]).predict
+
+
+def at_threshold(answers, threshold):
+    said = np.where(answers.second >= threshold, TWO[1], TWO[0])
+    return answers.assign(
+        predicted=said, lead=answers.lead.where(said == answers.predicted, -answers.lead)
+    )
+
+
+def confidences(answers, known=None):
+    """As docs/method.md defines them."""
+    known = held_out() if known is None else known
+    shared, chances = _isotonic(known), np.empty(len(answers))
+    for label, own in known.groupby("predicted"):
+        odds, right = logit(shared(own.lead)), (own.team == label).sum()
+        shift = brentq(
+            lambda by, odds, right: expit(odds + by).sum() + by - right, -9, 9, (odds, right)
+        )
+        weight, is_own = len(own) / (len(own) + 200), (answers.predicted == label).to_numpy()
+        if is_own.any():
+            leads = answers.lead[is_own]
+            chances[is_own] = weight * _isotonic(own)(leads)
+            chances[is_own] += (1 - weight) * expit(logit(shared(leads)) + shift)
+    return chances
 
 
 def houses(count=40, seed=0):

@@ -302,7 +302,9 @@ def test_exports_show_the_split_the_smallest_gain_and_the_expanded_list(proteins
         assert "Not shown" in plain
         assert "Not shown" not in text
         assert {*screen.lines().values(), *screen.lines(1).values()} <= set(drawn)
-    assert json.loads(screen.export("Numbers")[1]) == screen.dashboard.explanation.to_dict()
+    numbers, plain = json.loads(screen.export("Numbers")[1]), screen.dashboard.explanation.to_dict()
+    assert {own["feature"] for own in numbers["focus"]} == set(in_focus(screen))
+    assert numbers["probabilities"] == plain["probabilities"]
 
 
 def test_an_old_verdict_never_stands_beside_a_new_text():

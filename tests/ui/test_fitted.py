@@ -104,7 +104,8 @@ def test_without_rows_the_model_page_says_what_would_bring_the_rest():
 def test_a_row_that_is_not_held_out_says_so():
     screen = Screen(nbx.dashboard(mail(LinearSVC()), MAIL, KINDS, row=1))
     assert "same as your label" in screen.text("agreement")
-    assert "has seen this row" in screen.text("standing")
+    assert "may have seen this row" in screen.text("standing")
+    assert "has seen this row" in screen.wait().text("standing")
 
 
 @pytest.mark.parametrize("name", FITTED)

@@ -24,7 +24,9 @@ def crossed(rows=200, seed=0):
 
 
 def test_a_clearly_better_model_is_offered_and_switching_keeps_the_work():
-    screen = Screen(nbx.dashboard(crossed(), label="y", row=7, test=crossed(40, seed=1)))
+    screen = Screen(
+        nbx.dashboard(crossed(), label="y", model="naive-bayes", row=7, test=crossed(40, seed=1))
+    )
     screen.go("Review").press("Remove")
     edits = screen.edits()
     assert "Boosting does clearly better" in screen.go("Model").wait().text("better")
@@ -33,13 +35,17 @@ def test_a_clearly_better_model_is_offered_and_switching_keeps_the_work():
     assert not screen.wait().texts("better")
     model = screen.dashboard.explainer
     assert (len(model.data), screen.dashboard.explanation.row.id) == (199, 7)
-    right = model.evaluate(crossed(40, seed=1)).right.sum()
-    assert right > 35
-    assert f"{right} of 40" in screen.text("scores")
+    test = crossed(40, seed=1)
+    unseen = test[
+        ~test.set_index(["a", "side"]).index.isin(crossed().set_index(["a", "side"]).index)
+    ]
+    right = model.evaluate(unseen).right.sum()
+    assert right > 25
+    assert f"{right} of {len(unseen)}" in screen.text("scores")
     assert screen.edits() == edits
 
     work = screen.export("Work in progress")
-    again = Screen(nbx.dashboard(crossed(), label="y")).open_work(*work)
+    again = Screen(nbx.dashboard(crossed(), label="y", model="naive-bayes")).open_work(*work)
     assert again.go("Model").chosen("Built-in model") == "Boosting"
     assert again.edits() == edits
     screen.press("Undo")
@@ -51,7 +57,7 @@ def test_the_comparison_scores_every_model_on_the_same_folds():
     screen = Screen(nbx.dashboard(rows, label="kind")).go("Model")
     screen.press("Compare models")
     scores = {line[0]: line[1] for line in screen.wait().table("contest")}
-    folds = PredefinedSplit(screen.dashboard.explainer.model.folds)
+    folds = PredefinedSplit(screen.dashboard.explainer.model.validation.folds)
     words = rows.text.str.get_dummies(" ")
     right = (cross_val_predict(MultinomialNB(), words, rows.kind, cv=folds) == rows.kind).mean()
     assert scores["Multinomial naive Bayes"] == f"{right:.0%} right"
@@ -80,7 +86,7 @@ def test_named_work_stays_in_its_file_through_a_change_of_model(tmp_path):
 def test_the_thorough_ranking_replaces_the_instant_one_and_outlasts_decisions():
     rows = crossed()
     rows.loc[5] = 2.0, "l", "no"
-    screen = Screen(nbx.dashboard(rows, label="y")).go("Review")
+    screen = Screen(nbx.dashboard(rows, label="y", model="naive-bayes")).go("Review")
     instant = screen.texts("row-id")
     screen.press("Thorough ranking")
     assert "steps to go" in screen.text("queue")
@@ -126,7 +132,9 @@ def test_the_downloaded_model_has_the_edits_and_the_threshold(threshold):
     estimator, texts = pickle.loads(content), ["team lunch win", "win cash"]
     expected = screen.dashboard.explainer.predict(texts)
     assert name.endswith("-model.pkl")
-    assert estimator.predict_proba(texts).max(axis=1) == pytest.approx(expected.probability)
+    chances = pd.DataFrame(estimator.predict_proba(texts), columns=estimator.classes_)
+    own = [chances.at[row, label] for row, label in enumerate(expected.predicted)]
+    assert own == pytest.approx(expected.probability.tolist())
     assert estimator.predict(texts).tolist() == ["spam" if threshold else "team", "spam"]
 
 
@@ -137,8 +145,8 @@ def test_a_model_that_is_behind_catches_up_on_screen_when_it_is_taken_away(monke
     assert list(screen.controls("Retrain"))
     taken = pickle.loads(screen.go("Model").export("The model")[1])
     assert not list(screen.controls("Retrain"))
-    e = screen.dashboard.explanation
-    assert taken.predict_proba(crossed())[e.row.id].max() == pytest.approx(e.probabilities.max())
+    on_screen = screen.dashboard.explainer.predict(crossed()).probability.tolist()
+    assert taken.predict_proba(crossed()).max(axis=1) == pytest.approx(on_screen)
 
 
 def test_counts_from_a_copy_that_saw_four_fifths_say_so():

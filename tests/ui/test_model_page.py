@@ -29,7 +29,7 @@ from tests.ui.tables import (
     tickets,
 )
 
-TEST = tickets(count=30, seed=2)
+TEST = tickets(count=30, seed=2).drop("t2-1")  # that is a training row, by chance
 
 
 @pytest.fixture
@@ -228,7 +228,8 @@ def test_a_fitted_model_is_scored_on_its_test_rows_at_once_and_held_out_after_it
     frame, model = tickets(), logistic(tickets())
     dashboard = nbx.dashboard(model, frame.text, frame.team, test=(TEST.text, TEST.team))
     screen = Screen(dashboard).go("Model")
-    assert_score(screen.text("score"), TEST.assign(predicted=model.predict(TEST.text)))
+    unseen = TEST[~TEST.text.isin(frame.text)]
+    assert_score(screen.text("score"), unseen.assign(predicted=model.predict(unseen.text)))
     assert "being trained" in screen.text("scores")
     assert "of 70." in screen.wait().text("score")
     assert "being trained" not in screen.text("scores")
@@ -237,7 +238,7 @@ def test_a_fitted_model_is_scored_on_its_test_rows_at_once_and_held_out_after_it
 def test_for_a_number_the_errors_and_predicted_against_actual():
     X, y = houses(25, seed=1)
     screen, model = on_houses(test=(X, y))
-    errors = (model.predict(X) - y).rename("test {}".format)
+    errors = model.predict(X) - y
     score = screen.go("Model").text("score")
     assert number(score) == pytest.approx(errors.abs().mean(), abs=0.005)
     assert f"R² {metrics.r2_score(y, model.predict(X)):.2f}" in score

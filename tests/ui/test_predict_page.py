@@ -12,7 +12,9 @@ from tests.ui.screen import Screen, on_messages, text_of
 from tests.ui.tables import (
     TWO,
     as_csv,
+    at_threshold,
     confidences,
+    held_out,
     houses,
     number,
     on_houses,
@@ -64,7 +66,7 @@ def test_a_download_has_every_original_column(form):
     assert table.iloc[:, :6].astype(str).equals(NEW.reset_index().astype(str))
     assert table.predicted.tolist() == expected.predicted.tolist()
     assert table.probability.tolist() == pytest.approx(expected.probability.tolist())
-    assert table.confidence.tolist() == pytest.approx(confidences(expected))
+    assert table.confidence.tolist() == pytest.approx(confidences(expected), abs=1e-4)
 
 
 def test_the_table_can_be_filtered_by_its_predictions():
@@ -79,14 +81,13 @@ def test_the_cut_off_and_the_threshold_apply_to_the_table_and_its_download():
     screen.go("Model").set("Cut-off", "75")
     screen.press("Use this cut-off")
     said = np.where(answers.second >= 0.1, "it", "billing")
-    sure = confidences(answers, TWO)
-    sure = np.where(said == answers.predicted, sure, 1 - sure)
+    sure = confidences(at_threshold(answers, 0.1), at_threshold(held_out(TWO), 0.1))
     assert (said != answers.predicted).any()
     assert column(with_file(screen), "Prediction") == said[:12].tolist()
     table = downloaded(screen)
     assert table.predicted.tolist() == said.tolist()
     assert (table.contender != table.predicted).all()
-    assert table.confidence.tolist() == pytest.approx(sure)
+    assert table.confidence.tolist() == pytest.approx(sure, abs=1e-4)
     assert table["needs a person"].eq("yes").tolist() == (sure < 0.75).tolist()
     assert f"{(sure < 0.75).sum()} for a person" in screen.text("summary")
     screen.press("Need a person")

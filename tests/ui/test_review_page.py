@@ -286,5 +286,5 @@ def test_a_model_that_cannot_be_trained_says_that_edits_change_only_the_data():
     screen = Screen(nbx.dashboard(LINE, X, [250, 100, 300, 1000])).go("Review")
     assert queued(screen)[:2] == ["0", "7"]  # it says 1300 and 300 for those
     screen.press("Remove", "decisions")
-    assert "cannot be trained again" in screen.text("edits")
+    assert "No copy of this model can be trained" in screen.text("edits")
     assert screen.dashboard.data.to_frame().index.tolist() == [7, 3, 9]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbx_widgets.data.dataset import REMOVED, TEST, UNLABELLED, Dataset
+from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
 from nbx_widgets.data.encoder import holds_tokens, notation_of
 from nbx_widgets.data.matrices import with_rows
 from nbx_widgets.data.query import Changes, Query
@@ -156,8 +156,6 @@ def _position(data: Dataset, row_id: RowId) -> int:
     row = data.position(row_id)
     if data.codes[row] == REMOVED:
         raise NbxError(f"Row {row_id!r} has been removed. Undo that before you edit it.")
-    if data.codes[row] == TEST:
-        raise NbxError(f"Row {row_id!r} is a test row, and edits never touch those.")
     return row
 
 
@@ -275,7 +273,5 @@ def _with_labels(data: Dataset, book: LabelBook, survivors: Ints) -> Dataset:
         places = np.full(len(book.labels), UNLABELLED, dtype=codes.dtype)
         places[survivors] = np.arange(len(survivors))
         codes = np.where(codes >= 0, places[np.maximum(codes, 0)], codes)
-        tests = tuple(code if code < 0 else int(places[code]) for code in data.test_codes)
-        data = dataclasses.replace(data, test_codes=tests)
     labels = tuple(book.labels[code] for code in survivors.tolist())
     return dataclasses.replace(data, labels=labels, codes=codes)

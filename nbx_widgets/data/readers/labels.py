@@ -18,6 +18,7 @@ from nbx_widgets.data.schema.spellings import (
     merge_notes,
     value_key,
 )
+from nbx_widgets.data.tags import several_labels_note
 from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.errors import NbxError
 
@@ -132,6 +133,8 @@ def check_labels(read: Labels, column: str) -> list[str]:
         )
     limits.LABELS.check(count, f"The label column {column!r}, with {spread},")
     notes = _lookalike_notes(texts, column)
+    if several := several_labels_note(texts, column):
+        notes.insert(0, several)
     if marks := likely_marks(texts):
         notes.append(
             f"In {column!r}, these count as labels: {listed(map(repr, marks))}. If they mean that "

@@ -39,7 +39,7 @@ _DIGITS = {
 }
 # Bare digits; with a comma, not three decimals, which `for_programs` may have to pad.
 _USUAL = {".": r"(?:-?[0-9]+(?:\.[0-9]+)?)?", ",": r"(?:-?[0-9]+(?:,(?:[0-9]{1,2}|[0-9]{4,}))?)?"}
-SHOWS_POINT = r"-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)"
+SHOWS_POINT = r"-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 TRUTHS = {"true": True, "false": False}
 
 

@@ -11,9 +11,11 @@ from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.models.naive_bayes.multinomial import Multinomial
 from nbx_widgets.models.naive_bayes.smoothing import Lidstone, smoothing_from
 
+from . import auto
 from .recipes import RECIPES, Trained, trained
 from .weighing import as_counts, counted, plain, weighed
 
+AUTO = "auto"
 TITLES = {
     "naive-bayes": "Naive Bayes",
     "multinomial": "Multinomial naive Bayes",
@@ -41,17 +43,23 @@ class _Multinomial(CountingModel):
         if self.data.inputs is None:
             return super().edited(batch)
         assert isinstance(self.counts, Multinomial)
-        return replace(self.on(self.data_after(batch), float(self.counts.alpha)), is_edited=True)
+        model = self.on(self.data_after(batch), float(self.counts.alpha))
+        return replace(model, is_edited=True, unedited=self.unedited or self).used_like(self)
 
 
 def choices_for(data: Dataset) -> tuple[str, ...]:
-    """The default comes first."""
+    """The first is the default, where no trial decides."""
     if data.edit_obstacle or not data.has_rows:
         return _FOR_LABELS[:1]
     return _FOR_LABELS if data.labels else _FOR_NUMBERS
 
 
 def built_in(data: Dataset, choice: object = None, smoothing: object = None) -> Model:
+    choice = None if isinstance(choice, str) and choice.strip().lower() == AUTO else choice
+    is_open = data.labels and len(choices_for(data)) > 1 and not data.encoder.is_fixed
+    if choice is None and smoothing is None and is_open:
+        name, why = auto.chosen(data)
+        return replace(built_in(data, name), why_chosen=why)
     if data.encoder.is_fixed and (choice not in (None, "naive-bayes") or not data.labels):
         raise NbxError("This data is as a fitted model reads it. Give its to_frame() to load.")
     choice = choices_for(data)[0] if choice is None else _checked(choice, data)
@@ -76,7 +84,7 @@ def _checked(choice: object, data: Dataset) -> str:
     if str(choice).endswith((".joblib", ".pkl", ".pickle")):
         raise NbxError(f"model takes a name or a fitted model. Pass joblib.load({str(choice)!r}).")
     if name not in TITLES:
-        raise not_found("built-in model", choice, TITLES)
+        raise not_found("built-in model", choice, [AUTO, *TITLES])
     if name in choices_for(data):
         return name
     if len(choices_for(data)) == 1:

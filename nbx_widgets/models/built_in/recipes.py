@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Label, Sparse
@@ -19,7 +21,8 @@ from nbx_widgets.models.trees import adapter as trees
 from .weighing import Weighing, counted, for_linear, for_trees, weighed
 
 _C = 10.0  # suits TF-IDF. Columns are scaled so that theirs comes to 1.
-_MOST_COLUMNS, _MOST_STAGES, _MOST_TREES = 300, 100, 2000
+MOST_COLUMNS, _MOST_STAGES, _MOST_TREES = 300, 100, 2000
+_FEW_ENTRIES = 500_000
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,26 @@ class Recipe:
         """To the training rows. The estimator knows the labels by their codes."""
         weighing, rows = self.weighing(data), data.training_positions
         truths = data.codes[rows] if data.labels else data.truths[rows]
-        with fitting(self.title):
-            return weighing, self.estimator(data).fit(self.table(weighing.of(data)[rows]), truths)
+        return weighing, self.fit_to(data, weighing.of(data)[rows], truths)
+
+    def fit_to(self, data: Dataset, inputs: Sparse, truths: Any) -> Any:
+        estimator = self.estimator(data)
+        # On a busy machine, the threads of a small fit wait for each other for minutes.
+        threads = 1 if inputs.nnz < _FEW_ENTRIES else None
+        with fitting(self.title), _thread_pools().limit(limits=threads):
+            return estimator.fit(self.table(inputs), truths)
 
     def table(self, inputs: Sparse) -> Any:
         if self.is_dense:
             check_cells(*inputs.shape)
         is_full = inputs.nnz > np.prod(inputs.shape) / 4  # then dense is quicker, and no larger
         return inputs.toarray() if self.is_dense or is_full else inputs
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding them takes milliseconds. scikit-learn's are loaded by the first call."""
+    return ThreadpoolController()
 
 
 def _logistic(_data: Dataset) -> Any:
@@ -56,12 +71,16 @@ def _ridge(_data: Dataset) -> Any:
     return Ridge(tol=1e-8)
 
 
+def stage_count(data: Dataset) -> int:
+    trees_a_stage = len(data.labels) if len(data.labels) > 2 else 1
+    return int(np.clip(_MOST_TREES // trees_a_stage, 10, _MOST_STAGES))
+
+
 def _boosting(data: Dataset) -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     kind = HistGradientBoostingClassifier if data.labels else HistGradientBoostingRegressor
-    trees_a_stage = len(data.labels) if len(data.labels) > 2 else 1
-    stages = int(np.clip(_MOST_TREES // trees_a_stage, 10, _MOST_STAGES))
+    stages = stage_count(data)
     # A word that matters may be in few rows, and a small table has few rows to spare.
     fewest = 5 if data.features.is_token.any() else 20
     return kind(
@@ -85,7 +104,7 @@ def _for_ridge(data: Dataset) -> Weighing:
 
 
 def _for_boosting(data: Dataset) -> Weighing:
-    return for_trees(data, _MOST_COLUMNS)
+    return for_trees(data, MOST_COLUMNS)
 
 
 RECIPES = {
@@ -100,7 +119,6 @@ class Trained(Fitted):
     """A recipe's estimator, for its family to explain like a user's own. Its one step weighs."""
 
     choice: str
-    known_labels: tuple[Label, ...]
 
     repeats_itself: ClassVar[bool] = True
 
@@ -116,10 +134,6 @@ class Trained(Fitted):
     def name(self) -> str:
         return RECIPES[self.choice].title
 
-    @property
-    def labels(self) -> tuple[Label, ...]:
-        return self.known_labels
-
     def dataset(self, reads: Reads, labels: Sequence[Label]) -> Dataset:
         assert self.rows is not None
         return weighed(self.rows, self.steps[0])
@@ -130,7 +144,7 @@ class Trained(Fitted):
     def editable(self, data: Dataset) -> Dataset:
         return counted(data)
 
-    def fit(self, data: Dataset) -> "Trained":
+    def fit(self, data: Dataset, seed: int | None = None) -> "Trained":
         return self.on(data, self.choice)
 
 

@@ -40,6 +40,8 @@ def adapt(fitted: Fitted) -> Model | None:
     if fitted.rows is None and data.has_rows and is_a(classifier, "BernoulliNB", "MultinomialNB"):
         tolerance = tolerance_for(classifier, fitted.X, *leaves(fitted.steps))
         counts = _counts(classifier, data.as_read, tolerance)
+        if any(map(_saw_labels, leaves(fitted.steps))):
+            counts = "follows a step that saw the labels"
         if not isinstance(counts, str):
             return CountingModel(data=_guarded(data, counts), name=fitted.name, counts=counts)
         why_not_counted = counts
@@ -56,6 +58,11 @@ def adapt(fitted: Fitted) -> Model | None:
         form=form,
         is_dense=is_a(classifier, *_OF_VALUES),
     )
+
+
+def _saw_labels(step: Any) -> bool:
+    """Taking a row out of the counts would leave it in what such a step has learnt."""
+    return is_a(step, "SelectorMixin", "TargetEncoder") and not is_a(step, "VarianceThreshold")
 
 
 def _reads(classifier: Any) -> Reads:

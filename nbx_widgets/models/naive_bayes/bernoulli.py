@@ -151,20 +151,18 @@ class NaiveBayes:
     fixed_prior: Floats | None = None  # log2, for a prior that does not follow the sizes
 
     @cached_property
-    def _one_short(self) -> dict[int, AbsentTerms]:
+    def _shortened(self) -> dict[bytes, AbsentTerms]:
         return {}
 
     @cached_property
     def absent(self) -> AbsentTerms:
         return AbsentTerms(self.features, self.table, self.sizes, self.smoothing)
 
-    def absent_one_short(self, label: int) -> AbsentTerms:
-        """The background when a row of this label, holding no token, is left out."""
-        if label not in self._one_short:
-            sizes = self.sizes.copy()
-            sizes[label] -= 1
-            self._one_short[label] = replace(self.absent, sizes=sizes)
-        return self._one_short[label]
+    def _absent_without(self, taken: Ints) -> AbsentTerms:
+        """The background when so many rows of each label, holding no token, are left out."""
+        if (key := taken.tobytes()) not in self._shortened:
+            self._shortened[key] = replace(self.absent, sizes=self.sizes - taken)
+        return self._shortened[key]
 
     def prior(self, sizes: Ints) -> Floats:
         return np.log2(sizes) if self.fixed_prior is None else self.fixed_prior
@@ -186,14 +184,14 @@ class NaiveBayes:
         if left_out is None:
             counts = self.table.take(slots, axis=0)
             return self._evidence(self.absent, self.features.of_slot[slots], counts)
-        row, _, label = left_out
-        absent = self.absent_one_short(label)
+        row, _, taken = left_out
+        absent = self._absent_without(taken)
         # The row's own tokens have a count of their own even when the query lacks them.
         switched_off = np.setdiff1d(row, slots, assume_unique=True)
         switched_off = switched_off[self.features.is_token[self.features.of_slot[switched_off]]]
         listed = np.union1d(slots, switched_off)
         counts = self.table[listed].astype(np.int64)
-        counts[find(row, listed)[0], label] -= 1
+        counts[find(row, listed)[0]] -= taken
         is_off = find(switched_off, listed)[0]
         counts[is_off] = absent.sizes - counts[is_off]
         return self._evidence(absent, self.features.of_slot[listed], counts)
@@ -219,6 +217,33 @@ class NaiveBayes:
         scores += others.empty
         scores[:, label] = rows @ own.switch_on[:, label] + own.empty[label]
         return scores
+
+    def twin_scores(self, rows: Sparse, taken: Ints) -> Floats:
+        """Rows x labels: the scores of training rows, each left out with its twins.
+
+        `taken` says how many rows of each label those are.
+        """
+        sizes, terms, (counts, tokens) = self.sizes - taken, self.smoothing.terms, self._tally
+        lacking = terms(np.maximum(sizes - counts[:, None], 0), sizes, np.full(len(counts), 2))
+        empty = ((lacking - lacking[:1].sum() / len(sizes)) * tokens).sum(axis=0)
+        used = np.unique(rows.indices)
+        held, features = self.table[used], self.features.of_slot[used]
+        domains = self.features.domain_sizes[features]
+        absent = terms(np.maximum(sizes - held, 0), sizes, domains)
+        absent *= self.features.is_token[features, None]
+        switch_on = terms(np.maximum(held - taken, 0), sizes, domains) - absent
+        scores: Floats = rows[:, used] @ switch_on + empty + self.prior(sizes)
+        return scores
+
+    @cached_property
+    def _tally(self) -> tuple[Ints, Ints]:
+        """The counts that occur; and by count and label, how many tokens have it."""
+        table = self.table[self.features.is_token[self.features.of_slot]]
+        by_label = [np.bincount(column) for column in table.T]
+        counts = np.unique(np.concatenate(list(map(np.flatnonzero, by_label))))
+        return counts, np.column_stack(
+            [np.append(n, 0).take(counts, mode="clip") for n in by_label]
+        )
 
     @cached_property
     def _held_out_weights(self) -> tuple[_Weights, _Weights]:

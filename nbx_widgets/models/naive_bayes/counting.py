@@ -1,23 +1,26 @@
 """A model that is a table of counts. Held-out rows, influence and edits have closed forms."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.batch import Batch, Edited, edit
 from nbx_widgets.data.query import Query
+from nbx_widgets.data.twins import first_twins
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.additive import AdditiveModel
 from nbx_widgets.models.evidence import Evidence
-from nbx_widgets.models.held_out import HeldOut
 from nbx_widgets.models.model import Influence
 from nbx_widgets.models.parametric import TermScorer
+from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.scale import BITS, Scale
 from nbx_widgets.models.terms import Weighted
+from nbx_widgets.models.validation import Validation
 
 from .bernoulli import NaiveBayes
 from .influence import influence
@@ -36,22 +39,33 @@ class CountingModel(AdditiveModel):
     scale: Scale = BITS
     held_out_row: int | None = None
 
-    holds_out_by_default: ClassVar[bool] = True
-
     @classmethod
     def trained_on(cls, data: Dataset, smoothing: Smoothing) -> Self:
         """The built-in model."""
         return cls(data=data, counts=NaiveBayes(data.features, data.count(), data.sizes, smoothing))
 
+    @property
+    def holds_out_by_default(self) -> bool:
+        return True
+
+    @cached_property
+    def left_out(self) -> Ints:
+        return np.arange(0) if self.held_out_row is None else self._twins_of(self.held_out_row)
+
+    def _twins_of(self, row: int) -> Ints:
+        firsts = first_twins(self.data)
+        return np.flatnonzero(firsts == firsts[row])
+
+    def _sizes_of(self, rows: Ints) -> Ints:
+        return np.bincount(self.data.codes[rows], minlength=len(self.labels))
+
     @cached_property
     def _left_out(self) -> LeftOut | None:
         if (row := self.held_out_row) is None:
             return None
-        data = self.data.as_read
-        slots, amounts = data.slots_of(row), data.amounts_of(row)
-        return LeftOut(
-            slots, np.ones(len(slots)) if amounts is None else amounts, int(data.codes[row])
-        )
+        slots, amounts = self.data.as_read.slots_of(row), self.data.as_read.amounts_of(row)
+        amounts = np.ones(len(slots)) if amounts is None else amounts
+        return LeftOut(slots, amounts, self._sizes_of(self.left_out))
 
     @property
     def has_absent_terms(self) -> bool:
@@ -66,7 +80,7 @@ class CountingModel(AdditiveModel):
     def evidence(self, query: Query) -> Evidence:
         evidence = super().evidence(query)
         if isinstance(self.counts, Multinomial) and evidence.tally:
-            tally = RowTally(self.data, evidence.tally, query.slots, self.held_out_row)
+            tally = RowTally(self.data, evidence.tally, query.slots, self.left_out)
             return replace(evidence, tally=tally, source=evidence)
         return evidence
 
@@ -85,7 +99,7 @@ class CountingModel(AdditiveModel):
         query = query.as_read
         tally = self.input_evidence(query.slots, query.amounts).tally
         assert tally is not None
-        return influence(self.counts, self.data.as_read, query, tally, self.held_out_row, a, b)
+        return influence(self.counts, self.data.as_read, query, tally, self.left_out, a, b)
 
     @cached_property
     def typical_inputs(self) -> Floats:
@@ -111,18 +125,19 @@ class CountingModel(AdditiveModel):
         return None if self.data.has_rows else self.data.why_no_rows
 
     def can_hold_out(self, row: int) -> bool:
-        code = self.data.codes[row]
-        return bool(code >= 0 and self.data.sizes[code] > 1)
+        if self.data.codes[row] < 0:
+            return False
+        return bool((self._sizes_of(self._twins_of(row)) < self.data.sizes).all())
 
     def without(self, row: int) -> Self:
         return replace(self, held_out_row=row, held_out_from=self)
 
-    @cached_property
-    def held_out(self) -> HeldOut:
+    def held_out_parts(self, validation: Validation) -> Iterable[Predictions]:
         if self.held_out_obstacle:
-            return HeldOut.joined([])
-        # A copy, so that the tables which this takes are not kept.
-        return HeldOut.joined(self.data.as_read.by_part(_held_out, replace(self.counts)))
+            return []
+        # A copy of the counts, so that the tables which this takes are not kept.
+        parts = self.data.as_read.by_part(_held_out, replace(self.counts), _Twins.of(self.data))
+        return [predictions for part in parts for predictions in part]
 
     def data_after(self, batch: Batch) -> Dataset:
         return edit(self.data, batch).data
@@ -148,7 +163,8 @@ class CountingModel(AdditiveModel):
         )
         if isinstance(counts, Multinomial) and np.ndim(counts.alpha) and input_origins is not None:
             counts = replace(counts, alpha=np.asarray(counts.alpha)[input_origins])
-        return replace(self, data=data, counts=counts, is_edited=True)
+        edited = replace(self, data=data, counts=counts, is_edited=True)
+        return replace(edited, unedited=self.unedited or self).used_like(self)
 
     def _count(self, table: Any, data: Dataset, rows: Ints, sign: int) -> None:
         rows = rows[data.codes[rows] >= 0]
@@ -179,10 +195,35 @@ def _moved(table: Any, origins: Ints) -> Any:
     return moved
 
 
-def _held_out(part: Dataset, first_row: int, counts: Counts) -> HeldOut:
-    def of_label(code: int) -> HeldOut:
-        rows = np.flatnonzero(part.codes == code)
-        scores = counts.held_out_scores(_counted(counts, part)[rows], code)
-        return HeldOut.of(rows + first_row, part.codes[rows], scores, BITS)
+class _Twins(NamedTuple):
+    """The training rows that have a twin, in sets whose twins have the same labels."""
 
-    return HeldOut.joined(map(of_label, np.flatnonzero(counts.sizes > 1).tolist()))
+    rows: Sequence[Ints]
+    sizes: Ints  # sets x labels: how many rows of each label one group of twins has
+
+    @classmethod
+    def of(cls, data: Dataset) -> "_Twins":
+        firsts = first_twins(data)
+        rows = np.flatnonzero(np.bincount(firsts)[firsts] > 1)
+        groups = np.unique(firsts[rows], return_inverse=True)[1]
+        sizes = np.zeros((groups.max(initial=-1) + 1, len(data.labels)), dtype=np.int32)
+        np.add.at(sizes, (groups, data.codes[rows]), 1)
+        distinct, sets = np.unique(sizes, axis=0, return_inverse=True)
+        sets = sets.ravel()[groups]
+        ends = np.cumsum(np.bincount(sets))
+        return cls(np.split(rows[np.argsort(sets, kind="stable")], ends)[:-1], distinct)
+
+
+def _held_out(part: Dataset, first_row: int, counts: Counts, twins: _Twins) -> list[Predictions]:
+    inputs, is_alone, found = _counted(counts, part), np.ones(len(part.codes), dtype=bool), []
+    for positions, taken in zip(twins.rows, twins.sizes, strict=True):
+        rows = positions[(positions >= first_row) & (positions < first_row + len(part.codes))]
+        rows -= first_row
+        is_alone[rows] = False
+        if len(rows) and (taken < counts.sizes).all():
+            found.append(Predictions.of(part, rows, counts.twin_scores(inputs[rows], taken), BITS))
+    for code in np.flatnonzero(counts.sizes > 1).tolist():
+        rows = np.flatnonzero((part.codes == code) & is_alone)
+        found.append(Predictions.of(part, rows, counts.held_out_scores(inputs[rows], code), BITS))
+    # Without the part, which stays where it is.
+    return [replace(own, rows=own.rows + first_row, table=cast(Dataset, None)) for own in found]

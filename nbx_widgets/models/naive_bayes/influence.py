@@ -18,7 +18,7 @@ def influence(
     data: Dataset,
     query: Query,
     tally: Tally,
-    held_out: int | None,
+    held_out: Ints,
     a: int,
     b: int,
 ) -> Influence:
@@ -26,12 +26,11 @@ def influence(
 
     The only row of `a` or of `b` is not listed: without it the label is gone, and the gain with it.
     """
-    # The tally has a held-out row taken out already.
+    # The tally has the held-out rows taken out already.
     counts = tally.counts(np.arange(len(data.features)))[:, [a, b]]
     sizes = tally.sizes[[a, b]]
     codes = data.codes.copy()
-    if held_out is not None:
-        codes[held_out] = -1
+    codes[held_out] = -1
 
     bits = np.where(codes >= 0, 0.0, np.nan)
     pair: _Presence | _Amounts

@@ -65,8 +65,7 @@ class Multinomial:
     def _denominators_without(self, row: LeftOut | None) -> Floats:
         if row is None:
             return self.denominators
-        denominators = self.denominators.copy()
-        denominators[row.label] -= row.amounts.sum()
+        denominators: Floats = self.denominators - row.sizes * row.amounts.sum()
         return denominators
 
     def terms(self, slots: Ints, values: Floats, labels: Ints, row: LeftOut | None) -> Floats:
@@ -109,12 +108,14 @@ class Multinomial:
 
         `rows` holds their amounts: `data.weights[positions]`.
         """
-        sizes = self.sizes.copy()
-        sizes[label] -= 1
-        left = np.maximum(self.table[rows.indices, label] - rows.data, 0)
-        lengths = row_sums(rows, rows.data)
+        return self.twin_scores(rows, (np.arange(len(self.sizes)) == label).astype(np.intp))
+
+    def twin_scores(self, rows: Sparse, taken: Ints) -> Floats:
+        """The same, where each is left out with its twins: so many rows of each label."""
+        lengths, alphas = row_sums(rows, rows.data), self.alphas[rows.indices]
         scores: Floats = rows @ self._unit_terms
-        scores[:, label] = row_sums(
-            rows, rows.data * np.log2(left + self.alphas[rows.indices])
-        ) - lengths * np.log2(self.denominators[label] - lengths)
-        return scores + self.prior(sizes)
+        for label in np.flatnonzero(taken).tolist():
+            left = np.maximum(self.table[rows.indices, label] - taken[label] * rows.data, 0)
+            scores[:, label] = row_sums(rows, rows.data * np.log2(left + alphas))
+            scores[:, label] -= lengths * np.log2(self.denominators[label] - taken[label] * lengths)
+        return scores + self.prior(self.sizes - taken)

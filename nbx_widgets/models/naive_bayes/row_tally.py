@@ -16,7 +16,7 @@ class RowTally:
     data: Dataset
     amounts: Tally
     slots: Ints  # the query's
-    without: int | None  # a held-out row
+    without: Ints  # a held-out row and its twins
 
     @property
     def sizes(self) -> Ints:
@@ -24,9 +24,9 @@ class RowTally:
 
     def counts(self, features: Ints) -> Ints:
         holders = self.data.holders[features]
-        if self.without is not None:
-            is_own = find(self.data.slots_of(self.without), features)[0]
-            holders[is_own, self.data.codes[self.without]] -= 1
+        if len(self.without):
+            is_own = find(self.data.slots_of(int(self.without[0])), features)[0]
+            holders[is_own] -= self.data.sizes - self.sizes
         return np.where(find(self.slots, features)[0][:, None], holders, self.sizes - holders)
 
     def prior_parts(self, features: Ints) -> Floats:

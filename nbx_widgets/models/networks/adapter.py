@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 from scipy import sparse
 
+from nbx_widgets.data.readers.pairs import label_cells
 from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError, not_found
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.pipelines.input_format import Reads
-from nbx_widgets.models.pipelines.rows import label_cells
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, is_a
 from nbx_widgets.models.scale import BITS, NUMBER
 

@@ -1,9 +1,9 @@
 """A feed-forward network as a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import special
@@ -162,6 +162,29 @@ class NetworkModel(ContributionModel):
                 )
             return int(value)
         return super()._setting(name, value)
+
+    def checked(self) -> Self:
+        threshold = self.threshold_in(super().checked().settings)
+        return self if threshold == self.threshold else replace(self, threshold=threshold)
+
+    def with_threshold(self, threshold: object) -> Self:
+        """Any value that the output can reach. Between two labels it decides, too."""
+        return replace(self, options={**self.options, "threshold": threshold}).checked()
+
+    def threshold_in(self, settings: Settings) -> float | None:
+        threshold = settings.threshold
+        if threshold is None or not self.takes_threshold or not 0 < threshold < 1:
+            return None
+        is_of_first = settings.labels == self.labels and not self.explains_lead
+        return 1 - threshold if is_of_first else threshold
+
+    def using(self, **changes: Any) -> Self:
+        """The root of an output that is a probability moves with the threshold."""
+        other = super().using(**changes)
+        if other.threshold != self.threshold and not self.explains_lead:
+            vars(other).pop("settings", None)
+            vars(other)["options"] = {**self.options, "threshold": other.threshold, "labels": None}
+        return other
 
     def own_answers(self, source: Any, raw: Any) -> tuple[str, Floats]:
         if is_a(source, "Module", library="torch"):

@@ -289,6 +289,8 @@ def _with_categories(dtype: pd.CategoricalDtype, cells: "pd.Series[Any]") -> pd.
     if dtype.categories is None:
         return pd.CategoricalDtype(present.sort_values())
     fresh = present.difference(dtype.categories)
+    if fresh.dtype.kind == dtype.categories.dtype.kind == "i":
+        fresh = fresh.astype(dtype.categories.dtype)
     return (
         pd.CategoricalDtype(dtype.categories.append(fresh), dtype.ordered) if len(fresh) else dtype
     )

@@ -6,20 +6,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Ints
+from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError, in_brief
 
+from .boosters import fit_settings, is_lightgbm, knows_codes, like_fitted, unfitted
 from .lineage import Lineage, Origin
 from .recoding import REST, Recoding
 from .rows import pipeline_of
 from .steps import Resampling, is_a, leaves
 from .text_column import VectorisedColumn
+from .transformers import reading
 from .value_columns import Category
 
 SEED = 0  # for a model that has none, or each fit would differ with no edit at all
@@ -54,18 +57,17 @@ def can_refit(parts: list[Any]) -> bool:
     )
 
 
-def cloned(model: Any) -> Any:
-    from sklearn.base import clone  # imported by now, as this is one of its models
-
-    fresh = clone(model)
-    seeds = (name for name, value in fresh.get_params().items() if value is None)
-    fresh.set_params(**{name: SEED for name in seeds if name.endswith("random_state")})
+def cloned(model: Any, seed: int | None = None) -> Any:
+    """With a `seed` in place of its own."""
+    fresh = unfitted(model)
+    for own, original in zip(_within(fresh), _within(model), strict=True):
+        like_fitted(own, original)
+    # LightGBM without a seed has fixed ones of its own.
+    for own in _within(fresh):
+        is_seeded = getattr(own, "random_state", SEED) is not None or is_lightgbm(own)
+        if hasattr(own, "random_state") and not (is_seeded and seed is None):
+            own.random_state = seed or SEED
     _admit_unknown(_within(fresh))
-    # These two stop early by rows that were given to `fit`, so the clone stops where they did.
-    if is_a(model, "XGBModel", library="xgboost") and hasattr(model, "best_iteration"):
-        fresh.set_params(n_estimators=model.best_iteration + 1, early_stopping_rounds=None)
-    if is_a(model, "LGBMModel", library="lightgbm") and getattr(model, "best_iteration_", None):
-        fresh.set_params(n_estimators=model.best_iteration_, early_stopping_round=0)
     return fresh
 
 
@@ -98,20 +100,31 @@ def admitting_new_values(data: Dataset) -> Dataset:
 
 
 def refit(
-    steps: list[Any], final: Any, of_target: list[Any], recoding: Recoding | None, data: Dataset
+    steps: list[Any],
+    final: Any,
+    of_target: list[Any],
+    recoding: Recoding | None,
+    data: Dataset,
+    weights: Floats | None,
+    seed: int | None,
 ) -> tuple[list[Any], Any, list[Any], Recoding | None]:
     """Clones of what `taken_apart` gives, fitted to the data's training rows."""
     encoder, rows = pipeline_of(data), data.training_positions
+    rows = rows if seed is None else np.random.default_rng(seed).permutation(rows)
+    clone = partial(cloned, seed=seed)
     with fitting(type(final).__name__):
         steps = [
-            Resampling(cloned(step.sampler)) if isinstance(step, Resampling) else cloned(step)
+            Resampling(clone(step.sampler)) if isinstance(step, Resampling) else clone(step)
             for step in steps
             if not isinstance(step, Ignoring)
         ]
-        final, of_target = cloned(final), list(map(cloned, of_target))
+        is_coded = bool(data.labels) and knows_codes(final)
+        settings = fit_settings(final) | _weighing(final, weights, rows)
+        final, of_target = clone(final), list(map(clone, of_target))
         _stop_dropped_words(steps, data)
         X = encoder.transformers.raw_table(data.frame.iloc[rows], encoder.columns)
         y = np.array(data.labels)[data.codes[rows]] if data.targets is None else data.targets[rows]
+        y = data.codes[rows] if is_coded else y
         for step in steps:
             if isinstance(step, Resampling):
                 X, y = step.sampler.fit_resample(X, y)
@@ -125,7 +138,28 @@ def refit(
             steps, X = [*steps, ignoring], ignoring.transform(X)
         for transformer in of_target:
             y = np.ravel(transformer.fit_transform(y[:, None]))
-        return steps, final.fit(X, y), of_target, recoding
+        return steps, final.fit(X, y, **settings), of_target, recoding
+
+
+def _weighing(final: Any, weights: Floats | None, rows: Ints) -> dict[str, Floats]:
+    """The argument of `fit` that takes the weights to the last step."""
+    path = ""
+    while is_a(final, "Pipeline"):
+        name, final = final.steps[-1]
+        path += f"{name}__"
+    return {} if weights is None else {f"{path}sample_weight": weights[rows]}
+
+
+def mixed_inputs(data: Dataset, rows: Ints) -> Sparse:
+    """The inputs of some rows, after each column has been shuffled by itself."""
+    encoder, random = pipeline_of(data), np.random.default_rng(SEED)
+    frame = data.frame.iloc[rows].reset_index(drop=True)
+    for name in frame.columns:
+        frame[name] = frame[name].iloc[random.permutation(len(frame))].set_axis(frame.index)
+    with reading("mixes of its rows"):
+        return encoder.transformers.transform(
+            encoder.transformers.raw_table(frame, encoder.columns)
+        )
 
 
 @contextmanager
@@ -134,14 +168,7 @@ def fitting(name: str) -> Iterator[None]:
         with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
             warnings.simplefilter("ignore")  # the user saw it all when they fitted the model
             yield
-    except (
-        ValueError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-        ArithmeticError,
-        LookupError,
-    ) as error:
+    except Exception as error:  # each library has types of its own, and a user's code may too
         reason = in_brief(error)
         raise NbxError(
             f"A copy of this {name} could not be trained on these rows: {reason}"

@@ -1,27 +1,22 @@
 """The X and y that come with a fitted model, as a Dataset."""
 
-import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.dataset import REMOVED, TEST, UNLABELLED, Dataset
-from nbx_widgets.data.readers.new_rows import read_new_rows
-from nbx_widgets.data.readers.test_rows import read_test_rows
+from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
+from nbx_widgets.data.readers.pairs import label_cells, warn_of_other_order
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.schema.frames import as_array, as_pandas
 from nbx_widgets.data.types import Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
 
 from .encoder import PipelineEncoder
 from .matrix_column import BagColumn
-from .transformers import NotFiniteError, TokenColumn, reading
+from .transformers import NotFiniteError, TokenColumn
 
 UNNAMED_LABEL = "label"
 _NUMBERED = "The index of X repeats, so rows are named “row 0”, “row 1” and so on."
@@ -32,7 +27,7 @@ class RowsOfX(Dataset):
     """Data whose rows count as training rows even without a y, as they give the typical row."""
 
     def __len__(self) -> int:
-        return int(np.isin(self.codes, (REMOVED, TEST), invert=True).sum())
+        return int((self.codes != REMOVED).sum())
 
     @classmethod
     def of(cls, data: Dataset) -> "RowsOfX":
@@ -90,72 +85,6 @@ def encoded(data: Dataset, encoder: PipelineEncoder) -> Dataset:
         slots = _slots(encoder, frame, outputs)
         return replace(data, encoder=encoder, matrix=slots, amounts=None, inputs=outputs)
     return replace(data, encoder=encoder, matrix=outputs.astype(bool), amounts=outputs, inputs=None)
-
-
-def with_test_rows(data: Dataset, test: Any) -> Dataset:
-    """`test` is `(X, y)`, or rows that may have the label's column."""
-    encoder = pipeline_of(data)
-    X, y = test if isinstance(test, tuple) and len(test) == 2 else (as_pandas(test), None)
-    if y is None and (
-        isinstance(X, str | PathLike) or data.label_column in getattr(X, "columns", ())
-    ):
-        labelled = read_test_rows(X, data)
-        rows, y, notes = labelled.frame, labelled.labels, labelled.notes
-    else:
-        read = read_new_rows(X, data)
-        rows, notes = read.frame, tuple(f"Test set: {note}" for note in read.warnings)
-    held = pd.DataFrame(encoder.typed_columns(rows), rows.index)
-    for name in held.columns if len(data.frame) else ():
-        with suppress(TypeError, ValueError):  # so that whole numbers stay whole
-            typed = held[name].astype(data.frame[name].dtype)
-            held[name] = typed if (typed == held[name]).all() else held[name]
-    if held.index.has_duplicates or held.index.isin(data.frame.index).any():
-        held = held.set_axis([f"test {at}" for at in range(len(held))])
-    warn_of_other_order(X, y)
-    codes, targets, cells = _truths(label_cells(y, len(held), "The y of test"), data.labels)
-    held = pd.concat([held, cells.set_axis(held.index).rename(data.label_column)], axis=1)
-    frame = pd.concat([held, data.frame]) if len(data.frame) else held
-    joined = replace(
-        data,
-        frame=frame.reindex(columns=data.frame.columns),
-        codes=np.concatenate([np.full(len(held), TEST), data.codes]),
-        test_codes=(*codes.tolist(), *data.test_codes),
-        targets=None if targets is None else np.append(targets, np.asarray(data.targets)),
-        notes=(*data.notes, *notes),
-    )
-    with reading("the test rows"):
-        return encoded(joined, encoder)
-
-
-def label_cells(y: Any, count: int | None = None, name: str = "y") -> "pd.Series[Any]":
-    y = as_array(as_pandas(y))
-    if y is None:
-        return pd.Series([None] * (count or 0), dtype=object)
-    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
-        y = y.iloc[:, 0]
-    if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
-        y = y[:, 0]
-    if not pd.api.types.is_list_like(y) or getattr(y, "ndim", 1) != 1:
-        raise NbxError(f"{name} is a list, a flat array or a Series with one value for each row.")
-    if isinstance(y, np.ndarray):
-        y = y.tolist()
-    cells = y if isinstance(y, pd.Series) else pd.Series(list(y), dtype=object)
-    if count is not None and len(cells) != count:
-        raise NbxError(
-            f"X has {count:,} rows, but {name[0].lower()}{name[1:]} has {len(cells):,} labels."
-        )
-    return cells
-
-
-def warn_of_other_order(X: Any, y: Any) -> None:
-    if not all(isinstance(own, pd.DataFrame | pd.Series) for own in (X, y)):
-        return
-    if not X.index.equals(y.index) and set(X.index) == set(y.index):
-        warnings.warn(
-            "X and y have the same ids in another order, and are paired by position, as in "
-            "scikit-learn. To pair them by id, pass y.loc[X.index].",
-            stacklevel=2,
-        )
 
 
 def _truths(

@@ -49,7 +49,7 @@ class Transformers:
     steps: Sequence[Any]
     threshold: float | None  # a BernoulliNB's binarize
     moves_zero: bool
-    passes_gaps: bool  # the estimator takes NaN
+    passes_gaps: bool  # the estimator takes NaN, and says itself if it takes no infinity
 
     def raw(self, typed: Mapping[str, Sequence[object]], count: int) -> Any:
         """Typed cells by column, as the model takes them. A column not given gets a filler."""
@@ -78,8 +78,7 @@ class Transformers:
         for step in self.steps:
             raw = step.transform(raw)
         inputs = tidied(raw)
-        is_finite = ~np.isinf(inputs.data) if self.passes_gaps else np.isfinite(inputs.data)
-        if not is_finite.all():
+        if not self.passes_gaps and not (is_finite := np.isfinite(inputs.data)).all():
             first = is_finite.argmin()
             raise NotFiniteError(entry_rows(inputs)[first], inputs.indices[first])
         return inputs if self.threshold is None else tidied(inputs > self.threshold)

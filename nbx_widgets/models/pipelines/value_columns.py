@@ -1,6 +1,7 @@
 """Columns that hold one value a row, read exactly as a fitted model reads them."""
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from nbx_widgets.data.schema.spellings import Synonyms
 from nbx_widgets.data.types import Floats, Ints, Kind
 from nbx_widgets.errors import NbxError
 
+_MOST = sys.float_info.max
 _NAN = object()  # as a key, since NaN does not equal itself
 
 
@@ -97,11 +99,13 @@ class Measurement:
     def _number(self, cell: object) -> float:
         if (isinstance(cell, str) and cell == MISSING) or (self.gap and self.gap.is_in(cell)):
             return math.nan
+        if self.gap and isinstance(cell, float) and math.isinf(cell):
+            return cell  # a booster takes it for a large number
         return read_cell(self.notation, cell, self.name)
 
     def pieces(self, cell: object) -> Sequence[str]:
         is_bin = isinstance(cell, str) and cell in self.binning.bins
-        return self.binning.pieces(cell if is_bin else self._number(cell))
+        return self.binning.pieces(cell if is_bin else np.clip(self._number(cell), -_MOST, _MOST))
 
     def key(self, piece: str) -> str:
         return piece

@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from nbx_widgets.data.readers.pairs import label_cells
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.answers import Answers
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Model
+from nbx_widgets.models.pipelines.boosters import fitted_names
 from nbx_widgets.models.pipelines.input_format import Reads
 from nbx_widgets.models.pipelines.lineage import places_of
 from nbx_widgets.models.pipelines.recoding import Recoding
-from nbx_widgets.models.pipelines.rows import label_cells, pipeline_of
+from nbx_widgets.models.pipelines.rows import pipeline_of
 from nbx_widgets.models.pipelines.steps import flattened, is_a
 from nbx_widgets.models.pipelines.transformers import reading
 from nbx_widgets.models.shapley import shapley_model
@@ -137,8 +139,8 @@ def _free_places(transformer: Any, taken: set[int]) -> set[int]:
 
 def _names(model: Any, X: Any) -> Sequence[Hashable] | None:
     """A function gets the columns of X; an estimator, those that it was fitted on."""
-    if hasattr(model, "feature_names_in_"):
-        return list(model.feature_names_in_)
+    if (names := fitted_names(model)) is not None:
+        return names
     is_unnamed = hasattr(model, "n_features_in_")
     return list(X.columns) if isinstance(X, pd.DataFrame) and not is_unnamed else None
 

@@ -162,8 +162,15 @@ class LightGBM(Library):
 
 def declared_categories(estimator: Any) -> dict[int, list[Any] | None]:
     if hasattr(estimator, "get_booster"):
-        types = estimator.get_booster().feature_types or ()
-        return {place: None for place, own in enumerate(types) if own == "c"}
-    known = estimator.booster_.pandas_categorical or ()
+        booster, known = estimator.get_booster(), None
+        if hasattr(booster, "get_categories"):  # from version 3.1 it insists on their type
+            stored = booster.get_categories(export_to_arrow=True)
+            known = None if stored.empty() else [values for _, values in stored.to_arrow()]
+        return {
+            place: known and list(known[place].to_numpy(zero_copy_only=False))
+            for place, own in enumerate(booster.feature_types or ())
+            if own == "c"
+        }
+    values = estimator.booster_.pandas_categorical or ()
     places = estimator.booster_.params.get("categorical_column", ())
-    return dict(zip(places, known, strict=True)) if len(places) == len(known) else {}
+    return dict(zip(places, values, strict=True)) if len(places) == len(values) else {}

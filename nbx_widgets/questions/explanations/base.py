@@ -10,7 +10,6 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.dataset import TEST
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.matrices import stacked
 from nbx_widgets.data.query import Changes, Query
@@ -27,13 +26,17 @@ ModelT = TypeVar("ModelT", bound=Model)
 
 @dataclass(frozen=True)
 class Row:
-    """The row of the data that an explanation is about."""
+    """The row that an explanation is about: one of the data, or one of the test rows."""
 
-    position: int
+    position: int | None  # in the data
     id: RowId
     label: Any  # or its number; None if that is not known
     held_out: bool
-    is_test: bool = False
+    test_position: int | None = None
+
+    @property
+    def is_test(self) -> bool:
+        return self.test_position is not None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,8 +69,8 @@ class BaseExplanation(ABC, Generic[ModelT]):
             return subject
         if subject.before is not None and subject.changes is not None:
             return cls.of(model, subject.before, **fields).changed_where_known(subject.changes)
-        fields, row = cls._carried_over(model, subject) | fields, None
-        if subject.row:
+        fields, row = cls._carried_over(model, subject) | fields, subject.row
+        if subject.row and not subject.row.is_test:
             position = model.data.position(subject.row.id)
             held_out = subject.row.held_out and model.can_hold_out(position)
             row = _row(model, position, held_out)
@@ -81,12 +84,22 @@ class BaseExplanation(ABC, Generic[ModelT]):
     def of_row(
         cls, model: ModelT, position: int, held_out: bool | None = None, **fields: Any
     ) -> Self:
-        """By default a row is held out where that costs nothing, and as far as it can be."""
+        """By default a row is held out if the model does that, and as far as it can be."""
         if held_out is None:
             held_out = model.holds_out_by_default and model.can_hold_out(position)
         row = _row(model, position, held_out)
         model = model.without(position) if held_out else model
         return cls(model, model.data.query_of(position), row, **fields)._worked_out()
+
+    @classmethod
+    def of_test_row(cls, model: ModelT, position: int, **fields: Any) -> Self:
+        assert model.test is not None
+        table, encoder = model.test.as_table(model.data), model.data.encoder
+        cells = table.cells_of(position)
+        query = encoder.encode({name: cells.get(name) for name in encoder.columns})
+        row_id = model.test.ids_beside(model.data)[position : position + 1].tolist()[0]
+        row = Row(None, row_id, table.label_of(position), False, position)
+        return cls(model, query, row, **fields)._worked_out()
 
     @classmethod
     def _carried_over(cls, model: ModelT, subject: "BaseExplanation[Any]") -> dict[str, Any]:
@@ -128,6 +141,11 @@ class BaseExplanation(ABC, Generic[ModelT]):
     def original(self) -> Self:
         """The explanation without its what-if changes."""
         return self.before or self
+
+    @property
+    def position(self) -> int | None:
+        """Of its row in the data."""
+        return self.row.position if self.row else None
 
     @property
     def features(self) -> Features:
@@ -172,13 +190,23 @@ class BaseExplanation(ABC, Generic[ModelT]):
 
     @cached_property
     def ranking(self) -> Ints:
-        """Label positions, the most probable first."""
+        """Label positions: the one that is chosen, and then the others, the most probable first."""
         if not self.model.labels:
             raise NbxError("This model predicts a number, not a label. Read `output`.")
-        scores = self.score_array
-        first = winner(scores)
-        order = largest(scores - scores[first])
-        return order if order[0] == first else np.concatenate([[first], order[order != first]])
+        return _in_order(self.decision_scores)
+
+    @cached_property
+    def decision_scores(self) -> Floats:
+        if self.model.goes_by_scores:
+            return self.score_array
+        scores: Floats = self.model.decision_scores(self.inputs, self.score_array[None])[0]
+        return scores
+
+    @property
+    def by_score(self) -> Ints:
+        """Label positions, the most probable first, whichever is chosen."""
+        is_plain = self.model.goes_by_scores or not self.model.labels
+        return self.ranking if is_plain else _in_order(self.score_array)
 
     @property
     def favourite(self) -> Label:
@@ -195,13 +223,16 @@ class BaseExplanation(ABC, Generic[ModelT]):
 
     @property
     def lead(self) -> float:
-        """The favourite's score less the contender's."""
-        first, second = self.score_array[self.ranking[:2]].tolist()
-        return max(float(first - second), 0.0)
+        """The favourite's score less the contender's; below 0 where a threshold chose it."""
+        gain = self._total_gain(*self.ranking[:2].tolist())
+        return max(gain, 0.0) if self.model.goes_by_scores else gain
+
+    def _total_gain(self, a: int, b: int) -> float:
+        return float(self.score_array[a] - self.score_array[b])
 
     @property
     def is_tie(self) -> bool:
-        return self.lead <= TIE
+        return self.model.goes_by_scores and self.lead <= TIE
 
     @cached_property
     def shares(self) -> Floats:
@@ -220,7 +251,13 @@ class BaseExplanation(ABC, Generic[ModelT]):
         """The chance that the favourite is right, by the model's record; None if unknown."""
         if not self.model.labels:
             return None
-        chance = confidence(self.model, np.array([self.lead]), self.inputs, self.values.__getitem__)
+        chance = confidence(
+            self.model,
+            self.ranking[:1],
+            np.array([self.lead]),
+            self.inputs,
+            self.values.__getitem__,
+        )
         return None if math.isnan(chance[0]) else float(chance[0])
 
     @property
@@ -259,10 +296,22 @@ class BaseExplanation(ABC, Generic[ModelT]):
         return int(self.query.slots[where[0]]) if found[0] else None
 
 
+def test_position(model: Model, row_id: RowId) -> int | None:
+    """Of the test row with this id. No row of the data has one of those ids."""
+    if model.test is None:
+        return None
+    places = np.flatnonzero(model.test.ids_beside(model.data).map(str) == str(row_id).strip())
+    return int(places[0]) if len(places) else None
+
+
+def _in_order(scores: Floats) -> Ints:
+    first = winner(scores)
+    order = largest(scores - scores[first])
+    return order if order[0] == first else np.concatenate([[first], order[order != first]])
+
+
 def _row(model: Model, position: int, held_out: bool) -> Row:
-    data = model.data
-    is_test = bool(data.codes[position] == TEST)
-    return Row(position, data.id_of(position), data.label_of(position), held_out, is_test)
+    return Row(position, model.data.id_of(position), model.data.label_of(position), held_out)
 
 
 AnyExplanation = BaseExplanation[Any]

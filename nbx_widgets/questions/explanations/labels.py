@@ -97,11 +97,6 @@ class Explanation(BaseExplanation[ByLabelModel]):
         return {code: [names[at] for at in own] for code, own in self.evidence.ruled_out.items()}
 
     @property
-    def lead(self) -> float:
-        """The total gain of the favourite over the contender; infinite if that is ruled out."""
-        return max(self._total_gain(int(self.ranking[0]), int(self.ranking[1])), 0.0)
-
-    @property
     def _exact_scores(self) -> Floats:
         scores = self.evidence.scores
         if self.evidence.ruled_out:
@@ -122,8 +117,8 @@ class Explanation(BaseExplanation[ByLabelModel]):
         return self._ranked(scores, "score")
 
     def _ranked(self, values: Floats, name: str) -> "pd.Series[float]":
-        index = self.model.label_index.take(self.ranking)
-        return pd.Series(values[self.ranking], index=index, name=name, copy=False)
+        index = self.model.label_index.take(self.by_score)
+        return pd.Series(values[self.by_score], index=index, name=name, copy=False)
 
     @property
     def probabilities(self) -> "pd.Series[float]":

@@ -134,7 +134,10 @@ class OutputExplanation(BaseExplanation[ContributionModel]):
 
     def _worked_out(self) -> Self:
         _ = self.batch
-        return self
+        if "threshold" not in self.options:
+            return self
+        model = self.model.using(threshold=self.model.threshold_in(self.settings))
+        return self if model is self.model else replace(self, model=model)
 
     def changed(self, changes: Changes, **fields: Any) -> Self:
         """A what-if, which compares the same two labels."""
@@ -252,12 +255,12 @@ class OutputExplanation(BaseExplanation[ContributionModel]):
     def chances(self) -> dict[Label, float]:
         """By label, largest first; empty for a model that predicts a number."""
         labels = self.model.labels
-        return {labels[at]: float(self.shares[at]) for at in (self.ranking if labels else ())}
+        return {labels[at]: float(self.shares[at]) for at in (self.by_score if labels else ())}
 
     @property
     def probabilities(self) -> "pd.Series[float]":
         """By label, largest first."""
-        index = self.model.label_index.take(self.ranking)
+        index = self.model.label_index.take(self.by_score)
         return pd.Series(list(self.chances.values()), index=index, name="probability")
 
     def to_dict(self) -> dict[str, Any]:

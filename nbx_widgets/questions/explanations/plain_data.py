@@ -1,6 +1,7 @@
 """An explanation in its stored format."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,17 @@ from .labels import Explanation
 VERSION = 1
 
 
-def to_dict(explanation: Explanation) -> dict[str, Any]:
+def to_dict(
+    explanation: Explanation,
+    focus_names: Sequence[str] | None = None,
+    compared: tuple[Label, Label] | None = None,
+) -> dict[str, Any]:
     """Plain data, ready for JSON. docs/reference.md lists the keys."""
-    order, default = explanation.ranking, explanation.positions(explanation.focus)
+    order = explanation.by_score
+    default = explanation.positions(explanation.focus if focus_names is None else focus_names)
+    top, threshold = (explanation.favourite, explanation.contender), explanation.model.threshold
+    pair = compared or top
+    gain = explanation.lead if pair == top else explanation.total_gain(*pair)
 
     def by_label(values: Floats | Ints) -> dict[Label, Any]:
         return {explanation.labels[label]: values[label].item() for label in order}
@@ -36,8 +45,8 @@ def to_dict(explanation: Explanation) -> dict[str, Any]:
                 "counts": None if counts is None else by_label(counts[place]),
             }
         )
-    row, is_finite = explanation.row, math.isfinite(explanation.lead)
-    parts = explanation.gain_parts(explanation.favourite, explanation.contender)
+    row, is_finite = explanation.row, math.isfinite(gain)
+    parts = explanation.gain_parts(*pair)
     return {
         "version": VERSION,
         "favourite": explanation.favourite,
@@ -54,14 +63,18 @@ def to_dict(explanation: Explanation) -> dict[str, Any]:
             explanation.labels[code]: names for code, names in explanation.ruled_out.items()
         },
         "training_rows": explanation.training_rows,
-        "row": row and {"id": plain_id(row.id), "label": row.label, "held_out": row.held_out},
-        "total_gain": explanation.lead if is_finite else None,
+        "row": row
+        and {"id": plain_id(row.id), "label": row.label, "held_out": row.held_out}
+        | ({"test": True} if row.is_test else {}),
+        "total_gain": gain if is_finite else None,
         "gain_parts": parts._asdict() if is_finite else None,
         "focus": focus,
         "prior": by_label(bars.prior),
         "residual": by_label(bars.residual),
         "label_sizes": by_label(tally.sizes) if tally else None,
         "ignored": explanation.ignored,
+        **({} if pair == top else {"compared": list(pair)}),
+        **({} if threshold is None else {"threshold": threshold}),
         **estimates(explanation),
     }
 

@@ -32,13 +32,13 @@ class Options:
     def __init__(
         self,
         start: AnyExplanation,
-        locked: Iterable[str] | None,
+        locked: Iterable[str],
         removals_only: bool,
         with_gaps: bool,
     ) -> None:
-        """With `locked` None, no column changes. `with_gaps` allows a value to go missing."""
+        """`with_gaps` allows a value to go missing."""
         self._start, known = start, start.features
-        is_free = ~_locked(start, locked) if locked is not None else known.is_token.copy()
+        is_free = ~_locked(start, locked)
         is_present = np.zeros(len(known), dtype=bool)
         is_present[start.present] = True
         tokens = np.flatnonzero(is_free & known.is_token & (is_present | (not removals_only)))
@@ -55,7 +55,7 @@ class Options:
         self._cells = [own.cell for each in values for own in each]
         self._values_set = np.array([own.value for each in values for own in each])
         self._places = np.array([at for count in counts for at in range(count)], dtype=np.intp)
-        switches = np.where(self.is_removal, _REMOVAL, _ADDITION) * (locked is not None)
+        switches = np.where(self.is_removal, _REMOVAL, _ADDITION)
         self.costs: Floats = np.append(switches, [own.cost for each in values for own in each])
 
     def __len__(self) -> int:
@@ -154,9 +154,7 @@ def _locked(start: AnyExplanation, locked: Iterable[str]) -> "np.ndarray[Any, np
     """By feature. A column of text stands for all its tokens."""
     encoder, known = start.model.data.encoder, start.features
     is_locked, columns = np.zeros(len(known), dtype=bool), np.array(known.columns, dtype=object)
-    for given in (
-        locked if isinstance(locked, Iterable) and not isinstance(locked, str) else [locked]
-    ):
+    for given in locked:
         (name,) = encoder.under_own_names(Changes(cells={column_name(given): None})).cells
         if name in encoder.columns:
             is_locked |= columns == name

@@ -7,12 +7,15 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.ranking import largest, winner
 from nbx_widgets.data.types import TIE, Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.models.model import Model
 from nbx_widgets.models.parametric import AllRuledOutError
 from nbx_widgets.questions.explanations.base import AnyExplanation
 from nbx_widgets.questions.explanations.labels import Explanation
@@ -60,9 +63,8 @@ def why_not(
     if not start.model.labels:
         raise NbxError("This model predicts a number, so it has no other label. Try what_if.")
     target = start.code(label)
-    locked = (
-        list(locked) if isinstance(locked, Iterable) and not isinstance(locked, str) else locked
-    )
+    locked = locked_by_default(start.model) if locked is None else locked
+    locked = list(locked) if pd.api.types.is_list_like(locked) else [locked]  # type: ignore[list-item]
     options = Options(start, locked, removals_only, with_gaps=False)
     if start.ranking[0] == target:
         return WhyNot([], [], minimal=True, outcome="found")
@@ -81,10 +83,17 @@ def why_not(
             proven &= fewest is not None and len(fewest) == len(chosen)
     if chosen is None:
         return WhyNot([], [], minimal=False, outcome="impossible" if proven else "unproven")
-    changes, is_single = options.changes(chosen), locked is not None and len(chosen) == 1
+    changes, is_single = options.changes(chosen), len(chosen) == 1
     return WhyNot(
         list(changes.add), list(changes.remove), proven or is_single, "found", dict(changes.cells)
     )
+
+
+def locked_by_default(model: Model) -> frozenset[str]:
+    """The texts of a table that is mostly values: they are names or remarks."""
+    columns = model.data.encoder.columns
+    texts = frozenset(name for name, column in columns.items() if holds_tokens(column.kind))
+    return texts if len(columns) > 2 * len(texts) else frozenset()
 
 
 class _Attempt(NamedTuple):
@@ -105,7 +114,7 @@ class _Search:
         self._rivals: Ints = np.setdiff1d(np.arange(len(start.model.labels)), [target, *no_prior])
         is_additive = isinstance(self._model, AdditiveModel)
         self._can_rule_out = is_additive and self._model.can_rule_out
-        self._adds = is_additive and not self._can_rule_out
+        self._adds = is_additive and not self._can_rule_out and self._model.own_predict is None
 
     def answer(self) -> Answer:
         if not len(self._options):
@@ -117,9 +126,9 @@ class _Search:
     def _scores(self, chosen: Ints) -> Floats:
         """Changes that would rule out every label are no progress."""
         try:
-            return self._start.changed(self._options.changes(chosen)).score_array
+            return self._start.changed(self._options.changes(chosen)).decision_scores
         except AllRuledOutError:
-            return self._start.score_array
+            return self._start.decision_scores
 
     def _works(self, chosen: Ints) -> bool:
         return bool(winner(self._scores(chosen)) == self._target)
@@ -135,7 +144,9 @@ class _Search:
         return needed
 
     def _first_rivals(self) -> Ints:
-        return np.sort(self._rivals[largest(self._start.score_array[self._rivals], _FIRST_RIVALS)])
+        return np.sort(
+            self._rivals[largest(self._start.decision_scores[self._rivals], _FIRST_RIVALS)]
+        )
 
     def _gains(self, inputs: Sparse, rows: Ints, features: Ints, rivals: Ints) -> Floats:
         """Changes x rivals, from the row of `inputs` in which each change has been made."""
@@ -156,7 +167,7 @@ class _Search:
             return bool((self._needed(self._scores(chosen), rivals) <= 0).all())
 
         while True:
-            needed = self._needed(self._start.score_array, rivals)
+            needed = self._needed(self._start.decision_scores, rivals)
             chosen, proven = fewest_changes(
                 gains, options.features, needed, beats_rivals, self._deadline
             )
@@ -240,7 +251,7 @@ class _Search:
     def _beam_search(self, width: int) -> Ints | None:
         """Extend the `width` best sets of changes by one, until two steps have got no closer."""
         options = self._options
-        beam = [_Attempt(np.empty(0, dtype=np.intp), self._start.score_array)]
+        beam = [_Attempt(np.empty(0, dtype=np.intp), self._start.decision_scores)]
         shortfalls = [np.inf, np.inf, self._shortfall(beam[0])]
         while winner(beam[0].scores) != self._target:
             longer: list[_Attempt] = []
@@ -286,5 +297,6 @@ class _Search:
     def _tried(self, sets: list[Ints]) -> Floats:
         if self._can_rule_out:  # only an explanation's scores show one reason fewer to rule out
             return np.array(list(map(self._scores, sets)))
-        scores: Floats = self._model.scores(self._inputs(sets))
+        inputs = self._inputs(sets)
+        scores: Floats = self._model.decision_scores(inputs, self._model.scores(inputs))
         return scores

@@ -50,7 +50,7 @@ def corrections(data: LoadedData) -> Corrections:
 def own_rows(data: Dataset) -> Ints:
     """Positions. A row from a file of queries belongs to the data only once it has a label."""
     is_own = data.codes != REMOVED
-    queries = np.array(data.queries, dtype=np.intp) + data.test_count
+    queries = np.array(data.queries, dtype=np.intp)
     is_own[queries] = data.codes[queries] >= 0
     return np.flatnonzero(is_own)
 

@@ -14,9 +14,9 @@ class Job(NamedTuple):
 
 
 def next_job(state: State) -> Job | None:
-    folds = training.folds_to_fit([state.model, state.choices.base])
+    fits = training.steps_left([state.model, state.choices.base])
     jobs = (
-        Job("Holding rows out", len(folds), _fit_fold),
+        Job("Holding rows out", fits, _fit_fold),
         Job("Searching thoroughly", thorough.steps_left(state), thorough.step),
         Job("Comparing models", model_choice.steps_left(state), model_choice.step),
     )
@@ -29,5 +29,5 @@ def go_on(state: State, *_request: object) -> State:
 
 
 def _fit_fold(state: State) -> State:
-    training.fit_one_fold([state.model, state.choices.base])
+    training.step([state.model, state.choices.base])
     return state

@@ -9,10 +9,13 @@ from typing import Any
 from nbx_widgets.charts.wording import counted
 from nbx_widgets.errors import NbxError
 from nbx_widgets.public.estimator import Estimator
-from nbx_widgets.questions.predictions import decide
+from nbx_widgets.questions.explanations import plain_data
+from nbx_widgets.questions.explanations.labels import Explanation
+from nbx_widgets.questions.predictions import as_frame
 from nbx_widgets.report import corrected, documents, predictions, review_sheet
 
 from . import edits, lists, review
+from .focus import focus_names
 from .memo import remembered
 from .state import File, State
 from .work import work_json
@@ -54,8 +57,14 @@ def guarded_cells(state: State) -> int:
     return remembered(data, "guarded cells", lambda: corrected.guarded_cells(data))
 
 
+def _about_the_row(state: State, ending: str, content: str) -> State:
+    row = state.explanation.row
+    name = row and re.sub(r"\W+", "-", f"row {row.id}").strip("-")[:40]
+    return offering(state, f"{name}-{ending}" if name else ending, content)
+
+
 def save_report(state: State) -> State:
-    return offering(state, "report.html", documents.report(state.picture))
+    return _about_the_row(state, "report.html", documents.report(state.picture))
 
 
 def figure(state: State) -> str:
@@ -63,18 +72,21 @@ def figure(state: State) -> str:
 
 
 def save_figure(state: State) -> State:
-    return offering(state, "figure.svg", figure(state))
+    return _about_the_row(state, "figure.svg", figure(state))
 
 
 def save_json(state: State) -> State:
     explanation: Any = state.explanation
-    return offering(state, "explanation.json", json.dumps(explanation.to_dict(), indent=2))
+    if isinstance(explanation, Explanation):
+        numbers = plain_data.to_dict(explanation, focus_names(state), state.pair)
+    else:
+        numbers = explanation.to_dict()
+    return _about_the_row(state, "explanation.json", json.dumps(numbers, indent=2))
 
 
 def save_model(state: State) -> State:
     state = edits.retrain(state)  # so that the screen shows the model that is taken away
     estimator = Estimator.of(state.model)
-    estimator.threshold = state.rule.threshold
     try:
         return offering(state, "model.pkl", pickle.dumps(estimator))
     except (pickle.PicklingError, AttributeError, TypeError) as error:
@@ -92,11 +104,13 @@ def save_review_sheet(state: State) -> State:
 def save_predictions(state: State, ending: str) -> State:
     new = state.view.new_rows
     assert new is not None
-    record = lists.record_of(state, "new")
-    table, answers = new.read.original, decide(state.model, new.read.frame, record, state.rule)
+    state.model.validation.finish()  # or the file would lack the confidences
+    rows, record = new.read, lists.record_of(state, "new")
+    options: dict[str, Any] = {"says_absent": True, "only_for": True, "cut_off": state.cut_off}
+    table, answers = rows.original, as_frame(state.model, rows, record, **options)
     if ending == "xlsx":
-        return offering(state, "predictions.xlsx", predictions.to_excel(table, answers), new.name)
+        return offering(state, "predictions.xlsx", predictions.to_excel(table, answers), rows.name)
     # Without the mark, Excel would misread every letter beyond ASCII.
     text = predictions.to_csv(table, answers)
     content = text.encode("utf-8" if text.isascii() else "utf-8-sig")
-    return offering(state, "predictions.csv", content, new.name)
+    return offering(state, "predictions.csv", content, rows.name)

@@ -173,7 +173,7 @@ def with_steps(state: State, steps: tuple[Step, ...]) -> State:
         return state.choosing(steps=steps, data=start.data_after(batch_of(start.data, rest)))
     state = _trained(state, steps)
     if rest:  # or the lists would blink
-        training.fit_every_fold(state.model)
+        state.model.validation.finish()
     return state
 
 
@@ -195,8 +195,8 @@ def _nearest_model(state: State, edits: tuple[Edit, ...]) -> tuple[Model, tuple[
     """A model that has the first of these edits, and the edits that it lacks."""
     now = state.choices
     for choices in (now, *reversed(state.past)):
-        if choices.base is now.base and choices.learnt == edits:
-            return choices.model, ()
+        if choices.base.validation is now.base.validation and choices.learnt == edits:
+            return choices.model.used_like(now.base) if edits else now.base, ()
     if edits[: len(now.learnt)] == now.learnt:
         return now.model, edits[len(now.learnt) :]
     return now.base, edits
@@ -209,10 +209,20 @@ def _model_for(state: State, steps: Sequence[Step]) -> Model:
 
 def on_other_base(state: State, base: Model, model: Model | None) -> State:
     """With every edit. `model` is the base after those, if that is at hand."""
-    steps = state.choices.steps
-    if model is None:
-        model = base.edited(batch_of(base.data, made)) if (made := _changing(steps)) else base
-    return _showing(state, steps, model, base)
+    steps, base = state.choices.steps, base.used_like(state.choices.base)
+    if not (made := _changing(steps)):
+        return _showing(state, steps, base, base)
+    model = model or base.edited(batch_of(base.data, made))
+    return _showing(state, steps, model.used_like(base), base)
+
+
+def using(state: State, **changes: Any) -> State:
+    """With another threshold or test set, for the model as it is and as it was before the edits."""
+    old = state.choices
+    base = old.base.using(**changes)
+    model = base if old.model is old.base else old.model.used_like(base)
+    explanation = restated(model, old.explanation)
+    return settled(state.choosing(base=base, model=model, explanation=explanation))
 
 
 def _trained(state: State, steps: tuple[Step, ...]) -> State:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nbx_widgets.data.filters import filtered
 from nbx_widgets.data.query import Changes
-from nbx_widgets.data.test_set import TestSet
+from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.additive import AdditiveModel
@@ -16,32 +16,53 @@ from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.parametric import AllRuledOutError
 from nbx_widgets.public.explanations import explanation_type
-from nbx_widgets.questions.explanations.base import AnyExplanation
-from nbx_widgets.questions.record import Rule, takes_threshold
+from nbx_widgets.questions.explanations.base import AnyExplanation, test_position
 
 from . import lists, view
 from .focus import settled
+from .memo import remembered
 from .rows import RowList, Rows
-from .state import Choices, Outsider, State, View
+from .state import Choices, State, View
 
 TYPING = "typing"
 
 
-def opening(model: Model, first_row: RowId | None = None, test: TestSet | None = None) -> State:
-    if first_row is None and not len(model.data.frame):
+def opening(model: Model, first_row: RowId | None = None) -> State:
+    """By default on the first row; for a user's model of outputs, on its first test row."""
+    place = None if first_row is None else test_position(model, first_row)
+    if first_row is None and model.test is not None:
+        is_first = model.is_users and isinstance(model, ContributionModel)
+        place = 0 if is_first or not len(model.data.frame) else None
+    if place is not None:
+        explanation = explanation_type(model).of_test_row(model, place)
+    elif first_row is None and not len(model.data.frame):
         explanation = _blank(model)
     else:
-        row = 0 if first_row is None else model.data.position(first_row)
-        explanation = explanation_type(model).of_row(model, row)
-    choices = Choices(model, model, model.data, explanation, test=test)
+        explanation = of_row(model, 0 if first_row is None else model.data.position(first_row))
+    choices = Choices(model, model, model.data, explanation)
     if isinstance(model, ContributionModel):
-        (first, second), threshold = model.settings.labels or (None, None), model.settings.threshold
+        first, second = model.settings.labels or (None, None)
         choices = replace(choices, first=first, second=second)
-        if threshold is not None and takes_threshold(model) and not model.explains_lead:
-            threshold = 1 - threshold if first == model.labels[0] else threshold
-            choices = replace(choices, rule=Rule(threshold=threshold))
     is_empty = not explanation.row and not len(explanation.present)
-    return settled(State(choices, View(opened=frozenset([TYPING] if is_empty else []))))
+    state = settled(State(choices, View(opened=frozenset([TYPING] if is_empty else []))))
+    return state if place is None else state.viewing(walk=lists.found(state, lists.TEST_ROWS))
+
+
+def of_row(model: Model, row: int, as_copy: bool = False, **fields: Any) -> AnyExplanation:
+    """A built-in model holds the row out. The user's own answers itself, unless a copy is asked."""
+    held_out = (as_copy or not model.is_users) and model.can_hold_out(row)
+    explanation: AnyExplanation = explanation_type(model).of_row(model, row, held_out, **fields)
+    return explanation
+
+
+def ask_copy(state: State, as_copy: bool) -> State:
+    """Switch between the user's model and the copy of it that has not seen the row."""
+    old, row = state.explanation, state.explanation.position
+    if row is None:
+        return state
+    now = of_row(state.model, row, as_copy, **_options(old))
+    now = now.changed_where_known(old.changes) if old.changes else now
+    return settled(state.choosing(explanation=now))
 
 
 def _blank(model: Model) -> AnyExplanation:
@@ -77,16 +98,23 @@ def restated(model: Model, explanation: AnyExplanation) -> AnyExplanation:
     kind, row, fields = explanation_type(model), explanation.row, _options(explanation)
     if fields and not set(fields["options"].get("labels") or ()) <= set(model.labels):
         fields = {"options": fields["options"] | {"labels": None}}
-    if row and row.position < len(model.data.codes) and model.data.id_of(row.position) == row.id:
+    ids, position = model.data.frame.index, explanation.position
+    if (
+        row
+        and position is not None
+        and position < len(ids)
+        and model.data.id_of(position) == row.id
+    ):
         # The row itself may have been edited, and holding it out may have become possible.
-        held_out = (row.held_out and model.can_hold_out(row.position)) or None
-        now: AnyExplanation = kind.of_row(model, row.position, held_out, **fields)
+        now = of_row(model, position, row.held_out, **fields)
+    elif row and row.test_position is not None and model.test is explanation.model.whole.test:
+        now = kind.of_test_row(model, row.test_position, **fields)
     else:
         now = kind.of(model, explanation.original.query.cells, **fields)
     return now.changed_where_known(explanation.changes) if explanation.changes else now
 
 
-def show(state: State, explanation: AnyExplanation, outsider: Outsider | None = None) -> State:
+def show(state: State, explanation: AnyExplanation, outsider: str | None = None) -> State:
     state = state.choosing(
         explanation=explanation,
         outsider=outsider,
@@ -116,16 +144,18 @@ def _visit(state: State, rows: Rows, row: int) -> State:
     kind, fields = explanation_type(model), _options(state.explanation)
     if rows.asked and rows.asked.source == "new" and new and new.positions is not None:
         table, row = None, int(new.positions[row])
-    if table is not None:
+    if table is not None and rows.asked and rows.asked.source == "new":
         own = table.cells_of(row)
         cells = {name: own.get(name) for name in model.data.encoder.columns}
-        outsider = Outsider(f"Row {table.id_of(row)} of {table.name}", table.label_of(row))
-        return show(state, kind.of(model, cells, **fields), outsider)
+        name = f"Row {table.id_of(row)} of {table.name}"
+        return show(state, kind.of(model, cells, **fields), name)
+    if table is not None:
+        if model.test is None or row >= len(model.test):
+            raise NbxError("That test set is no longer in use.")
+        return show(state, kind.of_test_row(model, row, **fields))
     if row >= len(model.data.codes):
         raise NbxError("The model has not learnt this row yet. Press Retrain first.")
-    # A list of held-out answers has to open on that answer.
-    held_out = (rows.record is not None and model.can_hold_out(row)) or None
-    return show(state, kind.of_row(model, row, held_out, **fields))
+    return show(state, of_row(model, row, **fields))
 
 
 def take_up(state: State, rows: Rows, place: int) -> State:
@@ -135,15 +165,32 @@ def take_up(state: State, rows: Rows, place: int) -> State:
     return state.viewing(walk=rows, place=place) if len(rows.rows) else state
 
 
+def naming_column(state: State) -> str | None:
+    """The first column that the model does not read and that has a short word for most rows."""
+    data = state.choices.base.data
+
+    def first() -> str | None:
+        read = {*data.encoder.columns, data.label_column, data.id_column}
+        for name in (own for own in data.frame.columns if own not in read):
+            cells = data.frame[name].iloc[:200].map(cell_text).astype(str)
+            is_name = cells.str.fullmatch(r"[^\W\d].{0,59}")
+            if cells[is_name].nunique() > 0.8 * len(cells):
+                return str(name)
+        return None
+
+    return remembered(data, "naming column", first)
+
+
 def walk_of(state: State) -> Rows:
     return state.view.walk or lists.found(state, lists.EVERY_ROW)
 
 
 def place_in_walk(state: State) -> int | None:
     walk, row = walk_of(state), state.explanation.row
-    if walk.table is not None:
+    if walk.asked and walk.asked.source == "new" and walk.table is not None:
         return state.view.place if row or state.choices.outsider else None
-    places = np.flatnonzero(walk.rows == (row.position if row else -1))
+    position = row and (row.position if walk.table is None else row.test_position)
+    places = np.flatnonzero(walk.rows == (-1 if position is None else position))
     return int(places[0]) if len(places) else None
 
 
@@ -170,7 +217,14 @@ def search_results(state: State, text: str) -> Rows:
     if not text.strip():
         return walk_of(state)
     every = lists.found(state, lists.EVERY_ROW).rows
-    return Rows(f"Found: {text.strip()}", None, filtered(state.data, every, text))
+    title, found = f"Found: {text.strip()}", filtered(state.data, every, text)
+    if state.model.test is not None:
+        test, place = lists.found(state, lists.TEST_ROWS), test_position(state.model, text)
+        if place is not None:
+            return Rows(title, test.table, np.array([place]))
+        if not len(found) and test.table is not None and not lists.problem_with(test.table, text):
+            return Rows(title, test.table, filtered(test.table, test.rows, text))
+    return Rows(title, None, found)
 
 
 def explain_found(state: State, text: str) -> State:
@@ -185,15 +239,18 @@ def explain_found(state: State, text: str) -> State:
 def explain_result(state: State, row: int) -> State:
     rows = search_results(state, state.search("find"))
     is_alone = len(rows.rows) == 1 and rows is not state.view.walk
-    return _visit(state, lists.found(state, lists.EVERY_ROW) if is_alone else rows, row)
+    every = lists.EVERY_ROW if rows.table is None else lists.TEST_ROWS
+    return _visit(state, lists.found(state, every) if is_alone else rows, row)
 
 
 def go_back(state: State) -> State:
     if not state.view.trail:
         return state
-    *trail, (left, explanation, outsider) = state.view.trail
+    *trail, (left, explanation, shown) = state.view.trail
     if left.page == "explain" and left.listed is None:
-        state = show(state, restated(state.model, explanation), outsider)
+        state = show(state, restated(state.model, explanation))
+        lost = [side for side in ("first", "second") if shown[side] not in state.model.labels]
+        state = settled(state.amending(**{**shown, **dict.fromkeys(lost)}))
     now = state.view
     counters = {"arrivals": now.arrivals + 1, "reveals": now.reveals}
     kept = {"trail": tuple(trail), "new_rows": now.new_rows, "source": now.source}

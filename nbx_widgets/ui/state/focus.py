@@ -11,6 +11,7 @@ from nbx_widgets.charts.picture import MOST_IN_FOCUS
 from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
 
+from . import view
 from .state import State
 
 
@@ -61,10 +62,14 @@ def listed_features(state: State, count: int) -> list[int]:
     features, text = state.explanation.features, state.search("features")
     if state.is_on("by-information"):
         return list(features.search(text, state.explaining_model.information, count).tolist())
-    sizes = np.abs(state.picture.pushes.parts)
+    pushes = state.picture.pushes
+    sizes = np.abs(pushes.parts)
     chosen = [] if text.strip() else list(map(features.position, focus_names(state)))
     chosen.sort(key=lambda feature: -sizes[feature])
     found = features.search(text, sizes / (sizes.max() or 1), count).tolist()
+    least = 0.5 * 10.0**-pushes.axis.digits  # any less is shown as 0
+    if not text.strip():  # a token that the row lacks is no reason unless its absence counts
+        found = [at for at in found if not pushes.is_absent[at] or sizes[at] >= least]
     return list(dict.fromkeys([*chosen, *found]))
 
 
@@ -92,9 +97,9 @@ def compare(state: State, side: int, label: Label) -> State:
         pair[1 - side] = pair[side]
     pair[side] = label
     first = None if pair[0] == state.explanation.favourite else pair[0]
-    return settled(state.choosing(first=first, second=pair[1]))
+    return settled(view.forget(state, "wanted").choosing(first=first, second=pair[1]))
 
 
 def compare_with(state: State, label: Label) -> State:
     """Compare the prediction with a label."""
-    return settled(state.choosing(first=None, second=label))
+    return settled(view.forget(state, "wanted").choosing(first=None, second=label))

@@ -10,10 +10,15 @@ from nbx_widgets.data.filters import filtered, meeting, parse
 from nbx_widgets.data.types import Bools, Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.model import Model
-from nbx_widgets.questions import record as records
+from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.questions.context import FeatureContext
-from nbx_widgets.questions.record import Record, Rule, takes_threshold
-from nbx_widgets.questions.trade_offs import comparable
+from nbx_widgets.questions.predictions import (
+    for_new_rows,
+    for_test_rows,
+    for_training_rows,
+    needs_person,
+)
+from nbx_widgets.questions.trade_offs import comparable, fixed_and_broken
 
 from .memo import remembered
 from .rows import Lookup, RowList, Rows, Source
@@ -22,6 +27,7 @@ from .training import has_training_record
 
 PREDICTION = "Prediction"
 EVERY_ROW = RowList("All rows", "all")
+TEST_ROWS = RowList("Test rows", "test")
 UNLABELLED_ROWS = RowList("Rows without a label", "unlabelled")
 
 
@@ -29,32 +35,26 @@ class Judgement(NamedTuple):
     """The model before and after the edits, on the same rows."""
 
     source: Source
-    before: Record
-    after: Record
+    before: Predictions
+    after: Predictions
 
 
 def has_test(state: State) -> bool:
-    return state.choices.test is not None or state.model.data.has_test_truths
+    """One with labels."""
+    return state.model.test is not None and state.model.test.labels is not None
 
 
-def raw_record(state: State, source: Source, model: Model | None = None) -> Record:
-    """Before any threshold."""
-    own, test, new = model or state.model, state.choices.test, state.view.new_rows
-    is_waiting = bool(own.unfitted_folds)  # the folds bring the confidences
+def record_of(state: State, source: Source, model: Model | None = None) -> Predictions:
+    own, new = model or state.model, state.view.new_rows
+    is_waiting = bool(own.validation.steps_left)  # the folds bring the confidences
     if source == "test":
-        return remembered(own, (test, is_waiting), lambda: records.test_record(own, test))
+        return remembered(own, ("test", is_waiting), lambda: for_test_rows(own, wait=False))
     if source == "new" and new:
-        question = new, is_waiting
-        return remembered(own, question, lambda: records.new_record(own, new.frame, new.name))
-    return remembered(own, "training", lambda: records.training_record(own))
+        return remembered(own, (new, is_waiting), lambda: for_new_rows(own, new.read, wait=False))
+    return remembered(own, "training", lambda: for_training_rows(own))
 
 
-def record_of(state: State, source: Source, where: str = "") -> Record:
-    record = raw_record(state, source).decided(state.rule)
-    return sliced(record, where)
-
-
-def sliced(record: Record, where: str) -> Record:
+def sliced(record: Predictions, where: str) -> Predictions:
     if not where.strip():
         return record
     rows = remembered(record.table, ("where", where), lambda: _matching(record.table, where))
@@ -77,9 +77,7 @@ def judgement(state: State) -> Judgement | None:
         touched = [state.data.position(row) for edit in state.choices.learnt for row in edit.rows]
     else:
         return None
-    before, after = (raw_record(state, source, own) for own in (base, model))
-    if len(base.labels) == 2:
-        before, after = before.decided(state.rule), after.decided(state.rule)
+    before, after = (record_of(state, source, own) for own in (base, model))
     return Judgement(source, *comparable(before, after, touched))
 
 
@@ -88,7 +86,7 @@ def is_answerable(state: State, asked: RowList) -> bool:
         return judgement(state) is not None
     needs = {
         "training": has_training_record(state.model),
-        "test": has_test(state),
+        "test": state.model.test is not None,
         "new": state.view.new_rows is not None,
     }
     return needs.get(asked.source, True)
@@ -109,19 +107,21 @@ def found(state: State, asked: RowList) -> Rows:
             None,
             asked,
         )
-    is_tried = asked.threshold is not None and takes_threshold(state.model)
-    rule = Rule(threshold=asked.threshold) if is_tried else state.rule
-    record = sliced(raw_record(state, asked.source).decided(rule), asked.where)
+    record = sliced(record_of(state, asked.source), asked.where)
+    if asked.threshold is not None and state.model.takes_threshold:
+        record = record.at_threshold(asked.threshold, state.model.scale)
     table = None if record.table is state.model.data else record.table
     chosen = record.where(_meets(state, record, asked))
     if table is None:
         chosen = chosen.where(codes[chosen.rows] != REMOVED)
     keys = chosen.lead if state.model.labels else np.abs(chosen.errors)
+    if (threshold := state.model.threshold) is not None:
+        keys = np.abs(chosen.second_lead - state.model.scale.boundary(threshold))
     order = {"own": 0 * chosen.rows, "surest": -keys, "least sure": keys}[asked.order]
     return Rows(asked.title, table, chosen.rows[np.argsort(order, kind="stable")], record, asked)
 
 
-def _meets(state: State, record: Record, asked: RowList) -> Bools:
+def _meets(state: State, record: Predictions, asked: RowList) -> Bools:
     meets, labels = np.ones(len(record), dtype=bool), list(record.labels)
     for label, codes in ((asked.given, record.given), (asked.predicted, record.predicted)):
         if label is not None:
@@ -133,11 +133,10 @@ def _meets(state: State, record: Record, asked: RowList) -> Bools:
     if asked.only == "wrong":
         meets &= ~record.is_right
     elif asked.only == "unsure":
-        meets &= state.rule.needs_person(record.confidence)
+        meets &= needs_person(record.confidence, state.cut_off)
     elif asked.only and (judged := judgement(state)):
-        effect = judged.after.since(judged.before)
-        places = effect.fixed if asked.only == "fixed" else effect.broke
-        meets &= np.isin(record.rows, judged.after.rows[places])
+        fixed, broken = fixed_and_broken(judged.before, judged.after)
+        meets &= np.isin(record.rows, fixed if asked.only == "fixed" else broken)
     return meets
 
 
@@ -156,7 +155,7 @@ def _holding(state: State, lookup: Lookup) -> Ints:
     slot = slot_of(state.model.data, lookup)
     if slot is None:
         return np.arange(0)
-    return FeatureContext(state.model.data, slot, lookup.holding, None).rows
+    return FeatureContext(state.model.data, slot, lookup.holding, np.arange(0)).rows
 
 
 def is_still_listed(state: State, rows: Rows) -> Bools:
@@ -177,7 +176,7 @@ def walks(state: State) -> list[RowList]:
         EVERY_ROW,
         RowList(wrong, only=only, order="surest"),  # type: ignore[arg-type]
         *([RowList("Least sure first", order="least sure")] if state.model.labels else []),
-        RowList("Test rows", "test"),
+        TEST_ROWS,
         *([UNLABELLED_ROWS] if (state.data.codes == UNLABELLED).any() else []),
     ]
     return [asked for asked in offered if is_answerable(state, asked)]
@@ -195,7 +194,7 @@ def searched_table(state: State, rows: Rows) -> Dataset:
         answers[record.rows] = labels[record.predicted] if len(labels) else record.predicted
         return replace(table, frame=table.frame.assign(**{PREDICTION: answers}))
 
-    return remembered(state.model, (table, rows.asked, state.rule), with_answers)
+    return remembered(state.model, (table, rows.asked), with_answers)
 
 
 def problem_with(table: Dataset, text: str) -> str | None:

@@ -30,11 +30,10 @@ def current_lookup(state: State) -> Lookup:
 
 
 def context(state: State) -> FeatureContext:
-    lookup, row, data = current_lookup(state), state.explanation.row, state.explanation.model.data
-    is_counted = row and row.held_out and data.codes[row.position] >= 0
-    slot = slot_of(data, lookup)
+    lookup, model = current_lookup(state), state.explanation.model
+    slot = slot_of(model.data, lookup)
     assert slot is not None
-    return FeatureContext(data, slot, lookup.holding, row.position if row and is_counted else None)
+    return FeatureContext(model.data, slot, lookup.holding, model.left_out)
 
 
 def set_lookup(state: State, lookup: Lookup) -> State:

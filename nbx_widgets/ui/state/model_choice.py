@@ -20,6 +20,7 @@ class _Held(NamedTuple):
 
     frame: pd.DataFrame
     edits: tuple[Edit, ...]
+    threshold: float | None
     contest: Contest
 
 
@@ -33,7 +34,8 @@ def choices(state: State) -> tuple[str, ...]:
 def contest(state: State) -> Contest | None:
     held: _Held | None = state.pick("contest")
     is_current = held and held.frame is state.choices.base.data.frame and not state.is_behind
-    return held.contest if held and is_current and held.edits == state.choices.learnt else None
+    terms = state.choices.learnt, state.model.threshold
+    return held.contest if held and is_current and (held.edits, held.threshold) == terms else None
 
 
 def steps_left(state: State) -> int:
@@ -49,7 +51,9 @@ def step(state: State) -> State:
     base, learnt = state.choices.base, state.choices.learnt
     if (own := contest(state)) is None:
         own = Contest(base, state.model, batch_of(base.data, learnt) if learnt else None)
-        state = view.pick(state, "contest", _Held(base.data.frame, learnt, own))
+        state = view.pick(
+            state, "contest", _Held(base.data.frame, learnt, state.model.threshold, own)
+        )
     if own.left:
         own.step()
     return state

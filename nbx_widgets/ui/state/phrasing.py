@@ -17,7 +17,6 @@ _CONTROLS = {
     r"To keep every row, say so": f"To keep them, tick “Keep every row” {_READING}",
     r"([Nn])ame its encoding": rf"\1ame its “Encoding” {_READING}",
     r"Give tokenizer= a function that splits it, or put": "Put",
-    r" Measure edits against edit\(\) with no arguments\.": "",
     r'Pass X, whose mean is used, or a row as reference=; or use method="floor"': (
         "This model came without one, so only Floor works"
     ),

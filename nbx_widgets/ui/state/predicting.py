@@ -1,8 +1,9 @@
 """Rows to predict: a file, pasted lines, or the data's rows without a label."""
 
+from dataclasses import replace
+
 import pandas as pd
 
-from nbx_widgets.data.later_rows import with_columns
 from nbx_widgets.data.readers.companion import read_like
 from nbx_widgets.data.readers.new_rows import NewRows, read_new_rows
 from nbx_widgets.data.types import Ints
@@ -16,7 +17,7 @@ _PASTED = "Pasted lines"
 
 
 def use_rows(state: State, name: str, read: NewRows, positions: Ints | None = None) -> State:
-    table = NewTable(name, read, with_columns(read.original.frame, read.frame), positions)
+    table = NewTable(replace(read, name=name), positions)
     state = view.forget(
         view.open_page(state, "predict"), "new", "new sort", "new only", "new label"
     )

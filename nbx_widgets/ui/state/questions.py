@@ -6,7 +6,6 @@ from weakref import ref
 
 import numpy as np
 
-from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Floats, Ints, Label, RowId
 from nbx_widgets.models.model import Influence
@@ -53,16 +52,14 @@ def missed_label(state: State) -> Label | None:
 
 
 def wanted_label(state: State) -> Label:
-    candidates = state.pick("wanted"), missed_label(state), state.original.contender
+    compared = None if state.choices.second == state.original.favourite else state.choices.second
+    candidates = state.pick("wanted"), compared, missed_label(state), state.original.contender
     return next(label for label in candidates if label in state.model.labels)
 
 
 def locked_columns(state: State) -> frozenset[str]:
-    """By default, the texts of a table that is mostly values: they are names or remarks."""
-    columns = state.model.data.encoder.columns
-    texts = frozenset(name for name, column in columns.items() if holds_tokens(column.kind))
-    locked: frozenset[str] = state.pick("locked", texts if len(columns) > 2 * len(texts) else ())
-    return frozenset(locked).intersection(columns)
+    locked = state.pick("locked", search.locked_by_default(state.model))
+    return frozenset(locked).intersection(state.model.data.encoder.columns)
 
 
 def toggle_lock(state: State, column: str) -> State:
@@ -141,8 +138,8 @@ def trial_of(state: State, rows: tuple[RowId, ...]) -> Trial | None:
 
 
 def similar_rows(state: State) -> Ints:
-    explanation, row = state.explanation, state.explanation.row
-    data, own = explanation.model.data, row.position if row else None
+    explanation = state.explanation
+    data, own = explanation.model.data, explanation.position
     return remembered(
         explanation, "nearest", lambda: nearest(data, explanation.query, own, _MOST_ROWS)[0]
     )

@@ -14,10 +14,10 @@ from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.questions.duplicates import twin_groups
 from nbx_widgets.questions.nearest import nearest
-from nbx_widgets.questions.suspects import ranked_suspects
+from nbx_widgets.questions.suspects import Suspects, ranked_suspects
 from nbx_widgets.report import review_sheet
 
-from . import edits, lists, thorough, training, view
+from . import edits, lists, thorough, view
 from .edit import Edit
 from .memo import remembered
 from .rows import RowList, Rows
@@ -33,6 +33,7 @@ class Queue(NamedTuple):
 
     rows: Rows
     suggested: Floats  # a label's code, or a number; NaN for nothing
+    ranking: Suspects | None = None
 
     def suggestion(self, data: Dataset, row: int) -> Any:
         value = self.suggested[row]
@@ -42,7 +43,7 @@ class Queue(NamedTuple):
 def queues(state: State) -> dict[str, str]:
     """The titles of those that this model has."""
     model, titles = state.model, {}
-    if not training.held_out_obstacle(model):
+    if not model.held_out_obstacle:
         titles["suspects"] = "Suspect labels" if model.labels else "Suspect values"
     if model.data.has_rows and (model.labels or not titles):
         titles["mistakes"] = "Mistakes" if model.labels else "Largest misses"
@@ -68,7 +69,7 @@ def search(state: State, text: str) -> State:
 
 def queue(state: State) -> Queue:
     name, model, data = open_queue(state), state.model, state.data
-    record, suggested = None, np.full(len(data.codes), np.nan)
+    record, ranked, suggested = None, None, np.full(len(data.codes), np.nan)
     if name == "duplicates":
         rows, suggested = remembered(data, "repeats", lambda: _repeats(data))
     else:
@@ -93,7 +94,7 @@ def queue(state: State) -> Queue:
     start, seen = state.pick("page in review", (0, rows[:0]))
     others = rows[~np.isin(rows, seen)]
     rows = np.concatenate([others[:start], seen[np.isin(seen, rows)], others[start:]])
-    return Queue(Rows(queues(state)[name], None, rows, record), suggested)
+    return Queue(Rows(queues(state)[name], None, rows, record), suggested, ranked)
 
 
 def decide(state: State, decision: Callable[..., State], *value: object) -> State:

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import pandas as pd
-
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.readers.new_rows import NewRows
 from nbx_widgets.data.types import Ints, Label
-from nbx_widgets.questions.record import Record
+from nbx_widgets.models.predictions import Predictions
 
 Source = Literal["all", "unlabelled", "training", "test", "new"]
 
@@ -41,7 +39,7 @@ class Rows:
     title: str
     table: Dataset | None  # None is the model's own data, as edited
     rows: Ints  # positions in it, in the list's order
-    record: Record | None = None  # of these rows and maybe more
+    record: Predictions | None = None  # of these rows and maybe more
     asked: RowList | None = None
 
     def __repr__(self) -> str:
@@ -53,7 +51,5 @@ class Rows:
 class NewTable:
     """Rows to predict."""
 
-    name: str
     read: NewRows
-    frame: pd.DataFrame  # every column, the features' as they were read
     positions: Ints | None = None  # in the model's own data, if they are its unlabelled rows

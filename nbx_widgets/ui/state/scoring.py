@@ -7,22 +7,24 @@ import numpy as np
 from nbx_widgets.charts.plots import evenly
 from nbx_widgets.data.filters import filtered
 from nbx_widgets.data.types import Floats, Ints, Label
+from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.questions.importance import affordable, effects, importance
-from nbx_widgets.questions.record import Record
 from nbx_widgets.questions.top_features import has_top_features, top_slots
+from nbx_widgets.questions.trade_offs import is_rare, rarer_label, suggested_threshold
 
 from . import lists, view
 from .memo import remembered
 from .rows import Lookup, RowList, Source
 from .state import State
+from .training import has_training_record
 
-_FIRST_TRIALS = {"cut-off": 0.7, "threshold": 0.5}
+_FIRST_CUT_OFF = 0.7
 
 
 class Scope(NamedTuple):
     source: Source
     where: str
-    record: Record
+    record: Predictions
 
     @property
     def answered(self) -> Ints:
@@ -34,15 +36,23 @@ class Scope(NamedTuple):
 
 
 def _sources(state: State) -> list[Source]:
-    sources: list[Source] = ["training", "test"]
-    return [own for own in sources if lists.is_answerable(state, RowList("", own))]
+    """A model that cannot be retrained has no score on its training rows, which would flatter."""
+    model, sources = state.model, list[Source]()
+    if has_training_record(model) and (is_own_score(state) or not model.held_out_obstacle):
+        sources.append("training")
+    return [*sources, "test"] if lists.has_test(state) else sources
+
+
+def is_own_score(state: State) -> bool:
+    """Whether no copy stands in, so that these rows may not be those that it was fitted on."""
+    return state.choices.base.validation.failure is not None
 
 
 def slice_problem(state: State) -> str | None:
     text = state.search("slice")
     if not text.strip():
         return None
-    tables = [lists.raw_record(state, own).table for own in _sources(state)]
+    tables = [lists.record_of(state, own).table for own in _sources(state)]
     tables += [state.model.data] if state.model.data.has_rows else []  # its folds may be to come
     return next(filter(None, (lists.problem_with(table, text) for table in tables)), None)
 
@@ -53,7 +63,9 @@ def where(state: State) -> str:
 
 def scopes(state: State) -> list[Scope]:
     text = where(state)
-    return [Scope(own, text, lists.record_of(state, own, text)) for own in _sources(state)]
+    return [
+        Scope(own, text, lists.sliced(lists.record_of(state, own), text)) for own in _sources(state)
+    ]
 
 
 def scope(state: State) -> Scope | None:
@@ -69,8 +81,24 @@ def rows_in_brief(state: State, own: Scope) -> str:
 
 
 def trial(state: State, name: str) -> float:
-    used = state.rule.cut_off if name == "cut-off" else state.rule.threshold
-    return float(state.pick(name, used or _FIRST_TRIALS[name]))
+    if name == "cut-off":
+        return float(state.pick(name, state.cut_off or _FIRST_CUT_OFF))
+    return float(state.pick(name, state.model.threshold or suggestion(state) or 0.5))
+
+
+def suggestion(state: State) -> float | None:
+    """A threshold, where one of two labels is rare. By held-out rows, if there are any."""
+    if not state.model.takes_threshold or state.model.validation.steps_left:
+        return None
+    record = state.model.record
+    if not len(record) or not is_rare(record, rarer_label(record)):
+        return None
+    return remembered(state.model, "suggestion", lambda: suggested_threshold(record))
+
+
+def try_suggestion(state: State) -> State:
+    state = view.pick(view.pick(state, "trust", "threshold"), "threshold", suggestion(state))
+    return state.viewing(reveals=state.view.reveals + 1)
 
 
 def try_value(state: State, name: str, percent: str) -> State:

@@ -10,14 +10,12 @@ from typing import Any, Literal, NamedTuple
 from nbx_widgets.charts.look import Focus, Look
 from nbx_widgets.charts.picture import Picture
 from nbx_widgets.charts.pushes import Pair
-from nbx_widgets.charts.verdict import decided_pair
+from nbx_widgets.charts.verdict import top_pair
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.model import Model
 from nbx_widgets.questions.explanations.base import AnyExplanation
-from nbx_widgets.questions.record import NO_RULE, Rule, takes_threshold
 
 from .draft import Draft
 from .edit import Edit, Step
@@ -40,13 +38,6 @@ class File(NamedTuple):
 class Message(NamedTuple):
     text: str
     is_failure: bool = True
-
-
-class Outsider(NamedTuple):
-    """A row of another table than the model's own."""
-
-    name: str
-    label: Any
 
 
 class Earlier(NamedTuple):
@@ -80,18 +71,17 @@ class Choices:
     model: Model
     data: Dataset  # with every edit; the model's own, unless that is behind
     explanation: AnyExplanation
-    outsider: Outsider | None = None
+    outsider: str | None = None  # names the row on screen, if that is one of the rows to predict
     focus: Focus = ()
     is_focus_chosen: bool = False  # if not, it follows the reasons
     first: Label | None = None  # the two labels compared; None follows the prediction
     second: Label | None = None
     look: Look = field(default_factory=Look)
-    rule: Rule = NO_RULE
+    cut_off: float | None = None  # a prediction with a lower confidence goes to a person
     steps: tuple[Step, ...] = ()
     learnt: tuple[Edit, ...] = ()  # the edits that the model has
     chosen_model: str | None = None  # a built-in one, if the user has switched to it
-    test: TestSet | None = None
-    test_source: Draft | None = None  # its upload
+    test_source: Draft | None = None  # the upload of the model's test rows
     sitting: str = field(default_factory=new_sitting)  # new with other data, or other work
     page: Page = "explain"  # where the latest of them was made
 
@@ -121,7 +111,7 @@ class View:
 class Place(NamedTuple):
     view: View
     explanation: AnyExplanation
-    outsider: Outsider | None
+    shown: Mapping[str, Any]  # the choices about that explanation
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,21 +151,21 @@ class State:
     @property
     def truth(self) -> Any:
         """The label or number of the row on screen, if that is known."""
-        row, outsider = self.explanation.row, self.choices.outsider
-        return self.data.label_of(row.position) if row else outsider and outsider.label
+        row = self.explanation.row
+        if row is None:
+            return None
+        return row.label if row.position is None else self.data.label_of(row.position)
 
     @property
-    def rule(self) -> Rule:
-        """As far as it applies: an edit may have brought a third label."""
-        rule = self.choices.rule
-        return rule if takes_threshold(self.model) else rule._replace(threshold=None)
+    def cut_off(self) -> float | None:
+        return self.choices.cut_off if self.model.labels else None
 
     @property
     def pair(self) -> Pair | None:
         """The two labels being compared; None for a number."""
         if not self.model.labels:
             return None
-        top = decided_pair(self.explanation, self.rule)
+        top = top_pair(self.explanation)
         first = top[0] if self.choices.first is None else self.choices.first
         second = self.choices.second
         return first, top[first == top[0]] if second in (None, first) else second
@@ -184,8 +174,7 @@ class State:
     def picture(self) -> Picture:
         own = self.choices
         edits = [step.text.removesuffix(".") for step in own.steps if step.edit in own.learnt]
-        source = own.outsider and own.outsider.name
-        return Picture(own.explanation, own.focus, self.pair, own.look, self.rule, edits, source)
+        return Picture(own.explanation, own.focus, self.pair, own.look, edits, own.outsider)
 
     @property
     def work(self) -> tuple[Edit, ...]:

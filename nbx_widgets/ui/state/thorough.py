@@ -64,8 +64,10 @@ def step(state: State) -> State:
 
 def ranking(state: State) -> Suspects | None:
     own = _thorough(state)
-    is_done = own and not own.search.left
-    return remembered(own.search, "ranking", own.search.ranking) if own and is_done else None
+    if own is None or own.search.left:
+        return None
+    threshold = state.model.threshold
+    return remembered(own.search, threshold, lambda: own.search.ranking(threshold))
 
 
 def _from_the_top(state: State) -> State:

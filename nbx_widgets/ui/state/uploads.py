@@ -4,22 +4,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from nbx_widgets.charts.wording import counted
-from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.readers.companion import read_like
 from nbx_widgets.data.readers.load import load
 from nbx_widgets.data.readers.loaded import SCHEMA_OPTIONS, LoadedData
-from nbx_widgets.data.readers.new_rows import NewRows, read_new_rows
+from nbx_widgets.data.readers.new_rows import NewRows, read_new_rows, read_test_rows
 from nbx_widgets.data.readers.queries import plain_lines
 from nbx_widgets.data.readers.roles import OPTION_OF
-from nbx_widgets.data.readers.test_rows import read_test_rows
-from nbx_widgets.data.test_set import TestSet
-from nbx_widgets.data.twins import has_training_twin
 from nbx_widgets.demos import DEMOS, demo_named
 from nbx_widgets.errors import NbxError, ReadingError
 from nbx_widgets.models.built_in.choices import built_in
+from nbx_widgets.models.model import Model
+from nbx_widgets.questions.performance import seen_notes
 
-from . import predicting, view
+from . import edits, predicting, view
 from .draft import Draft, Purpose
 from .explaining import opening
 from .memo import remembered
@@ -32,7 +29,7 @@ READING = "reading-options"  # the switch that shows them
 class Trial(NamedTuple):
     """What a test set or rows to predict would come to."""
 
-    rows: TestSet | NewRows | None
+    rows: NewRows | None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -43,8 +40,7 @@ def demo_on_screen(state: State) -> str | None:
 
 def open_demo(state: State, name: str) -> State:
     state.check_saved()
-    demo = demo_named(name)
-    return opening(*demo.open(**demo.on_screen))
+    return opening(*demo_named(name).open())
 
 
 def receive(state: State, purpose: Purpose, file: File) -> State:
@@ -122,33 +118,31 @@ def close_drawer(state: State) -> State:
 
 
 def trial(state: State, draft: Draft) -> Trial:
-    data = (state.choices.base if draft.purpose == "test" else state.model).data
-    return remembered(draft, data, lambda: _tried(draft, data))
+    model = state.choices.base if draft.purpose == "test" else state.model
+    return remembered(draft, model.data, lambda: _tried(draft, model))
 
 
-def _tried(draft: Draft, data: Dataset) -> Trial:
+def _tried(draft: Draft, model: Model) -> Trial:
     assert draft.table is not None
     try:
         if draft.purpose == "new":
-            rows = read_new_rows(draft.table, data)
+            rows = read_new_rows(draft.table, model.data)
             return Trial(rows, rows.notes, rows.warnings)
-        test = read_test_rows(draft.table, data)
+        rows = read_test_rows(draft.table, model.data)
     except NbxError as error:
         return Trial(None, warnings=(str(error),))
-    notes = tuple(note for note in test.notes if note not in test.warnings)
-    return Trial(test, notes, doubts_about(test, data))
+    return Trial(rows, rows.notes, doubts_about(rows, model))
 
 
-def doubts_about(test: TestSet, data: Dataset) -> tuple[str, ...]:
-    def overlap() -> tuple[str, ...]:
-        if data.edit_obstacle or not data.has_rows:
-            return ()
-        seen = int(has_training_twin(data, test.inputs(data), test.frame).sum())
-        rows = f"{seen:,} of its {counted(len(test), 'row')}"
-        warning = f"Test set: {rows} are the same as training rows, so its score is too good."
-        return (warning,) if seen > len(test) / 2 else ()
+def doubts_about(test: NewRows, model: Model) -> tuple[str, ...]:
+    """`model` is the one before any edit."""
+    seen = remembered(test, "seen", lambda: seen_notes(model.has_seen(test), "and are left out"))
+    return *seen, *test.warnings
 
-    return *remembered(test, "overlap", overlap), *test.warnings
+
+def remove_test_set(state: State) -> State:
+    state = edits.using(close_drawer(state), test=None).amending(test_source=None)
+    return state.viewing(walk=None, listed=None).telling("The test set is no longer used.")
 
 
 def is_same_data(state: State, draft: Draft) -> bool:
@@ -175,11 +169,12 @@ def open_draft(state: State) -> State:
         rows, _, warnings = trial(state, draft)
         if rows is None:
             raise NbxError(warnings[0])
-        if isinstance(rows, NewRows):
+        if draft.purpose == "new":
             return predicting.use_rows(close_drawer(state), draft.name, rows)
         page = "review" if state.view.page == "review" else "model"
         state = view.open_page(close_drawer(state), page)  # type: ignore[arg-type]
-        return view.pick(state.choosing(test=rows, test_source=draft), "record", "test")
+        state = edits.using(state, test=rows).amending(test_source=draft)
+        return view.pick(state.viewing(walk=None), "record", "test")
     if not is_same_data(state, draft):
         state.check_saved()
     fresh = opened(draft)

@@ -7,6 +7,7 @@ from .rows import RowList
 from .state import Choices, Page, Place, State
 
 _TRAIL = 10
+_ABOUT_THE_ROW = "outsider", "focus", "is_focus_chosen", "first", "second", "look"
 
 
 def flip(state: State, switch: str) -> State:
@@ -59,7 +60,8 @@ def open_page(state: State, page: Page) -> State:
 def go_to(state: State, page: Page) -> State:
     """Open a page, so that Back leads here."""
     left = replace(state.view, trail=(), popup=None)
-    here = Place(left, state.archived().explanation, state.choices.outsider)
+    shown = {name: getattr(state.choices, name) for name in _ABOUT_THE_ROW}
+    here = Place(left, state.archived().explanation, shown)
     return open_page(state, page).viewing(trail=(*state.view.trail, here)[-_TRAIL:])
 
 

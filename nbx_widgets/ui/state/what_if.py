@@ -11,8 +11,8 @@ from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.errors import NbxError
 from nbx_widgets.questions.explanations.outputs import OutputExplanation
-from nbx_widgets.questions.record import takes_threshold
 
+from . import edits
 from .focus import settled
 from .state import State
 
@@ -97,7 +97,7 @@ def type_threshold(state: State, text: str) -> State:
     number = _number(text.removesuffix("%"))
     if text and math.isnan(number):
         raise NbxError(f"The threshold is a number, such as 50 or 12.5; not {text!r}.")
-    if text and takes_threshold(state.model):
+    if text and state.model.takes_threshold:
         number = number / 100 if text.endswith("%") or number >= 1 else number
         if not 0 < number < 1:
             raise NbxError(f"The threshold is between 0% and 100%, such as 50%; not {text!r}.")
@@ -106,20 +106,16 @@ def type_threshold(state: State, text: str) -> State:
 
 def set_threshold(state: State, threshold: float | None) -> State:
     """Between two labels it decides, on every page. A network measures its parts from it too."""
-    explanation, rule = state.explanation, state.choices.rule
-    if takes_threshold(state.model):
-        rule = rule._replace(threshold=threshold)
+    if state.model.takes_threshold:
+        return edits.using(state, threshold=threshold)
+    explanation = state.explanation
     if isinstance(explanation, OutputExplanation) and "threshold" in settings_of(state):
-        if not takes_threshold(state.model):
-            explanation = explanation.with_options(threshold=threshold)
-        elif not explanation.model.explains_lead:
-            pair = state.model.labels[::-1]
-            explanation = explanation.with_options(threshold=threshold, labels=pair)
-    return settled(state.choosing(explanation=explanation, rule=rule))
+        explanation = explanation.with_options(threshold=threshold)
+    return settled(state.choosing(explanation=explanation))
 
 
 def set_cut_off(state: State, cut_off: float | None) -> State:
-    return state.choosing(rule=state.choices.rule._replace(cut_off=cut_off or None))
+    return state.choosing(cut_off=cut_off or None)
 
 
 def _number(text: str) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 
 from nbx_widgets.charts.wording import value_text
-from nbx_widgets.data.dataset import REMOVED, TEST
+from nbx_widgets.data.dataset import REMOVED
 from nbx_widgets.ui.state import edits
 from nbx_widgets.ui.state.state import State
 
@@ -21,7 +21,7 @@ def label_text(state: State, row: int) -> str:
 
 
 def is_editable(state: State, row: int) -> bool:
-    return not state.model.edit_obstacle and state.data.codes[row] not in (REMOVED, TEST)
+    return not state.model.edit_obstacle and state.data.codes[row] != REMOVED
 
 
 def label_chip(state: State, where: Hashable, row: int) -> Node:

@@ -46,8 +46,10 @@ def matching_column(
     return None
 
 
-def summary_with_words(state: State, row: int, words: Sequence[str]) -> Child:
-    data = state.data
+def summary_with_words(
+    state: State, row: int, words: Sequence[str], table: Dataset | None = None
+) -> Child:
+    data = state.data if table is None else table
     cells = data.cells_of(row, () if words else telling_columns(state.model))
     summary = row_summary(state.model, cells, _LENGTH)
     unseen = [word for word in words if word.casefold() not in summary[: 2 * _LEAD_IN].casefold()]

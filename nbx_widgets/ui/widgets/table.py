@@ -13,7 +13,8 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.filters import Filter, example_filter, filtered, parse, sort_keys
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.questions.record import Record, Rule
+from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.questions.predictions import needs_person
 from nbx_widgets.ui.state import explaining, lists, view
 from nbx_widgets.ui.state.rows import Rows
 from nbx_widgets.ui.state.state import State
@@ -166,7 +167,7 @@ def _label(state: State, name: str, rows: Rows) -> list[Column]:
     return [Column(title, cell, lambda own: table.truths[own], "label")]
 
 
-def answer_columns(record: Record, rule: Rule) -> list[Column]:
+def answer_columns(state: State, record: Predictions) -> list[Column]:
     """What the model makes of each row."""
 
     def of(values: Floats) -> Callable[[Ints], Floats]:
@@ -177,14 +178,16 @@ def answer_columns(record: Record, rule: Rule) -> list[Column]:
 
     def confidence(row: int) -> Child:
         chance = at(record.confidence, row)
-        if rule.needs_person(chance):
+        if needs_person(chance, state.cut_off):
             return chance_text(chance), " ", el("span.badge.person", "for a person")
         return None if np.isnan(chance) else meter(chance), chance_text(chance)
 
+    is_copy = state.model.is_copy or (state.model.is_users and record.by == "holding out")
+    title = "A copy predicts" if is_copy else "Prediction"
     if not record.labels:
         digits, errors = digits_for(float(record.predicted.std())), record.errors
         number = Column(
-            "Prediction",
+            title,
             lambda row: el("b", amount(at(record.predicted, row), digits)),
             of(record.predicted),
         )
@@ -195,7 +198,7 @@ def answer_columns(record: Record, rule: Rule) -> list[Column]:
         text = str(record.labels[int(at(record.predicted, row))])
         return el("b", text, title=text)
 
-    columns = [Column("Prediction", label, of(record.predicted), "predicted")]
+    columns = [Column(title, label, of(record.predicted), "predicted")]
     if not np.isnan(record.confidence).all():
         columns.append(Column("Chance it is right", confidence, of(record.confidence), "chance"))
     return columns

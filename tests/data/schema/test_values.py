@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.data.readers.test_rows import read_test_rows
+from nbx_widgets.data.readers.new_rows import read_test_rows
 from nbx_widgets.data.schema.numbers import NumberNotation
 from tests.data.readers.files import delimited, features_of, notes_of
 from tests.refit import messages, quick
@@ -101,7 +101,7 @@ def test_a_later_file_may_have_the_other_mark_without_showing_it(write):
     path = write("x,y\n1.125,a\n1.375,a\n9.125,b\n", "test")
     test = read_test_rows(path, model.data)
     assert score(model, path) == (3, 3)
-    assert "'.' is taken as the decimal mark" in notes_of(test)
+    assert "'.' is taken as the decimal mark" in " ".join((*test.notes, *test.warnings))
 
 
 def test_another_scale_and_unknown_values_are_said(write):

@@ -53,7 +53,11 @@ def test_held_out_scores_equal_a_refit(model):
         assert gains(at_once) == pytest.approx(
             refit(counts.alpha, X[[row]], without=[row]), abs=1e-9
         )
-        left_out = LeftOut(data.slots_of(row), data.amounts_of(row), label)
+        left_out = LeftOut(
+            data.slots_of(row),
+            data.amounts_of(row),
+            np.bincount([label], minlength=len(counts.sizes)),
+        )
         other = counts.evidence(data.slots_of(3), data.amounts_of(3), left_out)
         assert gains(other.scores) == pytest.approx(
             refit(counts.alpha, X[[3]], without=[row]), abs=1e-9

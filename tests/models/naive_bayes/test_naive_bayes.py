@@ -56,8 +56,8 @@ def test_lidstones_parts_keep_the_prior_where_the_count_is_zero():
 def test_a_held_out_explanation_equals_a_refit_without_the_row(world):
     model = world.explainer()
     for row_id, row in world.training.items():
-        if world.size(row.label) > 1:
-            assert_agrees(model.explain_row(row_id), world.without(row_id), row)
+        if world.held_out(row_id):
+            assert_agrees(model.explain_row(row_id), world.held_out(row_id), row)
         else:
             with pytest.raises(nbx.NbxError, match="cannot be held out"):
                 model.explain_row(row_id)

@@ -96,6 +96,9 @@ class PartitionedData(Dataset):
     def by_part(self, work: Callable[..., Answer], *arguments: Any) -> list[Answer]:
         return self.parts.by_part(work, *arguments)
 
+    def by_cells(self, rows: Ints, work: Callable[..., Answer], *arguments: Any) -> list[Answer]:
+        return self.parts.by_cells(rows, work, *arguments)
+
     def portable(self) -> Dataset:
         frame, no_rows = self.frame[:0], self.matrix[:0]
         return Dataset(frame, self.label_column, self.labels, self.codes[:0], no_rows, self.encoder)

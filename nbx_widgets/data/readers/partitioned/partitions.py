@@ -48,6 +48,10 @@ class Partitions:
         )
         return compute([task(work, part, start, *sent) for part, start in parts])
 
+    def by_cells(self, rows: Ints, work: Callable[..., Any], *arguments: Any) -> list[Any]:
+        parts, sent = self._holding(rows, self.frames), list(map(shared, arguments))
+        return compute([task(work, task(tasks.taken, part, own), *sent) for part, own in parts])
+
     def matches(self, text: str) -> tuple[Ints, Ints]:
         asked = [
             task(tasks.matches, frame, text, start + 1 if self.is_numbered else None)

@@ -9,7 +9,6 @@ from typing import Any
 from weakref import ref
 
 from nbx_widgets.errors import NbxError
-from nbx_widgets.questions.record import NO_RULE
 from nbx_widgets.ui.state.state import Earlier, Message, Saving, State
 from nbx_widgets.ui.state.work import decisions_in, work_json
 from nbx_widgets.ui.state.work.place import place_of
@@ -35,7 +34,7 @@ class Keeper:
         self._store = None if is_shared else store
         self._start = key_of(f"{data.name} {earlier.data_key(data)}".encode())
         self._first_frame = ref(data.frame)  # other data may replace it; another model keeps it
-        self._first_rule = state.choices.rule  # a program may have set it
+        self._first_rules = _rules(state)  # a program may have set it
         self._named, self._named_sitting = named, state.choices.sitting
         self._as_named = _decided(state)  # what the named file holds, as far as we know
         self._paths: dict[str, Path] = {}  # by sitting
@@ -81,7 +80,7 @@ class Keeper:
         elif named:
             problem = f"{named.path.name} is for the data that the dashboard started on"
         sitting = state.choices.sitting
-        is_ruled = state.choices.rule not in (NO_RULE, self._first_rule)
+        is_ruled = _rules(state) not in ((None, None), self._first_rules)
         if not (state.work or is_ruled or state.choices.test_source or state.view.source):
             if self._store and (path := self._paths.pop(sitting, None)):
                 self._store.delete(path)
@@ -138,7 +137,11 @@ def keeping(state: State, work: object) -> tuple[State, Keeper]:
 
 
 def _decided(state: State) -> tuple[Any, ...]:
-    return state.work, state.choices.test_source, *state.choices.rule
+    return state.work, state.choices.test_source, *_rules(state)
+
+
+def _rules(state: State) -> tuple[float | None, float | None]:
+    return state.choices.cut_off, state.choices.base.threshold
 
 
 def _signature(state: State) -> tuple[Any, ...]:

@@ -14,19 +14,20 @@ from nbx_widgets.data.edits.frame import fresh_ids
 from nbx_widgets.data.encoder import notation_of
 from nbx_widgets.data.query import Changes
 from nbx_widgets.data.readers.loaded import LoadedData
-from nbx_widgets.data.readers.test_rows import read_test_rows
+from nbx_widgets.data.readers.new_rows import read_test_rows
 from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.built_in.choices import like
+from nbx_widgets.models.built_in.auto import PAPERS
+from nbx_widgets.models.built_in.choices import choice_of, like
 from nbx_widgets.models.model import Model
 from nbx_widgets.public.explanations import explanation_type
-from nbx_widgets.questions.explanations.base import AnyExplanation
+from nbx_widgets.questions.explanations.base import AnyExplanation, test_position
 from nbx_widgets.ui.state import edits, model_choice, view, what_if
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.edit import Edit, EditKind, steps_of
-from nbx_widgets.ui.state.explaining import TYPING, opening
+from nbx_widgets.ui.state.explaining import TYPING, of_row, opening
 from nbx_widgets.ui.state.focus import settled
 from nbx_widgets.ui.state.memo import remembered
 from nbx_widgets.ui.state.state import File, State, new_sitting
@@ -56,8 +57,9 @@ def work_json(state: State, source: Mapping[str, Any] | None = None) -> bytes:
         "what_if": asdict(replace(changes, cells=_plain(model, changes.cells))),
         "focus": choices.focus,
         "compared": [choices.first, choices.second],
-        **choices.rule._asdict(),
-        "model": choices.chosen_model,
+        "cut_off": choices.cut_off,
+        "threshold": choices.base.threshold,
+        "model": choice_of(choices.base),
         "place": place_of(state),
         "source": source,
         "test": choices.test_source and _packed(choices.test_source),
@@ -111,6 +113,7 @@ def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> Stat
     work, names = json.loads(work_json(state)), _Names(moved(before, now, columns))
     # Of the row on screen, a column or a value may be gone.
     work |= {"query": {}, "what_if": asdict(Changes()), "focus": None}
+    work["model"] = state.choices.chosen_model or choice_of(fresh.model)
     work["row"] = before.id_of(0) if work["row"] is None else work["row"]
     try:
         carried = _restored(_with_test_set(fresh, state, columns), work, names)
@@ -128,10 +131,11 @@ def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> Stat
 
 
 def _with_test_set(fresh: State, state: State, columns: Mapping[str, str]) -> State:
-    test = state.choices.test
+    if (test := state.model.test) is None:
+        return fresh
     try:
-        read = test and test.read_for(fresh.data, columns)
-        return fresh.amending(test=read, test_source=state.choices.test_source)
+        carried = edits.using(fresh, test=test.read_for(fresh.data, columns))
+        return replace(carried.amending(test_source=state.choices.test_source), past=fresh.past)
     except NbxError as error:  # it may lack a column that is read now
         return fresh.telling(f"{error} It is no longer used.")
 
@@ -143,7 +147,7 @@ def _with_saved_test_set(state: State, saved: Mapping[str, Any] | None) -> State
     if draft.table is None:
         raise NbxError(draft.problem)
     test = read_test_rows(draft.table, state.choices.base.data)
-    return state.amending(test=test, test_source=draft)
+    return edits.using(state, test=test).amending(test_source=draft)
 
 
 @contextmanager
@@ -217,8 +221,10 @@ class _Names:
 
 
 def _restored(state: State, work: dict[str, Any], names: _Names) -> State:
-    if work.get("model") in model_choice.choices(state):
-        state = model_choice.switch(state, work["model"])
+    # Work that names no model was made when naive Bayes was the default.
+    name = work.get("model") or (PAPERS if state.choices.base.why_chosen else None)
+    if name is not None and name in model_choice.choices(state):
+        state = model_choice.switch(state, name)
     data, made = state.choices.base.data, list[Edit | None]()
     added: dict[str, RowId] = {}  # an added row may get another id this time
     unused_ids = iter(fresh_ids(data.frame.index, len(work["edits"])))
@@ -245,7 +251,8 @@ def _restored(state: State, work: dict[str, Any], names: _Names) -> State:
     )
     cut_off, threshold = (_share(work[name]) for name in ("cut_off", "threshold"))
     state = what_if.set_cut_off(settled(state), cut_off)
-    return state if threshold == state.rule.threshold else what_if.set_threshold(state, threshold)
+    is_set = threshold == state.model.threshold
+    return state if is_set else what_if.set_threshold(state, threshold)
 
 
 def _share(saved: float | None) -> float | None:
@@ -279,9 +286,11 @@ def _explanation(
     except NbxError:  # it came from a file of queries, which is not open now
         row = None
     if row is not None:
-        explanation = kind.of_row(model, row)
+        explanation = of_row(model, row)
     elif work["row"] is not None and row_id is None:
-        return kind.of_row(model, 0)
+        return of_row(model, 0)
+    elif row_id is not None and (place := test_position(model, row_id)) is not None:
+        explanation = kind.of_test_row(model, place)
     else:
         explanation = kind.of(model, names.cells(work["query"]))
     saved, known = work["what_if"], model.features.positions

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 
 from nbx_widgets.errors import NbxError
-from nbx_widgets.ui.state import explaining, lists, review, training, view
+from nbx_widgets.ui.state import explaining, lists, review, view
 from nbx_widgets.ui.state.rows import Lookup, RowList, Rows
 from nbx_widgets.ui.state.state import Page, State
 
@@ -25,6 +25,7 @@ def place_of(state: State) -> dict[str, Any]:
         "search": state.search("review"),
         "in_queue": state.pick("cursor", 0),
         "in_sight": [start, seen.tolist()],
+        "locked": None if state.pick("locked") is None else sorted(state.pick("locked")),
     }
 
 
@@ -34,6 +35,8 @@ def back_at(state: State, place: dict[str, Any] | None) -> State:
         if place is None or place["page"] not in get_args(Page):
             return state
         state = review.search(view.open_page(state, place["page"]), str(place["search"]))
+        if place.get("locked") is not None:
+            state = view.pick(state, "locked", frozenset(place["locked"]))
         start, seen = place["in_sight"]
         state = view.pick(state, "page in review", (int(start), np.array(seen, dtype=np.intp)))
         state = view.pick(state, "queue", place["queue"] and str(place["queue"]))
@@ -45,7 +48,7 @@ def back_at(state: State, place: dict[str, Any] | None) -> State:
 
 def _rows(state: State, saved: Any) -> Rows:
     if saved == _QUEUE or saved["source"] == "training":
-        training.fit_every_fold(state.model)
+        state.model.validation.finish()
     if saved == _QUEUE:
         return review.queue(state).rows
     band, lookup = saved["band"], saved["lookup"]

@@ -12,8 +12,9 @@ from nbx_widgets.ui.widgets.elements import Child, Do, el
 
 def render(state: State) -> Child:
     own = described("Open your own file", "CSV, TSV, Excel, Parquet, JSON Lines or ARFF")
-    in_use = state.choices.test and f"In place of {state.choices.test.name}"
+    in_use = state.model.test and f"In place of {state.model.test.name}"
     test = described("Add a test set", in_use or "Labelled rows that edits never touch")
+    removal = described("Remove the test set", "Undo brings it back")
     saved = described("Open saved work", "From Export, on this same data")
     columns = described("Change the columns", "Another label, or other features")
     demos = (
@@ -35,6 +36,7 @@ def render(state: State) -> Child:
             file_button(own, Do(uploads.receive, "data"), "choice.primary"),
             button(columns, Do(uploads.change_columns), "choice") if state.view.source else None,
             file_button(test, Do(uploads.receive, "test"), "choice"),
+            button(removal, Do(uploads.remove_test_set), "choice") if in_use else None,
             file_button(saved, Do(work.open_work), "choice"),
         ),
         el("p.remark", f"Up to {', '.join(map(str, most))}. Your file is never changed."),

@@ -5,7 +5,6 @@ from nbx_widgets.data.readers.labels import likely_marks
 from nbx_widgets.data.readers.roles import match_column
 from nbx_widgets.data.readers.table import Table
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.test_set import TestSet
 from nbx_widgets.ui.state import uploads, view
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.state import State
@@ -105,8 +104,8 @@ def _number_switch(draft: Draft) -> Child:
 
 def _beside_data(state: State, draft: Draft) -> Child:
     rows, remarks, warnings = uploads.trial(state, draft)
-    test = rows if isinstance(rows, TestSet) and state.data.labels else None
-    counts = test.labels.map(cell_text).value_counts() if test else None
+    labels = rows.labels if rows is not None and state.data.labels else None
+    counts = None if labels is None else labels.map(cell_text).value_counts()
     own = {} if counts is None else {str(label): int(size) for label, size in counts.items()}
     return [notes(remarks), _label_counts(own), cautions(warnings)]
 

@@ -14,11 +14,7 @@ def render(state: State) -> Node:
     rows, marks = lists.found(state, asked), None
     if asked.lookup and (slot := lists.slot_of(data, asked.lookup)) is not None:
         marks = Marks(data, lambda _row: [slot], data.features.columns[data.features.of_slot[slot]])
-    extra = (
-        answer_columns(rows.record, state.rule)
-        if rows.record is not None and len(rows.rows)
-        else []
-    )
+    extra = answer_columns(state, rows.record) if rows.record is not None and len(rows.rows) else []
     size = counted(len(rows.rows), "test row" if asked.source == "test" else "row")
     size += slice_text(state.table_of(rows), asked.where)
     table = row_table(state, "listed", rows, extra, marks=marks)

@@ -6,10 +6,11 @@ from functools import cache
 import numpy as np
 
 from nbx_widgets.charts.pushes import Pushes
-from nbx_widgets.charts.verdict import causes_in_brief, decided_pair
+from nbx_widgets.charts.verdict import causes_in_brief, top_pair
 from nbx_widgets.charts.wording import counted
+from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.public.explanations import explanation_type
-from nbx_widgets.questions.record import Record
+from nbx_widgets.questions.predictions import needs_person
 from nbx_widgets.ui.state import lists, predicting, uploads, view
 from nbx_widgets.ui.state.rows import NewTable, RowList
 from nbx_widgets.ui.state.state import State
@@ -66,14 +67,14 @@ def _sources(state: State) -> Node:
 
 
 def _predictions(state: State, new: NewTable) -> Node:
-    has_cut_off = bool(state.rule.cut_off and state.model.labels)
+    has_cut_off = bool(state.cut_off)
     only = state.pick("new only") if has_cut_off else None
     label = state.pick("new label") if state.pick("new label") in state.model.labels else None
-    rows = lists.found(state, RowList(new.name, "new", predicted=label, only=only))
+    rows = lists.found(state, RowList(new.read.name, "new", predicted=label, only=only))
     assert rows.record is not None
     titles = {None: "All", "unsure": "Need a person"}
     which = tabs("segmented", titles, only, Do(view.reorder, "new", "new only"))
-    extra = [*answer_columns(rows.record, state.rule), *_reasons(state, rows.record)]
+    extra = [*answer_columns(state, rows.record), *_reasons(state, rows.record)]
     download = ("Download predictions", el("span.caret", aria_hidden=True))
     return el(
         ".stack.cards",
@@ -83,7 +84,9 @@ def _predictions(state: State, new: NewTable) -> Node:
                 ".bar",
                 el(
                     ".grows",
-                    el("h2", new.name, el("span.plain", f" · {counted(len(new.frame), 'row')}")),
+                    el(
+                        "h2", new.read.name, el("span.plain", f" · {counted(len(new.read), 'row')}")
+                    ),
                     _summary(state, rows.record),
                 ),
                 button("Other rows", Do(predicting.clear)),
@@ -110,7 +113,7 @@ def _predictions(state: State, new: NewTable) -> Node:
     )
 
 
-def _by_label(record: Record, chosen: object) -> Child:
+def _by_label(record: Predictions, chosen: object) -> Child:
     if not record.labels:
         return None
     counts = np.bincount(record.predicted, minlength=len(record.labels))
@@ -120,16 +123,16 @@ def _by_label(record: Record, chosen: object) -> Child:
     return select("Predicted label", [(None, "All predictions"), *options], chosen, do)
 
 
-def _summary(state: State, record: Record) -> Child:
-    cut_off, threshold = state.rule
+def _summary(state: State, record: Predictions) -> Child:
+    cut_off, threshold = state.cut_off, state.model.threshold
     parts: list[Child] = []
-    if cut_off and state.model.labels:
-        unsure = int(state.rule.needs_person(record.confidence).sum())
+    if cut_off:
+        unsure = int(needs_person(record.confidence, cut_off).sum())
         parts.append(
             f"{len(record) - unsure:,} sure enough; {unsure:,} for a person, "
             f"as less than {cut_off:.0%} sure. "
         )
-    elif state.model.labels and state.model.has_record:
+    elif not np.isnan(record.confidence).all():
         parts += [
             "To send doubtful rows to a person, ",
             link("set a cut-off", Do(view.go_to, "model")),
@@ -142,7 +145,7 @@ def _summary(state: State, record: Record) -> Child:
     return el("p.muted.summary", parts)
 
 
-def _reasons(state: State, record: Record) -> Iterator[Column]:
+def _reasons(state: State, record: Predictions) -> Iterator[Column]:
     model = state.model
 
     @cache
@@ -150,16 +153,14 @@ def _reasons(state: State, record: Record) -> Iterator[Column]:
         cells = record.table.cells_of(row)
         query = {name: cells.get(name) for name in model.data.encoder.columns}
         explanation = explanation_type(model).of(model, query)
-        return Pushes.of(
-            explanation, decided_pair(explanation, state.rule) if model.labels else None
-        )
+        return Pushes.of(explanation, top_pair(explanation) if model.labels else None)
 
     def because(row: int) -> Node:
         text = causes_in_brief(pushes(row))
         return el("span", text, title=text)
 
     def runner_up(row: int) -> Node:
-        text = str(decided_pair(pushes(row).explanation, state.rule)[1])
+        text = str(pushes(row).explanation.contender)
         return el("span.muted", text, title=text)
 
     yield Column(

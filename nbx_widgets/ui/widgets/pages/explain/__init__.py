@@ -107,4 +107,6 @@ def _compare_with(state: State, label: object) -> State:
 
 
 def _open_row(state: State, position: int) -> State:
-    return explaining.open_row(state, lists.found(state, lists.EVERY_ROW), position)
+    row = state.explanation.row
+    every = lists.TEST_ROWS if row and row.is_test else lists.EVERY_ROW
+    return explaining.open_row(state, lists.found(state, every), position)

@@ -7,7 +7,7 @@ from nbx_widgets.data.types import Label
 from nbx_widgets.ui.state import edits, lookup, questions, view, what_if
 from nbx_widgets.ui.state.rows import Lookup
 from nbx_widgets.ui.state.state import State
-from nbx_widgets.ui.widgets.controls import button, label_select, switch
+from nbx_widgets.ui.widgets.controls import button, label_select, more_link, switch
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 
 _MOST_CHIPS = 60
@@ -17,14 +17,13 @@ _MOST_LOCKS = 24
 def render(state: State) -> Child:
     label, explanation = questions.wanted_label(state), state.explanation
     choice = label_select(state, "Wanted label", label, Do(view.pick, "wanted"))
-    caveat = "This goes by the most probable label, not by your threshold."
-    remark = None if state.rule.threshold is None else el("span.remark", caveat)
-    top = el(".bar", el("h3", "To make the model say"), choice, remark)
+    who = "this copy of your model" if explanation.model.is_copy else "the model"
+    top = el(".bar", el("h3", f"To make {who} say"), choice)
     if label != explanation.favourite:
         in_row = el(".stack", el("h3", "Change the row"), _answer(state, label), _limits(state))
         return top, el(".halves", in_row, _in_training_rows(state, label))
     if not explanation.before:
-        return top, el("p.empty", f"{label} is the most probable already. Pick another.")
+        return top, el("p.empty", f"{label} is the prediction already. Pick another.")
     changes = what_if.changes_of(state)
     return top, el(
         ".stack.answer-found",
@@ -79,7 +78,9 @@ def _limits(state: State) -> Child:
         return only
     # Of many columns, those that the answer uses are the ones worth locking.
     used = {*locked, *questions.why_not(state).changes}
-    shown = [name for at, name in enumerate(columns) if at < _MOST_LOCKS or name in used]
+    most = len(columns) if state.is_on("all-locks") else _MOST_LOCKS
+    shown = [name for at, name in enumerate(columns) if at < most or name in used]
+    more = more_link(state, "all-locks", f"All {len(columns):,} columns")
     locks = (
         switch(
             shortened(name, 30),
@@ -89,7 +90,12 @@ def _limits(state: State) -> Child:
         )
         for name in shown
     )
-    return el(".chips.locks", el("span.muted", "May change:"), locks), only
+    return el(
+        ".chips.locks",
+        el("span.muted", "May change:"),
+        locks,
+        more if len(columns) > _MOST_LOCKS else None,
+    ), only
 
 
 def _values(before: Mapping[str, object], cells: Mapping[str, object]) -> Child:

@@ -8,7 +8,6 @@ from nbx_widgets.charts.units import units_of
 from nbx_widgets.charts.wording import counted, number_text
 from nbx_widgets.questions.explanations.labels import Explanation
 from nbx_widgets.questions.explanations.outputs import OutputExplanation
-from nbx_widgets.questions.record import takes_threshold
 from nbx_widgets.ui.state import focus, view, what_if
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import link, notes, popup, select, spacer, switch, tabs
@@ -70,15 +69,15 @@ def _options(state: State) -> Iterator[Child]:
         choice = select("Method", titles, explanation.method, Do(what_if.set_method))
         yield el("label.value", "Method", choice)
         yield el("p.remark", methods.METHODS[explanation.method].question)
-    if takes_threshold(state.model) or "threshold" in what_if.settings_of(state):
+    if state.model.takes_threshold or "threshold" in what_if.settings_of(state):
         yield _threshold(state)
 
 
 def _threshold(state: State) -> Node:
     title, threshold = "Threshold", getattr(state.explanation, "threshold", None)
     text = "" if threshold is None else number_text(threshold)
-    if takes_threshold(state.model):
-        title, threshold = f"Threshold for {state.model.labels[1]}", state.rule.threshold
+    if state.model.takes_threshold:
+        title, threshold = f"Threshold for {state.model.labels[1]}", state.model.threshold
         text = "" if threshold is None else f"{number_text(100 * threshold)}%"
     do = Do(what_if.type_threshold)
     field = el(

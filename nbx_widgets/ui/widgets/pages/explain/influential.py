@@ -62,7 +62,7 @@ def _offer(state: State, rows: tuple[RowId, ...]) -> Child:
 def _outcome(state: State, rows: tuple[RowId, ...]) -> Child:
     if (trial := questions.trial_of(state, rows)) is None:
         return None
-    text = trial_text(trial.before, trial.after, state.pair, state.rule)
+    text = trial_text(trial.before, trial.after, state.pair)
     return el(
         ".bar.trial",
         el("span.grows", el("b", f"Retrained without the top {counted(len(rows), 'row')}: "), text),

@@ -21,7 +21,7 @@ _RESULTS = 8
 
 def render(state: State) -> Child:
     own = link("Type your own", Do(view.flip, explaining.TYPING))
-    if not len(state.data.frame):
+    if not len(state.data.frame) and state.model.test is None:
         return el(".bar", own)
     walk, place = explaining.walk_of(state), explaining.place_in_walk(state)
     offered = {asked: asked.title for asked in lists.walks(state)}
@@ -55,14 +55,15 @@ def _results(state: State) -> Child:
     data, text = state.data, state.search("find")
     if problem := lists.problem_with(data, text):
         return cautions([problem])
-    rows, words = explaining.search_results(state, text).rows, parse(data, text).words.split()
+    found, words = explaining.search_results(state, text), parse(data, text).words.split()
+    data, rows = state.table_of(found), found.rows
     data.prefetch(rows[:_RESULTS])
     results = [
         result(
             (
                 el("b.row-id", str(data.id_of(row))),
-                el("span.name.grows", summary_with_words(state, row, words)),
-                el("span.chip", label_text(state, row)),
+                el("span.name.grows", summary_with_words(state, row, words, data)),
+                el("span.chip", label_text(state, row) if found.table is None else "test row"),
             ),
             Do(explaining.explain_result, row),
         )

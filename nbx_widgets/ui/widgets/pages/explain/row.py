@@ -11,7 +11,7 @@ from nbx_widgets.charts.wording import shortened, token_noun, value_text
 from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.ui.state import explaining, view, what_if
-from nbx_widgets.ui.state.explaining import TYPING
+from nbx_widgets.ui.state.explaining import TYPING, ask_copy, naming_column
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, finder, link, popup, result, select, spacer
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
@@ -30,22 +30,28 @@ def render(state: State) -> Node:
         return el("", _form(state))
     row, outsider = state.explanation.row, state.choices.outsider
     title = (
-        f"{'Test row' if row.is_test else 'Row'} {row.id}"
-        if row
-        else outsider.name
-        if outsider
-        else "Your own row"
+        f"{'Test row' if row.is_test else 'Row'} {row.id}" if row else outsider or "Your own row"
     )
     reset = link("Reset the what-if", Do(what_if.reset)) if state.explanation.before else None
     trace = shading(state.picture.pushes)
     return el(
         "",
         picker.render(state),
-        el(".bar.subject", el("h2.name", title, title=title), spacer(), reset),
+        el(".bar.subject", el("h2.name", title, title=title), _name(state), spacer(), reset),
         el(".cells", _texts(state, trace), _values(state, trace)),
         _key(state),
         _label(state),
     )
+
+
+def _name(state: State) -> Child:
+    """What else the file calls the row, such as its gene."""
+    data, position = state.data, state.explanation.position
+    column = naming_column(state)
+    if position is None or column is None:
+        return None
+    name = cell_text(data.cells_of(position, [column]).get(column))
+    return el("span.muted.name.alias", name, title=f"{column}: {name}")
 
 
 def _form(state: State) -> Node:
@@ -187,13 +193,29 @@ def _additions(state: State, noun: str) -> Node:
 
 
 def _label(state: State) -> Child:
-    row, truth = state.explanation.row, state.truth
-    if row is None and truth is None:
+    position, truth = state.explanation.position, state.truth
+    if position is None and truth is None:
         return None
-    chip = label_chip(state, "own", row.position) if row else el("span.chip", value_text(truth))
+    chip = (
+        el("span.chip", value_text(truth))
+        if position is None
+        else label_chip(state, "own", position)
+    )
     return el(
         ".own-label",
         el("p.small.muted", "Label in your file" if state.model.labels else "Value in your file"),
         chip,
-        el("p.remark.standing", holding_out(state.explanation)),
+        el("p.remark.standing", holding_out(state.explanation), " ", _other_view(state)),
     )
+
+
+def _other_view(state: State) -> Child:
+    """From the user's model to the copy of it that has not seen the row, and back."""
+    model, row = state.model, state.explanation.row
+    if not (model.is_users and row and row.position is not None and model.validation.stands_in):
+        return None
+    if row.held_out:
+        return link("Back to your model", Do(ask_copy, False), key="view")
+    if not model.can_hold_out(row.position):
+        return None
+    return link("See a copy that has not", Do(ask_copy, True), key="view", data_working="Training")

@@ -13,7 +13,7 @@ def render(state: State, *, in_full: bool = False) -> Node:
     cards: list[Child] = []
     if scope and len(scope.record) and state.model.labels:
         cards += labels.weakest(state, scope, in_full), labels.mixed_up(state, scope, in_full)
-        cards.append(trust.render(state, scope, in_full))
+        cards.append(trust.render(state, scope, in_full) if scope.record.is_unseen else None)
     elif scope and len(scope.record):
         cards += errors.sizes(state, scope), errors.against_actual(scope)
     cards.append(reliance.render(state))

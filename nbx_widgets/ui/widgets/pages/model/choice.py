@@ -35,8 +35,16 @@ def render(state: State) -> Child:
             link(compare, Do(view.flip, SHOWN), aria_expanded=is_shown, key="compare"),
             _offer(state, contest, current) if contest else None,
         ),
+        _why(state),
         _table(state, contest, names, current) if is_shown else None,
     )
+
+
+def _why(state: State) -> Child:
+    if (why := state.choices.base.why_chosen) is None:
+        return None
+    back = why.other and _use(why.other, f"Use {TITLES[why.other]}", "link.control")
+    return el("p.muted.why-chosen", why.reason, " ", back)
 
 
 def _score(state: State, losses: Floats) -> str:

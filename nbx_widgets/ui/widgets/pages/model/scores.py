@@ -7,8 +7,10 @@ import numpy as np
 from nbx_widgets.charts.summary import data_summary, error_text, held_out_hint
 from nbx_widgets.charts.wording import capitalised, counted, share, slice_text
 from nbx_widgets.data.filters import example_filter
-from nbx_widgets.questions.performance import number_performance
-from nbx_widgets.ui.state import lists, scoring, training, uploads, view
+from nbx_widgets.data.tags import several_labels_note
+from nbx_widgets.questions.performance import auc, number_performance
+from nbx_widgets.questions.trade_offs import detection, is_rare, rarer_label
+from nbx_widgets.ui.state import lists, scoring, uploads, view
 from nbx_widgets.ui.state.scoring import Scope
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import cautions, empty, file_button, link, search_box, tabs
@@ -17,36 +19,42 @@ from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 from . import choice
 
 _NO_MATCH = "No row matches. Type a whole word, or a column, a sign such as = or >, and a value."
+_NO_ROWS = "There are no labelled rows to score it on."
+_ONLY_SEEN = "No score yet: the model may have been trained on all these rows. Add a test set."
+_ALL_SEEN = "No test score: every test row is a training row."
 _FEW = 50
+_ENOUGH_FOUND = 0.7
 _FLATTERED = "Edits can flatter this score. The Review page judges them fairly."
 
 
 def render(state: State) -> Node:
-    scopes, test = scoring.scopes(state), state.choices.test
-    is_waiting = bool(training.folds_to_fit([state.model]))
+    scopes, test, base = scoring.scopes(state), state.model.test, state.choices.base
+    is_waiting = bool(state.model.validation.steps_left)
     add = file_button("Add a test set", Do(uploads.receive, "test"), "button.control")
-    doubts = uploads.doubts_about(test, state.choices.base.data) if test else ()
+    doubts = uploads.doubts_about(test, base) if test else ()
+    several = several_labels_note(state.model.labels, state.data.label_column)
+    nothing = _ONLY_SEEN if state.model.data.has_rows else _NO_ROWS
     return el(
         "section.card",
         el(
             ".scores",
             empty("Copies of the model are being trained, to score it.") if is_waiting else None,
-            None if scopes or is_waiting else empty("There are no labelled rows to score it on."),
+            None if scopes or is_waiting else empty(nothing),
             (_score(state, scope) for scope in scopes),
             el(".scope", _scope(state, scopes), None if lists.has_test(state) else add),
         ),
         choice.render(state),
-        cautions([scoring.slice_problem(state), *doubts]),
-        (el("p.remark", note) for note in (test.notes if test else ()) if note not in doubts),
+        cautions([scoring.slice_problem(state), base.validation.failure, several, *doubts]),
+        (el("p.remark", note) for note in (test.notes if test else ())),
     )
 
 
 def _scope(state: State, scopes: list[Scope]) -> Child:
     chosen = scoring.scope(state)
-    if chosen is None:
+    if chosen is None and not state.model.data.has_rows:
         return None
     titles = {"training": "Training rows", "test": "Test rows"}
-    which = tabs("segmented", titles, chosen.source, Do(view.pick, "record"))
+    which = tabs("segmented", titles, chosen and chosen.source, Do(view.pick, "record"))
     data = state.model.data
     example = example_filter(data) if data.features.values else "with a word"
     box = search_box(state, "slice", "Only some rows", placeholder=f"Only some rows: {example}")
@@ -54,20 +62,42 @@ def _scope(state: State, scopes: list[Scope]) -> Child:
 
 
 def _rows_named(state: State, scope: Scope) -> str:
-    test = state.choices.test
-    seen = (
-        "the rows that it was trained on"
-        if state.model.held_out_obstacle
-        else "rows that it had not seen"
-    )
-    rows = seen if scope.source == "training" else test.name if test else "the test rows"
+    model = state.model
+    if scope.source == "test" and model.test is not None:
+        rows = f"{model.test.name}, by a copy with your edits" if model.is_copy else model.test.name
+    elif not scope.record.is_unseen:
+        rows = "these rows: the model's own score"
+    else:
+        rows = f"rows that {'a copy of it' if model.is_users else 'it'} had not seen"
     return f"on {rows}" + slice_text(scope.record.table, scope.where)
+
+
+def _rare_label(state: State, scope: Scope) -> Child:
+    """Of two labels. Accuracy says little about one that few rows have."""
+    record = scope.record
+    if len(state.model.labels) != 2 or (area := auc(record)) is None:
+        return None
+    hint = "The chance that it ranks a row of one label above a row of the other. 0.5 is a guess."
+    line: list[Child] = [el("span", f"Ranking (AUC) {area:.2f}.", title=hint, tabindex=0)]
+    if is_rare(record, rare := rarer_label(record)):
+        found, label = detection(record, rare), record.labels[rare]
+        line.append(f" It finds {found.found:,} of the {found.found + found.missed:,} “{label}”.")
+        suggested = (
+            scoring.suggestion(state)
+            if scope.source == (scoring.scope(state) or scope).source
+            else None
+        )
+        if suggested and state.model.threshold is None and found.recall < _ENOUGH_FOUND:
+            offer = link(f"Try a threshold of {suggested:.0%}", Do(scoring.try_suggestion))
+            line += " ", el("span.control", offer)
+    return el("p.muted", line)
 
 
 def _score(state: State, scope: Scope) -> Node:
     record, model, rows = scope.record, state.model, _rows_named(state, scope)
     if not len(record):
-        return el(".score", empty(_NO_MATCH if scope.where.strip() else "No row can be held out."))
+        reason = _ALL_SEEN if scope.source == "test" else "No row can be held out."
+        return el(".score", empty(_NO_MATCH if scope.where.strip() else reason))
     if model.labels:
         (right, total), trivial = record.score, _trivial_label(state, scope)
         figure, meaning = share(right, total), f" right {rows}"
@@ -100,6 +130,10 @@ def _score(state: State, scope: Scope) -> Node:
             ", so the model does not beat that." if is_no_better else ".",
         ),
         el("p.muted", detail),
+        _rare_label(state, scope),
+        None
+        if record.is_unseen
+        else el("p.remark", "If it was trained on them, this is too good."),
         el("p.remark", "So few rows give only a rough figure.") if len(record) < _FEW else None,
         el("p.remark", _FLATTERED) if is_flattered else None,
     )
@@ -127,16 +161,14 @@ def _facts(state: State) -> Iterator[str]:
         yield f"{reason} Its reasons are estimates, by sampling."
     if not data.has_rows:
         yield "Open it with its labelled training rows to score it, see those rows and review them."
-    elif model.held_out_obstacle:
+    elif state.choices.base.trainer is None and model.held_out_obstacle:
         yield (
             "It cannot be trained again here. A scikit-learn model can, which brings held-out "
             "scores and suspect labels, and lets it follow your edits."
         )
-    elif failure := training.held_out_obstacle(model):
-        yield failure
-    else:
+    elif not model.held_out_obstacle:
         yield held_out_hint(model)
     if data.has_rows and data.edit_obstacle:
         yield "Edits, duplicates and similar rows need a table in memory, not one in Dask."
-    if state.rule.threshold is not None:
-        yield f"{model.labels[1]} is chosen from a probability of {100 * state.rule.threshold:g}%."
+    if model.threshold is not None:
+        yield f"{model.labels[1]} is chosen from a probability of {100 * model.threshold:g}%."

@@ -7,9 +7,15 @@ import numpy as np
 from nbx_widgets.charts import plots
 from nbx_widgets.charts.verdict import chance_text
 from nbx_widgets.charts.wording import counted, share
-from nbx_widgets.questions.record import takes_threshold
-from nbx_widgets.questions.trade_offs import Band, calibration_bands, detection, handled
-from nbx_widgets.ui.state import lists, scoring, view, what_if
+from nbx_widgets.questions.trade_offs import (
+    Band,
+    calibration_bands,
+    detection,
+    handled,
+    is_rare,
+    rarer_label,
+)
+from nbx_widgets.ui.state import scoring, view, what_if
 from nbx_widgets.ui.state.scoring import Scope
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, card, empty, link, meter, tabs
@@ -22,14 +28,15 @@ _TOO_FEW = "There are too few rows that it had not seen to say when it is right.
 def render(state: State, scope: Scope, in_full: bool) -> Node:
     views: dict[str, tuple[str, Callable[[State, Scope], Child]]] = {
         "cut-off": ("Send to a person", _cut_off),
-        **({"threshold": ("Threshold", _threshold)} if takes_threshold(state.model) else {}),
+        **({"threshold": ("Threshold", _threshold)} if state.model.takes_threshold else {}),
         "calibration": ("Calibration", _calibration),
     }
     current = state.pick("trust") if state.pick("trust") in views else "cut-off"
     titles = {name: title for name, (title, _) in views.items()}
     every = [(el("h3", title), draw(state, scope)) for title, draw in views.values() if in_full]
     choice = tabs("segmented", titles, current, Do(view.pick, "trust"))
-    return card("trust", "When to trust it", choice, every or views[current][1](state, scope))
+    body = el(".stack", every or views[current][1](state, scope), data_reveal=state.view.reveals)
+    return card("trust", "When to trust it", choice, body)
 
 
 def _setting(name: str, trial: float, used: float | None, apply: Callable[..., State]) -> Child:
@@ -50,7 +57,7 @@ def _cut_off(state: State, scope: Scope) -> Child:
     record, cut_off = scope.record, scoring.trial(state, "cut-off")
     if np.isnan(record.confidence).all():
         return empty(_TOO_FEW)
-    right, total = handled(record, cut_off)
+    right, total = handled(record, cut_off).score
     sure = scope.rows(f"At least {cut_off:.0%} sure", band=("confidence", cut_off, np.inf))
     unsure = scope.rows(f"Less than {cut_off:.0%} sure", band=("confidence", -1, cut_off))
     outcome: list[Child] = [
@@ -69,15 +76,35 @@ def _cut_off(state: State, scope: Scope) -> Child:
             outcome,
             ".",
         ),
-        _setting("cut-off", cut_off, state.rule.cut_off, what_if.set_cut_off),
+        _beside_trivial(scope, cut_off),
+        _setting("cut-off", cut_off, state.cut_off, what_if.set_cut_off),
         plot(plots.cut_off_plot(record, cut_off)),
     )
 
 
+def _beside_trivial(scope: Scope, cut_off: float) -> Child:
+    """With a rare label, nearly every row that is handled is right whatever the model does."""
+    record, kept = scope.record, handled(scope.record, cut_off)
+    if not len(kept):
+        return None
+    commonest = int(np.bincount(record.given.astype(np.intp)).argmax())
+    trivial = share(int((kept.given == commonest).sum()), len(kept))
+    line: list[Child] = [f"Always answering “{record.labels[commonest]}” gets {trivial} of those."]
+    if len(record.labels) == 2 and is_rare(record, rare := rarer_label(record)):
+        label, missed = record.labels[rare], detection(kept, rare).missed
+        band = "confidence", cut_off, np.inf
+        rows = scope.rows(f"Labelled {label}, but dismissed", given=label, only="wrong", band=band)
+        count = link(f"{missed:,}", Do(view.open_list, rows), key="dismissed")
+        total = int((record.given == rare).sum())
+        line += " ", count, f" of the {total:,} “{label}” rows are missed, and reach no person."
+    return el("p.muted", line)
+
+
 def _threshold(state: State, scope: Scope) -> Child:
-    record = lists.sliced(lists.raw_record(state, scope.source), scope.where)
-    threshold, (other, label) = scoring.trial(state, "threshold"), state.model.labels
-    found = detection(record, threshold)
+    record, model, threshold = scope.record, state.model, scoring.trial(state, "threshold")
+    rare, suggested = rarer_label(record), scoring.suggestion(state)
+    label, other = model.labels[rare], model.labels[1 - rare]
+    found = detection(record.at_threshold(threshold, model.scale), rare)
 
     def count(size: int, noun: str, given: object, predicted: object) -> Node:
         title = f"Labelled {given}, predicted {predicted} at a threshold of {100 * threshold:g}%"
@@ -92,11 +119,16 @@ def _threshold(state: State, scope: Scope) -> Child:
         " and raises ",
         count(found.false_alarms, "false alarm", other, label),
     ]
-    rule = f"Say “{label}” from a probability of ", el("b", f"{100 * threshold:g}%")
+    rule = f"Say “{model.labels[1]}” from a probability of ", el("b", f"{100 * threshold:g}%")
+    advice: list[Child] = [
+        link(f"{suggested or 0:.0%}", Do(scoring.try_suggestion), key="suggested"),
+        f" is suggested: it best balances finding “{label}” against false alarms.",
+    ]
     return (
-        el("p.outcome", rule, ": ", outcome, "."),
-        _setting("threshold", threshold, state.rule.threshold, what_if.set_threshold),
-        plot(plots.threshold_plot(record, threshold)),
+        el("p.outcome", rule, ": " if rare else f". Of “{label}”, ", outcome, "."),
+        el("p.muted", advice) if suggested else None,
+        _setting("threshold", threshold, state.model.threshold, what_if.set_threshold),
+        plot(plots.threshold_plot(model, record, threshold)),
     )
 
 

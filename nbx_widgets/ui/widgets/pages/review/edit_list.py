@@ -2,8 +2,9 @@
 
 from nbx_widgets.charts.summary import error_text
 from nbx_widgets.charts.wording import counted
+from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.questions.performance import number_performance
-from nbx_widgets.questions.record import Record
+from nbx_widgets.questions.trade_offs import fixed_and_broken
 from nbx_widgets.report.review_sheet import MOST_ROWS
 from nbx_widgets.ui.state import downloads, edits, lists, review, training, uploads, view
 from nbx_widgets.ui.state.rows import RowList
@@ -18,7 +19,11 @@ _LEANING = (
     "Only a test set shows whether edits helped."
 )
 _DRIFT = "Training again changes this model even with no edit, so “before” is such a copy."
-_FIXED = "This model cannot be trained again here. Edits change the data, for you to train it on."
+_IGNORED = (
+    "If what you ignored gives the answer away, or is not known in time, this score is lower "
+    "and truer."
+)
+_FIXED = "No copy of this model can be trained here. Edits change the data, for you to train it on."
 
 
 def render(state: State) -> Node:
@@ -75,7 +80,7 @@ def render(state: State) -> Node:
 
 
 def _effect(state: State) -> Child:
-    model, base, test = state.model, state.choices.base, state.choices.test
+    model, base, test = state.model, state.choices.base, state.model.test
     if model.held_out_obstacle:
         return el("p.muted", _FIXED)
     if model is base or not (judged := lists.judgement(state)):
@@ -86,13 +91,16 @@ def _effect(state: State) -> Child:
     rows = f"on the {counted(len(after), 'row')} that no edit touched"
     if source == "test":
         rows = f"on {test.name if test else 'the test rows'}"
-    effect = after.since(before)
+    fixed, broken = fixed_and_broken(before, after)
     counts = [
         link(f"{len(own):,} {name}", Do(view.open_list, asked)) if len(own) else f"0 {name}"
-        for name, own in (("fixed", effect.fixed), ("broken", effect.broke))
+        for name, own in (("fixed", fixed), ("broken", broken))
         for asked in [RowList(f"Rows {name} by your edits", source, only=name)]  # type: ignore[arg-type]
     ]
     detail = ["right ", rows, ": ", counts[0], ", ", counts[1]]
+    # The rows that a leak got right were never the model's to lose.
+    is_ignoring = any(edit.feature for edit in state.choices.learnt) and _is_worse(before, after)
+    detail = ["right ", rows] if is_ignoring else detail
     return el(
         ".effect",
         el("p.figure-big", f"{_score(state, before)} → {_score(state, after)}"),
@@ -100,14 +108,21 @@ def _effect(state: State) -> Child:
         el("p.remark", "That is without the latest edits, until you retrain.")
         if state.is_behind
         else None,
-        el("p.remark", _LEANING) if source != "test" else None,
-        el("p.remark", _DRIFT) if source == "test" and base.drift else None,
-        cautions(uploads.doubts_about(test, base.data) if test else ()),
+        el("p.remark", _IGNORED) if is_ignoring else None,
+        el("p.remark", _LEANING) if source != "test" and not is_ignoring else None,
+        el("p.remark", _DRIFT) if source == "test" and base.refitted is not base else None,
+        cautions(uploads.doubts_about(test, base) if test else ()),
         role="status",
     )
 
 
-def _score(state: State, record: Record) -> str:
+def _is_worse(before: Predictions, after: Predictions) -> bool:
+    if before.labels:
+        return after.score.right < before.score.right
+    return bool(abs(after.errors).mean() > abs(before.errors).mean())
+
+
+def _score(state: State, record: Predictions) -> str:
     if not state.model.labels:
         return error_text(number_performance(state.model, record).error)
     return f"{record.is_right.mean():.1%}"

@@ -38,9 +38,7 @@ def render(state: State) -> Node:
     titles = tabs("underlined", review.queues(state), name, Do(review.choose_queue))
     top = el(".bar.ruled", titles, spacer(), _progress(state))
     if name != "duplicates" and not training.has_training_record(state.model):
-        return el(
-            "section.card.queue", top, empty(training.held_out_obstacle(state.model) or _WAIT)
-        )
+        return el("section.card.queue", top, empty(_WAIT))
     found, text = review.queue(state), state.search("review")
     rows, problem = found.rows.rows, lists.problem_with(state.data, text) if text.strip() else None
     cursor = min(state.pick("cursor", 0), max(len(rows) - 1, 0))
@@ -60,7 +58,7 @@ def render(state: State) -> Node:
             else None,
             search_box(state, "review", "Search or filter", Do(review.search)),
         ),
-        cautions([problem]),
+        cautions([problem, *(found.ranking.notes if found.ranking else ())]),
         el(".items", (_item(state, found, at, cursor, words.split()) for at in range(start, stop))),
         None if len(rows) else empty("No row is left to review here."),
         pager(start, stop, len(rows), Do(review.move_to, start - PAGE), Do(review.move_to, stop)),
@@ -114,7 +112,7 @@ def _item(state: State, found: Queue, place: int, cursor: int, words: list[str])
     change = el(
         ".bar.change",
         el("span.chip", label_chip.label_text(state, row)),
-        _suggestion(state, suggested),
+        _suggestion(state, suggested, bool(found.ranking and row in found.ranking.excused)),
         el("span.muted.small.row-id", f"row {row_id}"),
     )
     if not is_open:
@@ -132,8 +130,10 @@ def _item(state: State, found: Queue, place: int, cursor: int, words: list[str])
     )
 
 
-def _suggestion(state: State, suggested: Any) -> Child:
+def _suggestion(state: State, suggested: Any, is_excused: bool) -> Child:
     data = state.data
+    if is_excused:
+        return el("span.muted", "the model cannot tell")
     if suggested is None:
         is_twin = review.open_queue(state) == "duplicates"
         return el("span.muted", "repeats an earlier row" if is_twin else "the model agrees")
@@ -158,6 +158,8 @@ def _decisions(state: State, row: int, suggested: Any) -> Child:
     accept = Do(edits.relabel, row_id, suggested, True)
     # A predicted number is no correction: it would only teach the model what it says already.
     can_accept = suggested is not None and bool(state.data.labels)
+    # A mistake is the model's until shown otherwise, so accepting it is not the main button.
+    look = "button" if review.open_queue(state) == "mistakes" else "button.primary"
 
     def decide(text: str, key: str, do: Do, hint: str, look: str = "button") -> Node:
         return button(
@@ -165,9 +167,7 @@ def _decisions(state: State, row: int, suggested: Any) -> Child:
         )
 
     return (
-        decide("Accept", "A", accept, f"Relabel as {suggested}", "button.primary")
-        if can_accept
-        else None,
+        decide("Accept", "A", accept, f"Relabel as {suggested}", look) if can_accept else None,
         decide("Keep", "K", Do(edits.keep, row_id), "The row is right as it is"),
         popup(
             state,
