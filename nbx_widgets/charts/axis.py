@@ -41,7 +41,8 @@ class Axis:
 
     @classmethod
     def _between(cls, first: str, second: str, unit: str) -> "Axis":
-        title = f"← {shortened(second, 28)}  |  {shortened(first, 28)} →   in {unit}"
+        measure = "lead in probability" if unit == "probability" else f"in {unit}"
+        title = f"← {shortened(second, 28)}  |  {shortened(first, 28)} →   {measure}"
         return cls(f"the lead of {first} over {second}", title, unit)
 
     def amount(self, value: float) -> str:

@@ -16,32 +16,42 @@ from .wording import counted, label_name, signed
 
 
 def least_gain(pushes: Pushes, look: Look) -> float:
-    default = 0.01 if pushes.axis.unit == "probability" else 0.2
+    default = 0.01 if pushes.axis.unit == "probability" or pushes.axis.is_probability else 0.2
     return default if look.least_gain is None else look.least_gain
 
 
 def gain_chart(pushes: Pushes, look: Look) -> Chart:
     """The features beyond the cut-off, by gain; when they are many, the strongest either way."""
     explanation, gains, pair = pushes.explanation, pushes.parts, pushes.sides
-    assert isinstance(explanation, Explanation)
     assert pair is not None
-    least, digits = least_gain(pushes, look), pushes.axis.digits
+    least = least_gain(pushes, look)
     beyond = np.flatnonzero(np.abs(gains) > least + TIE)
     shown = np.sort(beyond[largest(np.abs(gains[beyond]), look.gain_lines)])
     shown = shown[largest(gains[shown])]
     codes, names = list(map(explanation.code, pair)), explanation.features.names
-    terms = explanation.evidence.terms(shown)[:, codes].T
+    if isinstance(explanation, Explanation):
+        terms, sums = explanation.evidence.terms(shown)[:, codes].T, [gain_sum(explanation, *pair)]
+        axis = f"Evidence in {pushes.axis.unit}: the gap between two bars is the gain"
+    else:  # a network has no term for each label, so the gain goes to the one that it favours
+        terms, sums = np.maximum([gains[shown], -gains[shown]], 0), []
+        axis = f"Effect on {pushes.axis.subject}"
+
+    def caption(layer: int, line: int) -> list[str]:
+        if isinstance(explanation, Explanation):
+            return feature_caption(explanation, shown[line], codes[layer])
+        return [pushes.name(shown[line]), f"{axis}: {pushes.axis.change(gains[shown[line]])}"]
+
     count = f"{counted(len(beyond), 'feature')} with a gain beyond ±{least:g}."
     return Chart(
         headings=("Feature", "Gain"),
         lines=[
-            Line(pushes.name(at), signed(pushes.quoted[at], digits), feature=names[at])
+            Line(pushes.name(at), pushes.axis.change(pushes.quoted[at]), feature=names[at])
             for at in shown
         ],
         layers=[Layer(palette.FOR, terms[0]), Layer(palette.AGAINST, terms[1])],
-        axis=f"Evidence in {pushes.axis.unit}: the gap between two bars is the gain",
+        axis=axis,
         high=max(float(terms.max(initial=0)), 0.1) * 1.01,
-        caption=lambda layer, line: feature_caption(explanation, shown[line], codes[layer]),
+        caption=caption,
         keys=[
             Key(palette.FOR, f"{pair[0]} (upper bar)"),
             Key(palette.AGAINST, f"{pair[1]} (lower bar)"),
@@ -49,9 +59,10 @@ def gain_chart(pushes: Pushes, look: Look) -> Chart:
         remarks=[
             f"The {len(shown):,} strongest of {count}" if len(shown) < len(beyond) else count,
             *pushes.doubt(),
-            gain_sum(explanation, *pair),
+            *sums,
         ],
         is_paired=True,
+        is_percent=pushes.axis.is_probability,
     )
 
 

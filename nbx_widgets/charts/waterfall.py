@@ -107,7 +107,8 @@ def _steps(pushes: Pushes, focus: Focus, before: Pushes | None) -> Iterator[_Ste
         line = Line("unexplained", axis.change(pushes.total - level))
         yield _Step(line, level, pushes.total, [methods.ERROR_HINT], is_grey=True)
     value, was = axis.amount(pushes.total), axis.amount(before.total) if before else ""
-    line = Line("This row", value, was * (was != value), is_bold=True)
+    name = "This row's lead" if axis.unit == "probability" else "This row"  # or 0.4 reads as 40%
+    line = Line(name, value, was * (was != value), is_bold=True)
     yield _Step(line, pushes.total, pushes.total, [f"{capitalised(axis.subject)}: {value}."])
 
 

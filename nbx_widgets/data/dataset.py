@@ -218,7 +218,7 @@ class Dataset:
 
     @cached_property
     def search(self) -> RowSearch:
-        return RowSearch(self.frame)
+        return RowSearch(self.frame, self.label_column)
 
     def by_part(self, work: Callable[..., Answer], *arguments: Any) -> list[Answer]:
         """`work(part, its first position, *arguments)` wherever the rows are, part by part.

@@ -21,8 +21,8 @@ def closeness(text: str) -> Callable[[str], int]:
 
 
 class RowSearch:
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self._frame = frame
+    def __init__(self, frame: pd.DataFrame, label_column: str | None = None) -> None:
+        self._frame, self._label_column = frame, label_column
         self._last: tuple[str, Ints] | None = None
 
     @cached_property
@@ -42,9 +42,13 @@ class RowSearch:
             self._last = text, rows[np.argsort(ranks, kind="stable")]
         return self._last[1]
 
+    @cached_property
+    def _unlabelled(self) -> "RowSearch":
+        return RowSearch(self._frame.drop(columns=[self._label_column], errors="ignore"))
+
     def holding(self, word: str) -> Ints:
-        """The rows in which it is a whole word."""
-        rows, ranks = self.matches(word.casefold())
+        """The rows in which it is a whole word. The label's name says nothing about a row."""
+        rows, ranks = self._unlabelled.matches(word.casefold())
         whole: Ints = rows[ranks <= _WHOLE_WORD]
         return whole
 

@@ -105,6 +105,7 @@ def tab(new_page, server):
     with new_page() as page:
         problems, own = [], (server.root, "blob:")
         page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda line: "<rect>" in line.text and problems.append(line.text))
         page.on("request", lambda r: r.url.startswith(own) or problems.append(r.url))
         page.on("dialog", lambda dialog: dialog.accept())
         others = set(server.process.children())

@@ -66,7 +66,7 @@ def test_header_picker_and_verdict(proteins):
     )
     expect(answer).to_have_text(TRANSPORT)
     expect(verdict).to_contain_text("same as your label")
-    expect(verdict).to_contain_text(re.compile(rf"9\d times in 100.*Ahead of {DEFENSE}"))
+    expect(verdict).to_contain_text(re.compile(rf"\d\d times in 100.*Far ahead of {DEFENSE}"))
 
     search(page, "Find a row", "kdpF")
     expect(page.locator(".nbx-combo .nbx-result")).to_have_count(1)

@@ -72,3 +72,27 @@ def test_a_message_is_in_sight_far_down_the_page(proteins):
     expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
     press(page, "Dismiss")
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_shift_and_enter_presses_no_button(proteins):
+    before = place(proteins)
+    control(proteins, "Next row").focus()
+    key(proteins, "Shift+Enter", "Enter")
+    assert place(proteins) == before + 1
+
+
+def test_typed_text_outlasts_a_visit_to_another_page(proteins):
+    page = proteins
+    press(page, "Type your own")
+    typed = page.locator(".nbx-typing textarea").first
+    typed.fill("potassium pump")
+    press(page, "Predict", "tab")
+    pasted = page.locator(".nbx-paste textarea")
+    pasted.fill("half a line")
+    press(page, "Explain", "tab")
+    expect(typed).to_have_value("potassium pump")
+    press(page, "Cancel")
+    press(page, "Type your own")
+    expect(typed).to_have_value("")
+    press(page, "Predict", "tab")
+    expect(pasted).to_have_value("half a line")

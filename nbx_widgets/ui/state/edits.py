@@ -18,7 +18,7 @@ from nbx_widgets.questions.explanations.base import AnyExplanation
 
 from . import training, view
 from .edit import Edit, Step, batch_of, steps_of
-from .explaining import restated
+from .explaining import as_edited, restated
 from .focus import settled
 from .memo import remembered
 from .state import State
@@ -139,7 +139,12 @@ def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> St
 def make(state: State, *edits: Edit) -> State:
     state.data.need_rows_in_memory()
     steps = (*state.choices.steps, *steps_of(state.data, edits))
-    return with_steps(state.viewing(popup=None), steps)
+    after = with_steps(state.viewing(popup=None), steps)
+    if state.view.page != "explain" or state.view.listed or not state.model.labels:
+        return after
+    # The rows under the graph may have pushed the verdict out of sight.
+    was, now = state.explanation.favourite, after.explanation.favourite
+    return after if was == now else after.telling(f"The prediction changes from {was} to {now}.")
 
 
 def revert(state: State, step: Step) -> State:
@@ -170,7 +175,9 @@ def with_steps(state: State, steps: tuple[Step, ...]) -> State:
         return state.choosing(steps=steps)
     start, rest = _nearest_model(state, edits)
     if rest and not training.is_quick(state.choices.base):
-        return state.choosing(steps=steps, data=start.data_after(batch_of(start.data, rest)))
+        return as_edited(
+            state.choosing(steps=steps, data=start.data_after(batch_of(start.data, rest)))
+        )
     state = _trained(state, steps)
     if rest:  # or the lists would blink
         state.model.validation.finish()

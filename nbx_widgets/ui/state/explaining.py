@@ -93,6 +93,26 @@ def _options(explanation: AnyExplanation) -> dict[str, Any]:
     return {} if options is None else {"options": options}
 
 
+def as_edited(state: State) -> State:
+    """While the model is behind, it explains the row on screen with the cells that it has now."""
+    old, row, data = state.explanation, state.explanation.position, state.data
+    if row is None or row >= len(data.codes):
+        return state
+    cells, shown = data.cells_of(row), old.original.query.cells
+    if all(
+        cell_text(cells.get(name)) == cell_text(shown.get(name)) for name in data.encoder.columns
+    ):
+        return state
+    try:
+        query = old.model.data.encoder.encode(cells)
+    except NbxError:  # only a new fit will know such a value
+        return state
+    now = replace(old.original, query=query)
+    return settled(
+        state.amending(explanation=now.changed_where_known(old.changes) if old.changes else now)
+    )
+
+
 def restated(model: Model, explanation: AnyExplanation) -> AnyExplanation:
     """The same query under another model, less whatever that model lacks."""
     kind, row, fields = explanation_type(model), explanation.row, _options(explanation)
@@ -155,7 +175,7 @@ def _visit(state: State, rows: Rows, row: int) -> State:
         return show(state, kind.of_test_row(model, row, **fields))
     if row >= len(model.data.codes):
         raise NbxError("The model has not learnt this row yet. Press Retrain first.")
-    return show(state, of_row(model, row, **fields))
+    return as_edited(show(state, of_row(model, row, **fields)))
 
 
 def take_up(state: State, rows: Rows, place: int) -> State:

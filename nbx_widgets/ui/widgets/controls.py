@@ -1,5 +1,6 @@
 """Controls that several pages use."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -162,3 +163,9 @@ def swatch(colour: str, text: str = "") -> Node:
 
 def meter(share: float) -> Node:
     return el("span.meter", el("span", style=f"width:{100 * share:.1f}%"), aria_hidden=True)
+
+
+def breakable(label: str) -> Child:
+    """A label such as card_payment_fee may wrap between its words."""
+    first, *others = re.split(r"(?<=[_/.;,])(?=\w)", label)
+    return first, [(el("wbr"), word) for word in others]

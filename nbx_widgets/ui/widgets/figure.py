@@ -20,6 +20,7 @@ from .elements import Child, Do, Node, el
 from .surface import Dispatch, Surface
 
 _MARGIN = {"top": 38, "bottom": 0, "left": 14, "right": 28}
+_SIDES = "{top}px {right}px {bottom}px {left}px".format(**_MARGIN)
 _NARROWEST = 0.012  # of the axis; a narrower piece has no room for its number
 
 Target = Callable[[Line, Layer | None], Do | None]  # what a click on a line or its layer does
@@ -51,9 +52,14 @@ class ChartView:
             tooltip=self._tooltip,
             tooltip_style={"opacity": 1},
         )
+        # The margins are the page's. With its own, a hidden figure would have a negative size.
         self._figure = bqplot.Figure(
-            marks=[self._bars], fig_margin=_MARGIN, padding_y=0, display_toolbar=False
+            marks=[self._bars],
+            fig_margin=dict.fromkeys(_MARGIN, 0),
+            padding_y=0,
+            display_toolbar=False,
         )
+        self._figure.layout.margin = _SIDES
         figure = box("figure", self._marks, self._figure)
         self.widget = box("chart", box("bars", self._names, figure), self._legend)
         self._bars.on_hover(self._hovered)
@@ -65,7 +71,7 @@ class ChartView:
         if self._is_floating:  # each bar rides on a clear one that reaches to its start
             lengths, colours = np.vstack([chart.starts - chart.low, lengths]), [CLEAR, *colours]
         lengths = lengths + chart.low  # bqplot takes a length as its distance from `base`
-        self._figure.layout.height = f"{_MARGIN['top'] + count * line_height}px"
+        self._figure.layout.height = f"{count * line_height}px"
         # Bottom up. The scale's own `reverse` would flip the lines again at each new domain.
         self._lines.domain = list(range(count))[::-1]
         # To traitlets every array is new, and bqplot draws again for each.
@@ -151,7 +157,7 @@ def _marks(chart: Chart, sizes: str) -> Node:
         (el(".stroke", style=f"{at(x, top)};--to:{end}") for x, top, end in chart.strokes),
         map(text, chart.pieces()),
         (el(".point", sign, style=at(x, line)) for line, x, sign in chart.points),
-        style=sizes + ";inset:{top}px {right}px {bottom}px {left}px".format(**_MARGIN),
+        style=f"{sizes};inset:{_SIDES}",
     )
 
 

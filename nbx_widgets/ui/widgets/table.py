@@ -19,7 +19,7 @@ from nbx_widgets.ui.state import explaining, lists, view
 from nbx_widgets.ui.state.rows import Rows
 from nbx_widgets.ui.state.state import State
 
-from .controls import button, cautions, empty, link, meter, page, search_box, spacer
+from .controls import breakable, button, cautions, empty, link, meter, page, search_box, spacer
 from .elements import Child, Do, Node, el
 from .label_chip import label_chip
 from .row_text import cell_with_slots, cell_with_words, matching_column
@@ -196,7 +196,7 @@ def answer_columns(state: State, record: Predictions) -> list[Column]:
 
     def label(row: int) -> Child:
         text = str(record.labels[int(at(record.predicted, row))])
-        return el("b", text, title=text)
+        return el("b", breakable(text), title=text)
 
     columns = [Column(title, label, of(record.predicted), "predicted")]
     if not np.isnan(record.confidence).all():

@@ -105,16 +105,26 @@ class PartitionedData(Dataset):
 
     @cached_property
     def search(self) -> RowSearch:
-        return _SearchOfParts(self.frame, self.parts)
+        return _SearchOfParts(self.frame, self.parts, self.label_column)
 
     def count(self) -> Ints:
         return self.table
 
 
 class _SearchOfParts(RowSearch):
-    def __init__(self, frame: pd.DataFrame, parts: "Partitions") -> None:
-        super().__init__(frame)
-        self._parts = parts
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        parts: "Partitions",
+        label_column: str,
+        skipped: str | None = None,
+    ) -> None:
+        super().__init__(frame, label_column)
+        self._parts, self._label, self._skipped = parts, label_column, skipped
+
+    @cached_property
+    def _unlabelled(self) -> RowSearch:
+        return _SearchOfParts(self._frame, self._parts, self._label, skipped=self._label)
 
     def matches(self, text: str) -> tuple[Ints, Ints]:
-        return self._parts.matches(text)
+        return self._parts.matches(text, self._skipped)

@@ -52,9 +52,9 @@ class Partitions:
         parts, sent = self._holding(rows, self.frames), list(map(shared, arguments))
         return compute([task(work, task(tasks.taken, part, own), *sent) for part, own in parts])
 
-    def matches(self, text: str) -> tuple[Ints, Ints]:
+    def matches(self, text: str, skipped: str | None) -> tuple[Ints, Ints]:
         asked = [
-            task(tasks.matches, frame, text, start + 1 if self.is_numbered else None)
+            task(tasks.matches, frame, text, skipped, start + 1 if self.is_numbered else None)
             for frame, start in zip(self.frames, self.starts.tolist(), strict=False)
         ]
         rows, ranks = zip(*compute(asked), strict=True)

@@ -127,8 +127,10 @@ def taken(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
     return frame.iloc[rows].copy()
 
 
-def matches(frame: pd.DataFrame, text: str, first_id: int | None) -> tuple[Ints, Ints]:
+def matches(
+    frame: pd.DataFrame, text: str, skipped: str | None, first_id: int | None
+) -> tuple[Ints, Ints]:
     """`first_id` is set where the rows are numbered, as the partition's index is not unique."""
     if first_id is not None:
         frame = frame.set_axis(pd.RangeIndex(first_id, first_id + len(frame)))
-    return RowSearch(frame).matches(text)
+    return RowSearch(frame.drop(columns=[skipped], errors="ignore")).matches(text)

@@ -15,6 +15,7 @@ from nbx_widgets.ui.state import lists, predicting, uploads, view
 from nbx_widgets.ui.state.rows import NewTable, RowList
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import (
+    breakable,
     button,
     cautions,
     described,
@@ -61,6 +62,7 @@ def _sources(state: State) -> Node:
             el("label.field", el("b", "Or paste lines"), el("textarea.input", placeholder=hint)),
             el("button.button", "Predict these lines", type="submit"),
             submit=Do(predicting.paste),
+            data_keep=f"lines {state.choices.sitting}",
             data_working=_WORKING,
         ),
     )
@@ -161,7 +163,7 @@ def _reasons(state: State, record: Predictions) -> Iterator[Column]:
 
     def runner_up(row: int) -> Node:
         text = str(pushes(row).explanation.contender)
-        return el("span.muted", text, title=text)
+        return el("span.muted", breakable(text), title=text)
 
     yield Column(
         "Because of" if model.is_exact else "Because of (estimated)", because, look="because"

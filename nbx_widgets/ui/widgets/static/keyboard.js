@@ -58,6 +58,8 @@ function handleKey(event, dashboard) {
   if (savesNotebook) return;
   event.stopPropagation();
   if (event.repeat && event.key === "Enter" && !event.target.matches(REPEATS)) event.preventDefault();
+  // In a notebook it runs a cell, so a hand may press it without meaning the focused button.
+  if (event.shiftKey && event.key === "Enter" && !event.target.matches("textarea")) return event.preventDefault();
   if (event.key === "Escape" && event.target.closest(".nbx-combo")) {
     return event.target.closest("[data-surface]").focus();
   }

@@ -3,6 +3,7 @@
 
 const described = new WeakMap(); // element -> its [tag, attributes, events, children]
 const edited = new WeakSet(); // fields whose text is newer than the tree's
+const unsent = new Map(); // by a form's data-keep: its fields' texts, until it is sent or cancelled
 
 const AFTER_PAINT_MS = 150; // for the figures, which draw later
 const MOST_DELAY_MS = 100; // a slow action shows what it has so far
@@ -28,6 +29,13 @@ function patch(element, node) {
     const isNew = before?.value !== attributes.value;
     const keeps = edited.has(element) && (isDraft ? !isNew : element === document.activeElement);
     if (!keeps && element.value !== attributes.value) element.value = attributes.value;
+  }
+  if (!before && "data-keep" in attributes) {
+    for (const [at, text] of (unsent.get(attributes["data-keep"]) ?? []).entries()) {
+      if (!element.elements[at]?.matches("input, select, textarea")) continue;
+      element.elements[at].value = text;
+      edited.add(element.elements[at]);
+    }
   }
   if (!before && "autofocus" in attributes) {
     queueMicrotask(() => {
@@ -204,6 +212,9 @@ function render({ model, el }) {
     }
     if (type === "submit") event.preventDefault();
     if (type === "input") edited.add(target);
+    const form = target.closest("form[data-keep]");
+    if (form && type === "input") unsent.set(form.dataset.keep, [...form.elements].map((field) => field.value));
+    if (form && (type === "submit" || target.closest("[data-escape]"))) unsent.delete(form.dataset.keep);
     let source = target;
     while (source && source !== el && !described.get(source)?.[2][type]) source = source.parentNode;
     const action = described.get(source)?.[2][type];

@@ -73,7 +73,7 @@ def _is_offered(state: State, tab: str) -> bool:
     data, picture = state.model.data, state.picture
     offered = {
         "rows": len(data.typical_positions) > 0,
-        "compare": picture.has_terms,
+        "compare": bool(data.labels),
         "change": bool(data.labels),
         "around": picture.has_rows_around,
     }

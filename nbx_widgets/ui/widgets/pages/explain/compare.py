@@ -19,14 +19,15 @@ def render(state: State) -> Child:
         "input.input.short",
         type="number",
         min=0,
-        step=0.01 if state.model.scale.unit == "probability" else 0.1,
+        step=min(least_gain(state.picture.pushes, Look()), 0.1),
         value=f"{least_gain(state.picture.pushes, state.choices.look):g}",
         change=Do(focus.set_least_gain),
         aria_label="Smallest gain",
     )
     gains = state.picture.gains
+    pair = None if state.picture.pushes.axis.is_probability else _pair(state)  # it has one output
     return (
-        el(".bar", _pair(state), spacer(), el("label.value", "Smallest gain", least)),
+        el(".bar", pair, spacer(), el("label.value", "Smallest gain", least)),
         None if gains.lines else [el("p.remark", remark) for remark in gains.remarks],
     )
 

@@ -71,6 +71,7 @@ def _form(state: State) -> Node:
         button("Cancel", Do(view.flip, TYPING), data_escape=True),
         submit=Do(explaining.explain_typed),
         data_draft=True,
+        data_keep=f"row {state.choices.sitting}",
     )
 
 

@@ -23,6 +23,8 @@ def render(state: State) -> Node:
     tiers = (el(f"span.tier-{tier}", str(tier)) for tier in PERCENTILES)
     legend = el(".bar.tiers", "Information percentile", tiers, title=_INFORMATION_HINT, tabindex=0)
     reset = link("Reset", Do(focus.default_focus), title="Focus on the reasons again")
+    row = state.explanation.row
+    subject = row.id if row else state.choices.outsider  # another row's list starts at the top
     return el(
         "",
         el(
@@ -32,7 +34,7 @@ def render(state: State) -> Node:
             search_box(state, "features", "Find a feature"),
         ),
         el(".bar.nowrap.small.muted.measure", _measure(state)),
-        el(".features", listed or empty("No feature matches.")),
+        el(".features", listed or empty("No feature matches."), key=f"features of {subject}"),
         legend if state.model.data.sizes.any() else None,
     )
 

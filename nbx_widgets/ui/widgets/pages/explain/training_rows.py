@@ -54,7 +54,10 @@ def _with_feature(state: State, wanted: Lookup, modes: Node) -> Node:
     found = context.rows if code is None else context.rows_of(code)
     title = f"Rows {'with' if wanted.holding else 'without'} “{wanted.feature}”"
     column = data.features.columns[data.features.of_slot[context.slot]]
-    is_copy = len(data) < len(state.model.data)
+    remark = _OF_A_COPY if len(data) < len(state.model.data) else None
+    if len(context.without):
+        twins = f" and its {counted(len(context.without) - 1, 'twin')}" * (len(context.without) > 1)
+        remark = f"These counts leave out the row on screen{twins}."
     ignore = link(
         "Ignore it",
         Do(edits.ignore_feature, wanted.feature),
@@ -65,7 +68,7 @@ def _with_feature(state: State, wanted: Lookup, modes: Node) -> Node:
         _NAME,
         Rows(title, None, found),
         tools=(modes, _other_values(wanted, context), ignore if edits.can_ignore(state) else None),
-        lead=(_counts(state, context, code), el("p.remark", _OF_A_COPY) if is_copy else None),
+        lead=(_counts(state, context, code), el("p.remark", remark) if remark else None),
         marks=Marks(data, lambda _row: [context.slot], column),
         is_brief=True,
     )
