@@ -48,7 +48,9 @@ class Corpus:
 
     def explainer(self, matrix: sparse.csr_array | None = None):
         matrix = self.matrix() if matrix is None else matrix
-        return nbx.explainer(nbx.load(matrix, label=self.labels, feature_names=self.names))
+        return nbx.explainer(
+            nbx.load(matrix, label=self.labels, feature_names=self.names), model="naive-bayes"
+        )
 
 
 @cache

@@ -45,5 +45,5 @@ def _open(path: Path) -> tuple[float, int, int]:
     with path.open("rb") as file:
         table = pickle.load(file)
     before = memory.resident()
-    time = seconds(lambda: nbx.dashboard(table, label="label", text="text"))
+    time = seconds(lambda: nbx.dashboard(table, label="label", text="text", model="naive-bayes"))
     return time, memory.peak() - before, int(table.memory_usage(deep=True).sum())

@@ -49,7 +49,9 @@ def _from_file(size: str) -> Figure:
         data.table().to_csv(path, index=False)
 
         def own(_: int) -> object:
-            return explained(nbx.explainer(path, label="label", text="text"), query)
+            return explained(
+                nbx.explainer(path, label="label", text="text", model="naive-bayes"), query
+            )
 
         def peer(_: int) -> BernoulliNB:
             table = pd.read_csv(path)

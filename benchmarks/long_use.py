@@ -60,7 +60,7 @@ def _edits() -> tuple[int, int, float]:
     nbx.dashboard()  # so that imports do not count
     table = corpus("L").table()
     raw = _in_use()
-    screen = Screen(nbx.dashboard(table, label="label", text="text"))
+    screen = Screen(nbx.dashboard(table, label="label", text="text", model="naive-bayes"))
     screen.go("Review")
     opened, most, times = _in_use(), 0, []
     for number in range(EDITS):

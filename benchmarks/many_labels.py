@@ -34,7 +34,7 @@ def _edits() -> Iterator[Figure]:
     table, query = data.table(), data.words(data.queries[0])
     for row in range(3):
         start = time.perf_counter()
-        screen = Screen(nbx.dashboard(table, label="label", text="text"))
+        screen = Screen(nbx.dashboard(table, label="label", text="text", model="naive-bayes"))
         opening, model = time.perf_counter() - start, screen.dashboard.explainer
         in_python = seconds(lambda model=model, row=row: explained(model.edit(remove=[row]), query))
         screen.go("Review")

@@ -39,4 +39,4 @@ def _sized(size: str) -> object:
 
     from .corpora import corpus
 
-    return nbx.dashboard(corpus(size).table(), label="label", text="text")
+    return nbx.dashboard(corpus(size).table(), label="label", text="text", model="naive-bayes")

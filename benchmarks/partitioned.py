@@ -41,7 +41,7 @@ def measure(engine: str, folder: str) -> None:
     with Client(n_workers=2, threads_per_worker=1, **local) if engine == "dask" else nullcontext():
         before, times = peak_megabytes(), [time.perf_counter()]
         table = (dd if engine == "dask" else pd).read_parquet(folder)
-        model = nbx.explainer(table, label="label", text="text", id="id")
+        model = nbx.explainer(table, label="label", text="text", model="naive-bayes", id="id")
         times.append(time.perf_counter())
         for ask in (model.suspects, lambda: model.explain_row(7), lambda: model.rows_with("w9999")):
             ask()

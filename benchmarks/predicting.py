@@ -25,7 +25,7 @@ def run() -> Iterator[Figure]:
     yield _beside(logistic, nbx.explainer(logistic, X, y), texts, "TF-IDF and logistic regression")
 
     bayes = make_pipeline(CountVectorizer(binary=True), BernoulliNB()).fit(X, y)
-    built_in = nbx.explainer(table, label="label", text="text")
+    built_in = nbx.explainer(table, label="label", text="text", model="naive-bayes")
     yield _beside(bayes, built_in, texts, "built-in naive Bayes")
 
 

@@ -75,7 +75,7 @@ def with_wrong_labels(data: Dataset, seed: int, *, is_similar: bool) -> Dataset:
 
 
 def suspect_scores(data: Dataset, *, thorough: bool) -> dict[str, Floats]:
-    scores = nbx.explainer(data).suspects(thorough=thorough)["score"]
+    scores = nbx.explainer(data, model="naive-bayes").suspects(thorough=thorough)["score"]
     # Rows that are not ranked go last.
     by_row = scores.reindex(data.ids_of(data.training_positions), fill_value=scores.min() - 1)
     return {"score": by_row.to_numpy()}

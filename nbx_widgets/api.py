@@ -15,7 +15,7 @@ from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.readers.new_rows import read_test_rows
 from nbx_widgets.data.types import RowId
 from nbx_widgets.demos import demo_named
-from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.errors import NbxError, not_found, warn
 from nbx_widgets.models.built_in.choices import built_in
 from nbx_widgets.models.families import is_fitted_model, model_of
 from nbx_widgets.models.model import Model
@@ -50,7 +50,10 @@ def explainer(
         raise NbxError(
             'Give data or a model as the first argument, or try nbx.explainer(demo="proteins").'
         )
-    return opened(source, X, y, demo=demo, **options)[0]
+    result = opened(source, X, y, demo=demo, **options)[0]
+    if result.model.test is not None:
+        warn(result.model.test.warnings, depth=1)
+    return result
 
 
 def from_counts(

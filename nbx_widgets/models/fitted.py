@@ -171,11 +171,16 @@ class Fitted:
         assert model is not None
         return self.with_own_predict(model)
 
-    def with_own_predict(self, model: Model) -> Model:
+    @property
+    def has_own_predict(self) -> bool:
         """A class of the user's may choose its labels by a rule of its own."""
         final = (flattened(self.final) or [self.final])[-1]
-        library = getattr(getattr(final, "predict", None), "__module__", "sklearn")
-        if not (model.labels and hasattr(final, "classes_")) or library.startswith(_LIBRARIES):
+        if not (hasattr(final, "classes_") and hasattr(final, "predict")):
+            return False
+        return not getattr(final.predict, "__module__", "").startswith(_LIBRARIES)
+
+    def with_own_predict(self, model: Model) -> Model:
+        if not (model.labels and self.has_own_predict):
             return model
         recoding = getattr(model.scorer(), "recoding", None) or self._plain_recoding(model)
         final = self.final if self.rows is not None else deepcopy(self.final)

@@ -42,6 +42,8 @@ def adapt(fitted: Fitted) -> Model | None:
         counts = _counts(classifier, data.as_read, tolerance)
         if any(map(_saw_labels, leaves(fitted.steps))):
             counts = "follows a step that saw the labels"
+        elif fitted.has_own_predict:
+            counts = "chooses its labels by a rule of its own"
         if not isinstance(counts, str):
             return CountingModel(data=_guarded(data, counts), name=fitted.name, counts=counts)
         why_not_counted = counts

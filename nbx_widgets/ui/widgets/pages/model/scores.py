@@ -120,14 +120,16 @@ def _score(state: State, scope: Scope) -> Node:
             el("span.control", link("See the largest misses", misses)),
         )
     is_no_better, answer = trivial
+    is_level = answer.endswith(f" {figure}")
+    verb = "does not beat" if is_no_better else "hardly beats"
     is_flattered = scope.source == "training" and model.is_edited and not model.held_out_obstacle
     return el(
         ".score",
         el("p", el("span.figure-big", figure), meaning),
         el(
-            "p.wrong" if is_no_better else "p.muted",
+            "p.wrong" if is_no_better or is_level else "p.muted",
             f"Always answering {answer}",
-            ", so the model does not beat that." if is_no_better else ".",
+            f", so the model {verb} that." if is_no_better or is_level else ".",
         ),
         el("p.muted", detail),
         _rare_label(state, scope),

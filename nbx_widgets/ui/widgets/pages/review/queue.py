@@ -117,7 +117,7 @@ def _item(state: State, found: Queue, place: int, cursor: int, words: list[str])
     )
     if not is_open:
         return el(".item", heading, change, click=Do(review.move_to, place), key=row)
-    actions = el(".bar.decisions", _decisions(state, row, suggested), _explain(found, row))
+    actions = el(".bar.decisions", _decisions(state, found, row, suggested), _explain(found, row))
     return el(
         ".item.open",
         heading,
@@ -151,15 +151,16 @@ def _keyed(text: str, key: str) -> Child:
     return text, el("kbd", key, aria_hidden=True)
 
 
-def _decisions(state: State, row: int, suggested: Any) -> Child:
+def _decisions(state: State, found: Queue, row: int, suggested: Any) -> Child:
     if not label_chip.is_editable(state, row):
         return None
     row_id = state.data.id_of(row)
     accept = Do(edits.relabel, row_id, suggested, True)
     # A predicted number is no correction: it would only teach the model what it says already.
     can_accept = suggested is not None and bool(state.data.labels)
-    # A mistake is the model's until shown otherwise, so accepting it is not the main button.
-    look = "button" if review.open_queue(state) == "mistakes" else "button.primary"
+    # Where the model is as likely wrong as the row, accepting is not the main button.
+    is_weak = review.open_queue(state) == "mistakes" or bool(found.ranking and found.ranking.notes)
+    look = "button" if is_weak else "button.primary"
 
     def decide(text: str, key: str, do: Do, hint: str, look: str = "button") -> Node:
         return button(
