@@ -82,7 +82,7 @@ class World:
             return expected > 3 + 1e-6
 
         chances = [is_chance(key) for key in rows if len(equal[key]) > 1]
-        are_few = len(set(cells.values())) ** 2 <= count or sum(chances) > len(chances) / 2
+        are_few = len(set(cells.values())) ** 2 <= count or sum(chances) > 0.9 * len(chances)
         return [row_id] if are_few or is_chance(row_id) else equal[row_id]
 
     def held_out(self, row_id):

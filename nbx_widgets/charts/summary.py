@@ -17,6 +17,12 @@ def held_out_hint(model: Model) -> str:
     return f"Held out: each training row is predicted by {by}, so no row votes for itself."
 
 
+def threshold_note(model: Model) -> str | None:
+    if model.threshold is None:
+        return None
+    return f"{model.labels[1]} is chosen from a probability of {100 * model.threshold:g}%."
+
+
 def data_summary(model: Model) -> str:
     rows = counted(len(model.data), "training row") if len(model.data) else "no training rows given"
     labels = [counted(len(model.labels), "label")] if model.labels else []

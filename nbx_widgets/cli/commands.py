@@ -13,6 +13,7 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from nbx_widgets import api
+from nbx_widgets.charts.summary import threshold_note
 from nbx_widgets.charts.verdict import verdict
 from nbx_widgets.data.readers.new_rows import read_new_rows
 from nbx_widgets.data.schema.phrases import listed
@@ -198,6 +199,8 @@ def predict(file: Path | None, form: str | None, output: Path | None, **options:
 def _model(arguments: dict[str, Any]) -> Model:
     model = api.opened(**api.with_saved_model(arguments))[0].model
     notes = [model.why_chosen.reason] if model.why_chosen else []
+    if threshold := threshold_note(model):
+        notes.append(threshold)
     if "model_file" in arguments:
         name = Path(arguments["model_file"]).name
         notes.append(f"Loading {name} ran the code in it. Use only model files that you trust.")

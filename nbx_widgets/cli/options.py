@@ -41,7 +41,11 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "--decimal": {"type": click.Choice([".", ","]), "help": "Settles what 1,234 means."},
     "--link": {"multiple": True, "metavar": "COLUMN=URL", "help": "{} in URL stands for the cell."},
     "--smoothing": {"metavar": "ALPHA", "help": "A number above 0.  [default: proportional]"},
-    "--threshold": {"type": float, "metavar": "P", "help": "The second of two labels wins from P."},
+    "--threshold": {
+        "type": float,
+        "metavar": "P",
+        "help": "Of two labels, the one that sorts last wins from the probability P on.",
+    },
     "--sample-weight": {"metavar": "COLUMN", "help": "The weights that a saved model was given."},
 }
 

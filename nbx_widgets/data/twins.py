@@ -19,6 +19,8 @@ from .types import TIE, Bools, Ints, Sparse
 Hashes: TypeAlias = NDArray[np.uint64]
 
 _BY_CHANCE = 3  # more equal rows than this are expected even if no row was copied
+_NEARLY_ALL = 0.9
+_MANY = 20  # different rows; fewer may all repeat equally often by chance
 
 _twins: WeakKeyDictionary[Dataset, Ints] = WeakKeyDictionary()
 
@@ -29,6 +31,7 @@ class _Compared(NamedTuple):
     names: list[str]  # of the columns that count
     keys: Hashes
     is_chance: Bools  # whether rows equal to it are to be expected
+    copies: int  # how many times over the table holds every row, label and all
 
 
 def feature_groups(data: Dataset) -> Ints:
@@ -44,7 +47,7 @@ def feature_groups(data: Dataset) -> Ints:
 def first_twins(data: Dataset) -> Ints:
     """By row: the first of the training rows that equal it in all but the id and the label.
 
-    Rows that are equal by chance are no twins, and each is its own first.
+    Rows that are equal by chance are no twins, unless the whole table was copied.
     """
     if data not in _twins:
         firsts, rows = np.arange(len(data.codes)), data.training_positions
@@ -52,9 +55,14 @@ def first_twins(data: Dataset) -> Ints:
         is_repeated = pd.Index(hashes).duplicated(keep=False)
         if is_repeated.any():
             rows = rows[is_repeated]
-            _, keys, is_chance = _compared(data, rows, hashes[is_repeated], data.column_names)
+            _, keys, is_chance, copies = _compared(
+                data, rows, hashes[is_repeated], data.column_names
+            )
+            labelled = _with_labels(data, rows, keys)
+            originals = pd.Series(labelled).groupby(labelled).cumcount().to_numpy() // copies
+            keys = np.where(is_chance, _joined(labelled, hash_array(originals)[:, None]), keys)
             _, places, groups = np.unique(keys, return_index=True, return_inverse=True)
-            firsts[rows] = np.where(is_chance, rows, rows[places][groups])
+            firsts[rows] = rows[places][groups]
         _twins[data] = firsts
     return _twins[data]
 
@@ -63,16 +71,20 @@ def has_training_twin(data: Dataset, inputs: Sparse, cells: pd.DataFrame) -> Boo
     """For other rows, by the columns that they share with the data."""
     rows, theirs = data.training_positions, _of_matrix(inputs)
     hashes = np.concatenate(data.by_part(_as_read))[rows]
-    is_alike = np.isin(hashes, theirs)
-    if not is_alike.any():
+    if not (is_alike := np.isin(hashes, theirs)).any():
         return np.zeros(len(theirs), dtype=bool)
+    is_alike |= pd.Index(hashes).duplicated(keep=False)
     shared = [name for name in data.column_names if name in cells]
-    names, keys, is_chance = _compared(data, rows[is_alike], hashes[is_alike], shared)
-    by_cell = _of_cells(cells, names, data.encoder.columns)
-    return np.isin(_joined(theirs, by_cell), keys[~is_chance])
+    names, keys, is_chance, copies = _compared(data, rows[is_alike], hashes[is_alike], shared)
+    theirs = _joined(theirs, _of_cells(cells, names, data.encoder.columns))
+    # By chance, they would have an equal among the training rows as often as those do themselves.
+    is_equal, usual = np.isin(theirs, keys), (_equal_others(keys) >= copies).sum() / len(data)
+    error = np.sqrt((usual * (1 - usual) + 1 / len(data)) * (1 / len(theirs) + 1 / len(data)))
+    return is_equal if is_equal.mean() > usual + 3 * error else np.isin(theirs, keys[~is_chance])
 
 
 def _compared(data: Dataset, rows: Ints, hashes: Hashes, columns: Sequence[str]) -> _Compared:
+    """`rows` are at least all that repeat."""
     known = data.encoder.columns
     names = [name for name in columns if name not in (data.label_column, data.id_column)]
     cells = np.concatenate(data.by_cells(rows, _of_cells, names, known))
@@ -80,16 +92,22 @@ def _compared(data: Dataset, rows: Ints, hashes: Hashes, columns: Sequence[str])
     ids = _ids_among(data, [name for name, own in zip(names, others, strict=True) if not own.any()])
     kept = [at for at, name in enumerate(names) if name not in ids]
     keys = _joined(hashes, cells[:, kept])
-    expected = _log_rows_with_its_tokens(data, rows)
+    sizes = np.unique(_with_labels(data, rows, keys), return_counts=True)[1]
+    copies = int(np.gcd.reduce(sizes)) if len(rows) == len(data) and len(sizes) >= _MANY else 1
+    expected = _log_rows_with_its_tokens(data, rows) - np.log(copies)
     for at in kept:
         if not (names[at] in known and holds_tokens(known[names[at]].kind)):
             expected += np.log(np.maximum(others[at], 1e-9) / len(rows))
     is_chance, is_repeated = expected > np.log(_BY_CHANCE) + TIE, _equal_others(keys) > 0
     # Columns that go together make more repeats than that, in a table with few combinations.
     distinct = len(data) - len(rows) + len(np.unique(keys))
-    if distinct**2 <= len(data) or is_chance[is_repeated].sum() > is_repeated.sum() / 2:
+    if distinct**2 <= len(data) or is_chance[is_repeated].sum() > _NEARLY_ALL * is_repeated.sum():
         is_chance[:] = True
-    return _Compared([names[at] for at in kept], keys, is_chance)
+    return _Compared([names[at] for at in kept], keys, is_chance, copies)
+
+
+def _with_labels(data: Dataset, rows: Ints, keys: Hashes) -> Hashes:
+    return _joined(keys, hash_array(data.truths[rows])[:, None])
 
 
 def _ids_among(data: Dataset, names: Sequence[str]) -> list[str]:

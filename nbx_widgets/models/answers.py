@@ -83,7 +83,9 @@ class Answers:
     def _ask(self, table: Any) -> Any:
         count = table.shape[0] if hasattr(table, "shape") else len(table)
         try:
-            given = np.asarray((getattr(self.model, self.method or "__call__"))(table))
+            # Its warnings would be about rows that we made up, or names that LightGBM did.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                given = np.asarray((getattr(self.model, self.method or "__call__"))(table))
         except Exception as error:  # the user's own code may raise anything
             reason = in_brief(error)
             raise NbxError(
@@ -138,10 +140,7 @@ class EstimatorScorer:
     def scores(self, inputs: Sparse) -> Floats:
         width = 1 if self.recoding.container == "sparse" else self.recoding.width
         tables = (self.recoding.table(inputs[rows]) for rows in blocks(inputs.shape[0], width))
-        with warnings.catch_warnings():
-            # LightGBM makes up names for an array's columns, and then misses them.
-            warnings.filterwarnings("ignore", "X does not have valid feature names")
-            scores: Floats = np.concatenate(list(map(self.answers.scores, tables)))
+        scores: Floats = np.concatenate(list(map(self.answers.scores, tables)))
         return scores * self.factor + self.offset
 
 

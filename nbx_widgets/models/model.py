@@ -355,11 +355,10 @@ class Model(ABC):
         return Calibration.of(self.record)
 
     def has_seen(self, rows: NewRows) -> Bools:
-        """By row: whether it is the twin of a training row, as they were before any edit too."""
+        """By row: whether it is the twin of a training row."""
         if not self.data.has_rows:
             return np.zeros(len(rows), dtype=bool)
-        seen = has_training_twin(self.data, rows.inputs(self.data), rows.cells)
-        return seen | self.unedited.has_seen(rows) if self.unedited else seen
+        return has_training_twin(self.data, rows.inputs(self.data), rows.cells)
 
     def can_hold_out(self, row: int) -> bool:
         return not self.held_out_obstacle and bool(self.validation.folds[row] != NO_FOLD)

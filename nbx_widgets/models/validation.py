@@ -21,6 +21,7 @@ _SAME = 0.002  # of a probability, or of the spread of other outputs
 _MOST_COPIES = 4
 _SEED_ALLOWANCE = 1.5  # times the gap between two copies
 _ROWS_COMPARED = 1000
+_LOST_SETTINGS = " XGBoost's own file format loses its settings, so save it with joblib."
 
 
 class _Fold(NamedTuple):
@@ -145,6 +146,7 @@ class Validation:
                 f"moves by up to {self.gap or nearest.max():.2g}, which no seed explains. So a "
                 "copy cannot stand in for it, to hold rows out or to learn edits. Give the rows "
                 "and the columns that it was fitted on, and any weights as sample_weight."
+                + (_LOST_SETTINGS if model.name.startswith("XGB") else "")
             )
 
     def _outputs_of(self, model: "Model") -> list[Floats]:

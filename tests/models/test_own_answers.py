@@ -61,6 +61,11 @@ def with_catboost():
     return model.fit(WORDS, Y, cat_features=["c"]), WORDS
 
 
+def early_catboost():
+    model = catboost.CatBoostClassifier(iterations=200, verbose=0, allow_writing_files=False)
+    return model.fit(X, Y, eval_set=(LATER, LATER_Y), early_stopping_rounds=3), X
+
+
 FIT_SETTINGS = {
     "categorical_feature": lambda: (
         lightgbm.LGBMClassifier(**FEW).fit(X, Y, categorical_feature=["c"]),
@@ -70,6 +75,7 @@ FIT_SETTINGS = {
     "num_iterations": early_lightgbm,
     "callbacks": early_xgboost,
     "cat_features": with_catboost,
+    "eval_set": early_catboost,
 }
 
 

@@ -12,6 +12,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 import nbx_widgets as nbx
 from tests.models import families
@@ -87,6 +89,32 @@ def test_rows_that_repeat_by_chance_are_held_out_alone():
     expected = BernoulliNB().fit(table[1:], y[1:]).predict_proba(table[:1])[0]
     assert model.explain_row(0).shares == pytest.approx(expected)
     assert model.performance(table.assign(y=y)[:50]).rows == 50
+
+
+def bits(width, seed=0):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.choice(["u", "v"], (600, width))).add_prefix("c")
+    return table.assign(y=random.choice(["a", "b"], 600))
+
+
+def by_heart(table):
+    X = table.drop(columns="y")
+    fitted = make_pipeline(OneHotEncoder(), DecisionTreeClassifier(random_state=0))
+    return nbx.explainer(fitted.fit(X, table.y), X, table.y)
+
+
+@pytest.mark.parametrize("width", [7, 9])
+@pytest.mark.parametrize("copies", [2, 3])
+def test_copying_a_narrow_table_does_not_raise_its_score(width, copies):
+    assert by_heart(pd.concat([bits(width)] * copies, ignore_index=True)).accuracy < 0.56
+
+
+def test_a_narrow_tables_own_rows_are_no_test_set_but_other_rows_are():
+    model = by_heart(bits(8))
+    with pytest.warns(UserWarning, match="These are the training rows"):
+        model.performance(bits(8)[:300])
+    assert by_heart(bits(6)).performance(bits(6, seed=1)).rows == 600
+    assert model.edit(remove=range(300)).performance(bits(8)[:300]).accuracy < 0.6
 
 
 def test_a_step_that_saw_the_labels_is_fitted_again():

@@ -75,7 +75,9 @@ def like_fitted(fresh: Any, fitted: Any) -> None:
             names = "n_estimators", "num_boost_round", "num_trees"
             stages_name = next((name for name in names if name in given), "iterations")
             fresh.set_params(**{stages_name: fitted.tree_count_}, use_best_model=False)
-            fresh.set_params(learning_rate=settings["learning_rate"])
+            # It would choose others for fewer stages.
+            chosen = "learning_rate", "leaf_estimation_iterations"
+            fresh.set_params(**{name: settings[name] for name in chosen})
 
 
 def fit_settings(fitted: Any) -> dict[str, Any]:

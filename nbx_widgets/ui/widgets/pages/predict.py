@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from nbx_widgets.charts.pushes import Pushes
+from nbx_widgets.charts.summary import threshold_note
 from nbx_widgets.charts.verdict import causes_in_brief, top_pair
 from nbx_widgets.charts.wording import counted
 from nbx_widgets.models.predictions import Predictions
@@ -126,7 +127,7 @@ def _by_label(record: Predictions, chosen: object) -> Child:
 
 
 def _summary(state: State, record: Predictions) -> Child:
-    cut_off, threshold = state.cut_off, state.model.threshold
+    cut_off = state.cut_off
     parts: list[Child] = []
     if cut_off:
         unsure = int(needs_person(record.confidence, cut_off).sum())
@@ -140,11 +141,7 @@ def _summary(state: State, record: Predictions) -> Child:
             link("set a cut-off", Do(view.go_to, "model")),
             ". ",
         ]
-    if threshold is not None:
-        parts.append(
-            f"{state.model.labels[1]} is chosen from a probability of {100 * threshold:g}%."
-        )
-    return el("p.muted.summary", parts)
+    return el("p.muted.summary", parts, threshold_note(state.model))
 
 
 def _reasons(state: State, record: Predictions) -> Iterator[Column]:

@@ -44,7 +44,8 @@ def _why(state: State) -> Child:
     if (why := state.choices.base.why_chosen) is None:
         return None
     back = why.other and _use(why.other, f"Use {TITLES[why.other]}", "link.control")
-    return el("p.muted.why-chosen", why.reason, " ", back)
+    aside = " That was without the threshold. " if state.model.threshold else " "
+    return el("p.muted.why-chosen", why.reason, aside, back)
 
 
 def _score(state: State, losses: Floats) -> str:

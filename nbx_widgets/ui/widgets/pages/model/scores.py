@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nbx_widgets.charts.summary import data_summary, error_text, held_out_hint
+from nbx_widgets.charts.summary import data_summary, error_text, held_out_hint, threshold_note
 from nbx_widgets.charts.wording import capitalised, counted, share, slice_text
 from nbx_widgets.data.filters import example_filter
 from nbx_widgets.data.tags import several_labels_note
@@ -172,5 +172,5 @@ def _facts(state: State) -> Iterator[str]:
         yield held_out_hint(model)
     if data.has_rows and data.edit_obstacle:
         yield "Edits, duplicates and similar rows need a table in memory, not one in Dask."
-    if model.threshold is not None:
-        yield f"{model.labels[1]} is chosen from a probability of {100 * model.threshold:g}%."
+    if threshold := threshold_note(model):
+        yield threshold
