@@ -5,6 +5,7 @@ Run: uv run python -m benchmarks.accuracy FILE:LABEL[:TEXT] ...
 
 import argparse
 import time
+import warnings
 from collections.abc import Iterator
 from functools import partial
 
@@ -26,7 +27,9 @@ _DENSE_WORDS = 500  # histogram boosting takes no sparse rows
 
 
 def built_in(name: str, train: pd.DataFrame, test: pd.DataFrame, label: str, text: str | None):
-    return nbx.explainer(train, label=label, text=text, model=name).performance(test).accuracy
+    """On every test row, as the peer is: `performance` would leave out those that repeat."""
+    with warnings.catch_warnings(action="ignore"):
+        return nbx.explainer(train, label=label, text=text, model=name).evaluate(test).right.mean()
 
 
 def peer(name: str, train: pd.DataFrame, test: pd.DataFrame, label: str, text: str | None):

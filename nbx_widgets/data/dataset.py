@@ -1,5 +1,6 @@
 """Rows, their labels and their features."""
 
+import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -192,7 +193,8 @@ class Dataset:
         for feature in features.valued.tolist():
             column = self.encoder.columns[features.columns[feature]]
             if notation_of(column):
-                values[feature] = _finite(self._numbers_of(column))
+                numbers = self._numbers_of(column)
+                values[feature] = np.where(np.isinf(numbers), np.nan, numbers)
             elif by_slot is not None:
                 first, count = (
                     slots.searchsorted(features.first_slots[feature]),
@@ -213,7 +215,8 @@ class Dataset:
             values[feature] = float(slot - features.first_slots[feature])
         for feature in values:
             if notation_of(column := self.encoder.columns[features.columns[feature]]):
-                values[feature] = float(_finite(number_in(column, query.cells.get(column.name))))
+                number = number_in(column, query.cells.get(column.name))
+                values[feature] = math.nan if math.isinf(number) else number
         return values
 
     @cached_property
@@ -366,7 +369,3 @@ class Dataset:
             rows = self.weights[np.flatnonzero(self.codes == code)]
             table[:, code] = np.bincount(rows.indices, rows.data, minlength=len(table))
         return table
-
-
-def _finite(numbers: Floats | float) -> Floats:
-    return np.where(np.isinf(numbers), np.nan, numbers)

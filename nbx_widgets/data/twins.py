@@ -50,7 +50,7 @@ def first_twins(data: Dataset) -> Ints:
     Rows that are equal by chance are no twins, unless the whole table was copied.
     """
     if data not in _twins:
-        firsts, rows = np.arange(len(data.codes)), data.training_positions
+        firsts, rows = np.arange(len(data.codes), dtype=np.int32), data.training_positions
         hashes = np.concatenate(data.by_part(_of_inputs))[rows]
         is_repeated = pd.Index(hashes).duplicated(keep=False)
         if is_repeated.any():

@@ -77,8 +77,10 @@ class Predictions:
         whole, real = np.empty(0, dtype=np.intp), np.empty(0)
         every = [cls(whole, real, whole, whole, real, real, real, real, table), *parts]
         columns = {name: np.concatenate([getattr(own, name) for own in every]) for name in _COLUMNS}
-        joined = cls(**columns, table=table)  # type: ignore[arg-type]
-        return joined.where(np.argsort(joined.rows, kind="stable"))
+        order = np.argsort(columns["rows"], kind="stable")
+        for name, column in columns.items():  # one at a time, as there may be millions of rows
+            columns[name] = column[order]
+        return cls(**columns, table=table)  # type: ignore[arg-type]
 
     def __len__(self) -> int:
         return len(self.rows)

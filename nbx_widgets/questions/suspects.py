@@ -49,11 +49,14 @@ def by_error(rows: Ints, given: Floats, expected: Floats) -> Suspects:
     return Suspects(rows[order], given[order], expected[order], errors[order], errors[order] > 0)
 
 
-def by_score(data: Dataset, found: Suspects) -> Suspects:
-    """In order. A doubt that the model is in no position to have scores no more than 0."""
+def by_score(data: Dataset, found: Suspects, *, spares_lost: bool = True) -> Suspects:
+    """In order. A doubt that the model is in no position to have scores no more than 0.
+
+    A label also looks lost when many wrong rows have it, so a search may ask for its rows anyway.
+    """
     rows, given, suggested, scores, is_doubted, *_ = found
     lost = _lost_labels(data, found)
-    is_excused = np.isin(given, lost) & is_doubted
+    is_excused = np.isin(given, lost) & is_doubted & spares_lost
     notes = [_lost_note(data, lost)] if len(lost) else []
     if tags := tags_of(data.labels):
         pairs = zip(given.tolist(), suggested.tolist(), strict=True)

@@ -52,7 +52,9 @@ class ThoroughSearch:
         opinions = list(self._opinions.values())
         if not self._data.labels:
             return by_error(rows, truths, np.mean([own[:, 0] for own in opinions], axis=0))
-        return by_score(self._data, _by_surprise(rows, truths, opinions, threshold))
+        return by_score(
+            self._data, _by_surprise(rows, truths, opinions, threshold), spares_lost=False
+        )
 
 
 def ranking_of(model: Model, *, thorough: bool) -> Suspects:

@@ -57,12 +57,12 @@ def test_the_cut_off_stands_beside_the_trivial_answer_and_the_positives_that_it_
 
 
 @pytest.mark.parametrize("thorough", [False, True])
-def test_a_label_that_the_model_cannot_tell_is_not_doubted(thorough):
+def test_a_label_that_the_model_cannot_tell_is_only_doubted_by_a_thorough_search(thorough):
     with pytest.warns(UserWarning, match="cannot tell “yes” well enough to doubt it"):
         suspects = model().suspects(thorough=thorough)
     missed = held_out().query("y == 'yes' and chance < 0.2").index
     assert len(missed) > 10
-    assert (suspects.score[missed] == 0).all()
+    assert (suspects.score[missed] == 0).all() != thorough
 
 
 def test_on_review_it_says_so_and_offers_no_accept_for_such_rows():

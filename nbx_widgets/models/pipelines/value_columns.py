@@ -104,8 +104,10 @@ class Measurement:
         return read_cell(self.notation, cell, self.name)
 
     def pieces(self, cell: object) -> Sequence[str]:
-        is_bin = isinstance(cell, str) and cell in self.binning.bins
-        return self.binning.pieces(cell if is_bin else np.clip(self._number(cell), -_MOST, _MOST))
+        if isinstance(cell, str) and cell in self.binning.bins:
+            return self.binning.pieces(cell)
+        number = self._number(cell)
+        return self.binning.pieces(math.copysign(_MOST, number) if math.isinf(number) else number)
 
     def key(self, piece: str) -> str:
         return piece

@@ -7,7 +7,7 @@ from nbx_widgets.models.model import Model
 from .memo import remembered
 
 BUDGET = 400_000_000  # bytes
-_BYTES_A_ROW = 100  # its code, its twins and its held-out record
+_BYTES_A_ROW = 150  # its code, its twins and its held-out record
 _BYTES_A_FEATURE = 300  # its places in the lists and dictionaries of names
 
 
