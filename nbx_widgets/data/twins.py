@@ -111,12 +111,12 @@ def _with_labels(data: Dataset, rows: Ints, keys: Hashes) -> Hashes:
 
 
 def _ids_among(data: Dataset, names: Sequence[str]) -> list[str]:
-    """Where no column was named as the id: those that are left out, and never repeat."""
+    """Where no column was named as the id: the first that is left out and never repeats, if any."""
     names = [name for name in names if name not in data.encoder.columns]
     if data.id_column is not None or not names:
         return []
     cells = np.concatenate(data.by_cells(data.training_positions, _as_written, names))
-    return [name for name, own in zip(names, cells.T, strict=True) if pd.Index(own).is_unique]
+    return [name for name, own in zip(names, cells.T, strict=True) if pd.Index(own).is_unique][:1]
 
 
 def _as_written(frame: pd.DataFrame, names: Sequence[str]) -> Hashes:

@@ -55,9 +55,10 @@ def by_score(data: Dataset, found: Suspects, *, spares_lost: bool = True) -> Sus
     A label also looks lost when many wrong rows have it, so a search may ask for its rows anyway.
     """
     rows, given, suggested, scores, is_doubted, *_ = found
-    lost = _lost_labels(data, found)
-    is_excused = np.isin(given, lost) & is_doubted & spares_lost
-    notes = [_lost_note(data, lost)] if len(lost) else []
+    mix_ups = given * len(data.labels) + suggested
+    lost = _usual_mix_ups(mix_ups[is_doubted], given, len(data.labels))
+    is_excused = np.isin(mix_ups, lost) & is_doubted & spares_lost
+    notes = [_lost_note(data, lost // len(data.labels))] if len(lost) else []
     if tags := tags_of(data.labels):
         pairs = zip(given.tolist(), suggested.tolist(), strict=True)
         is_excused |= is_doubted & [not tags[a].isdisjoint(tags[b]) for a, b in pairs]
@@ -69,14 +70,12 @@ def by_score(data: Dataset, found: Suspects, *, spares_lost: bool = True) -> Sus
     return ranked._replace(excused=rows[is_excused], notes=tuple(notes))
 
 
-def _lost_labels(data: Dataset, found: Suspects) -> Ints:
-    """Those of whose rows clearly more than half are taken for one other label."""
-    count, given = len(data.labels), found.given
-    pairs = given[found.is_doubted] * count + found.suggested[found.is_doubted]
-    pairs, mistakes = np.unique(pairs, return_counts=True)
-    rows = np.bincount(given, minlength=count)[pairs // count]
-    lost: Ints = (pairs // count)[(rows >= FEWEST_ROWS) & (mistakes > rows / 2 + np.sqrt(rows))]
-    return lost
+def _usual_mix_ups(mix_ups: Ints, given: Ints, label_count: int) -> Ints:
+    """Those that befall clearly more than half of a label's rows, which is then lost."""
+    distinct, counts = np.unique(mix_ups, return_counts=True)
+    rows = np.bincount(given, minlength=label_count)[distinct // label_count]
+    usual: Ints = distinct[(rows >= FEWEST_ROWS) & (counts > rows / 2 + np.sqrt(rows))]
+    return usual
 
 
 def _lost_note(data: Dataset, lost: Ints) -> str:
