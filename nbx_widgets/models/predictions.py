@@ -57,12 +57,13 @@ class Predictions:
         decision_scores: Floats | None = None,
     ) -> Self:
         """From the rows' scores, which it does not keep. The highest decision score wins."""
-        given, unknown, every = table.truths[rows], np.full(len(rows), np.nan), np.arange(len(rows))
+        given, unknown, every = table.truths[rows], _unknown(rows), np.arange(len(rows))
         if scale.unit == "number":
             return cls(
                 rows, given, scores[:, 0], 0 * rows, unknown, unknown, unknown, unknown, table
             )
-        first, second = top_two(scores if decision_scores is None else decision_scores).T
+        decided = scores if decision_scores is None else decision_scores
+        first, second = top_two(decided).T.astype(np.int32)
         probability = scale.link(scores)[every, first] if scale.link else unknown
         lead = scores[every, first] - scores[every, second]
         is_known = given < scores.shape[1]
@@ -73,14 +74,19 @@ class Predictions:
 
     @classmethod
     def joined(cls, table: Dataset, parts: Iterable["Predictions"]) -> Self:
-        """In the order of the rows."""
-        whole, real = np.empty(0, dtype=np.intp), np.empty(0)
-        every = [cls(whole, real, whole, whole, real, real, real, real, table), *parts]
-        columns = {name: np.concatenate([getattr(own, name) for own in every]) for name in _COLUMNS}
-        order = np.argsort(columns["rows"], kind="stable")
-        for name, column in columns.items():  # one at a time, as there may be millions of rows
-            columns[name] = column[order]
-        return cls(**columns, table=table)  # type: ignore[arg-type]
+        """In the order of the rows. Confidences come later."""
+        codes, real = np.empty(0, dtype=np.int32), np.empty(0)
+        every: list[Predictions] = [
+            cls(np.arange(0), real, codes, codes, real, real, real, real, table),
+            *parts,
+        ]
+        order = np.argsort(np.concatenate([own.rows for own in every]), kind="stable")
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(own, name) for own in every])[order]
+            for name in _COLUMNS
+            if name != "confidence"
+        }
+        return cls(**columns, confidence=_unknown(order), table=table)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -129,3 +135,8 @@ class Predictions:
             lead=np.where(is_other, -self.lead, self.lead),
             confidence=np.where(is_other, 1 - self.confidence, self.confidence),
         )
+
+
+def _unknown(rows: Ints) -> Floats:
+    """NaN for each, in no memory."""
+    return np.broadcast_to(np.nan, len(rows))

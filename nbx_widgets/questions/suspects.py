@@ -33,7 +33,7 @@ def ranked_suspects(model: Model) -> Suspects:
     model.need_held_out()
     if not model.labels:
         return by_error(held_out.rows, held_out.given, held_out.predicted)
-    given, scores = held_out.given.astype(np.intp), held_out.rival_gain
+    given, scores = held_out.given.astype(np.int32), held_out.rival_gain
     if model.threshold is not None:
         scores = scores + model.scale.boundary(model.threshold) * (2 * given - 1)
     if model.counting_obstacle is None:
