@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, cast
+from typing import Any, Literal, NamedTuple, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -27,26 +27,9 @@ from .calibration import Calibration
 from .folds import FOLDS, NO_FOLD
 from .predictions import Predictions
 from .scale import Scale, Scorer
-from .validation import Validation
+from .validation import Trainer, Validation
 
 _OVERRULING = 1e6  # added to a score, it outweighs any other
-
-
-class Trainer(Protocol):
-    """A fitted estimator, with the recipe for another one like it."""
-
-    repeats_itself: ClassVar[bool]  # a new fit to the same rows gives the same model
-
-    def editable(self, data: Dataset) -> Dataset:
-        """The data, ready to take values that only a new fit will know."""
-
-    def fit(self, data: Dataset, seed: int | None = None) -> "Trainer":
-        """A clone, fitted to the training rows; with a `seed` its own, and in another order."""
-
-    def mixed_inputs(self, data: Dataset, rows: Ints) -> Sparse:
-        """Of rows that it has not seen: those given, with each column shuffled."""
-
-    def model_on(self, data: Dataset) -> "Model": ...
 
 
 class Choice(NamedTuple):
@@ -80,7 +63,7 @@ class Model(ABC):
     data: Dataset
     name: str
     scale: Scale
-    trainer: Trainer | None = None
+    trainer: "Trainer[Model] | None" = None
     is_edited: bool = False
     unedited: "Model | None" = None  # of an edited model, whose folds it keeps
     held_out_from: "Model | None" = None  # of a model that leaves rows out
@@ -329,11 +312,13 @@ class Model(ABC):
         return self.held_out_from or self
 
     @cached_property
-    def validation(self) -> Validation:
-        return Validation(replace(self, threshold=None, test=None))
+    def validation(self) -> "Validation[Model]":
+        plain = replace(self, threshold=None, test=None)
+        return Validation(plain, self.trainer, self.unedited.validation if self.unedited else None)
 
-    def held_out_parts(self, validation: Validation) -> Iterable[Predictions]:
-        return validation.by_fold()
+    def counted_out(self) -> Iterable[Predictions]:
+        """Its training rows' predictions, if it can hold them out with no training."""
+        return ()
 
     @cached_property
     def held_out(self) -> Predictions:

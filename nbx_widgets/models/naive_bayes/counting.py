@@ -20,7 +20,6 @@ from nbx_widgets.models.parametric import TermScorer
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.scale import BITS, Scale
 from nbx_widgets.models.terms import Weighted
-from nbx_widgets.models.validation import Validation
 
 from .bernoulli import NaiveBayes
 from .influence import influence
@@ -132,7 +131,7 @@ class CountingModel(AdditiveModel):
     def without(self, row: int) -> Self:
         return replace(self, held_out_row=row, held_out_from=self)
 
-    def held_out_parts(self, validation: Validation) -> Iterable[Predictions]:
+    def counted_out(self) -> Iterable[Predictions]:
         if self.held_out_obstacle:
             return []
         # A copy of the counts, so that the tables which this takes are not kept.
