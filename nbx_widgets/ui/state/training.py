@@ -11,7 +11,7 @@ from nbx_widgets.models.validation import Validation
 QUICK_SECONDS = 1.0
 _QUICK_COUNTS = 150_000_000  # entries x labels, that a model which counts holds out in that time
 
-_fit_seconds: WeakKeyDictionary[Validation, float] = WeakKeyDictionary()  # of unedited models
+_fit_seconds: WeakKeyDictionary[Validation[Model], float] = WeakKeyDictionary()  # when unedited
 
 
 def has_training_record(model: Model) -> bool:
