@@ -1,22 +1,15 @@
-"""A feature among the training rows: who holds it, and what comes with it."""
+"""A feature among the training rows: which of them hold it."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.schema.frames import column_name
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError, not_found
-
-
-class Companion(NamedTuple):
-    slot: int
-    rows: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +38,6 @@ class FeatureContext:
     def rows_of(self, label: int) -> Ints:
         rows: Ints = self.rows[self.data.codes[self.rows] == label]
         return rows
-
-    def companions(self, label: int, count: int) -> list[Companion]:
-        """What most often comes with the feature in one label's rows."""
-        together = self.data.count_in(self.rows_of(label))
-        together[self.slot] = 0
-        slots = largest(together.astype(float), count)
-        return [Companion(int(slot), int(together[slot])) for slot in slots if together[slot]]
 
 
 def rows_with(data: Dataset, feature: str, value: object) -> pd.DataFrame:

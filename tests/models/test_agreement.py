@@ -65,7 +65,7 @@ def test_the_explanation_is_the_models_own(input_name, classifier, label_count, 
     assert_agrees(explainer, model, X)
     assert_adds_up(nbx.dashboard(explainer).explanation)
     counts_rows = bool(given) and classifier in ("bernoulli", "multinomial")
-    counts_rows &= "select" not in input_name  # that step saw the labels
+    counts_rows &= "selectkbest" not in getattr(model, "named_steps", ())  # it saw the labels
     assert (explainer.counting_obstacle is None) == counts_rows
     if given:
         e = explainer.explain_row(explainer.data.id_of(7))
