@@ -19,7 +19,7 @@ from .query import Query
 from .schema.notation import Notation
 from .schema.numbers import NumberNotation
 from .search import RowSearch
-from .types import Floats, Ints, Label, RowId, Sparse
+from .types import Bools, Floats, Ints, Label, RowId, Sparse
 
 _ENTRIES_AT_ONCE = 4_000_000
 
@@ -143,6 +143,12 @@ class Dataset:
     def sizes(self) -> Ints:
         """Training rows per label."""
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
+
+    def without(self, rows: Ints | Bools) -> "Dataset":
+        """With these rows held out. Positions, labels and features stay as they are."""
+        codes = self.codes.copy()
+        codes[rows] = REMOVED
+        return replace(self, codes=codes)
 
     def to_frame(self) -> pd.DataFrame:
         """Every original column, by row id: edits in, removed rows out, added rows last."""

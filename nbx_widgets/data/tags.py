@@ -1,6 +1,5 @@
 """Labels such as "ATM;Fees", which are several labels in one cell."""
 
-import re
 from collections.abc import Sequence
 
 from .schema.cells import fold
@@ -12,10 +11,7 @@ _FEWEST = 3
 def tags_of(labels: Sequence[Label]) -> list[frozenset[str]] | None:
     """By label, its tags; None unless several labels are made of others, or of shared parts."""
     for separator in ";|,+":
-        tags = [
-            frozenset(filter(None, map(fold, re.split(re.escape(separator), str(label)))))
-            for label in labels
-        ]
+        tags = [frozenset(filter(None, map(fold, str(label).split(separator)))) for label in labels]
         alone = frozenset().union(*(own for own in tags if len(own) == 1))
         joined = [own for own in tags if len(own) > 1]
         is_of_labels = sum(own <= alone for own in joined) > len(joined) / 2

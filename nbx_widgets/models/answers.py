@@ -138,7 +138,7 @@ class EstimatorScorer:
         return self.answers.scale
 
     def scores(self, inputs: Sparse) -> Floats:
-        width = 1 if self.recoding.container == "sparse" else self.recoding.width
+        width = self.recoding.dense_width
         tables = (self.recoding.table(inputs[rows]) for rows in blocks(inputs.shape[0], width))
         scores: Floats = np.concatenate(list(map(self.answers.scores, tables)))
         return scores * self.factor + self.offset

@@ -84,9 +84,10 @@ def _adapted(
     whole = getattr(source, "best_estimator_", source)
     opaque = Fitted([], whole, [], sampled.adapt, X, y, test, weights, names, options)
     try:
+        words = _words_for_codes(final, y)
+        apart = replace(opaque, steps=steps, final=final, of_target=of_target, known_labels=words)
         for family in FAMILIES:
-            fitted = replace(opaque, steps=steps, final=final, of_target=of_target, family=family)
-            fitted = replace(fitted, known_labels=_words_for_codes(final, y))
+            fitted = replace(apart, family=family)
             if model := family(fitted):
                 agreement.check(model, source, X)
                 return fitted.with_own_predict(_with_words_checked(model, fitted))

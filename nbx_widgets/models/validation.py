@@ -8,7 +8,7 @@ from typing import ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from nbx_widgets.data.dataset import REMOVED, Dataset
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
 
@@ -149,8 +149,7 @@ class Validation(Generic[ModelT]):
         self._fold_trainers[fold] = trainer
 
     def _lacking(self, fold: int) -> Dataset:
-        data = self._model.data
-        return replace(data, codes=np.where(self.folds == fold, REMOVED, data.codes))
+        return self._model.data.without(self.folds == fold)
 
     def _compare_a_copy(self) -> None:
         """The first copy keeps the model's seed. The others show what a seed and row order do."""

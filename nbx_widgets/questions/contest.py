@@ -2,13 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.data.dataset import REMOVED
 from nbx_widgets.data.edits.batch import Batch
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError
@@ -68,12 +66,8 @@ class Contest:
     def _score(self, name: str, fold: int) -> None:
         _, model, losses = self.entrants[name]
         data, rows = model.data, np.flatnonzero(self._folds == fold)
-        if model.trainer:  # it keeps the fit, for its held-out rows
-            other = model.without(int(rows[0]))
-        else:
-            other = like(
-                model, replace(data, codes=np.where(self._folds == fold, REMOVED, data.codes))
-            )
+        # A model with a trainer keeps the fit, for its held-out rows.
+        other = model.without(int(rows[0])) if model.trainer else like(model, data.without(rows))
         errors = (
             other.using(threshold=model.threshold).predict(data, rows, other.inputs[rows]).errors
         )

@@ -1,19 +1,17 @@
 """Choosing between naive Bayes and one rival, on a sample. docs/built-in.md has the rule."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from nbx_widgets.data.dataset import REMOVED, Dataset
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.information import mutual_information
 from nbx_widgets.data.ranking import winner
 from nbx_widgets.data.types import Bools, Ints
-from nbx_widgets.models.folds import FOLDS, NO_FOLD, assign_folds
+from nbx_widgets.models.folds import NO_FOLD, assign_folds
 from nbx_widgets.models.model import Choice
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.smoothing import Proportional
 
-from .recipes import MOST_COLUMNS, RECIPES, stage_count
+from .recipes import MOST_COLUMNS, RECIPES, output_count, stage_count
 from .weighing import counted, plain
 
 PAPERS = "naive-bayes"
@@ -38,7 +36,7 @@ def chosen(data: Dataset) -> tuple[str, Choice]:
     folds = assign_folds(sample)
     affordable = max(int(_TRIAL_WORK // _work(sample, rival)), 1)
     parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds[folds != NO_FOLD])]
-    parts = parts[: min(affordable, FOLDS)]
+    parts = parts[:affordable]
     own = np.concatenate([np.zeros(0, bool), *(_mistakes_by_counts(sample, p) for p in parts)])
     if own.sum() < _FEWEST_MISTAKES or len(own) < _FEWEST_ROWS:
         few = "it makes too few mistakes" if len(own) >= _FEWEST_ROWS else "there are too few rows"
@@ -81,7 +79,7 @@ def _rival_for(data: Dataset) -> str:
 
 def _work(data: Dataset, rival: str) -> float:
     """Of one fit, roughly."""
-    outputs = len(data.labels) if len(data.labels) > 2 else 1
+    outputs = output_count(data)
     if rival == "logistic":
         used = min(data.matrix.shape[1], data.matrix.nnz)
         return 200.0 * outputs * int(data.matrix.nnz + 10 * len(data) + 20 * used)
@@ -95,21 +93,15 @@ def _numbers_held(data: Dataset, rival: str) -> float:
     return len(data) * (2 * min(len(data.features), MOST_COLUMNS) + 3 * len(data.labels))
 
 
-def _lacking(data: Dataset, rows: Ints) -> Dataset:
-    codes = data.codes.copy()
-    codes[rows] = REMOVED
-    return replace(data, codes=codes)
-
-
 def _mistakes_by_counts(data: Dataset, rows: Ints) -> Bools:
-    rest = _lacking(data, rows)
+    rest = data.without(rows)
     counts = NaiveBayes(rest.features, rest.count(), rest.sizes, Proportional())
     mistakes: Bools = winner(counts.scores(data.matrix[rows])) != data.codes[rows]
     return mistakes
 
 
 def _mistakes_by_recipe(data: Dataset, rows: Ints, name: str) -> Bools:
-    recipe, rest = RECIPES[name], _lacking(data, rows)
+    recipe, rest = RECIPES[name], data.without(rows)
     inputs, known = recipe.weighing(rest).of(rest), rest.training_positions
     inputs = inputs[:, np.union1d(inputs.indices, [0])]  # a sample lacks most of the vocabulary
     estimator = recipe.fit_to(rest, inputs[known], data.codes[known])

@@ -1,14 +1,13 @@
 """Held-out opinions on each training row's label, from methods that err in different ways."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from nbx_widgets.data.dataset import REMOVED, Dataset
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.models.folds import NO_FOLD
@@ -58,9 +57,7 @@ def _by_counts(data: Dataset, rows: Ints) -> Floats:
 
 
 def _by_recipe(data: Dataset, rows: Ints, choice: str) -> Floats:
-    recipe, codes = RECIPES[choice], data.codes.copy()
-    codes[rows] = REMOVED
-    rest = replace(data, codes=codes)
+    recipe, rest = RECIPES[choice], data.without(rows)
     weighing, estimator = recipe.fit(rest)
     table = recipe.table(weighing.of(rest)[rows])
     if not data.labels:

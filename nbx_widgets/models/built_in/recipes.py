@@ -71,9 +71,13 @@ def _ridge(_data: Dataset) -> Any:
     return Ridge(tol=1e-8)
 
 
+def output_count(data: Dataset) -> int:
+    """Two labels share one score. Boosting grows a tree a stage for each."""
+    return len(data.labels) if len(data.labels) > 2 else 1
+
+
 def stage_count(data: Dataset) -> int:
-    trees_a_stage = len(data.labels) if len(data.labels) > 2 else 1
-    return int(np.clip(_MOST_TREES // trees_a_stage, 10, _MOST_STAGES))
+    return int(np.clip(_MOST_TREES // output_count(data), 10, _MOST_STAGES))
 
 
 def _boosting(data: Dataset) -> Any:

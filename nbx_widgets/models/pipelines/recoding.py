@@ -173,6 +173,11 @@ class Recoding:
         return len(self.kept) + sum(len(own.vocabulary_) for own in self.words.values())
 
     @property
+    def dense_width(self) -> int:
+        """What a row of `table` counts for in a block of rows. A sparse one has no fixed size."""
+        return 1 if self.container == "sparse" else self.width
+
+    @property
     def n_features_in_(self) -> int | None:
         """As scikit-learn's steps have it; None for a list of texts."""
         return self.width if self.container in ("table", "array", "sparse") else None

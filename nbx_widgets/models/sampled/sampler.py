@@ -45,10 +45,6 @@ class Sampler(Predictor):
     def scorer(self) -> EstimatorScorer:
         return EstimatorScorer(self.answers, self.recoding)
 
-    @property
-    def _table_width(self) -> int:
-        return 1 if self.recoding.container == "sparse" else self.recoding.width
-
     @cached_property
     def _starts(self) -> Floats:
         """The scores of the background rows."""
@@ -105,7 +101,7 @@ class _Mixes:
             first += len(known)
 
     def __call__(self, coalitions: Bools, backgrounds: Ints) -> Floats:
-        width = max(self._sampler._table_width, len(self.players))
+        width = max(self._sampler.recoding.dense_width, len(self.players))
         rows = blocks(len(coalitions), width)
         return np.concatenate([self._scores(coalitions[own], backgrounds[own]) for own in rows])
 
