@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from .figures import HEADING
+from benchmarks.figures import HEADING
 
 # Each is a module with a `run` that yields figures.
 PARTS = (

@@ -19,8 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import nbx_widgets as nbx
-
-from .corpora import typed_frame
+from benchmarks.corpora import typed_frame
 
 MODELS = "naive-bayes", "multinomial", "logistic", "boosting"
 _DENSE_WORDS = 500  # histogram boosting takes no sparse rows

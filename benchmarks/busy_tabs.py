@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import memory
-from .browsing import site
-from .figures import Figure, megabytes
+from benchmarks import memory
+from benchmarks.browsing import site
+from benchmarks.figures import Figure, megabytes
 
 TABS = 5
 SECONDS = 120

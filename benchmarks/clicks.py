@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from playwright.sync_api import Page
 
-from .browsing import site
-from .figures import Figure, duration, within
-from .timing import in_turns
+from benchmarks.browsing import site
+from benchmarks.figures import Figure, duration, within
+from benchmarks.timing import in_turns
 
 CLICKS = {
     "a toggle": ".nbx-word",

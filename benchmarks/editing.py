@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from sklearn.naive_bayes import BernoulliNB
 
-from .corpora import Corpus, corpus
-from .explaining import explained
-from .figures import Figure, faster
-from .timing import race
+from benchmarks.corpora import Corpus, corpus
+from benchmarks.explaining import explained
+from benchmarks.figures import Figure, faster
+from benchmarks.timing import race
 
 EDITS = {
     "Remove a row": lambda data, n: {"remove": [n]},

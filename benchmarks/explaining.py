@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from sklearn.naive_bayes import BernoulliNB
 
-from .corpora import corpus
-from .figures import Figure, faster
-from .timing import race
+from benchmarks.corpora import corpus
+from benchmarks.figures import Figure, faster
+from benchmarks.timing import race
 
 
 def explained(model, query: object) -> object:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .timing import Times
+from benchmarks.timing import Times
 
 HEADING = "| Work | nbx_widgets | Beside | Result | Target | Met |\n|---|--:|---|--:|--:|---|"
 

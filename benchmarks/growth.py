@@ -7,11 +7,10 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import nbx_widgets as nbx
-
-from . import memory
-from .corpora import corpus
-from .figures import Figure, duration, megabytes
-from .timing import seconds
+from benchmarks import memory
+from benchmarks.corpora import corpus
+from benchmarks.figures import Figure, duration, megabytes
+from benchmarks.timing import seconds
 
 _ROUNDS = 3
 _MOST_MEMORY = 2e9

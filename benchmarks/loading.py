@@ -10,11 +10,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import BernoulliNB
 
 import nbx_widgets as nbx
-
-from .corpora import corpus
-from .explaining import explained
-from .figures import Figure, faster, within
-from .timing import race
+from benchmarks.corpora import corpus
+from benchmarks.explaining import explained
+from benchmarks.figures import Figure, faster, within
+from benchmarks.timing import race
 
 
 def run() -> Iterator[Figure]:

@@ -8,13 +8,12 @@ from itertools import cycle, islice
 import ipywidgets
 
 import nbx_widgets as nbx
+from benchmarks import memory
+from benchmarks.corpora import corpus
+from benchmarks.figures import Figure, duration, megabytes
+from benchmarks.timing import seconds
 from tests.ui.screen import Screen
 from tests.ui.using import DEMOS, click_around, open_demo
-
-from . import memory
-from .corpora import corpus
-from .figures import Figure, duration, megabytes
-from .timing import seconds
 
 CLICKS, CHANGES, EDITS = 1_000, 20, 60
 _FLAT = 1.1

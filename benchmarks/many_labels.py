@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from statistics import median
 
 import nbx_widgets as nbx
+from benchmarks import memory
+from benchmarks.corpora import corpus
+from benchmarks.explaining import explained
+from benchmarks.figures import Figure, faster, megabytes
+from benchmarks.timing import Times, seconds
 from tests.ui.screen import Screen
-
-from . import memory
-from .corpora import corpus
-from .explaining import explained
-from .figures import Figure, faster, megabytes
-from .timing import Times, seconds
 
 
 def run() -> Iterator[Figure]:

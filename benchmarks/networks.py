@@ -8,9 +8,8 @@ import numpy as np
 import shap
 
 import nbx_widgets as nbx
-
-from .figures import Figure, faster
-from .timing import Work, race
+from benchmarks.figures import Figure, faster
+from benchmarks.timing import Work, race
 
 
 def run() -> Iterator[Figure]:

@@ -36,7 +36,6 @@ def _demo() -> object:
 
 def _sized(size: str) -> object:
     import nbx_widgets as nbx
-
-    from .corpora import corpus
+    from benchmarks.corpora import corpus
 
     return nbx.dashboard(corpus(size).table(), label="label", text="text", model="naive-bayes")

@@ -8,10 +8,9 @@ from sklearn.naive_bayes import BernoulliNB
 from sklearn.pipeline import Pipeline, make_pipeline
 
 import nbx_widgets as nbx
-
-from .corpora import corpus
-from .figures import Figure, within
-from .timing import race
+from benchmarks.corpora import corpus
+from benchmarks.figures import Figure, within
+from benchmarks.timing import race
 
 TEXTS = 100_000
 

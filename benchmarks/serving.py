@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-from .browsing import Site, site
-from .figures import Figure, megabytes, within
-from .timing import in_turns
+from benchmarks.browsing import Site, site
+from benchmarks.figures import Figure, megabytes, within
+from benchmarks.timing import in_turns
 
 TABS = 10
 

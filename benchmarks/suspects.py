@@ -6,9 +6,9 @@ from cleanlab.rank import get_label_quality_scores
 from sklearn.model_selection import cross_val_predict
 from sklearn.naive_bayes import BernoulliNB
 
-from .corpora import corpus
-from .figures import Figure, faster
-from .timing import race
+from benchmarks.corpora import corpus
+from benchmarks.figures import Figure, faster
+from benchmarks.timing import race
 
 
 def run() -> Iterator[Figure]:

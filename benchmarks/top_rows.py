@@ -12,9 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import nbx_widgets as nbx
-
-from .corpora import customers
-from .figures import Figure
+from benchmarks.corpora import customers
+from benchmarks.figures import Figure
 
 _ROWS, _QUERIES, _REMOVED = 2_000, 10, 10  # queries of each predicted label
 _MODELS = {

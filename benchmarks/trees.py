@@ -10,11 +10,10 @@ from sklearn.ensemble import (
 )
 
 import nbx_widgets as nbx
-
-from . import memory
-from .corpora import customers
-from .figures import Figure, faster, megabytes, within
-from .timing import race
+from benchmarks import memory
+from benchmarks.corpora import customers
+from benchmarks.figures import Figure, faster, megabytes, within
+from benchmarks.timing import race
 
 _TRAINING_ROWS, _QUERIES = 4_000, 10_000
 _PEER = "shap's `TreeExplainer`"

@@ -24,11 +24,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import nbx_widgets as nbx
+from benchmarks.corpora import typed_frame
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints
 from nbx_widgets.models.built_in.weighing import counted
-
-from .corpora import typed_frame
 
 WRONG_SHARE = 0.05
 BANKING_WRONG_ROWS = 50  # the file ends with them

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.readers.counts import Counts, load_counts
-from nbx_widgets.data.readers.load import load
-from nbx_widgets.data.readers.loaded import LoadedData
-from nbx_widgets.data.readers.new_rows import read_test_rows
 from nbx_widgets.data.types import RowId
 from nbx_widgets.demos import demo_named
 from nbx_widgets.errors import NbxError, not_found, warn
+from nbx_widgets.io.counts import Counts, load_counts
+from nbx_widgets.io.load import load
+from nbx_widgets.io.loaded import LoadedData
+from nbx_widgets.io.new_rows import read_test_rows
 from nbx_widgets.models.built_in.choices import built_in
 from nbx_widgets.models.families import is_fitted_model, model_of
 from nbx_widgets.models.model import Model

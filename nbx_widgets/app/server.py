@@ -22,12 +22,11 @@ from voila.app import Voila
 from voila.tornado.handler import TornadoVoilaHandler
 from voila.tornado.kernel_websocket_handler import VoilaKernelWebsocketHandler
 
+from nbx_widgets.app.connection import Connection
+from nbx_widgets.app.entrance import Entrance
+from nbx_widgets.app.page import ARGUMENTS_VARIABLE
 from nbx_widgets.errors import NbxError
 from nbx_widgets.ui.state.saving.keeper import ONE_USER_VARIABLE
-
-from .connection import Connection
-from .entrance import Entrance
-from .page import ARGUMENTS_VARIABLE
 
 LOOPBACK = "127.0.0.1"
 _HERE = Path(__file__).parent

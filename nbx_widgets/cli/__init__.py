@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 import click
 
+from nbx_widgets.cli.commands import nbx
 from nbx_widgets.errors import NbxError
-from nbx_widgets.report.terminal import plain
-
-from .commands import nbx
+from nbx_widgets.views.report.terminal import plain
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -13,23 +13,28 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from nbx_widgets import api
-from nbx_widgets.charts.summary import threshold_note
-from nbx_widgets.charts.verdict import verdict
-from nbx_widgets.data.readers.new_rows import read_new_rows
+from nbx_widgets.analysis import predictions
+from nbx_widgets.analysis.explanations.base import test_position
+from nbx_widgets.analysis.suspects import suspects as ranked
+from nbx_widgets.analysis.thorough import ranking_of
+from nbx_widgets.cli.options import (
+    absolute,
+    arguments_from,
+    check_output,
+    data_options,
+    query_cells,
+)
+from nbx_widgets.cli.output import write
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io.new_rows import read_new_rows
 from nbx_widgets.models.model import Model
 from nbx_widgets.public.explanations import Explanation, OutputExplanation, explanation_type
-from nbx_widgets.questions import predictions
-from nbx_widgets.questions.explanations.base import test_position
-from nbx_widgets.questions.suspects import suspects as ranked
-from nbx_widgets.questions.thorough import ranking_of
-from nbx_widgets.report import predictions as predictions_export
-from nbx_widgets.report import suspects as suspects_export
-from nbx_widgets.report import terminal
-
-from .options import absolute, arguments_from, check_output, data_options, query_cells
-from .output import write
+from nbx_widgets.views.report import predictions as predictions_export
+from nbx_widgets.views.report import suspects as suspects_export
+from nbx_widgets.views.report import terminal
+from nbx_widgets.views.summary import threshold_note
+from nbx_widgets.views.verdict import verdict
 
 _output_option = click.option(
     "--output", type=click.Path(path_type=Path), help="Write to this file."

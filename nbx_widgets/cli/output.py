@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from nbx_widgets.errors import NbxError
-from nbx_widgets.report.files import replacing
-from nbx_widgets.report.terminal import inert
+from nbx_widgets.io.writing import replacing
+from nbx_widgets.views.report.terminal import inert
 
 
 def write(result: str | bytes, output: Path | None, *, is_styled: bool) -> None:

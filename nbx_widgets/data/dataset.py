@@ -11,15 +11,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from nbx_widgets.data.encoder import Column, Encoder, notation_of, number_in, numbers_in
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.query import Query
+from nbx_widgets.data.schema.notation import Notation
+from nbx_widgets.data.schema.numbers import NumberNotation
+from nbx_widgets.data.search import RowSearch
+from nbx_widgets.data.types import Bools, Floats, Ints, Label, RowId, Sparse
 from nbx_widgets.errors import NbxError
-
-from .encoder import Column, Encoder, notation_of, number_in, numbers_in
-from .features import Features
-from .query import Query
-from .schema.notation import Notation
-from .schema.numbers import NumberNotation
-from .search import RowSearch
-from .types import Bools, Floats, Ints, Label, RowId, Sparse
 
 _ENTRIES_AT_ONCE = 4_000_000
 

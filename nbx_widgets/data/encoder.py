@@ -11,17 +11,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.input_map import InputMap
+from nbx_widgets.data.matrices import stacked
+from nbx_widgets.data.query import Changes, Query
 from nbx_widgets.data.schema.cells import LISTS, fold
 from nbx_widgets.data.schema.frames import as_pandas, column_name
 from nbx_widgets.data.schema.notation import Notation
 from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.data.types import Bools, Floats, Ints, Kind, Sparse
 from nbx_widgets.errors import NbxError, not_found
-
-from .features import Features
-from .input_map import InputMap
-from .matrices import stacked
-from .query import Changes, Query
-from .types import Bools, Floats, Ints, Kind, Sparse
 
 
 class Span(NamedTuple):

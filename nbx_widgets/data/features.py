@@ -12,11 +12,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.search import closeness
+from nbx_widgets.data.types import Bools, Floats, Ints
 from nbx_widgets.errors import not_found
-
-from .ranking import largest
-from .search import closeness
-from .types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.encoder import notation_of, numbers_in
+from nbx_widgets.data.schema.cells import MISSING, cell_text, fold
+from nbx_widgets.data.schema.notation import read_cell
+from nbx_widgets.data.schema.numbers import NumberNotation
+from nbx_widgets.data.schema.spellings import value_key
+from nbx_widgets.data.types import Bools, Floats, Ints
 from nbx_widgets.errors import NbxError, not_found
-
-from .dataset import Dataset
-from .encoder import notation_of, numbers_in
-from .schema.cells import MISSING, cell_text, fold
-from .schema.notation import read_cell
-from .schema.numbers import NumberNotation
-from .schema.spellings import value_key
-from .types import Bools, Floats, Ints
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     **dict.fromkeys(("==", "="), operator.eq),

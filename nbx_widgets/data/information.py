@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .dataset import Dataset
-from .features import Features
-from .matrices import blocks
-from .types import Floats, Ints
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.matrices import blocks
+from nbx_widgets.data.types import Floats, Ints
 
 PERCENTILES = (95, 85, 70, 50)
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .features import Features
-from .types import Bools, Ints
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.types import Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.encoder import Column, Encoder, holds_tokens, notation_of
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.notation import Notation, RowName, only_mark, read_later_column
 from nbx_widgets.data.schema.numbers import marks_shown_in
 from nbx_widgets.data.schema.phrases import listed, quoted
+from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError
-
-from .encoder import Column, Encoder, holds_tokens, notation_of
-from .types import Floats
 
 _SAMPLE_ROWS = 500
 _ENOUGH_ROWS = 10  # for a column without values to be no chance

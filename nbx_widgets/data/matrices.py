@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from .query import Query
-from .types import Floats, Ints, Sparse
+from nbx_widgets.data.query import Query
+from nbx_widgets.data.types import Floats, Ints, Sparse
 
 _CELLS_AT_ONCE = 4_000_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from .types import Floats, Ints
+from nbx_widgets.data.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .types import TIE, Floats, Ints
+from nbx_widgets.data.types import TIE, Floats, Ints
 
 
 def largest(values: Floats, count: int | None = None) -> Ints:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from .types import Ints
+from nbx_widgets.data.types import Ints
 
 _CELL_BREAK = "\x1f"
 _WHOLE_WORD = 2  # the rank of a row whose id and cells are not the text, but that has it as a word

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from .schema.cells import fold
-from .types import Label
+from nbx_widgets.data.schema.cells import fold
+from nbx_widgets.data.types import Label
 
 _FEWEST = 3
 

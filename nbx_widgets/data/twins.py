@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.util import hash_array
 
-from .dataset import Dataset
-from .encoder import Column, holds_tokens, notation_of, numbers_in
-from .matrices import blocks
-from .readers.words import words
-from .schema.cells import cell_text, fold
-from .types import TIE, Bools, Ints, Sparse
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.encoder import Column, holds_tokens, notation_of, numbers_in
+from nbx_widgets.data.matrices import blocks
+from nbx_widgets.data.schema.cells import cell_text, fold
+from nbx_widgets.data.types import TIE, Bools, Ints, Sparse
+from nbx_widgets.data.words import words
 
 Hashes: TypeAlias = NDArray[np.uint64]
 

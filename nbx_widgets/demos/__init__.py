@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.readers.load import load
 from nbx_widgets.data.types import RowId
+from nbx_widgets.demos.networks import DIABETES, HOUSING, NetworkDemo
 from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.io.load import load
 from nbx_widgets.models.built_in.choices import AUTO, built_in
 from nbx_widgets.models.model import Model
-
-from .networks import DIABETES, HOUSING, NetworkDemo
 
 
 @dataclass(frozen=True)

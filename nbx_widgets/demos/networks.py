@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.readers.new_rows import read_test_rows
 from nbx_widgets.data.types import Floats, RowId
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io.new_rows import read_test_rows
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.networks.adapter import adapt, network_model
 from nbx_widgets.models.networks.model import NetworkModel

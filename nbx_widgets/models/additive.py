@@ -9,9 +9,8 @@ import numpy as np
 from nbx_widgets.data.matrices import by_feature, entry_rows
 from nbx_widgets.data.query import Query
 from nbx_widgets.data.types import Floats, Ints, Sparse
-
-from .by_label import ByLabelModel
-from .evidence import Evidence, above_minimum, find, gathered
+from nbx_widgets.models.by_label import ByLabelModel
+from nbx_widgets.models.evidence import Evidence, above_minimum, find, gathered
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -7,14 +7,13 @@ import pandas as pd
 
 from nbx_widgets.data.matrices import stacked
 from nbx_widgets.data.types import Floats
-
-from .model import Model
-from .parametric import AllRuledOutError
-from .pipelines.encoder import PipelineEncoder
-from .pipelines.rows import pipeline_of
-from .pipelines.steps import NoExactMethodError, is_a, taken_apart
-from .pipelines.transformers import Cells, TokenColumn, reading
-from .pipelines.value_columns import Category
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.parametric import AllRuledOutError
+from nbx_widgets.models.pipelines.encoder import PipelineEncoder
+from nbx_widgets.models.pipelines.rows import pipeline_of
+from nbx_widgets.models.pipelines.steps import NoExactMethodError, is_a, taken_apart
+from nbx_widgets.models.pipelines.transformers import Cells, TokenColumn, reading
+from nbx_widgets.models.pipelines.value_columns import Category
 
 SAMPLE = 12
 _DOUBLE, _SINGLE = 1e-9, 1e-4

@@ -11,10 +11,9 @@ from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.types import TIE, Floats, Label, Sparse
 from nbx_widgets.errors import NbxError, in_brief
-
-from .pipelines.recoding import Recoding
-from .pipelines.steps import flattened, is_a, several_targets
-from .scale import NUMBER, PROBABILITY, Chances, Scale
+from nbx_widgets.models.pipelines.recoding import Recoding
+from nbx_widgets.models.pipelines.steps import flattened, is_a, several_targets
+from nbx_widgets.models.scale import NUMBER, PROBABILITY, Chances, Scale
 
 _SCORE = Scale("score", None)
 _SLACK = 1e-4  # of probabilities in float32

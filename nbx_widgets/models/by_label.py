@@ -4,9 +4,8 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 from nbx_widgets.data.query import Query
-
-from .evidence import Evidence
-from .model import Model
+from nbx_widgets.models.evidence import Evidence
+from nbx_widgets.models.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

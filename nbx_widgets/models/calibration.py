@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from nbx_widgets.data.types import Bools, Floats, Ints
-
-from .predictions import Predictions
+from nbx_widgets.models.predictions import Predictions
 
 FEWEST_ROWS = 30
 _ROWS_FOR_HALF = 200  # with so many rows, a label's own curve counts as much as the shared one

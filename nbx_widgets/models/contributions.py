@@ -17,12 +17,11 @@ from nbx_widgets.data.matrices import blocks, stacked
 from nbx_widgets.data.query import Query
 from nbx_widgets.data.types import Floats, Ints, Label, Sparse, code_of
 from nbx_widgets.errors import NbxError, not_found
-
-from .fitted import Fitted
-from .model import Model
-from .pipelines.input_format import Reads
-from .pipelines.rows import UNNAMED_LABEL, RowsOfX, pipeline_of
-from .pipelines.transformers import Cells, TokenColumn
+from nbx_widgets.models.fitted import Fitted
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.pipelines.input_format import Reads
+from nbx_widgets.models.pipelines.rows import UNNAMED_LABEL, RowsOfX, pipeline_of
+from nbx_widgets.models.pipelines.transformers import Cells, TokenColumn
 
 UNGROUPED = "other features"
 

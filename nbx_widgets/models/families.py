@@ -7,27 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from nbx_widgets.data.readers.pairs import label_cells
 from nbx_widgets.data.schema.frames import as_array, as_pandas
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
-
-from . import agreement
-from .contributions import ContributionModel
-from .fitted import Family, Fitted
-from .linear import adapter as linear
-from .model import Model
-from .naive_bayes import adapter as naive_bayes
-from .naive_bayes.counting import CountingModel
-from .networks import adapter as networks
-from .networks.network import Network
-from .pipelines.boosters import as_estimator, knows_codes
-from .pipelines.input_format import checked_names
-from .pipelines.sample_weights import SampleWeights
-from .pipelines.steps import NoExactMethodError, is_a, taken_apart
-from .sampled import adapter as sampled
-from .trees import adapter as trees
+from nbx_widgets.io.pairs import label_cells
+from nbx_widgets.models import agreement
+from nbx_widgets.models.contributions import ContributionModel
+from nbx_widgets.models.fitted import Family, Fitted
+from nbx_widgets.models.linear import adapter as linear
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.naive_bayes import adapter as naive_bayes
+from nbx_widgets.models.naive_bayes.counting import CountingModel
+from nbx_widgets.models.networks import adapter as networks
+from nbx_widgets.models.networks.network import Network
+from nbx_widgets.models.pipelines.boosters import as_estimator, knows_codes
+from nbx_widgets.models.pipelines.input_format import checked_names
+from nbx_widgets.models.pipelines.sample_weights import SampleWeights
+from nbx_widgets.models.pipelines.steps import NoExactMethodError, is_a, taken_apart
+from nbx_widgets.models.sampled import adapter as sampled
+from nbx_widgets.models.trees import adapter as trees
 
 # Each gives a Model, or None for an estimator that is not its own. The first to answer has it.
 # What none of them can take apart is sampled.

@@ -14,19 +14,18 @@ from scipy import sparse
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
-
-from .answers import Answers, EstimatorScorer
-from .model import Model
-from .pipelines import retraining
-from .pipelines.boosters import knows_codes
-from .pipelines.input_format import InputFormat, Reads, input_format_of
-from .pipelines.layout import encoder_of
-from .pipelines.lineage import Lineage, wrong_width
-from .pipelines.recoding import Recoding
-from .pipelines.rows import dataset_of, encoded, pipeline_of
-from .pipelines.sample_weights import SampleWeights
-from .pipelines.steps import NoExactMethodError, flattened, is_a
-from .pipelines.transformers import reading
+from nbx_widgets.models.answers import Answers, EstimatorScorer
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.pipelines import retraining
+from nbx_widgets.models.pipelines.boosters import knows_codes
+from nbx_widgets.models.pipelines.input_format import InputFormat, Reads, input_format_of
+from nbx_widgets.models.pipelines.layout import encoder_of
+from nbx_widgets.models.pipelines.lineage import Lineage, wrong_width
+from nbx_widgets.models.pipelines.recoding import Recoding
+from nbx_widgets.models.pipelines.rows import dataset_of, encoded, pipeline_of
+from nbx_widgets.models.pipelines.sample_weights import SampleWeights
+from nbx_widgets.models.pipelines.steps import NoExactMethodError, flattened, is_a
+from nbx_widgets.models.pipelines.transformers import reading
 
 Family: TypeAlias = Callable[["Fitted"], Model | None]
 

@@ -18,16 +18,15 @@ from nbx_widgets.data.features import Features
 from nbx_widgets.data.information import in_fifths, mutual_information, tiers
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.query import Query
-from nbx_widgets.data.readers.new_rows import NewRows
 from nbx_widgets.data.twins import has_training_twin
 from nbx_widgets.data.types import Bools, Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
-
-from .calibration import Calibration
-from .folds import FOLDS, NO_FOLD
-from .predictions import Predictions
-from .scale import Scale, Scorer
-from .validation import Trainer, Validation
+from nbx_widgets.io.new_rows import NewRows
+from nbx_widgets.models.calibration import Calibration
+from nbx_widgets.models.folds import FOLDS, NO_FOLD
+from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.models.scale import Scale, Scorer
+from nbx_widgets.models.validation import Trainer, Validation
 
 _OVERRULING = 1e6  # added to a score, it outweighs any other
 

@@ -10,11 +10,10 @@ import numpy as np
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
-
-from .additive import AdditiveModel
-from .evidence import Evidence, above_minimum
-from .scale import Scale
-from .terms import Tabled, Terms
+from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.models.evidence import Evidence, above_minimum
+from nbx_widgets.models.scale import Scale
+from nbx_widgets.models.terms import Tabled, Terms
 
 # No bar can be infinitely short, so each reason that rules a label out is drawn as this many bits.
 STAND_IN = 10.0

@@ -10,8 +10,7 @@ import numpy as np
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.ranking import top_two
 from nbx_widgets.data.types import TIE, Bools, Floats, Ints, Label
-
-from .scale import Scale
+from nbx_widgets.models.scale import Scale
 
 _COLUMNS = (
     "rows",

@@ -12,18 +12,17 @@ from pandas.io.parsers.readers import STR_NA_VALUES  # type: ignore[attr-defined
 
 from nbx_widgets.data.encoder import notation_of, numbers_in
 from nbx_widgets.data.later_rows import as_values
-from nbx_widgets.data.readers.loaded import LoadedData
-from nbx_widgets.data.readers.roles import OPTION_OF, match_column
 from nbx_widgets.data.schema.cells import SPREADSHEET_ERRORS, cell_text, fold, holds_text
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.schema.spellings import category_key
 from nbx_widgets.errors import NbxError, in_brief, not_found
-
-from .families import is_fitted_model, model_of
-from .model import Model
-from .pipelines.boosters import as_estimator, fitted_names, knows_codes
-from .pipelines.steps import flattened, is_a, leaves, taken_apart
-from .trees.adapter import declared_categories
+from nbx_widgets.io.loaded import LoadedData
+from nbx_widgets.io.roles import OPTION_OF, match_column
+from nbx_widgets.models.families import is_fitted_model, model_of
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.pipelines.boosters import as_estimator, fitted_names, knows_codes
+from nbx_widgets.models.pipelines.steps import flattened, is_a, leaves, taken_apart
+from nbx_widgets.models.trees.adapter import declared_categories
 
 _PACKAGES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 

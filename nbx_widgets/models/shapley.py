@@ -11,13 +11,12 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.matrices import stacked
 from nbx_widgets.data.query import Query
 from nbx_widgets.data.types import Floats, Ints, Sparse
-
-from .by_label import ByLabelModel
-from .contributions import ContributionModel, Reference, Settings, Split
-from .evidence import Evidence, Silence, above_minimum
-from .fitted import Fitted
-from .model import Influence, Model
-from .scale import Scale, Scorer
+from nbx_widgets.models.by_label import ByLabelModel
+from nbx_widgets.models.contributions import ContributionModel, Reference, Settings, Split
+from nbx_widgets.models.evidence import Evidence, Silence, above_minimum
+from nbx_widgets.models.fitted import Fitted
+from nbx_widgets.models.model import Influence, Model
+from nbx_widgets.models.scale import Scale, Scorer
 
 _ROWS_KEPT = 4
 

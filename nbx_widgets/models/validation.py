@@ -11,10 +11,9 @@ import numpy as np
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
-
-from .folds import NO_FOLD, assign_folds
-from .predictions import Predictions
-from .scale import Scale
+from nbx_widgets.models.folds import NO_FOLD, assign_folds
+from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.models.scale import Scale
 
 _SAME = 0.002  # of a probability, or of the spread of other outputs
 _MOST_COPIES = 4

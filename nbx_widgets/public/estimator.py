@@ -11,14 +11,13 @@ import pandas as pd
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.ranking import winner
-from nbx_widgets.data.readers.new_rows import read_new_rows
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError, in_brief, warn
+from nbx_widgets.io.new_rows import read_new_rows
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.scale import Scorer
-
-from .stored_model import VERSION, from_plain, to_plain
-from .stored_model_1 import Unpickler
+from nbx_widgets.public.stored_model import VERSION, from_plain, to_plain
+from nbx_widgets.public.stored_model_1 import Unpickler
 
 
 class Estimator:

@@ -9,17 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.dataset import REMOVED, Dataset
-from nbx_widgets.data.edits.batch import Batch, checked_pairs
-from nbx_widgets.data.query import Changes
-from nbx_widgets.data.readers.new_rows import NewRows, read_new_rows
-from nbx_widgets.data.types import Label, RowId
-from nbx_widgets.errors import NbxError, warn
-from nbx_widgets.models.built_in.choices import choice_of
-from nbx_widgets.models.contributions import ContributionModel
-from nbx_widgets.models.families import as_network
-from nbx_widgets.models.model import Model
-from nbx_widgets.questions import (
+from nbx_widgets.analysis import (
     context,
     duplicates,
     flipping,
@@ -31,13 +21,22 @@ from nbx_widgets.questions import (
     suspects,
     top_features,
 )
-from nbx_widgets.questions.explanations.base import AnyExplanation, BaseExplanation, test_position
-from nbx_widgets.questions.explanations.outputs import Explanations
-from nbx_widgets.questions.thorough import ranking_of
-from nbx_widgets.questions.why_not.search import WhyNot, why_not
-
-from .estimator import Estimator
-from .explanations import explanation_type
+from nbx_widgets.analysis.explanations.base import AnyExplanation, BaseExplanation, test_position
+from nbx_widgets.analysis.explanations.outputs import Explanations
+from nbx_widgets.analysis.thorough import ranking_of
+from nbx_widgets.analysis.why_not.search import WhyNot, why_not
+from nbx_widgets.data.dataset import REMOVED, Dataset
+from nbx_widgets.data.edits.batch import Batch, checked_pairs
+from nbx_widgets.data.query import Changes
+from nbx_widgets.data.types import Label, RowId
+from nbx_widgets.errors import NbxError, warn
+from nbx_widgets.io.new_rows import NewRows, read_new_rows
+from nbx_widgets.models.built_in.choices import choice_of
+from nbx_widgets.models.contributions import ContributionModel
+from nbx_widgets.models.families import as_network
+from nbx_widgets.models.model import Model
+from nbx_widgets.public.estimator import Estimator
+from nbx_widgets.public.explanations import explanation_type
 
 
 @dataclass(frozen=True, eq=False, repr=False)

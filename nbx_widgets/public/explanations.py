@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from nbx_widgets.charts.picture import Picture
+from nbx_widgets.analysis.explanations import labels, outputs, plain_data
 from nbx_widgets.errors import not_found
 from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.model import Model
-from nbx_widgets.questions.explanations import labels, outputs, plain_data
-from nbx_widgets.report import documents
+from nbx_widgets.views.picture import Picture
+from nbx_widgets.views.report import documents
 
 _CHARTS = "waterfall", "rows"
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import pandas as pd
 
+from nbx_widgets.data import columns
 from nbx_widgets.data.encoder import Encoder
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.ranking import probabilities
-from nbx_widgets.data.readers import columns
 from nbx_widgets.data.schema.dates import DateNotation
 from nbx_widgets.data.schema.numbers import Magnitudes, NumberNotation
 from nbx_widgets.demos.networks import Standardising

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .stored_model import KIND, converted
+from nbx_widgets.public.stored_model import KIND, converted
 
 # The classes and functions whose fields version 2 took over as they were.
 _KINDS = {

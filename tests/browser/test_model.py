@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import control, download, expect_row, key, press, search, tab_to
-from tests.report.reading import Page
+from tests.views.report.reading import Page
 
 pytestmark = pytest.mark.xdist_group("screen")
 

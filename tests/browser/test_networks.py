@@ -18,7 +18,7 @@ from tests.browser.driving import (
     settled,
 )
 from tests.demos import by_hand
-from tests.report.reading import Page
+from tests.views.report.reading import Page
 
 pytestmark = pytest.mark.xdist_group("screen")
 

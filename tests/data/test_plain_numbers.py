@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.data.readers.files import read_table
-from nbx_widgets.data.readers.table import Table
+from nbx_widgets.io.files import read_table
+from nbx_widgets.io.table import Table
 
 PLAIN = ["0", "1", "2", "17", "-3", "0.5", "1.234", "12.25", "1e3", "2.5E-07", "", "NA", "NaN"]
 COLUMNS = st.one_of(

@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 
 import nbx_widgets as nbx
 from tests.demos import by_hand
-from tests.report.reading import lines_of
+from tests.views.report.reading import lines_of
 
 
 def test_diabetes_score():

@@ -20,10 +20,10 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.svm import LinearSVC
 
 import nbx_widgets as nbx
-from nbx_widgets.charts.trace import data_trace, stretches
-from nbx_widgets.report import terminal
-from tests.charts.pictures import picture
+from nbx_widgets.views.report import terminal
+from nbx_widgets.views.trace import data_trace, stretches
 from tests.models.samples import KINDS, MAIL, categories, fitted, labels, mail, table
+from tests.views.pictures import picture
 
 
 @pytest.fixture(params=[(), (MAIL, KINDS)], ids=["without rows", "with rows"])

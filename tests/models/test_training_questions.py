@@ -13,10 +13,10 @@ from sklearn.metrics import mutual_info_score
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 
 import nbx_widgets as nbx
+from nbx_widgets.analysis.duplicates import twin_groups
 from nbx_widgets.data.query import Changes
 from nbx_widgets.data.twins import first_twins
-from nbx_widgets.questions.duplicates import twin_groups
-from nbx_widgets.report.corrected import to_csv, to_excel
+from nbx_widgets.io.corrected import to_csv, to_excel
 from tests.models.samples import KINDS, MAIL, ROWS, fitted, labels, mail, row_of
 
 Y = labels(3)

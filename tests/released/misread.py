@@ -5,7 +5,7 @@ Every row has a word of its own, such as "w07", by which the tests follow it.
 
 import pandas as pd
 
-from tests.data.readers.files import delimited, workbook
+from tests.io.files import delimited, workbook
 
 ROWS = range(30)
 TEAMS = ["Billing", "Shipping", "Tech"]

@@ -1,7 +1,7 @@
 """The dashboard on counts alone."""
 
 import nbx_widgets as nbx
-from tests.data.readers.test_counts import SIZES, counts
+from tests.io.test_counts import SIZES, counts
 from tests.ui.screen import Screen, on_messages
 
 

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from tests.report.reading import Page, lines_of
 from tests.ui.screen import MESSAGES, Screen, is_selected, messages, on_messages, text_of
 from tests.ui.tables import (
     assert_like,
@@ -17,6 +16,7 @@ from tests.ui.tables import (
     refit,
     tickets,
 )
+from tests.views.report.reading import Page, lines_of
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from sklearn.svm import LinearSVC
 
 import nbx_widgets as nbx
 from tests.models.samples import KINDS, MAIL, mail
-from tests.report.reading import Page
 from tests.ui.fitted import FITTED, unsmoothed
 from tests.ui.screen import Screen
+from tests.views.report.reading import Page
 
 
 def asked(dashboard, text):

@@ -10,7 +10,7 @@ from sklearn.naive_bayes import MultinomialNB
 
 import nbx_widgets as nbx
 from nbx_widgets.ui.state import training
-from tests.questions.test_thorough import mail
+from tests.analysis.test_thorough import mail
 from tests.ui.screen import Screen
 
 

@@ -11,7 +11,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import nbx_widgets as nbx
-from tests.report.reading import Page
 from tests.ui.screen import Screen, has_class, on_messages
 from tests.ui.tables import (
     TOPICS,
@@ -28,6 +27,7 @@ from tests.ui.tables import (
     predicted,
     tickets,
 )
+from tests.views.report.reading import Page
 
 TEST = tickets(count=30, seed=2).drop("t2-1")  # that is a training row, by chance
 

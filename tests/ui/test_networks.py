@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from tests.report.reading import Page, lines_of, text_of
 from tests.ui.fitted import CHANCE, LINE, THREE, X
 from tests.ui.screen import Screen
 from tests.ui.tables import number
+from tests.views.report.reading import Page, lines_of, text_of
 
 
 def on_line():

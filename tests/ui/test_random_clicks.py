@@ -6,7 +6,7 @@ import pytest
 
 import nbx_widgets as nbx
 from nbx_widgets.ui.state import training
-from tests.data.readers.test_counts import SIZES, counts
+from tests.io.test_counts import SIZES, counts
 from tests.ui.fitted import CHANCE, FITTED, LINE, THREE, X, on_numbers
 from tests.ui.screen import Screen, messages
 from tests.ui.using import click_at_random

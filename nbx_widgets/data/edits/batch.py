@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
+from nbx_widgets.data.edits.frame import fresh_ids, with_cells
+from nbx_widgets.data.edits.labels import LabelBook
+from nbx_widgets.data.edits.rows import read_row
+from nbx_widgets.data.edits.vocabulary import Moved, grow, shrink
 from nbx_widgets.data.encoder import holds_tokens, notation_of
 from nbx_widgets.data.matrices import with_rows
 from nbx_widgets.data.query import Changes, Query
@@ -17,11 +21,6 @@ from nbx_widgets.data.schema.notation import read_cell
 from nbx_widgets.data.schema.storing import example_of, stored_like
 from nbx_widgets.data.types import Ints, Label, RowId
 from nbx_widgets.errors import NbxError
-
-from .frame import fresh_ids, with_cells
-from .labels import LabelBook
-from .rows import read_row
-from .vocabulary import Moved, grow, shrink
 
 _EXAMPLE_ROWS = 10_000
 

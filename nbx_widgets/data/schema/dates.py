@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from .cells import Unreadable, cell_text, distinct_texts, is_missing_mark
+from nbx_widgets.data.schema.cells import Unreadable, cell_text, distinct_texts, is_missing_mark
 
 Moment: TypeAlias = datetime | timedelta  # a time of day is the time since midnight
 

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from nbx_widgets.data.schema.cells import Unreadable, cell_text, distinct_texts, holds_text
+from nbx_widgets.data.schema.dates import DateNotation, day_first_shown
+from nbx_widgets.data.schema.numbers import Magnitudes, NumberNotation, marks_shown
+from nbx_widgets.data.schema.phrases import quoted
 from nbx_widgets.errors import NbxError
-
-from .cells import Unreadable, cell_text, distinct_texts, holds_text
-from .dates import DateNotation, day_first_shown
-from .numbers import Magnitudes, NumberNotation, marks_shown
-from .phrases import quoted
 
 Notation: TypeAlias = NumberNotation | DateNotation
 RowName: TypeAlias = Callable[[int], str]  # from a row's position to "row 44 of sales.xlsx"

@@ -14,7 +14,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .cells import Unreadable, cell_text, distinct_texts, holds_text, is_missing_mark
+from nbx_widgets.data.schema.cells import (
+    Unreadable,
+    cell_text,
+    distinct_texts,
+    holds_text,
+    is_missing_mark,
+)
 
 _SAMPLE_CELLS = 500
 _LONGEST_NUMBER = 500

@@ -10,9 +10,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from .cells import cell_text, fold
-from .dates import moments_of
-from .numbers import TRUTHS, amount_of
+from nbx_widgets.data.schema.cells import cell_text, fold
+from nbx_widgets.data.schema.dates import moments_of
+from nbx_widgets.data.schema.numbers import TRUTHS, amount_of
 
 _WHOLE_FLOAT = re.compile(r"-?(?:0|[1-9][0-9]*)\.0")
 # What programs write for a gap. Other marks, such as "-" and "none", may well be categories.

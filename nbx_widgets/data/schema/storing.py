@@ -10,10 +10,10 @@ from numbers import Integral, Number
 
 import numpy as np
 
-from .cells import LISTS, Unreadable, cell_text, is_missing_mark
-from .dates import DateNotation, moments_of
-from .notation import Notation
-from .numbers import TRUTHS, NumberNotation
+from nbx_widgets.data.schema.cells import LISTS, Unreadable, cell_text, is_missing_mark
+from nbx_widgets.data.schema.dates import DateNotation, moments_of
+from nbx_widgets.data.schema.notation import Notation
+from nbx_widgets.data.schema.numbers import TRUTHS, NumberNotation
 
 _INTEGER = re.compile(r"-?[0-9]{1,19}")
 

@@ -6,13 +6,12 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.information import mutual_information
 from nbx_widgets.data.ranking import winner
 from nbx_widgets.data.types import Bools, Ints
+from nbx_widgets.models.built_in.recipes import MOST_COLUMNS, RECIPES, output_count, stage_count
+from nbx_widgets.models.built_in.weighing import counted, plain
 from nbx_widgets.models.folds import NO_FOLD, assign_folds
 from nbx_widgets.models.model import Choice
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.smoothing import Proportional
-
-from .recipes import MOST_COLUMNS, RECIPES, output_count, stage_count
-from .weighing import counted, plain
 
 PAPERS = "naive-bayes"
 _SAMPLE, _SEED = 5000, 0

@@ -6,14 +6,13 @@ from typing import Self
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.batch import Batch, edit
 from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.models.built_in import auto
+from nbx_widgets.models.built_in.recipes import RECIPES, Trained, trained
+from nbx_widgets.models.built_in.weighing import as_counts, counted, plain, weighed
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.models.naive_bayes.multinomial import Multinomial
 from nbx_widgets.models.naive_bayes.smoothing import Lidstone, smoothing_from
-
-from . import auto
-from .recipes import RECIPES, Trained, trained
-from .weighing import as_counts, counted, plain, weighed
 
 AUTO = "auto"
 TITLES = {

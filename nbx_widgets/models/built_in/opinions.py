@@ -10,12 +10,11 @@ from scipy import sparse
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.models.built_in.recipes import RECIPES
+from nbx_widgets.models.built_in.weighing import as_one_text, counted
 from nbx_widgets.models.folds import NO_FOLD
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.smoothing import Proportional
-
-from .recipes import RECIPES
-from .weighing import as_one_text, counted
 
 _NEIGHBOURS = 20
 _PAIRS = 1_000_000_000  # of rows compared; with more, neighbours are sought in a sample

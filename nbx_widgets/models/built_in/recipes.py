@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Label, Sparse
+from nbx_widgets.models.built_in.weighing import Weighing, counted, for_linear, for_trees, weighed
 from nbx_widgets.models.fitted import Family, Fitted
 from nbx_widgets.models.linear import adapter as linear
 from nbx_widgets.models.model import Model
@@ -17,8 +18,6 @@ from nbx_widgets.models.pipelines.input_format import Reads, check_cells
 from nbx_widgets.models.pipelines.recoding import Recoding
 from nbx_widgets.models.pipelines.retraining import SEED, fitting
 from nbx_widgets.models.trees import adapter as trees
-
-from .weighing import Weighing, counted, for_linear, for_trees, weighed
 
 _C = 10.0  # suits TF-IDF. Columns are scaled so that theirs comes to 1.
 MOST_COLUMNS, _MOST_STAGES, _MOST_TREES = 300, 100, 2000

@@ -10,14 +10,13 @@ from nbx_widgets.data.ranking import probabilities
 from nbx_widgets.data.types import Floats
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
+from nbx_widgets.models.linear.model import LinearClassifier, LinearRegressor
+from nbx_widgets.models.linear.objective import objective_of
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.pipelines.input_format import Reads
 from nbx_widgets.models.pipelines.steps import is_a, several_targets
 from nbx_widgets.models.scale import NUMBER, Scale, clipped_one_vs_rest, logistic_one_vs_rest
 from nbx_widgets.models.terms import Weighted
-
-from .model import LinearClassifier, LinearRegressor
-from .objective import objective_of
 
 _CLASSIFIERS = ("LinearClassifierMixin",)
 _REGRESSORS = ("LinearModel", "BaseSGDRegressor")

@@ -13,9 +13,8 @@ from scipy import sparse, special
 
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Floats, Ints, Sparse
+from nbx_widgets.models.linear.objective import Objective
 from nbx_widgets.models.model import Influence
-
-from .objective import Objective
 
 MOST_INVERTED = 3000  # rows or inputs, whichever are fewer; beyond it, leverage is left out
 _STATIONARY = 1e-6

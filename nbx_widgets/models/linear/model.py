@@ -10,12 +10,11 @@ from nbx_widgets.data.matrices import by_feature, stacked
 from nbx_widgets.data.query import Query
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.models.contributions import ContributionModel, Reference, Settings, Split
+from nbx_widgets.models.linear.influence import Hessian
+from nbx_widgets.models.linear.objective import Objective
 from nbx_widgets.models.model import Influence
 from nbx_widgets.models.parametric import ParametricModel, TermScorer
 from nbx_widgets.models.terms import Weighted
-
-from .influence import Hessian
-from .objective import Objective
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -11,18 +11,17 @@ from nbx_widgets.data.types import Floats
 from nbx_widgets.models.agreement import tolerance_for
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Model
+from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
+from nbx_widgets.models.naive_bayes.counting import CountingModel, Counts
+from nbx_widgets.models.naive_bayes.multinomial import Multinomial
+from nbx_widgets.models.naive_bayes.parameters import absent_weights, in_bits, parameters_of
+from nbx_widgets.models.naive_bayes.smoothing import Lidstone
 from nbx_widgets.models.parametric import ParametricModel
 from nbx_widgets.models.pipelines.encoder import Allowed
 from nbx_widgets.models.pipelines.input_format import Reads
 from nbx_widgets.models.pipelines.rows import pipeline_of
 from nbx_widgets.models.pipelines.steps import is_a, leaves
 from nbx_widgets.models.scale import BITS, Scale
-
-from .bernoulli import NaiveBayes
-from .counting import CountingModel, Counts
-from .multinomial import Multinomial
-from .parameters import absent_weights, in_bits, parameters_of
-from .smoothing import Lidstone
 
 _OF_TOKENS = ("BernoulliNB", "MultinomialNB", "ComplementNB")
 _OF_VALUES = ("GaussianNB", "CategoricalNB")

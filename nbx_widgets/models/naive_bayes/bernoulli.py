@@ -10,9 +10,8 @@ from nbx_widgets.data.features import Features
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.models.evidence import Evidence, find
-
-from .left_out import LeftOut, counts_without, sizes_without
-from .smoothing import Smoothing
+from nbx_widgets.models.naive_bayes.left_out import LeftOut, counts_without, sizes_without
+from nbx_widgets.models.naive_bayes.smoothing import Smoothing
 
 _CELLS_AT_ONCE = 1 << 16  # small enough for the temporaries to stay in the processor's cache
 

@@ -16,17 +16,16 @@ from nbx_widgets.errors import NbxError
 from nbx_widgets.models.additive import AdditiveModel
 from nbx_widgets.models.evidence import Evidence
 from nbx_widgets.models.model import Influence
+from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
+from nbx_widgets.models.naive_bayes.influence import influence
+from nbx_widgets.models.naive_bayes.left_out import LeftOut
+from nbx_widgets.models.naive_bayes.multinomial import Multinomial
+from nbx_widgets.models.naive_bayes.row_tally import RowTally
+from nbx_widgets.models.naive_bayes.smoothing import Smoothing
 from nbx_widgets.models.parametric import TermScorer
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.scale import BITS, Scale
 from nbx_widgets.models.terms import Weighted
-
-from .bernoulli import NaiveBayes
-from .influence import influence
-from .left_out import LeftOut
-from .multinomial import Multinomial
-from .row_tally import RowTally
-from .smoothing import Smoothing
 
 Counts: TypeAlias = NaiveBayes | Multinomial
 

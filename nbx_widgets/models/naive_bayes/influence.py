@@ -8,9 +8,8 @@ from nbx_widgets.data.query import Query
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.models.evidence import Tally
 from nbx_widgets.models.model import Influence
-
-from .bernoulli import NaiveBayes
-from .multinomial import Multinomial
+from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
+from nbx_widgets.models.naive_bayes.multinomial import Multinomial
 
 
 def influence(

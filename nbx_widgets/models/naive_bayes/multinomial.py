@@ -9,8 +9,7 @@ from nbx_widgets.data.features import Features
 from nbx_widgets.data.matrices import row_sums
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.models.evidence import Evidence, Silence, find
-
-from .left_out import LeftOut, counts_without, sizes_without
+from nbx_widgets.models.naive_bayes.left_out import LeftOut, counts_without, sizes_without
 
 
 @dataclass(frozen=True, eq=False)

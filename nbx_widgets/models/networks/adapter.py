@@ -7,18 +7,17 @@ from typing import Any
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.readers.pairs import label_cells
 from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError, not_found
+from nbx_widgets.io.pairs import label_cells
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
+from nbx_widgets.models.networks.links import SOFTMAX
+from nbx_widgets.models.networks.model import NetworkModel
+from nbx_widgets.models.networks.network import Network
 from nbx_widgets.models.pipelines.input_format import Reads
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, is_a
 from nbx_widgets.models.scale import BITS, NUMBER
-
-from .links import SOFTMAX
-from .model import NetworkModel
-from .network import Network
 
 
 def adapt(fitted: Fitted) -> NetworkModel | None:
@@ -26,7 +25,7 @@ def adapt(fitted: Fitted) -> NetworkModel | None:
     if isinstance(final, Network):
         return network_model(fitted, deepcopy(final))
     if is_a(final, "Module", library="torch"):
-        from .pytorch import network_of
+        from nbx_widgets.models.networks.pytorch import network_of
 
         network, notes = network_of(final)
         return network_model(fitted, network, notes=notes)

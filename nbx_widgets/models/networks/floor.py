@@ -9,10 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from nbx_widgets.data.types import Floats
-
-from .links import Activity, Link, Saturating
-from .network import Layer, forward
-from .neuron import Parts, Run
+from nbx_widgets.models.networks.links import Activity, Link, Saturating
+from nbx_widgets.models.networks.network import Layer, forward
+from nbx_widgets.models.networks.neuron import Parts, Run
 
 MARGIN = 0.001  # how near its lower limit a link must be at the root
 _ROUNDING = 1e-14  # a sum this small beside its terms is a zero with rounding error

@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nbx_widgets.data.types import Floats, Ints
-
-from .links import LINEAR, Activity
-from .network import Layer, forward
-from .neuron import Neuron, Parts, Run
-from .rescale import backward, rescale, secants, through_link
+from nbx_widgets.models.networks.links import LINEAR, Activity
+from nbx_widgets.models.networks.network import Layer, forward
+from nbx_widgets.models.networks.neuron import Neuron, Parts, Run
+from nbx_widgets.models.networks.rescale import backward, rescale, secants, through_link
 
 TOLERANCE = 1e-5  # of the contributions' sizes, added up
 _FIRST_PIECES = 32

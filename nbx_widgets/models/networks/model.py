@@ -13,15 +13,14 @@ from nbx_widgets.data.ranking import top_two
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError, not_found
 from nbx_widgets.models.contributions import ContributionModel, Settings, Split
+from nbx_widgets.models.networks.floor import floor, input_magnitudes
+from nbx_widgets.models.networks.gradients import integrated_gradients
+from nbx_widgets.models.networks.links import SOFTMAX, Link
+from nbx_widgets.models.networks.network import Network, forward
+from nbx_widgets.models.networks.neuron import Neuron, Parts, Run
+from nbx_widgets.models.networks.rescale import rescale
 from nbx_widgets.models.pipelines.steps import is_a
 from nbx_widgets.models.scale import Scale
-
-from .floor import floor, input_magnitudes
-from .gradients import integrated_gradients
-from .links import SOFTMAX, Link
-from .network import Network, forward
-from .neuron import Neuron, Parts, Run
-from .rescale import rescale
 
 METHODS = ("reference", "floor", "integrated_gradients")
 MOST_STEPS = 1_000_000
@@ -188,7 +187,7 @@ class NetworkModel(ContributionModel):
 
     def own_answers(self, source: Any, raw: Any) -> tuple[str, Floats]:
         if is_a(source, "Module", library="torch"):
-            from .pytorch import outputs_of
+            from nbx_widgets.models.networks.pytorch import outputs_of
 
             outputs = outputs_of(source, raw)
         elif isinstance(source, Network):

@@ -9,8 +9,7 @@ from scipy import sparse, special
 from nbx_widgets.data.schema.frames import as_array
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError
-
-from .links import SOFTMAX, Activity, Link, link_from, plain_link
+from nbx_widgets.models.networks.links import SOFTMAX, Activity, Link, link_from, plain_link
 
 _FORM = 'Give a list such as [(W1, b1, "relu"), (W2, b2, "sigmoid")].'
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nbx_widgets.data.types import Floats, Ints
-
-from .links import Activity, Link
-from .network import Layer
+from nbx_widgets.models.networks.links import Activity, Link
+from nbx_widgets.models.networks.network import Layer
 
 
 class Parts(NamedTuple):

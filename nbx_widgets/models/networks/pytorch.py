@@ -11,8 +11,7 @@ from torch import nn
 
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError
-
-from .network import Network
+from nbx_widgets.models.networks.network import Network
 
 _LINKS = {
     nn.ReLU: "relu",

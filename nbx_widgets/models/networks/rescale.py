@@ -8,10 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from nbx_widgets.data.types import Floats
-
-from .links import Activity
-from .network import Layer, forward
-from .neuron import Parts, Run
+from nbx_widgets.models.networks.links import Activity
+from nbx_widgets.models.networks.network import Layer, forward
+from nbx_widgets.models.networks.neuron import Parts, Run
 
 
 def rescale(run: Run, reference: Floats, threshold: float | None, steps: int | None) -> Parts:

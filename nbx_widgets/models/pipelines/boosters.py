@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .steps import is_a
+from nbx_widgets.models.pipelines.steps import is_a
 
 # LightGBM's other names for the number of stages, which overrule n_estimators.
 _STAGES = """num_iterations num_iteration n_iter num_tree num_trees num_round num_rounds nrounds

@@ -18,11 +18,16 @@ from nbx_widgets.data.schema.cells import MISSING, cell_text
 from nbx_widgets.data.schema.frames import as_array, as_pandas
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError, not_found
-
-from .input_format import default_names
-from .matrix_column import BagColumn, number_text, with_amount
-from .transformers import Cells, RawColumn, TokenColumn, Transformers, reading
-from .value_columns import Category, Measurement
+from nbx_widgets.models.pipelines.input_format import default_names
+from nbx_widgets.models.pipelines.matrix_column import BagColumn, number_text, with_amount
+from nbx_widgets.models.pipelines.transformers import (
+    Cells,
+    RawColumn,
+    TokenColumn,
+    Transformers,
+    reading,
+)
+from nbx_widgets.models.pipelines.value_columns import Category, Measurement
 
 
 class Allowed(NamedTuple):

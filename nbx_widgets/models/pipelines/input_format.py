@@ -11,8 +11,7 @@ from scipy import sparse
 
 from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.errors import NbxError
-
-from .lineage import Lineage
+from nbx_widgets.models.pipelines.lineage import Lineage
 
 # More columns than this are a sign that they are tokens, and not measurements.
 _WIDE = 100

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.features import Features
-
-from .encoder import Allowed, PipelineEncoder
-from .input_format import InputFormat, Reads
-from .lineage import Lineage, Origin
-from .matrix_column import BagColumn
-from .text_column import VectorisedColumn
-from .transformers import RawColumn, TokenColumn, Transformers
-from .value_columns import Category, Gap, Measurement
+from nbx_widgets.models.pipelines.encoder import Allowed, PipelineEncoder
+from nbx_widgets.models.pipelines.input_format import InputFormat, Reads
+from nbx_widgets.models.pipelines.lineage import Lineage, Origin
+from nbx_widgets.models.pipelines.matrix_column import BagColumn
+from nbx_widgets.models.pipelines.text_column import VectorisedColumn
+from nbx_widgets.models.pipelines.transformers import RawColumn, TokenColumn, Transformers
+from nbx_widgets.models.pipelines.value_columns import Category, Gap, Measurement
 
 _TOKENS = "tokens"
 

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.errors import NbxError
-
-from .steps import NoExactMethodError, flattened, is_a
+from nbx_widgets.models.pipelines.steps import NoExactMethodError, flattened, is_a
 
 _SCALERS = (
     "StandardScaler",

@@ -16,8 +16,7 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.types import Floats, Ints, Sparse
-
-from .lineage import Categories, Lineage, Origin, wrong_width
+from nbx_widgets.models.pipelines.lineage import Categories, Lineage, Origin, wrong_width
 
 REST = "(rest of the text)"  # the feature for punctuation, and for words that X does not have
 _WORD = r"\w+"

@@ -15,15 +15,20 @@ from scipy import sparse
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError, in_brief
-
-from .boosters import fit_settings, is_lightgbm, knows_codes, like_fitted, unfitted
-from .lineage import Lineage, Origin
-from .recoding import REST, Recoding
-from .rows import pipeline_of
-from .steps import Resampling, is_a, leaves
-from .text_column import VectorisedColumn
-from .transformers import reading
-from .value_columns import Category
+from nbx_widgets.models.pipelines.boosters import (
+    fit_settings,
+    is_lightgbm,
+    knows_codes,
+    like_fitted,
+    unfitted,
+)
+from nbx_widgets.models.pipelines.lineage import Lineage, Origin
+from nbx_widgets.models.pipelines.recoding import REST, Recoding
+from nbx_widgets.models.pipelines.rows import pipeline_of
+from nbx_widgets.models.pipelines.steps import Resampling, is_a, leaves
+from nbx_widgets.models.pipelines.text_column import VectorisedColumn
+from nbx_widgets.models.pipelines.transformers import reading
+from nbx_widgets.models.pipelines.value_columns import Category
 
 SEED = 0  # for a model that has none, or each fit would differ with no edit at all
 

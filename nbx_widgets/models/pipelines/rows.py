@@ -9,14 +9,13 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
-from nbx_widgets.data.readers.pairs import label_cells, warn_of_other_order
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
-
-from .encoder import PipelineEncoder
-from .matrix_column import BagColumn
-from .transformers import NotFiniteError, TokenColumn
+from nbx_widgets.io.pairs import label_cells, warn_of_other_order
+from nbx_widgets.models.pipelines.encoder import PipelineEncoder
+from nbx_widgets.models.pipelines.matrix_column import BagColumn
+from nbx_widgets.models.pipelines.transformers import NotFiniteError, TokenColumn
 
 UNNAMED_LABEL = "label"
 _NUMBERED = "The index of X repeats, so rows are named “row 0”, “row 1” and so on."

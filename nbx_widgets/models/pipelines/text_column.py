@@ -12,11 +12,10 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.encoder import Span
-from nbx_widgets.data.readers.words import spans_by_search
 from nbx_widgets.data.schema.cells import LISTS, cell_text
 from nbx_widgets.data.types import Kind
-
-from .text_spans import spans_of
+from nbx_widgets.data.words import spans_by_search
+from nbx_widgets.models.pipelines.text_spans import spans_of
 
 _JOINTS = (" ", ";", ",", "|", "; ", ", ", "\t", "\n")
 _SEPARATOR = re.compile(r"\s*;\s*")

@@ -13,11 +13,10 @@ from scipy import sparse
 from nbx_widgets.data.matrices import entry_rows
 from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.errors import NbxError
-
-from .input_format import InputFormat, tidied
-from .matrix_column import BagColumn
-from .text_column import VectorisedColumn
-from .value_columns import Category, Measurement
+from nbx_widgets.models.pipelines.input_format import InputFormat, tidied
+from nbx_widgets.models.pipelines.matrix_column import BagColumn
+from nbx_widgets.models.pipelines.text_column import VectorisedColumn
+from nbx_widgets.models.pipelines.value_columns import Category, Measurement
 
 TokenColumn: TypeAlias = VectorisedColumn | BagColumn
 RawColumn: TypeAlias = TokenColumn | Category | Measurement

@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.columns import BinnedColumn
 from nbx_widgets.data.encoder import Span
-from nbx_widgets.data.readers.columns import BinnedColumn
 from nbx_widgets.data.schema.cells import MISSING, cell_text
 from nbx_widgets.data.schema.notation import Notation, read_cell
 from nbx_widgets.data.schema.numbers import NumberNotation

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.readers.pairs import label_cells
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io.pairs import label_cells
 from nbx_widgets.models.answers import Answers
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
@@ -21,9 +21,8 @@ from nbx_widgets.models.pipelines.recoding import Recoding
 from nbx_widgets.models.pipelines.rows import pipeline_of
 from nbx_widgets.models.pipelines.steps import flattened, is_a
 from nbx_widgets.models.pipelines.transformers import reading
+from nbx_widgets.models.sampled.sampler import BACKGROUND, Sampler
 from nbx_widgets.models.shapley import shapley_model
-
-from .sampler import BACKGROUND, Sampler
 
 _SEED = 0
 _TRIED = 12  # rows of X, to see what the model answers

@@ -11,9 +11,8 @@ from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.models.answers import Answers, EstimatorScorer
 from nbx_widgets.models.pipelines.recoding import Pieces, Recoding
+from nbx_widgets.models.sampled import walks
 from nbx_widgets.models.shapley import Predictor, Values, gains_of
-
-from . import walks
 
 BACKGROUND = 100  # rows of X
 BUDGET = 12_800  # rows sent to the model, for one query

@@ -19,9 +19,8 @@ from nbx_widgets.models.pipelines.recoding import Recoding
 from nbx_widgets.models.pipelines.steps import is_a, several_targets
 from nbx_widgets.models.scale import BITS, NUMBER, PROBABILITY
 from nbx_widgets.models.shapley import shapley_model
-
-from . import libraries, scikit
-from .ensemble import Ensemble
+from nbx_widgets.models.trees import libraries, scikit
+from nbx_widgets.models.trees.ensemble import Ensemble
 
 _KINDS: dict[type[Ensemble], tuple[str, tuple[str, ...]]] = {
     scikit.Forest: ("sklearn", ("BaseDecisionTree", "ForestClassifier", "ForestRegressor")),

@@ -11,8 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from nbx_widgets.data.types import Bools, Floats
-
-from .nodes import LEAF, Trees, quadrature
+from nbx_widgets.models.trees.nodes import LEAF, Trees, quadrature
 
 _MOST_BITS = 16
 # By column: the share of the training rows that pass its tests, and which of these rows do.

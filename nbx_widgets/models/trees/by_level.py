@@ -12,8 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
-
-from .nodes import LEAF, Trees, quadrature
+from nbx_widgets.models.trees.nodes import LEAF, Trees, quadrature
 
 _NODES_AT_ONCE = 12_000
 _CELLS_AT_ONCE = 150_000  # so that the tables stay in the processor's cache

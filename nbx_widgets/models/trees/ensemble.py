@@ -17,8 +17,7 @@ from nbx_widgets.models.pipelines.recoding import Recoding
 from nbx_widgets.models.pipelines.transformers import reading
 from nbx_widgets.models.scale import PROBABILITY
 from nbx_widgets.models.shapley import Predictor, Values, gain
-
-from .shares import Boosting, gradient_shares
+from nbx_widgets.models.trees.shares import Boosting, gradient_shares
 
 _ADDS_UP = 1e-4  # boosters keep their gradients in float32
 

@@ -13,9 +13,8 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.models.fitted import label_weights
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, several_targets
-
-from .ensemble import Ensemble
-from .shares import Boosting
+from nbx_widgets.models.trees.ensemble import Ensemble
+from nbx_widgets.models.trees.shares import Boosting
 
 _AFFORDABLE = 500_000  # trees x rows
 

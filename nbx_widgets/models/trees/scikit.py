@@ -17,12 +17,11 @@ from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.models.fitted import label_weights
 from nbx_widgets.models.folds import FOLDS
 from nbx_widgets.models.model import Influence
-
-from . import by_leaf
-from .by_level import Levels
-from .ensemble import Ensemble
-from .nodes import CATEGORIES, LEAF, Trees
-from .shares import Boosting, Grown, forest_weights
+from nbx_widgets.models.trees import by_leaf
+from nbx_widgets.models.trees.by_level import Levels
+from nbx_widgets.models.trees.ensemble import Ensemble
+from nbx_widgets.models.trees.nodes import CATEGORIES, LEAF, Trees
+from nbx_widgets.models.trees.shares import Boosting, Grown, forest_weights
 
 _MANY_ROWS = 250  # from here on, a leaf at a time is quicker than a level at a time
 _AFFORDABLE = 100_000_000  # nodes x rows

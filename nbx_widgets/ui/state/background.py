@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import model_choice, thorough, training
-from .state import State
+from nbx_widgets.ui.state import model_choice, thorough, training
+from nbx_widgets.ui.state.state import State
 
 
 class Job(NamedTuple):

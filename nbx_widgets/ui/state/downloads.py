@@ -6,19 +6,19 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from nbx_widgets.charts.wording import counted
+from nbx_widgets.analysis.explanations import plain_data
+from nbx_widgets.analysis.explanations.labels import Explanation
+from nbx_widgets.analysis.predictions import as_frame
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io import corrected
 from nbx_widgets.public.estimator import Estimator
-from nbx_widgets.questions.explanations import plain_data
-from nbx_widgets.questions.explanations.labels import Explanation
-from nbx_widgets.questions.predictions import as_frame
-from nbx_widgets.report import corrected, documents, predictions, review_sheet
-
-from . import edits, lists, review
-from .focus import focus_names
-from .memo import remembered
-from .state import File, State
-from .work import work_json
+from nbx_widgets.ui.state import edits, lists, review
+from nbx_widgets.ui.state.focus import focus_names
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.state import File, State
+from nbx_widgets.ui.state.work import work_json
+from nbx_widgets.views.report import documents, predictions, review_sheet
+from nbx_widgets.views.wording import counted
 
 
 def offering(state: State, ending: str, content: bytes | str, title: str | None = None) -> State:

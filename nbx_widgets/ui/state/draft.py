@@ -8,10 +8,14 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.readers.examples import examples
-from nbx_widgets.data.readers.files import read_table
-from nbx_widgets.data.readers.inference import guess_label, infer_kinds
-from nbx_widgets.data.readers.labels import (
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.schema.numbers import mostly_numeric
+from nbx_widgets.data.types import Floats, Kind
+from nbx_widgets.errors import NbxError, ReadingError
+from nbx_widgets.io.examples import examples
+from nbx_widgets.io.files import read_table
+from nbx_widgets.io.inference import guess_label, infer_kinds
+from nbx_widgets.io.labels import (
     check_labels,
     is_continuous,
     missing_marks,
@@ -19,13 +23,9 @@ from nbx_widgets.data.readers.labels import (
     read_targets,
     without_marks,
 )
-from nbx_widgets.data.readers.loaded import LoadedData
-from nbx_widgets.data.readers.notations import settle_notations
-from nbx_widgets.data.readers.table import Reading, Table
-from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.schema.numbers import mostly_numeric
-from nbx_widgets.data.types import Floats, Kind
-from nbx_widgets.errors import NbxError, ReadingError
+from nbx_widgets.io.loaded import LoadedData
+from nbx_widgets.io.notations import settle_notations
+from nbx_widgets.io.table import Reading, Table
 
 Purpose = Literal["data", "test", "new"]
 _LONGEST_ID = 24

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from nbx_widgets.charts.wording import counted, joined, value_text
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.batch import REMOVED_AGAIN, Batch, find_token
 from nbx_widgets.data.edits.frame import fresh_ids
 from nbx_widgets.data.types import Label, RowId
+from nbx_widgets.views.wording import counted, joined, value_text
 
 EditKind = Literal["remove", "change", "add", "ignore", "ignore column", "keep"]
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from nbx_widgets.analysis.explanations.base import AnyExplanation
 from nbx_widgets.data.dataset import REMOVED
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text
@@ -14,14 +15,12 @@ from nbx_widgets.data.search import closeness
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.model import Model
-from nbx_widgets.questions.explanations.base import AnyExplanation
-
-from . import training, view
-from .edit import Edit, Step, batch_of, steps_of
-from .explaining import as_edited, restated
-from .focus import settled
-from .memo import remembered
-from .state import State
+from nbx_widgets.ui.state import training, view
+from nbx_widgets.ui.state.edit import Edit, Step, batch_of, steps_of
+from nbx_widgets.ui.state.explaining import as_edited, restated
+from nbx_widgets.ui.state.focus import settled
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.state import State
 
 # The row form's own field. A column's field has the prefix, so no column can be taken for it.
 LABEL_FIELD, CELL_PREFIX = "label", "cell "

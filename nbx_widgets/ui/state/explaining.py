@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nbx_widgets.analysis.explanations.base import AnyExplanation, test_position
 from nbx_widgets.data.filters import filtered
 from nbx_widgets.data.query import Changes
 from nbx_widgets.data.schema.cells import cell_text
@@ -16,13 +17,11 @@ from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.parametric import AllRuledOutError
 from nbx_widgets.public.explanations import explanation_type
-from nbx_widgets.questions.explanations.base import AnyExplanation, test_position
-
-from . import lists, view
-from .focus import settled
-from .memo import remembered
-from .rows import RowList, Rows
-from .state import Choices, State, View
+from nbx_widgets.ui.state import lists, view
+from nbx_widgets.ui.state.focus import settled
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.rows import RowList, Rows
+from nbx_widgets.ui.state.state import Choices, State, View
 
 TYPING = "typing"
 

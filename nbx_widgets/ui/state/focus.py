@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbx_widgets.charts.look import Focus
-from nbx_widgets.charts.picture import MOST_IN_FOCUS
 from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
-
-from . import view
-from .state import State
+from nbx_widgets.ui.state import view
+from nbx_widgets.ui.state.state import State
+from nbx_widgets.views.look import Focus
+from nbx_widgets.views.picture import MOST_IN_FOCUS
 
 
 def refocused(focus: Focus, names: Sequence[str]) -> Focus:

@@ -5,25 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbx_widgets.analysis.context import FeatureContext
+from nbx_widgets.analysis.predictions import (
+    for_new_rows,
+    for_test_rows,
+    for_training_rows,
+    needs_person,
+)
+from nbx_widgets.analysis.trade_offs import comparable, fixed_and_broken
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
 from nbx_widgets.data.filters import filtered, meeting, parse
 from nbx_widgets.data.types import Bools, Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
-from nbx_widgets.questions.context import FeatureContext
-from nbx_widgets.questions.predictions import (
-    for_new_rows,
-    for_test_rows,
-    for_training_rows,
-    needs_person,
-)
-from nbx_widgets.questions.trade_offs import comparable, fixed_and_broken
-
-from .memo import remembered
-from .rows import Lookup, RowList, Rows, Source
-from .state import State
-from .training import has_training_record
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.rows import Lookup, RowList, Rows, Source
+from nbx_widgets.ui.state.state import State
+from nbx_widgets.ui.state.training import has_training_record
 
 PREDICTION = "Prediction"
 EVERY_ROW = RowList("All rows", "all")

@@ -1,13 +1,12 @@
 """Following a feature of the row on screen into the training rows."""
 
+from nbx_widgets.analysis.context import FeatureContext
 from nbx_widgets.data.types import Label
-from nbx_widgets.questions.context import FeatureContext
-
-from . import view
-from .focus import focus_names
-from .lists import slot_of
-from .rows import Lookup
-from .state import State
+from nbx_widgets.ui.state import view
+from nbx_widgets.ui.state.focus import focus_names
+from nbx_widgets.ui.state.lists import slot_of
+from nbx_widgets.ui.state.rows import Lookup
+from nbx_widgets.ui.state.state import State
 
 
 def as_in_query(state: State, name: str) -> Lookup:

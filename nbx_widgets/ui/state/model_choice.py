@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from nbx_widgets.analysis.contest import Contest, is_quick
 from nbx_widgets.models.built_in.choices import built_in, choice_of, choices_for
 from nbx_widgets.models.folds import FOLDS
-from nbx_widgets.questions.contest import Contest, is_quick
-
-from . import edits, view
-from .edit import Edit, batch_of
-from .state import State
+from nbx_widgets.ui.state import edits, view
+from nbx_widgets.ui.state.edit import Edit, batch_of
+from nbx_widgets.ui.state.state import State
 
 SHOWN = "comparison"  # the switch that shows the table
 

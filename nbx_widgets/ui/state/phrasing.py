@@ -26,7 +26,8 @@ _CONTROLS = {
 }
 
 
-def for_screen(text: str) -> str:
+def for_screen(message: str | Exception) -> str:
+    text = str(message)
     for option, control in _CONTROLS.items():
         text = re.sub(option, control, text)
     return text

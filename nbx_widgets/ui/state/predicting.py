@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from nbx_widgets.data.readers.companion import read_like
-from nbx_widgets.data.readers.new_rows import NewRows, read_new_rows
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
-
-from . import lists, view
-from .rows import NewTable
-from .state import State
+from nbx_widgets.io.companion import read_like
+from nbx_widgets.io.new_rows import NewRows, read_new_rows
+from nbx_widgets.ui.state import lists, view
+from nbx_widgets.ui.state.rows import NewTable
+from nbx_widgets.ui.state.state import State
 
 _PASTED = "Pasted lines"
 

@@ -6,20 +6,19 @@ from weakref import ref
 
 import numpy as np
 
+from nbx_widgets.analysis.explanations.base import AnyExplanation
+from nbx_widgets.analysis.flipping import Flip, find_flip
+from nbx_widgets.analysis.influence import influence_by_position, retrained_without
+from nbx_widgets.analysis.nearest import nearest
+from nbx_widgets.analysis.why_not import search
+from nbx_widgets.analysis.why_not.search import WhyNot
 from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Floats, Ints, Label, RowId
 from nbx_widgets.models.model import Influence
-from nbx_widgets.questions.explanations.base import AnyExplanation
-from nbx_widgets.questions.flipping import Flip, find_flip
-from nbx_widgets.questions.influence import influence_by_position, retrained_without
-from nbx_widgets.questions.nearest import nearest
-from nbx_widgets.questions.why_not import search
-from nbx_widgets.questions.why_not.search import WhyNot
-
-from . import view, what_if
-from .focus import compare_with
-from .memo import remembered
-from .state import State
+from nbx_widgets.ui.state import view, what_if
+from nbx_widgets.ui.state.focus import compare_with
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.state import State
 
 QUICK_SECONDS, PATIENT_SECONDS = 0.5, 20.0
 _MOST_ROWS = 200

@@ -6,22 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbx_widgets.charts.wording import counted
+from nbx_widgets.analysis.duplicates import twin_groups
+from nbx_widgets.analysis.nearest import nearest
+from nbx_widgets.analysis.suspects import Suspects, ranked_suspects
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.filters import filtered
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.errors import NbxError
-from nbx_widgets.questions.duplicates import twin_groups
-from nbx_widgets.questions.nearest import nearest
-from nbx_widgets.questions.suspects import Suspects, ranked_suspects
-from nbx_widgets.report import review_sheet
-
-from . import edits, lists, thorough, view
-from .edit import Edit
-from .memo import remembered
-from .rows import RowList, Rows
-from .state import File, State
+from nbx_widgets.ui.state import edits, lists, thorough, view
+from nbx_widgets.ui.state.edit import Edit
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.rows import RowList, Rows
+from nbx_widgets.ui.state.state import File, State
+from nbx_widgets.views.report import review_sheet
+from nbx_widgets.views.wording import counted
 
 PAGE = 12
 RECENT = 20

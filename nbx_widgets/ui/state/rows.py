@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.readers.new_rows import NewRows
 from nbx_widgets.data.types import Ints, Label
+from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.predictions import Predictions
 
 Source = Literal["all", "unlabelled", "training", "test", "new"]

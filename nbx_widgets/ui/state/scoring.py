@@ -4,19 +4,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbx_widgets.charts.plots import evenly
+from nbx_widgets.analysis.importance import affordable, effects, importance
+from nbx_widgets.analysis.top_features import has_top_features, top_slots
+from nbx_widgets.analysis.trade_offs import is_rare, rarer_label, suggested_threshold
 from nbx_widgets.data.filters import filtered
 from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.models.predictions import Predictions
-from nbx_widgets.questions.importance import affordable, effects, importance
-from nbx_widgets.questions.top_features import has_top_features, top_slots
-from nbx_widgets.questions.trade_offs import is_rare, rarer_label, suggested_threshold
-
-from . import lists, view
-from .memo import remembered
-from .rows import Lookup, RowList, Source
-from .state import State
-from .training import has_training_record
+from nbx_widgets.ui.state import lists, view
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.rows import Lookup, RowList, Source
+from nbx_widgets.ui.state.state import State
+from nbx_widgets.ui.state.training import has_training_record
+from nbx_widgets.views.plots import evenly
 
 _FIRST_CUT_OFF = 0.7
 

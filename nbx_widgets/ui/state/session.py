@@ -5,9 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from nbx_widgets.errors import NbxError
-
-from .phrasing import for_screen
-from .state import File, Message, State
+from nbx_widgets.ui.state.phrasing import for_screen
+from nbx_widgets.ui.state.state import File, Message, State
 
 Action = Callable[[State], State]
 
@@ -39,6 +38,6 @@ class Session:
 
 def _describe(error: Exception) -> str:
     if isinstance(error, NbxError):
-        return for_screen(str(error))
+        return for_screen(error)
     _log.exception("An action failed")
     return f"That did not work, and nothing has changed. {type(error).__name__}: {error}"

@@ -7,20 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from nbx_widgets.charts.look import Focus, Look
-from nbx_widgets.charts.picture import Picture
-from nbx_widgets.charts.pushes import Pair
-from nbx_widgets.charts.verdict import top_pair
+from nbx_widgets.analysis.explanations.base import AnyExplanation
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.model import Model
-from nbx_widgets.questions.explanations.base import AnyExplanation
-
-from .draft import Draft
-from .edit import Edit, Step
-from .rows import Lookup, NewTable, RowList, Rows
-from .undo_memory import steps_within_budget
+from nbx_widgets.ui.state.draft import Draft
+from nbx_widgets.ui.state.edit import Edit, Step
+from nbx_widgets.ui.state.rows import Lookup, NewTable, RowList, Rows
+from nbx_widgets.ui.state.undo_memory import steps_within_budget
+from nbx_widgets.views.look import Focus, Look
+from nbx_widgets.views.picture import Picture
+from nbx_widgets.views.pushes import Pair
+from nbx_widgets.views.verdict import top_pair
 
 HISTORY = 200
 NEW_ROW = -1

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from nbx_widgets.analysis.suspects import Suspects
+from nbx_widgets.analysis.thorough import ThoroughSearch
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.errors import NbxError
-from nbx_widgets.questions.suspects import Suspects
-from nbx_widgets.questions.thorough import ThoroughSearch
-
-from . import view
-from .memo import remembered
-from .state import Message, State
+from nbx_widgets.ui.state import view
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.state import Message, State
 
 
 class _Thorough(NamedTuple):

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from nbx_widgets.models.model import Model
-
-from .memo import remembered
+from nbx_widgets.ui.state.memo import remembered
 
 BUDGET = 400_000_000  # bytes
 _BYTES_A_ROW = 150  # its code, its twins and its held-out record

@@ -4,24 +4,23 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from nbx_widgets.data.readers.companion import read_like
-from nbx_widgets.data.readers.load import load
-from nbx_widgets.data.readers.loaded import SCHEMA_OPTIONS, LoadedData
-from nbx_widgets.data.readers.new_rows import NewRows, read_new_rows, read_test_rows
-from nbx_widgets.data.readers.queries import plain_lines
-from nbx_widgets.data.readers.roles import OPTION_OF
+from nbx_widgets.analysis.performance import seen_notes
 from nbx_widgets.demos import DEMOS, demo_named
 from nbx_widgets.errors import NbxError, ReadingError
+from nbx_widgets.io.companion import read_like
+from nbx_widgets.io.load import load
+from nbx_widgets.io.loaded import SCHEMA_OPTIONS, LoadedData
+from nbx_widgets.io.new_rows import NewRows, read_new_rows, read_test_rows
+from nbx_widgets.io.queries import plain_lines
+from nbx_widgets.io.roles import OPTION_OF
 from nbx_widgets.models.built_in.choices import built_in
 from nbx_widgets.models.model import Model
-from nbx_widgets.questions.performance import seen_notes
-
-from . import edits, predicting, view
-from .draft import Draft, Purpose
-from .explaining import opening
-from .memo import remembered
-from .state import File, State
-from .work import carried_over, is_work, open_work
+from nbx_widgets.ui.state import edits, predicting, view
+from nbx_widgets.ui.state.draft import Draft, Purpose
+from nbx_widgets.ui.state.explaining import opening
+from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.state import File, State
+from nbx_widgets.ui.state.work import carried_over, is_work, open_work
 
 READING = "reading-options"  # the switch that shows them
 

@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
-from .rows import RowList
-from .state import Choices, Page, Place, State
+from nbx_widgets.ui.state.rows import RowList
+from nbx_widgets.ui.state.state import Choices, Page, Place, State
 
 _TRAIL = 10
 _ABOUT_THE_ROW = "outsider", "focus", "is_focus_chosen", "first", "second", "look"

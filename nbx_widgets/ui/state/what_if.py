@@ -5,16 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbx_widgets.charts.wording import token_noun, value_text
+from nbx_widgets.analysis.explanations.outputs import OutputExplanation
 from nbx_widgets.data.query import Changes
 from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.errors import NbxError
-from nbx_widgets.questions.explanations.outputs import OutputExplanation
-
-from . import edits
-from .focus import settled
-from .state import State
+from nbx_widgets.ui.state import edits
+from nbx_widgets.ui.state.focus import settled
+from nbx_widgets.ui.state.state import State
+from nbx_widgets.views.wording import token_noun, value_text
 
 
 def changes_of(state: State) -> Changes:

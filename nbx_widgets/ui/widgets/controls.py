@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from nbx_widgets.charts import palette
-from nbx_widgets.charts.wording import shortened
 from nbx_widgets.ui.state import view
 from nbx_widgets.ui.state.phrasing import for_screen
 from nbx_widgets.ui.state.state import State
-
-from .elements import Child, Do, Node, el
+from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.views import palette
+from nbx_widgets.views.wording import shortened
 
 
 def button(text: Child, do: Do, look: str = "button", **properties: object) -> Node:

@@ -11,13 +11,12 @@ from nbx_widgets.ui.state import downloads, edits
 from nbx_widgets.ui.state.saving.keeper import Keeper
 from nbx_widgets.ui.state.session import Session
 from nbx_widgets.ui.state.state import State
-
-from . import drawers, header
-from .elements import Node, el
-from .figure import box
-from .pages import listed, model, predict, review
-from .pages.explain import ExplainPage
-from .surface import Frame, Surface
+from nbx_widgets.ui.widgets import drawers, header
+from nbx_widgets.ui.widgets.elements import Node, el
+from nbx_widgets.ui.widgets.figure import box
+from nbx_widgets.ui.widgets.pages import listed, model, predict, review
+from nbx_widgets.ui.widgets.pages.explain import ExplainPage
+from nbx_widgets.ui.widgets.surface import Frame, Surface
 
 _PAGES: Mapping[str, Callable[[State], Node]] = {
     "model": model.render,

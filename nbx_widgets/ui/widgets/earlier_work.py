@@ -2,13 +2,12 @@
 
 import time
 
-from nbx_widgets.charts.wording import counted
 from nbx_widgets.ui.state import view
 from nbx_widgets.ui.state.saving import earlier
 from nbx_widgets.ui.state.state import Earlier, State
-
-from .controls import button, link
-from .elements import Child, Do, Node, el
+from nbx_widgets.ui.widgets.controls import button, link
+from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.views.wording import counted
 
 _SPANS = {"day": 86_400, "hour": 3_600, "minute": 60}
 

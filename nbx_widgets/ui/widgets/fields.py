@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.schema.cells import cell_text
-
-from .elements import Node, el
+from nbx_widgets.ui.widgets.elements import Node, el
 
 
 def cell_fields(data: Dataset, cells: Mapping[str, object], prefix: str = "") -> Iterator[Node]:

@@ -12,12 +12,11 @@ import bqplot
 import ipywidgets
 import numpy as np
 
-from nbx_widgets.charts import palette
-from nbx_widgets.charts.chart import CLEAR, Chart, Layer, Line, Piece
-
-from .controls import button, cautions, swatch
-from .elements import Child, Do, Node, el
-from .surface import Dispatch, Surface
+from nbx_widgets.ui.widgets.controls import button, cautions, swatch
+from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.ui.widgets.surface import Dispatch, Surface
+from nbx_widgets.views import palette
+from nbx_widgets.views.chart import CLEAR, Chart, Layer, Line, Piece
 
 _MARGIN = {"top": 38, "bottom": 0, "left": 14, "right": 28}
 _SIDES = "{top}px {right}px {bottom}px {left}px".format(**_MARGIN)

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from nbx_widgets.charts.wording import counted
 from nbx_widgets.ui.state import background, downloads, edits, explaining, uploads, view
 from nbx_widgets.ui.state.saving import earlier
 from nbx_widgets.ui.state.state import State
-
-from .controls import button, link, popup, tabs
-from .earlier_work import earlier_text, resume_button
-from .elements import Child, Do, Node, el
-from .offers import corrected_offers, model_offer, offer, prediction_offers
-from .pages.model.report import save_model_report
+from nbx_widgets.ui.widgets.controls import button, link, popup, tabs
+from nbx_widgets.ui.widgets.earlier_work import earlier_text, resume_button
+from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.ui.widgets.offers import corrected_offers, model_offer, offer, prediction_offers
+from nbx_widgets.ui.widgets.pages.model.report import save_model_report
+from nbx_widgets.views.wording import counted
 
 PAGES = {"explain": "Explain", "model": "Model", "review": "Review", "predict": "Predict"}
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Hashable
 
-from nbx_widgets.charts.wording import value_text
 from nbx_widgets.data.dataset import REMOVED
 from nbx_widgets.ui.state import edits
 from nbx_widgets.ui.state.state import State
-
-from .controls import finder, link, popup, result
-from .elements import Child, Do, Node, el
+from nbx_widgets.ui.widgets.controls import finder, link, popup, result
+from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.views.wording import value_text
 
 _OFFERED = 100
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from nbx_widgets.charts.wording import counted
-from nbx_widgets.report import corrected
+from nbx_widgets.io import corrected
 from nbx_widgets.ui.state import downloads
 from nbx_widgets.ui.state.state import State
-
-from .controls import described, result
-from .elements import Do, Node, el
+from nbx_widgets.ui.widgets.controls import described, result
+from nbx_widgets.ui.widgets.elements import Do, Node, el
+from nbx_widgets.views.wording import counted
 
 _CORRECTED = "Every row and column, with your edits"
 

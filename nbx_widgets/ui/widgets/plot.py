@@ -1,8 +1,7 @@
 """A plot of lines and dots, as an element tree, so that a report can hold it too."""
 
-from nbx_widgets.charts.plots import Plot, Series
-
-from .elements import Node, el
+from nbx_widgets.ui.widgets.elements import Node, el
+from nbx_widgets.views.plots import Plot, Series
 
 
 def plot(own: Plot) -> Node:

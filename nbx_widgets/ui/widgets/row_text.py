@@ -3,19 +3,18 @@
 import re
 from collections.abc import Collection, Sequence
 
-from nbx_widgets.charts.trace import stretches
-from nbx_widgets.charts.wording import (
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.ui.state.state import State
+from nbx_widgets.ui.widgets.elements import Child, el
+from nbx_widgets.views.trace import stretches
+from nbx_widgets.views.wording import (
     LINE_BREAK,
     row_summary,
     shortened,
     telling_columns,
     value_text,
 )
-from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.ui.state.state import State
-
-from .elements import Child, el
 
 _LENGTH, _LEAD_IN = 260, 30
 

@@ -10,9 +10,8 @@ import traitlets
 
 from nbx_widgets.ui.state.session import Action
 from nbx_widgets.ui.state.state import File
-
-from .elements import Do, Node
-from .upload import Upload
+from nbx_widgets.ui.widgets.elements import Do, Node
+from nbx_widgets.ui.widgets.upload import Upload
 
 STATIC = Path(__file__).with_name("static")
 Dispatch = Callable[[Action], File | None]

@@ -6,23 +6,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.charts.axis import digits_for
-from nbx_widgets.charts.verdict import chance_text
-from nbx_widgets.charts.wording import amount, signed, telling_columns, value_text
+from nbx_widgets.analysis.predictions import needs_person
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.filters import Filter, example_filter, filtered, parse, sort_keys
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.models.predictions import Predictions
-from nbx_widgets.questions.predictions import needs_person
 from nbx_widgets.ui.state import explaining, lists, view
 from nbx_widgets.ui.state.rows import Rows
 from nbx_widgets.ui.state.state import State
-
-from .controls import breakable, button, cautions, empty, link, meter, page, search_box, spacer
-from .elements import Child, Do, Node, el
-from .label_chip import label_chip
-from .row_text import cell_with_slots, cell_with_words, matching_column
+from nbx_widgets.ui.widgets.controls import (
+    breakable,
+    button,
+    cautions,
+    empty,
+    link,
+    meter,
+    page,
+    search_box,
+    spacer,
+)
+from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.ui.widgets.label_chip import label_chip
+from nbx_widgets.ui.widgets.row_text import cell_with_slots, cell_with_words, matching_column
+from nbx_widgets.views.axis import digits_for
+from nbx_widgets.views.verdict import chance_text
+from nbx_widgets.views.wording import amount, signed, telling_columns, value_text
 
 PAGE = 12
 _PLACES = 7  # for the row's own cells, where a text takes three

@@ -3,11 +3,10 @@
 import io
 from dataclasses import dataclass, field
 
-from nbx_widgets.data.readers import limits
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io import limits
 from nbx_widgets.ui.state.state import File, State
-
-from .elements import Do
+from nbx_widgets.ui.widgets.elements import Do
 
 
 @dataclass

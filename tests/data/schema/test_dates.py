@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from tests.data.readers.files import delimited, features_of, notes_of
+from tests.io.files import delimited, features_of, notes_of
 
 DAYS = pd.date_range("2024-01-01", periods=20)
 LABELS = ["early"] * 12 + ["late"] * 8

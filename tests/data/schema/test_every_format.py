@@ -14,7 +14,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from tests.data.readers.files import delimited
+from tests.io.files import delimited
 from tests.refit import quick
 
 COLUMNS = ["note", "zone", "paid", "price", "share", "day", "y"]

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.data.readers.new_rows import read_test_rows
 from nbx_widgets.data.schema.numbers import NumberNotation
-from tests.data.readers.files import delimited, features_of, notes_of
+from nbx_widgets.io.new_rows import read_test_rows
+from tests.io.files import delimited, features_of, notes_of
 from tests.refit import messages, quick
 from tests.ui.screen import Screen
 

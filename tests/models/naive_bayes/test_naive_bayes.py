@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 
 import nbx_widgets as nbx
-from tests.charts.pictures import names, picture
 from tests.refit import assert_agrees, mail, quick, subject, worlds
+from tests.views.pictures import names, picture
 
 LABELS = np.repeat(["a", "b", "c", "d"], [30, 18, 9, 3])
 ALPHAS = [1, 0.01, 7.5]

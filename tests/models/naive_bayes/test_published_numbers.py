@@ -6,8 +6,8 @@ import pytest
 
 import nbx_widgets as nbx
 from nbx_widgets.demos import demo_named
-from tests.charts.pictures import names, picture
 from tests.refit import mail
+from tests.views.pictures import names, picture
 
 # By label: its rows, those with "inner membrane" and those with "magnesium". 2,539 rows in all.
 PAPER = {

@@ -13,11 +13,10 @@ from nbx_widgets.errors import NbxError
 from nbx_widgets.ui.state import uploads, view
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.memo import remembered
+from nbx_widgets.ui.state.saving.store import Store, key_of
 from nbx_widgets.ui.state.state import Earlier, File, State
 from nbx_widgets.ui.state.work import decisions_in, open_work, reading
 from nbx_widgets.ui.state.work.identity import difference, identity_of
-
-from .store import Store, key_of
 
 DECLINED = "earlier work declined"
 

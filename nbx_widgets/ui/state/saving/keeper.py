@@ -9,13 +9,12 @@ from typing import Any
 from weakref import ref
 
 from nbx_widgets.errors import NbxError
+from nbx_widgets.ui.state.saving import earlier
+from nbx_widgets.ui.state.saving.named import ChangedElsewhereError, NamedFile
+from nbx_widgets.ui.state.saving.store import Store, default_store, key_of
 from nbx_widgets.ui.state.state import Earlier, Message, Saving, State
 from nbx_widgets.ui.state.work import decisions_in, work_json
 from nbx_widgets.ui.state.work.place import place_of
-
-from . import earlier
-from .named import ChangedElsewhereError, NamedFile
-from .store import Store, default_store, key_of
 
 ONE_USER_VARIABLE = "NBX_ONE_USER"  # `nbx serve` sets it, unless it serves a team
 

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from nbx_widgets.errors import NbxError
-from nbx_widgets.report.files import replacing
+from nbx_widgets.io.writing import replacing
+from nbx_widgets.ui.state.saving.store import OWNER_ONLY
 from nbx_widgets.ui.state.state import File, State
 from nbx_widgets.ui.state.work import decisions_in, open_work, reading
-
-from .store import OWNER_ONLY
 
 
 class ChangedElsewhereError(Exception):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
-from nbx_widgets.report.files import replacing
+from nbx_widgets.io.writing import replacing
 
 OWNER_ONLY = 0o600
 MOST_DAYS, MOST_FILES, MOST_BYTES = 90, 100, 5 * 10**9

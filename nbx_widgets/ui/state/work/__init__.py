@@ -8,22 +8,20 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, get_args
 
-from nbx_widgets.charts.picture import MOST_IN_FOCUS
-from nbx_widgets.charts.wording import counted
+from nbx_widgets.analysis.explanations.base import AnyExplanation, test_position
 from nbx_widgets.data.edits.frame import fresh_ids
 from nbx_widgets.data.encoder import notation_of
 from nbx_widgets.data.query import Changes
-from nbx_widgets.data.readers.loaded import LoadedData
-from nbx_widgets.data.readers.new_rows import read_test_rows
 from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io.loaded import LoadedData
+from nbx_widgets.io.new_rows import read_test_rows
 from nbx_widgets.models.built_in.auto import PAPERS
 from nbx_widgets.models.built_in.choices import choice_of, like
 from nbx_widgets.models.model import Model
 from nbx_widgets.public.explanations import explanation_type
-from nbx_widgets.questions.explanations.base import AnyExplanation, test_position
 from nbx_widgets.ui.state import edits, model_choice, view, what_if
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.edit import Edit, EditKind, steps_of
@@ -31,10 +29,11 @@ from nbx_widgets.ui.state.explaining import TYPING, of_row, opening
 from nbx_widgets.ui.state.focus import settled
 from nbx_widgets.ui.state.memo import remembered
 from nbx_widgets.ui.state.state import File, State, new_sitting
-
-from .identity import identity_of
-from .matching import Match, match, moved
-from .place import back_at, place_of
+from nbx_widgets.ui.state.work.identity import identity_of
+from nbx_widgets.ui.state.work.matching import Match, match, moved
+from nbx_widgets.ui.state.work.place import back_at, place_of
+from nbx_widgets.views.picture import MOST_IN_FOCUS
+from nbx_widgets.views.wording import counted
 
 FORMAT, VERSION = "nbx_widgets work", 2
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.encoder import notation_of
-from nbx_widgets.data.readers.loaded import LoadedData
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
+from nbx_widgets.io.loaded import LoadedData
 from nbx_widgets.ui.state.memo import remembered
 
 Identity = dict[str, Any]

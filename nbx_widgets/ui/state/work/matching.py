@@ -9,16 +9,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.readers.earlier_readings import earlier_readings, starting_lines
-from nbx_widgets.data.readers.files import read_table
-from nbx_widgets.data.readers.load import load
-from nbx_widgets.data.readers.loaded import SCHEMA_OPTIONS, LoadedData
-from nbx_widgets.data.readers.roles import OPTION_OF
-from nbx_widgets.data.readers.table import Reading, Table
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-
-from .identity import Identity, difference, identity_of
+from nbx_widgets.io.earlier_readings import earlier_readings, starting_lines
+from nbx_widgets.io.files import read_table
+from nbx_widgets.io.load import load
+from nbx_widgets.io.loaded import SCHEMA_OPTIONS, LoadedData
+from nbx_widgets.io.roles import OPTION_OF
+from nbx_widgets.io.table import Reading, Table
+from nbx_widgets.ui.state.work.identity import Identity, difference, identity_of
 
 
 @dataclass(frozen=True)

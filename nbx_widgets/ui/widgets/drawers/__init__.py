@@ -3,9 +3,8 @@
 from nbx_widgets.ui.state import uploads
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, spacer
+from nbx_widgets.ui.widgets.drawers import data, preview, row_form
 from nbx_widgets.ui.widgets.elements import Do, Node, el
-
-from . import data, preview, row_form
 
 
 def render(state: State) -> Node:

@@ -1,13 +1,13 @@
 """The choice of data: a file of one's own, what goes with it, or a demo."""
 
-from nbx_widgets.charts.summary import data_summary
-from nbx_widgets.data.readers import limits
 from nbx_widgets.demos import DEMOS
+from nbx_widgets.io import limits
 from nbx_widgets.ui.state import downloads, uploads, view, work
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, described, file_button, notes, switch
 from nbx_widgets.ui.widgets.earlier_work import earlier_list
 from nbx_widgets.ui.widgets.elements import Child, Do, el
+from nbx_widgets.views.summary import data_summary
 
 
 def render(state: State) -> Child:

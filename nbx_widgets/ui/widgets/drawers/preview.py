@@ -1,18 +1,17 @@
 """An uploaded table before it is used: as data, as a test set, or as rows to predict."""
 
-from nbx_widgets.charts.wording import counted, number_text, shortened
-from nbx_widgets.data.readers.labels import likely_marks
-from nbx_widgets.data.readers.roles import match_column
-from nbx_widgets.data.readers.table import Table
 from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.io.labels import likely_marks
+from nbx_widgets.io.roles import match_column
+from nbx_widgets.io.table import Table
 from nbx_widgets.ui.state import uploads, view
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, cautions, notes, page, select, spacer, switch
+from nbx_widgets.ui.widgets.drawers.data import unsaved
+from nbx_widgets.ui.widgets.drawers.reading_options import reading_options
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
-
-from .data import unsaved
-from .reading_options import reading_options
+from nbx_widgets.views.wording import counted, number_text, shortened
 
 _KINDS = {
     "text": "Text",

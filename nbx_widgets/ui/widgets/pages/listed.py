@@ -1,11 +1,11 @@
 """The rows behind a count, in place of the page that has the count."""
 
-from nbx_widgets.charts.wording import counted, slice_text
 from nbx_widgets.ui.state import lists
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import card
 from nbx_widgets.ui.widgets.elements import Node, el
 from nbx_widgets.ui.widgets.table import Marks, answer_columns, row_table
+from nbx_widgets.views.wording import counted, slice_text
 
 
 def render(state: State) -> Node:

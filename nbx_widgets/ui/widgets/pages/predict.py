@@ -5,13 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from nbx_widgets.charts.pushes import Pushes
-from nbx_widgets.charts.summary import threshold_note
-from nbx_widgets.charts.verdict import causes_in_brief, top_pair
-from nbx_widgets.charts.wording import counted
+from nbx_widgets.analysis.predictions import needs_person
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.public.explanations import explanation_type
-from nbx_widgets.questions.predictions import needs_person
 from nbx_widgets.ui.state import lists, predicting, uploads, view
 from nbx_widgets.ui.state.rows import NewTable, RowList
 from nbx_widgets.ui.state.state import State
@@ -29,6 +25,10 @@ from nbx_widgets.ui.widgets.controls import (
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 from nbx_widgets.ui.widgets.offers import prediction_offers
 from nbx_widgets.ui.widgets.table import Column, answer_columns, row_table
+from nbx_widgets.views.pushes import Pushes
+from nbx_widgets.views.summary import threshold_note
+from nbx_widgets.views.verdict import causes_in_brief, top_pair
+from nbx_widgets.views.wording import counted
 
 _WORKING = "Predicting"
 

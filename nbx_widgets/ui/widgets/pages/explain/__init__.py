@@ -2,15 +2,23 @@
 
 from collections.abc import Callable
 
-from nbx_widgets.charts.chart import Chart, Layer, Line
 from nbx_widgets.ui.state import explaining, focus, lists, lookup, view
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import tabs
 from nbx_widgets.ui.widgets.elements import Child, Do, el
 from nbx_widgets.ui.widgets.figure import ChartView, box
+from nbx_widgets.ui.widgets.pages.explain import (
+    change,
+    compare,
+    graph,
+    row,
+    selector,
+    source,
+    training_rows,
+    verdict,
+)
 from nbx_widgets.ui.widgets.surface import Dispatch, Surface
-
-from . import change, compare, graph, row, selector, source, training_rows, verdict
+from nbx_widgets.views.chart import Chart, Layer, Line
 
 _GRAPH_HEIGHT = 204  # that the lines share, while they are few
 _TABS: dict[str, tuple[str, Callable[[State], Child]]] = {

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from nbx_widgets.charts.wording import counted, label_name, shortened, token_noun, value_text
 from nbx_widgets.data.types import Label
 from nbx_widgets.ui.state import edits, lookup, questions, view, what_if
 from nbx_widgets.ui.state.rows import Lookup
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, label_select, more_link, switch
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.views.wording import counted, label_name, shortened, token_noun, value_text
 
 _MOST_CHIPS = 60
 _MOST_LOCKS = 24

@@ -1,14 +1,14 @@
 """What stands around the two lower charts: the feature gains, and twenty rows at a time."""
 
-from nbx_widgets.charts import palette, stacks
-from nbx_widgets.charts.chart import Chart
-from nbx_widgets.charts.gains import least_gain
-from nbx_widgets.charts.look import Look
-from nbx_widgets.questions.explanations.outputs import OutputExplanation
+from nbx_widgets.analysis.explanations.outputs import OutputExplanation
 from nbx_widgets.ui.state import focus
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import label_select, link, spacer, swatch, switch
 from nbx_widgets.ui.widgets.elements import Child, Do, el
+from nbx_widgets.views import palette, stacks
+from nbx_widgets.views.chart import Chart
+from nbx_widgets.views.gains import least_gain
+from nbx_widgets.views.look import Look
 
 _MOST_LINES = 768
 _BASELINE_HINT = "All rows have the same baseline. Leave it out, and their differences stand out."

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from nbx_widgets.charts import methods
-from nbx_widgets.charts.graph import TOP_LABELS
-from nbx_widgets.charts.units import units_of
-from nbx_widgets.charts.wording import counted, number_text
-from nbx_widgets.questions.explanations.labels import Explanation
-from nbx_widgets.questions.explanations.outputs import OutputExplanation
+from nbx_widgets.analysis.explanations.labels import Explanation
+from nbx_widgets.analysis.explanations.outputs import OutputExplanation
 from nbx_widgets.ui.state import focus, view, what_if
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import link, notes, popup, select, spacer, switch, tabs
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.views import methods
+from nbx_widgets.views.graph import TOP_LABELS
+from nbx_widgets.views.units import units_of
+from nbx_widgets.views.wording import counted, number_text
 
 _FORMS = {True: "All labels", False: "For and against"}
 _HINTS = {

@@ -1,7 +1,5 @@
 """The training rows that weigh most in a prediction, and what retraining without them does."""
 
-from nbx_widgets.charts.influence import meaning, size_text, title, trial_text
-from nbx_widgets.charts.wording import counted
 from nbx_widgets.data.types import RowId
 from nbx_widgets.ui.state import edits, questions, view
 from nbx_widgets.ui.state.rows import Rows
@@ -9,6 +7,8 @@ from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, link, spacer, tabs
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 from nbx_widgets.ui.widgets.table import Column, Marks, row_table
+from nbx_widgets.views.influence import meaning, size_text, title, trial_text
+from nbx_widgets.views.wording import counted
 
 
 def render(state: State, name: str, modes: Node, marks: Marks | None) -> Node:

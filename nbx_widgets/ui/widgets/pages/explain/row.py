@@ -4,10 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nbx_widgets.charts.pushes import Pushes
-from nbx_widgets.charts.trace import DataTrace, Stretch, shading, stretches, tint
-from nbx_widgets.charts.verdict import holding_out
-from nbx_widgets.charts.wording import shortened, token_noun, value_text
 from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.ui.state import explaining, view, what_if
@@ -17,8 +13,11 @@ from nbx_widgets.ui.widgets.controls import button, finder, link, popup, result,
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 from nbx_widgets.ui.widgets.fields import cell_fields
 from nbx_widgets.ui.widgets.label_chip import label_chip
-
-from . import picker
+from nbx_widgets.ui.widgets.pages.explain import picker
+from nbx_widgets.views.pushes import Pushes
+from nbx_widgets.views.trace import DataTrace, Stretch, shading, stretches, tint
+from nbx_widgets.views.verdict import holding_out
+from nbx_widgets.views.wording import shortened, token_noun, value_text
 
 _FIELDS, _MOST_FIELDS = 10, 300
 _MOST_STRETCHES, _MOST_UNPLACED = 1500, 24

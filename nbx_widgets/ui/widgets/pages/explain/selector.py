@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from nbx_widgets.charts import palette
-from nbx_widgets.charts.wording import CHANGED, label_name, shortened
 from nbx_widgets.data.information import PERCENTILES
 from nbx_widgets.ui.state import focus, lookup
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, empty, label_select, link, search_box
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.views import palette
+from nbx_widgets.views.wording import CHANGED, label_name, shortened
 
 _LISTED = 24
 _INFORMATION_HINT = (

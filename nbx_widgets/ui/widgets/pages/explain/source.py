@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from nbx_widgets.charts.trace import DataTrace, Stretch, Taken, TracedSource, data_trace
-from nbx_widgets.charts.wording import counted
 from nbx_widgets.ui.state import edits, lookup
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, cautions, link
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.views.trace import DataTrace, Stretch, Taken, TracedSource, data_trace
+from nbx_widgets.views.wording import counted
 
 _MOST_CHIPS, _MOST_SOURCES = 300, 200
 

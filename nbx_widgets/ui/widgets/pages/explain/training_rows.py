@@ -1,18 +1,17 @@
 """The training rows behind a prediction: with a feature, the most influential, the most similar."""
 
-from nbx_widgets.charts.summary import error_text
-from nbx_widgets.charts.wording import counted, shortened
+from nbx_widgets.analysis.context import FeatureContext
+from nbx_widgets.analysis.influence import rarest_shared
 from nbx_widgets.data.ranking import largest
-from nbx_widgets.questions.context import FeatureContext
-from nbx_widgets.questions.influence import rarest_shared
 from nbx_widgets.ui.state import edits, lookup, questions, view
 from nbx_widgets.ui.state.rows import Lookup, Rows
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import link, select, tabs
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.ui.widgets.pages.explain import influential
 from nbx_widgets.ui.widgets.table import Marks, row_table
-
-from . import influential
+from nbx_widgets.views.summary import error_text
+from nbx_widgets.views.wording import counted, shortened
 
 _NAME = "behind"
 _LABELS_SHOWN = 3

@@ -1,12 +1,12 @@
 """The prediction, one figure for how far to trust it, and its main reasons."""
 
-from nbx_widgets.charts.verdict import agreement, confidence_now, sentence, trust, verdict
-from nbx_widgets.questions.predictions import needs_person
+from nbx_widgets.analysis.predictions import needs_person
 from nbx_widgets.ui.state import edits, questions
 from nbx_widgets.ui.state.explaining import TYPING
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import link
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.views.verdict import agreement, confidence_now, sentence, trust, verdict
 
 _COPY = "Trained here, with your edits or without this row. Your own model may answer otherwise."
 

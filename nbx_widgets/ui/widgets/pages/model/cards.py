@@ -3,8 +3,7 @@
 from nbx_widgets.ui.state import scoring
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.elements import Child, Node, el
-
-from . import errors, labels, reliance, scores, trust
+from nbx_widgets.ui.widgets.pages.model import errors, labels, reliance, scores, trust
 
 
 def render(state: State, *, in_full: bool = False) -> Node:

@@ -1,15 +1,15 @@
 """Which built-in model is used, and how the others would do."""
 
-from nbx_widgets.charts.summary import error_text
-from nbx_widgets.charts.wording import share
+from nbx_widgets.analysis.contest import Contest
 from nbx_widgets.data.types import Floats
 from nbx_widgets.models.built_in.choices import TITLES, choice_of
-from nbx_widgets.questions.contest import Contest
 from nbx_widgets.ui.state import model_choice, view
 from nbx_widgets.ui.state.model_choice import SHOWN
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, link, select
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.views.summary import error_text
+from nbx_widgets.views.wording import share
 
 _ABOUT = {
     "naive-bayes": "Counts which words and values go with each label. Follows edits at once.",

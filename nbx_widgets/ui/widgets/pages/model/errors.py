@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from nbx_widgets.charts import plots
-from nbx_widgets.charts.chart import padded, tick_text
-from nbx_widgets.charts.ticks import round_ticks
-from nbx_widgets.questions.trade_offs import Band, error_bands
+from nbx_widgets.analysis.trade_offs import Band, error_bands
 from nbx_widgets.ui.state import view
 from nbx_widgets.ui.state.scoring import Scope
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import card, link, meter
 from nbx_widgets.ui.widgets.elements import Do, Node, el
 from nbx_widgets.ui.widgets.plot import plot
+from nbx_widgets.views import plots
+from nbx_widgets.views.chart import padded, tick_text
+from nbx_widgets.views.ticks import round_ticks
 
 
 def sizes(state: State, scope: Scope) -> Node:

@@ -1,15 +1,15 @@
 """Each label's record, and which labels are mixed up."""
 
-from nbx_widgets.charts import palette
-from nbx_widgets.charts.confusion import confusion
-from nbx_widgets.charts.wording import counted, share, shortened
+from nbx_widgets.analysis.performance import label_performance
 from nbx_widgets.data.types import Label
-from nbx_widgets.questions.performance import label_performance
 from nbx_widgets.ui.state import scoring, view
 from nbx_widgets.ui.state.scoring import Scope
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, card, empty, link, meter, more_link, tabs
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
+from nbx_widgets.views import palette
+from nbx_widgets.views.confusion import confusion
+from nbx_widgets.views.wording import counted, share, shortened
 
 _BRIEF, _MOST_PAIRS = 6, 60
 _FOUND = "Recall: of the rows with this label, the share that the model finds."

@@ -2,9 +2,6 @@
 
 import numpy as np
 
-from nbx_widgets.charts import plots
-from nbx_widgets.charts.axis import digits_for
-from nbx_widgets.charts.wording import amount, capitalised, counted, signed
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.ui.state import edits, scoring, view
 from nbx_widgets.ui.state.rows import Lookup, RowList
@@ -12,6 +9,9 @@ from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import card, link, meter, more_link, select
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 from nbx_widgets.ui.widgets.plot import plot
+from nbx_widgets.views import plots
+from nbx_widgets.views.axis import digits_for
+from nbx_widgets.views.wording import amount, capitalised, counted, signed
 
 _BRIEF, _MOST = 7, 40
 _MOST_VALUES = 12

@@ -1,13 +1,12 @@
 """The Model page as one file: the very tree that the screen draws, without its controls."""
 
-from nbx_widgets.report.tree import static_page
 from nbx_widgets.ui.state.downloads import offering
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import notes
 from nbx_widgets.ui.widgets.elements import el
+from nbx_widgets.ui.widgets.pages.model.cards import render
 from nbx_widgets.ui.widgets.surface import STYLE_SHEET
-
-from .cards import render
+from nbx_widgets.views.report.tree import static_page
 
 
 def save_model_report(state: State) -> State:

@@ -4,19 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nbx_widgets.charts.summary import data_summary, error_text, held_out_hint, threshold_note
-from nbx_widgets.charts.wording import capitalised, counted, share, slice_text
+from nbx_widgets.analysis.performance import auc, number_performance
+from nbx_widgets.analysis.trade_offs import detection, is_rare, rarer_label
 from nbx_widgets.data.filters import example_filter
 from nbx_widgets.data.tags import several_labels_note
-from nbx_widgets.questions.performance import auc, number_performance
-from nbx_widgets.questions.trade_offs import detection, is_rare, rarer_label
 from nbx_widgets.ui.state import lists, scoring, uploads, view
 from nbx_widgets.ui.state.scoring import Scope
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import cautions, empty, file_button, link, search_box, tabs
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
-
-from . import choice
+from nbx_widgets.ui.widgets.pages.model import choice
+from nbx_widgets.views.summary import data_summary, error_text, held_out_hint, threshold_note
+from nbx_widgets.views.wording import capitalised, counted, share, slice_text
 
 _NO_MATCH = "No row matches. Type a whole word, or a column, a sign such as = or >, and a value."
 _NO_ROWS = "There are no labelled rows to score it on."

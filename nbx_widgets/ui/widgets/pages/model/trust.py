@@ -4,10 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nbx_widgets.charts import plots
-from nbx_widgets.charts.verdict import chance_text
-from nbx_widgets.charts.wording import counted, share
-from nbx_widgets.questions.trade_offs import (
+from nbx_widgets.analysis.trade_offs import (
     Band,
     calibration_bands,
     detection,
@@ -21,6 +18,9 @@ from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import button, card, empty, link, meter, tabs
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 from nbx_widgets.ui.widgets.plot import plot
+from nbx_widgets.views import plots
+from nbx_widgets.views.verdict import chance_text
+from nbx_widgets.views.wording import counted, share
 
 _TOO_FEW = "There are too few rows that it had not seen to say when it is right."
 

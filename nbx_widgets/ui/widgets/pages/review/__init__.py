@@ -4,8 +4,7 @@ from nbx_widgets.ui.state import review
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.ui.widgets.controls import empty
 from nbx_widgets.ui.widgets.elements import Node, el
-
-from . import edit_list, queue
+from nbx_widgets.ui.widgets.pages.review import edit_list, queue
 
 
 def render(state: State) -> Node:

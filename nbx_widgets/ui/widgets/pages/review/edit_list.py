@@ -1,17 +1,17 @@
 """The edits and decisions, each revertible; whether they helped; and where the work goes."""
 
-from nbx_widgets.charts.summary import error_text
-from nbx_widgets.charts.wording import counted
+from nbx_widgets.analysis.performance import number_performance
+from nbx_widgets.analysis.trade_offs import fixed_and_broken
 from nbx_widgets.models.predictions import Predictions
-from nbx_widgets.questions.performance import number_performance
-from nbx_widgets.questions.trade_offs import fixed_and_broken
-from nbx_widgets.report.review_sheet import MOST_ROWS
 from nbx_widgets.ui.state import downloads, edits, lists, review, training, uploads, view
 from nbx_widgets.ui.state.rows import RowList
 from nbx_widgets.ui.state.state import NEW_ROW, State
 from nbx_widgets.ui.widgets.controls import cautions, file_button, link, page, popup, spacer
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 from nbx_widgets.ui.widgets.offers import corrected_offers
+from nbx_widgets.views.report.review_sheet import MOST_ROWS
+from nbx_widgets.views.summary import error_text
+from nbx_widgets.views.wording import counted
 
 _PAGE = 6
 _LEANING = (

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from nbx_widgets.charts.axis import digits_for
-from nbx_widgets.charts.wording import amount, counted, row_summary, telling_columns
 from nbx_widgets.data.filters import parse
 from nbx_widgets.ui.state import edits, explaining, lists, review, thorough, training
 from nbx_widgets.ui.state.review import PAGE, RECENT, Queue
@@ -23,6 +21,8 @@ from nbx_widgets.ui.widgets.controls import (
 )
 from nbx_widgets.ui.widgets.elements import Child, Do, Node, el
 from nbx_widgets.ui.widgets.row_text import summary_with_words
+from nbx_widgets.views.axis import digits_for
+from nbx_widgets.views.wording import amount, counted, row_summary, telling_columns
 
 _ABOUT = {
     "suspects": "Rows that the other rows disagree with, the most doubtful first.",

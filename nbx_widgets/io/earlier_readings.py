@@ -1,0 +1,104 @@
+"""The tables that release a17200a may have made of a source that is read better today.
+
+It could take a title for the header, or the header for data; drop rows at either end; join the
+rows between two stray quotes; and leave bytes and far-off dates undecoded. Saved work holds a
+checksum, which tells the right one from the others, so none of its guesses has to be kept.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from nbx_widgets.data.schema.frames import flattened
+from nbx_widgets.data.types import Ints
+from nbx_widgets.io import all_cells
+from nbx_widgets.io.grid import Grid
+from nbx_widgets.io.layout import MOST_TITLE_ROWS, is_repeat, table_at
+from nbx_widgets.io.table import Origin, Reading, Table
+
+_MOST_FOOTERS = 20
+
+
+def earlier_readings(
+    table: Table, label: str, columns: Collection[str], rows: int
+) -> Iterator[Table]:
+    """Those with this label column, these others, and so many labelled rows."""
+    origin = table.origin
+    if origin is None or origin.format == "Parquet":
+        frame = _undecoded(table)
+        if {label, *columns} <= set(frame.columns):
+            yield replace(table, frame=frame)
+    elif table.column_places:
+        for grid, own in _grids(table, origin):
+            kept = replace(own, reading=Reading(keep_every_row=True))
+            for cut in _cuts(grid, table, label, columns, rows):
+                yield replace(cut, origin=kept)
+
+
+def starting_lines(table: Table) -> Ints:
+    """By row, a place in the source that is the same under every reading."""
+    if table.row_places is None:
+        return np.arange(len(table.frame))
+    lines = table.origin.lines if table.origin else None
+    return table.row_places if lines is None else lines[table.row_places]
+
+
+def _undecoded(table: Table) -> pd.DataFrame:
+    frame = table.frame.copy(deep=False)
+    if table.origin:
+        from nbx_widgets.io.formats.parquet import columns_of, frame_of
+
+        columns = flattened(columns_of(table.origin.content, int96_unit="ns"))
+        for name in frame.columns:
+            if not str(columns[name].type).startswith("time64"):
+                frame[name] = frame_of(columns.select([name]))[name].set_axis(frame.index)
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:
+        cells = [str(cell) if isinstance(cell, bytes) else cell for cell in frame[name]]
+        frame[name] = pd.Series(cells, frame.index, dtype=object)
+    return frame
+
+
+def _grids(table: Table, origin: Origin) -> Iterator[tuple[Grid, Origin]]:
+    if origin.text is None:
+        from nbx_widgets.io.formats.workbook import grid_of, open_sheet
+
+        yield grid_of(open_sheet(origin.content, table.name, table.sheet), table.name), origin
+    else:
+        from nbx_widgets.io.formats.delimited import read_grid
+
+        text = replace(origin.text, raw=origin.content)
+        yield read_grid(text, origin.reading, mend_quotes=False)[:2]
+
+
+def _cuts(
+    grid: Grid, table: Table, label: str, columns: Collection[str], rows: int
+) -> Iterator[Table]:
+    filled = all_cells.filled(grid.cells)
+    lines = np.flatnonzero(filled.any(axis=1))
+    for header in [*lines[: min(MOST_TITLE_ROWS, len(lines) - 1)].tolist(), None]:
+        below, most_skipped = lines, MOST_TITLE_ROWS
+        if header is not None:
+            headings = grid.cells.iloc[header]
+            if not (
+                label[0].isdecimal()
+                or any(label.startswith(h.strip()) for h in headings if h.strip())
+            ):
+                continue
+            below, most_skipped = lines[lines > header], 1
+            below = below[~is_repeat(grid.cells, header, below)]
+        for skipped in range(min(most_skipped + 1, len(below) - rows + 1)):
+            cut = table_at(grid, filled, table.name, header, below[skipped:])
+            if not {label, *columns} <= set(cut.frame.columns):
+                break
+            labelled = np.flatnonzero(filled[below[skipped:], cut.column_places[label]])
+            if len(labelled) < rows:
+                break
+            if len(labelled) - rows <= _MOST_FOOTERS:
+                end = len(cut.frame) if len(labelled) == rows else int(labelled[rows])
+                cut = replace(cut.between(0, end), spilling={})
+                yield cut
+                # Its footnotes may have held words under numbers, which no table can load.
+                if end > labelled[rows - 1] + 1:
+                    yield cut.between(0, int(labelled[rows - 1]) + 1)

@@ -1,0 +1,233 @@
+"""`load`: from a table and the roles of its columns to a Dataset."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from scipy import sparse
+
+from nbx_widgets.data.columns import Tokenizer, column_of
+from nbx_widgets.data.dataset import Dataset, Trace
+from nbx_widgets.data.schema.frames import as_pandas
+from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.data.types import Kind
+from nbx_widgets.data.vocabulary import Encoded, combine, encode_in_bins, encode_pieces
+from nbx_widgets.errors import NbxError
+from nbx_widgets.io import limits
+from nbx_widgets.io.examples import examples
+from nbx_widgets.io.ids import check_ids, ids_from
+from nbx_widgets.io.labels import (
+    check_labels,
+    integers_if_lossless,
+    missing_marks,
+    read_labels,
+    read_targets,
+    without_marks,
+)
+from nbx_widgets.io.loaded import LoadedData
+from nbx_widgets.io.matrix import load_matrix
+from nbx_widgets.io.notations import check_options, in_own_notation, numbers_of, settle_notations
+from nbx_widgets.io.partitioned import is_partitioned, outline
+from nbx_widgets.io.queries import with_queries
+from nbx_widgets.io.roles import OPTION_OF, ColumnNames, find_column, inferred_kinds, named_kinds
+from nbx_widgets.io.sources import TableSource, table_of
+from nbx_widgets.io.table import Reading, Table
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from nbx_widgets.io.partitioned.cluster import DaskFrame
+
+
+def load(
+    source: "TableSource | DaskFrame | sparse.sparray | sparse.spmatrix",
+    label: "str | int | ArrayLike | None" = None,
+    *,
+    target: str | int | None = None,
+    text: ColumnNames = None,
+    tokens: ColumnNames = None,
+    categories: ColumnNames = None,
+    numbers: ColumnNames = None,
+    dates: ColumnNames = None,
+    id: str | int | None = None,
+    links: Mapping[str, str] | None = None,
+    trace: Trace | None = None,
+    tokenizer: Tokenizer | None = None,
+    separator: str = ";",
+    name: str | None = None,
+    queries: "TableSource | sparse.sparray | sparse.spmatrix | None" = None,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    header_row: int | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    keep_every_row: bool = False,
+    missing_labels: object = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    feature_names: Iterable[object] | None = None,
+) -> Dataset:
+    """Read a table of labelled rows. A row with an empty label is kept as a query.
+
+    If no feature column is named, every column's kind is inferred. The result's `notes` say
+    what was decided.
+
+    Args:
+        source: A file (CSV, TSV, Excel, Parquet, JSON Lines or ARFF), a pandas, polars or
+            Dask DataFrame, or a sparse rows x tokens matrix. It is never changed.
+        label: The column to predict; for a matrix, each row's label.
+        target: In place of `label`, a column of numbers to predict.
+        text: Columns of free text; each word is a feature.
+        tokens: Columns of token lists, split at `separator`.
+        categories: Columns with a few possible values.
+        numbers: Columns of numbers, cut into up to five bins.
+        dates: Columns of dates, times or durations, cut likewise.
+        id: A column that names each row. Without it, a DataFrame's index names them, and a
+            file's rows are counted from 1.
+        links: By column, a web address in which `{}` stands for the cell.
+        trace: Given a row, the `Source`s that its features came from.
+        tokenizer: Given a text, its tokens; replaces the default.
+        separator: What stands between the tokens of a list.
+        name: The title on screen.
+        queries: More rows to explain, with the ids "query 1", "query 2" and so on.
+        sheet: A workbook's sheet, by name or counted from 1.
+        header: Whether a file's first row names the columns. Without one they are 1, 2, …
+        header_row: The row that names the columns, as a spreadsheet numbers it.
+        delimiter: The character between a text file's cells.
+        encoding: A text file's encoding, such as "cp1251".
+        keep_every_row: Whether to keep what looks like totals, footnotes or units too.
+        missing_labels: What stands for no label besides an empty cell, such as ["N/A", "?"].
+        decimal: The decimal mark, "." or ",", where the numbers leave that open.
+        day_first: Whether 01/02/2024 is in February, where the dates leave that open.
+        feature_names: The token of each column of a matrix.
+    """
+    options = {option: value for option, value in locals().items() if option != "source"}
+    reading = Reading.among(options)
+    if sparse.issparse(source):
+        for_matrix = ("label", "name", "trace", "queries", "feature_names", "separator")
+        stated = options | {"keep_every_row": keep_every_row or None}
+        if given := [o for o, value in stated.items() if value is not None and o not in for_matrix]:
+            raise NbxError(f"{listed(given)} cannot be applied to a matrix. Leave it out.")
+        data = load_matrix(source, as_pandas(label), feature_names, queries)
+        return replace(data, name=name or data.name, trace=trace)
+    if target is not None and label is not None:
+        raise NbxError("Give either label, for one of a few values, or target, for a number.")
+    if target is not None and is_partitioned(source):
+        raise NbxError("A number to predict needs the table in memory. Call its compute() first.")
+    label = label if target is None else target
+    heading = label if isinstance(label, str) and not label.strip().isdecimal() else None
+    is_dask = is_partitioned(source)
+    table = table_of(outline(source) if is_dask else source, reading, heading)
+    _check(table, options | {"label": label})
+
+    label_column = find_column(table, label)
+    id_column = None if id is None else find_column(table, id)
+    named: dict[Kind, ColumnNames] = {kind: options[option] for kind, option in OPTION_OF.items()}
+    links = {find_column(table, column): _link(url) for column, url in (links or {}).items()}
+    if is_dask:
+        from nbx_widgets.io.partitioned.load import columns_of, load_partitioned
+
+        features = columns_of(table, named, label_column, options)
+        data = load_partitioned(source, list(table.frame), label_column, id_column, features)
+        return replace(data, name=name or data.name, links=links, trace=trace)
+    settled = {option: value for option, value in options.items() if option not in reading.given}
+    loaded = _load_table(table, label_column, id_column, named, settled)
+    loaded = replace(loaded, name=name or table.name, links=links, trace=trace)
+    return loaded if queries is None else with_queries(loaded, queries)
+
+
+def _check(table: Table, options: Mapping[str, Any]) -> None:
+    label, separator = options["label"], options["separator"]
+    if options["feature_names"] is not None:
+        raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
+    if label is None or (pd.api.types.is_list_like(label) and not isinstance(label, tuple)):
+        columns = listed(table.frame.columns)
+        raise NbxError(
+            f"Name the column to predict with label= or --label; for a number, with target. "
+            f"Choose from: {columns}."
+        )
+    if not separator or not isinstance(separator, str):
+        raise NbxError(f"separator is the text between two tokens, such as ';', not {separator!r}.")
+    if not isinstance(options["links"], Mapping | None):
+        raise NbxError('links maps a column to an address: {"id": "https://example.org/{}"}.')
+    for option in ("tokenizer", "trace"):
+        if options[option] is not None and not callable(options[option]):
+            raise NbxError(f"{option} is a function, not {options[option]!r}.")
+    check_options(options["decimal"], options["day_first"])
+
+
+def _load_table(
+    source: Table,
+    label: str,
+    id_column: str | None,
+    named: Mapping[Kind, ColumnNames],
+    options: Mapping[str, Any],
+) -> LoadedData:
+    table, separator = examples(source, label), options["separator"]
+    notes = list(table.notes)
+    if all(names is None for names in named.values()):
+        taken = [label] if id_column is None else [label, id_column]
+        kinds, kind_notes = inferred_kinds(table, taken, separator, options["day_first"])
+        notes += kind_notes
+    else:
+        kinds = named_kinds(table, named, label)
+    target: dict[str, Kind] = {} if options["target"] is None else {label: "number"}
+    notations, notation_notes = settle_notations(
+        table, kinds | target, options["decimal"], options["day_first"]
+    )
+    frame = in_own_notation(table, notations)
+
+    typed = (lambda cells: cells) if table.origin is None else integers_if_lossless
+    marks = missing_marks(options["missing_labels"])
+    numbers: dict[str, Any] = {}
+    if target:
+        labels, targets, notation = read_targets(table, label, notations[label], marks)
+        numbers = {"targets": targets, "target_notation": notation}
+    else:
+        labels = read_labels(typed(without_marks(frame[label], marks)))
+    training = labels.codes >= 0
+    if id_column is None:
+        check_ids(frame.index, None)
+    else:
+        frame = frame.set_axis(ids_from(typed(frame[id_column]), training, table.row_name))
+    notes += [*notation_notes, *labels.notes, *([] if target else check_labels(labels, label))]
+
+    parts: list[Encoded] = []
+    slots = 0
+    for name, kind in kinds.items():
+        if name in notations:
+            part = encode_in_bins(
+                name, notations[name], numbers_of(table, name, notations[name]), training
+            )
+        else:
+            column = column_of(name, kind, options["tokenizer"], separator)
+            part = encode_pieces(column, frame[name], training)
+        parts.append(part)
+        slots += len(part.spellings)
+        limits.check_model(slots, len(labels.labels))
+    encoder, matrix = combine(parts)
+    return LoadedData(
+        frame,
+        label,
+        labels.labels,
+        labels.codes,
+        matrix,
+        encoder,
+        id_column=id_column,
+        notes=(*notes, *(note for part in parts for note in part.notes)),
+        missing_labels=marks,
+        source=source,
+        options=options,
+        examples=table,
+        unedited=frame,
+        **numbers,
+    )
+
+
+def _link(url: str) -> str:
+    if not str(url).lower().startswith(("http://", "https://")) or "{}" not in url:
+        raise NbxError(
+            f"A link starts with http:// or https:// and has {{}} where the cell goes, not {url!r}."
+        )
+    return url

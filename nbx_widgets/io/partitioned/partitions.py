@@ -1,0 +1,85 @@
+"""Questions about all rows, asked of each partition. Positions count through the whole table."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.io.partitioned import tasks
+from nbx_widgets.io.partitioned.cluster import Kept, Task, compute, merged, shared, task
+from nbx_widgets.io.partitioned.tasks import Encoded
+
+
+@dataclass(frozen=True, eq=False)
+class Partitions:
+    frames: Sequence[Task]
+    encoded: Kept
+    starts: Ints  # each partition's first position, and then the number of rows
+    is_numbered: bool  # a row's id is its position plus 1
+
+    def count(self) -> Ints:
+        return self._sum([task(Encoded.count, part) for part in self.encoded.tasks()])
+
+    def count_in(self, rows: Ints) -> Ints:
+        parts = self._holding(rows, self.encoded.tasks())
+        return self._sum([task(Encoded.count_in, part, own) for part, own in parts])
+
+    def lengths(self) -> Ints:
+        return np.concatenate(compute([task(tasks.lengths, p) for p in self.encoded.tasks()]))
+
+    def rows_holding(self, slot: int) -> Ints:
+        parts = self.encoded.tasks()
+        return self._positions(compute([task(Encoded.rows_holding, p, slot) for p in parts]))
+
+    def totals_of(self, rows: Ints, by_slot: Floats) -> Floats:
+        parts, values = self._holding(rows, self.encoded.tasks()), shared(by_slot)
+        totals = compute([task(Encoded.totals_of, part, own, values) for part, own in parts])
+        return np.concatenate(totals)
+
+    def by_part(self, work: Callable[..., Any], *arguments: Any) -> list[Any]:
+        parts, sent = (
+            zip(self.encoded.tasks(), self.starts.tolist(), strict=False),
+            list(map(shared, arguments)),
+        )
+        return compute([task(work, part, start, *sent) for part, start in parts])
+
+    def by_cells(self, rows: Ints, work: Callable[..., Any], *arguments: Any) -> list[Any]:
+        parts, sent = self._holding(rows, self.frames), list(map(shared, arguments))
+        return compute([task(work, task(tasks.taken, part, own), *sent) for part, own in parts])
+
+    def matches(self, text: str, skipped: str | None) -> tuple[Ints, Ints]:
+        asked = [
+            task(tasks.matches, frame, text, skipped, start + 1 if self.is_numbered else None)
+            for frame, start in zip(self.frames, self.starts.tolist(), strict=False)
+        ]
+        rows, ranks = zip(*compute(asked), strict=True)
+        return self._positions(rows), np.concatenate(ranks)
+
+    def fetch(self, rows: Ints) -> pd.DataFrame:
+        """The only way by which cells reach the client."""
+        parts = self._holding(rows, self.frames)
+        table: pd.DataFrame = pd.concat(compute([task(tasks.taken, p, own) for p, own in parts]))
+        return table
+
+    def _holding(self, rows: Ints, parts: Sequence[Task]) -> Iterator[tuple[Task, Ints]]:
+        """The partitions that hold some of the rising `rows`, each with its own positions.
+
+        For no rows, the first partition, which gives an empty answer of the right type.
+        """
+        cuts = pairwise(np.searchsorted(rows, self.starts))
+        for part, start, (low, high) in zip(parts, self.starts[:-1], cuts, strict=True):
+            if low < high:
+                yield part, rows[low:high] - start
+        if not len(rows):
+            yield parts[0], rows
+
+    def _positions(self, found: Sequence[Ints]) -> Ints:
+        return np.concatenate([own + at for own, at in zip(found, self.starts[:-1], strict=True)])
+
+    def _sum(self, tables: Sequence[Task]) -> Ints:
+        total: Ints = compute([merged(tasks.added, tables)])[0]
+        return total

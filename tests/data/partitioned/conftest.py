@@ -1,9 +1,0 @@
-import pytest
-
-from tests.data.partitioned.tables import local_cluster
-
-
-@pytest.fixture(scope="package")
-def cluster():
-    with local_cluster() as client:
-        yield client
