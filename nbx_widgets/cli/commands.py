@@ -25,8 +25,7 @@ from nbx_widgets.cli.options import (
     query_cells,
 )
 from nbx_widgets.cli.output import write
-from nbx_widgets.data.schema.phrases import listed
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, listed
 from nbx_widgets.io.new_rows import read_new_rows
 from nbx_widgets.models.model import Model
 from nbx_widgets.public.explanations import Explanation, OutputExplanation, explanation_type
@@ -215,7 +214,7 @@ def _model(arguments: dict[str, Any]) -> Model:
 
 
 def _note(*notes: str) -> None:
-    """Only once all has gone well, so that an error is the only line."""
+    """Print notes. Call this last, so that an error is the only line."""
     for note in notes:
         click.echo(f"Note: {terminal.plain(note)}", err=True)
 
@@ -236,7 +235,7 @@ def _several(explanations: Iterator[Explanation], form: str) -> str:
 
 
 def _rendered(parts: Iterator[RenderableType], output: Path | None) -> str:
-    """In the terminal's width and styles, or else plain, with no sentence broken."""
+    """Render in the terminal's width and styles, or else plain, with no sentence broken."""
     is_shown = output is None and sys.stdout.isatty()
     console = Console(highlight=False) if is_shown else Console(file=io.StringIO(), width=120)
     with console.capture() as captured:

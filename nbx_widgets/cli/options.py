@@ -57,7 +57,7 @@ def data_options(command: Command) -> Command:
 
 
 def arguments_from(file: Path | None, options: dict[str, Any]) -> dict[str, Any]:
-    """The command line as arguments for `dashboard`."""
+    """Turn the command line into arguments for `dashboard`."""
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if "model" in given and given["model"].lower() not in (AUTO, *TITLES):
         given["model_file"] = _model_file(given.pop("model"), file)
@@ -114,14 +114,14 @@ def query_cells(
 
 
 def absolute(path: str | Path) -> str:
-    """For the dashboard's kernel, which runs in another folder."""
+    """Make a path absolute, since the dashboard's kernel runs in another folder."""
     return str(Path(path).expanduser().absolute())
 
 
 def check_output(output: Path | None, arguments: dict[str, Any]) -> None:
-    """Before any work is done. A link to an input is that input too."""
+    """Refuse an output that is an input, or a link to one."""
     inputs = [
-        Path(arguments[own]) for own in ("source", "queries", "model_file") if own in arguments
+        Path(arguments[name]) for name in ("source", "queries", "model_file") if name in arguments
     ]
     if output and output.exists() and any(p.exists() and output.samefile(p) for p in inputs):
         raise NbxError("--output would overwrite the input file. Choose another name.")

@@ -12,7 +12,7 @@ from nbx_widgets.views.report.terminal import inert
 
 
 def write(result: str | bytes, output: Path | None, *, is_styled: bool) -> None:
-    """`is_styled` says that the result's escape codes are our own."""
+    """Write a result. `is_styled` says that its escape codes are ours, and not a user's."""
     try:
         if isinstance(result, bytes):
             assert output is not None

@@ -11,12 +11,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.schema.frames import flattened
+from nbx_widgets.data.schema.cells import flattened
 from nbx_widgets.data.types import Ints
-from nbx_widgets.io import all_cells
-from nbx_widgets.io.grid import Grid
-from nbx_widgets.io.layout import MOST_TITLE_ROWS, is_repeat, table_at
-from nbx_widgets.io.table import Origin, Reading, Table
+from nbx_widgets.io import table as all_cells
+from nbx_widgets.io.formats.delimited import read_grid
+from nbx_widgets.io.formats.structured import frame_of, read_arrow
+from nbx_widgets.io.formats.workbook import grid_of, open_sheet
+from nbx_widgets.io.layout import MOST_TITLE_ROWS, Grid, is_repeat, table_at
+from nbx_widgets.io.table import Reading, SourceFile, Table
 
 _MOST_FOOTERS = 20
 
@@ -24,21 +26,21 @@ _MOST_FOOTERS = 20
 def earlier_readings(
     table: Table, label: str, columns: Collection[str], rows: int
 ) -> Iterator[Table]:
-    """Those with this label column, these others, and so many labelled rows."""
+    """Yield the tables with this label column, these others, and so many labelled rows."""
     origin = table.origin
     if origin is None or origin.format == "Parquet":
         frame = _undecoded(table)
         if {label, *columns} <= set(frame.columns):
             yield replace(table, frame=frame)
     elif table.column_places:
-        for grid, own in _grids(table, origin):
-            kept = replace(own, reading=Reading(keep_every_row=True))
-            for cut in _cuts(grid, table, label, columns, rows):
-                yield replace(cut, origin=kept)
+        grid, file = _unmended_grid(table, origin)
+        file = replace(file, reading=Reading(keep_every_row=True))
+        for cut in _cuts(grid, table, label, columns, rows):
+            yield replace(cut, origin=file)
 
 
 def starting_lines(table: Table) -> Ints:
-    """By row, a place in the source that is the same under every reading."""
+    """Give each row a place in the source that is the same under every reading."""
     if table.row_places is None:
         return np.arange(len(table.frame))
     lines = table.origin.lines if table.origin else None
@@ -48,9 +50,7 @@ def starting_lines(table: Table) -> Ints:
 def _undecoded(table: Table) -> pd.DataFrame:
     frame = table.frame.copy(deep=False)
     if table.origin:
-        from nbx_widgets.io.formats.parquet import columns_of, frame_of
-
-        columns = flattened(columns_of(table.origin.content, int96_unit="ns"))
+        columns = flattened(read_arrow(table.origin.content, int96_unit="ns"))
         for name in frame.columns:
             if not str(columns[name].type).startswith("time64"):
                 frame[name] = frame_of(columns.select([name]))[name].set_axis(frame.index)
@@ -60,16 +60,12 @@ def _undecoded(table: Table) -> pd.DataFrame:
     return frame
 
 
-def _grids(table: Table, origin: Origin) -> Iterator[tuple[Grid, Origin]]:
+def _unmended_grid(table: Table, origin: SourceFile) -> tuple[Grid, SourceFile]:
     if origin.text is None:
-        from nbx_widgets.io.formats.workbook import grid_of, open_sheet
-
-        yield grid_of(open_sheet(origin.content, table.name, table.sheet), table.name), origin
-    else:
-        from nbx_widgets.io.formats.delimited import read_grid
-
-        text = replace(origin.text, raw=origin.content)
-        yield read_grid(text, origin.reading, mend_quotes=False)[:2]
+        return grid_of(open_sheet(origin.content, table.name, table.sheet), table.name), origin
+    text = replace(origin.text, raw=origin.content)
+    grid, file, _ = read_grid(text, origin.reading, mend_quotes=False)
+    return grid, file
 
 
 def _cuts(
@@ -97,7 +93,7 @@ def _cuts(
                 break
             if len(labelled) - rows <= _MOST_FOOTERS:
                 end = len(cut.frame) if len(labelled) == rows else int(labelled[rows])
-                cut = replace(cut.between(0, end), spilling={})
+                cut = replace(cut.between(0, end), overlong={})
                 yield cut
                 # Its footnotes may have held words under numbers, which no table can load.
                 if end > labelled[rows - 1] + 1:

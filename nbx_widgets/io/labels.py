@@ -1,5 +1,6 @@
-"""The label column: which labels there are, and which one each row has."""
+"""What each row is called and what it should predict: labels, numeric targets and ids."""
 
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -8,10 +9,17 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.dataset import UNLABELLED
-from nbx_widgets.data.schema.cells import LISTS, cell_text, fold, is_missing_mark
-from nbx_widgets.data.schema.notation import Notation, read_column
+from nbx_widgets.data.edits.frame import fresh_ids
+from nbx_widgets.data.schema.cells import (
+    LISTS,
+    as_array,
+    as_pandas,
+    cell_text,
+    fold,
+    is_missing_mark,
+)
+from nbx_widgets.data.schema.notation import Notation, RowName, read_column
 from nbx_widgets.data.schema.numbers import NumberNotation, mostly_numeric
-from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.schema.spellings import (
     category_key,
     commonest_spellings,
@@ -19,8 +27,8 @@ from nbx_widgets.data.schema.spellings import (
     value_key,
 )
 from nbx_widgets.data.tags import several_labels_note
-from nbx_widgets.data.types import Floats, Ints, Label
-from nbx_widgets.errors import NbxError
+from nbx_widgets.data.types import Bools, Floats, Ints, Label
+from nbx_widgets.errors import NbxError, Notice, listed
 from nbx_widgets.io import limits
 from nbx_widgets.io.table import Table
 
@@ -34,7 +42,7 @@ class Labels(NamedTuple):
 
 
 def integers_if_lossless(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """A file's column as integers, if that loses nothing: "007" stays text."""
+    """Convert a file's column to integers, if that loses nothing: "007" stays text."""
     plain = cells.astype(object) if isinstance(cells.dtype, pd.CategoricalDtype) else cells
     if pd.api.types.infer_dtype(plain) != "string":
         return plain
@@ -46,7 +54,7 @@ def integers_if_lossless(cells: "pd.Series[Any]") -> "pd.Series[Any]":
 
 
 def missing_marks(given: object) -> frozenset[str]:
-    """The `missing_labels` option, as keys."""
+    """Turn the `missing_labels` option into keys."""
     is_several = isinstance(given, Iterable) and not isinstance(given, str)
     if isinstance(given, bool):
         raise NbxError('missing_labels lists what stands for no label, such as ["N/A", "?"].')
@@ -55,7 +63,7 @@ def missing_marks(given: object) -> frozenset[str]:
 
 
 def without_marks(cells: "pd.Series[Any]", marks: Collection[str]) -> "pd.Series[Any]":
-    """A label column in which the marks of a missing label are gaps."""
+    """Empty the cells of a label column that hold a mark for no label."""
     if not marks:
         return cells
     is_marked = [value_key(cell_text(cell)) in marks for cell in cells.tolist()]
@@ -63,7 +71,7 @@ def without_marks(cells: "pd.Series[Any]", marks: Collection[str]) -> "pd.Series
 
 
 def likely_marks(labels: Iterable[object]) -> list[str]:
-    """Labels that may stand for no label. "None" is too often a real one to be among them."""
+    """Find labels that may stand for no label. "None" is too often a real one to count."""
     texts = dict.fromkeys(cell_text(label).strip() for label in labels)
     return [text for text in texts if text and is_missing_mark(text) and fold(text) != "none"]
 
@@ -95,12 +103,16 @@ def read_labels(cells: "pd.Series[Any]") -> Labels:
 def read_targets(
     table: Table, column: str, notation: Notation, marks: Collection[str]
 ) -> tuple[Labels, Floats, Notation]:
-    """A column of numbers to predict. It has no labels, and its known rows have the code 0."""
+    """Read a column of numbers to predict. It has no labels; its known rows have the code 0."""
     assert isinstance(notation, NumberNotation)
     try:
         numbers = read_column(notation, without_marks(table.values(column), marks), table.row_name)
     except NbxError as error:
-        raise NbxError(f"{error} To predict labels, name the column as label.") from None
+        raise NbxError(
+            "{problem} To predict labels, name the column as label.",
+            "target_not_numeric",
+            problem=str(error),
+        ) from None
     known = numbers[~np.isnan(numbers)]
     if len(known) < 2 or known.min() == known.max():
         raise NbxError(f"The column {column!r} needs two or more different numbers to learn from.")
@@ -109,7 +121,7 @@ def read_targets(
 
 
 def is_continuous(texts: Sequence[str]) -> bool:
-    """Whether a column with these different cells is more likely a measurement than a grade."""
+    """Tell whether a column's different cells are more likely measurements than grades."""
     return len(texts) > _MOST_GRADES and mostly_numeric(texts)
 
 
@@ -118,31 +130,31 @@ def check_labels(read: Labels, column: str) -> list[str]:
     texts = [cell_text(label) for label in read.labels]
     count, rows = len(texts), int((read.codes >= 0).sum())
     spread = f"{count:,} different values in {rows:,} rows"
-    is_numeric = mostly_numeric(texts)
-    has_fractions = is_numeric and any("." in text or "," in text for text in texts)
-    if has_fractions and (count > _MOST_GRADES or count == rows >= 5):
-        raise NbxError(
-            f"The label column {column!r} looks continuous, with {spread}. "
-            "To predict that number, name it as target; or group them into a few ranges."
-        )
-    if rows >= 10 and count > 0.9 * rows:
-        raise NbxError(
-            f"The label column {column!r} is nearly unique, with {spread}. "
-            f"Choose a column whose values repeat{', or name it as target' * is_numeric}."
-        )
+    _refuse_measurements_and_ids(texts, rows, column, spread)
     limits.LABELS.check(count, f"The label column {column!r}, with {spread},")
-    notes = _lookalike_notes(texts, column)
+
+    notes = []
     if several := several_labels_note(texts, column):
-        notes.insert(0, several)
+        notes.append(several)
+    if alike := _lookalikes(texts):
+        notes.append(
+            f"In {column!r}, these look alike but are different labels: {listed(alike, 3)}."
+        )
     if marks := likely_marks(texts):
         notes.append(
-            f"In {column!r}, these count as labels: {listed(map(repr, marks))}. If they mean that "
-            "a row has none, name them as missing_labels."
+            Notice(
+                "{problem} If they mean that a row has none, name them as missing_labels.",
+                "labels_like_gaps",
+                problem=f"In {column!r}, these count as labels: {listed(map(repr, marks))}.",
+            )
         )
     if is_continuous(texts):
         notes.append(
-            f"{column!r} may be continuous: each of its {spread} is taken as a label. "
-            "To predict a number, name it as target."
+            Notice(
+                "{problem} To predict a number, name it as target.",
+                "many_number_labels",
+                problem=f"{column!r} may be continuous: each of its {spread} is taken as a label.",
+            )
         )
     elif rows >= 10 and count > rows / 2:
         notes.append(f"{column!r} has {spread}, so most labels have too few rows to learn from.")
@@ -153,16 +165,31 @@ def check_labels(read: Labels, column: str) -> list[str]:
     return notes
 
 
-def _lookalike_notes(texts: Sequence[str], column: str) -> list[str]:
+def _refuse_measurements_and_ids(texts: Sequence[str], rows: int, column: str, spread: str) -> None:
+    count, is_numeric = len(texts), mostly_numeric(texts)
+    has_fractions = is_numeric and any("." in text or "," in text for text in texts)
+    if has_fractions and (count > _MOST_GRADES or count == rows >= 5):
+        raise NbxError(
+            "{problem} To predict that number, name it as target; or group them into a few ranges.",
+            "continuous_labels",
+            problem=f"The label column {column!r} looks continuous, with {spread}.",
+        )
+    if rows >= 10 and count > 0.9 * rows:
+        problem = f"The label column {column!r} is nearly unique, with {spread}."
+        if not is_numeric:
+            raise NbxError(f"{problem} Choose a column whose values repeat.")
+        raise NbxError(
+            "{problem} Choose a column whose values repeat, or name it as target.",
+            "unique_number_labels",
+            problem=problem,
+        )
+
+
+def _lookalikes(texts: Sequence[str]) -> list[str]:
     groups: dict[str, list[str]] = {}
     for text in texts:
         groups.setdefault(category_key(text), []).append(repr(text))
-    alike = [" and ".join(group) for group in groups.values() if len(group) > 1]
-    return (
-        [f"In {column!r}, these look alike but are different labels: {listed(alike, 3)}."]
-        if alike
-        else []
-    )
+    return [" and ".join(group) for group in groups.values() if len(group) > 1]
 
 
 def _require_two(labels: Sequence[Label], column: str) -> None:
@@ -172,4 +199,65 @@ def _require_two(labels: Sequence[Label], column: str) -> None:
         raise NbxError(
             f"The label column {column!r} has only one label, {labels[0]!r}. "
             "A classifier needs two or more: add rows, or choose another column."
+        )
+
+
+def ids_from(cells: "pd.Series[Any]", is_labelled: Bools, row_name: RowName) -> "pd.Index[Any]":
+    """Read an id column. A row with neither an id nor a label is given a fresh id."""
+    column = str(cells.name)
+    ids: pd.Index[Any] = pd.Index(cells).rename(None)
+    lacking = np.array([not cell_text(cell).strip() for cell in cells.tolist()])
+    if (lacking & is_labelled).any():
+        row = row_name(int(np.argmax(lacking & is_labelled)))
+        raise NbxError(
+            f"{row[0].upper()}{row[1:]} has no id in {column!r}. Fill it in, or leave id out."
+        )
+    if lacking.any():
+        filled = cells.to_numpy(dtype=object, copy=True)
+        filled[lacking] = fresh_ids(ids[~lacking], int(lacking.sum()), "unlabelled")
+        ids = pd.Index(filled.tolist())
+    check_ids(ids, column)
+    return ids
+
+
+def check_ids(ids: pd.Index, column: str | None) -> None:
+    if column is not None:
+        for place, row_id in enumerate(ids.tolist(), 1):
+            if not isinstance(row_id, str | int) and pd.api.types.is_list_like(row_id):
+                raise NbxError(f"The id column {column!r} holds lists. Choose another.")
+            if not cell_text(row_id).strip():
+                raise NbxError(f"Row {place} has no id in {column!r}. Fill it in, or leave id out.")
+    if ids.has_duplicates:
+        twice = ids[ids.duplicated()].tolist()[0]
+        advice = "Choose another id column" if column else "Call reset_index(drop=True) first"
+        raise NbxError(f"Two rows have the id {twice!r}, but ids must be unique. {advice}.")
+
+
+def label_cells(y: Any, count: int | None = None) -> "pd.Series[Any]":
+    """Read the y that comes with an X."""
+    y = as_array(as_pandas(y))
+    if y is None:
+        return pd.Series([None] * (count or 0), dtype=object)
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+        y = y[:, 0]
+    if not pd.api.types.is_list_like(y) or getattr(y, "ndim", 1) != 1:
+        raise NbxError("y is a list, a flat array or a Series with one value for each row.")
+    if isinstance(y, np.ndarray):
+        y = y.tolist()
+    cells = y if isinstance(y, pd.Series) else pd.Series(list(y), dtype=object)
+    if count is not None and len(cells) != count:
+        raise NbxError(f"X has {count:,} rows, but y has {len(cells):,} labels.")
+    return cells
+
+
+def warn_of_other_order(X: Any, y: Any) -> None:
+    if not all(isinstance(given, pd.DataFrame | pd.Series) for given in (X, y)):
+        return
+    if not X.index.equals(y.index) and set(X.index) == set(y.index):
+        warnings.warn(
+            "X and y have the same ids in another order, and are paired by position, as in "
+            "scikit-learn. To pair them by id, pass y.loc[X.index].",
+            stacklevel=2,
         )

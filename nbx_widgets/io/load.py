@@ -1,38 +1,47 @@
 """`load`: from a table and the roles of its columns to a Dataset."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.columns import Tokenizer, column_of
-from nbx_widgets.data.dataset import Dataset, Trace
-from nbx_widgets.data.schema.frames import as_pandas
-from nbx_widgets.data.schema.phrases import listed
-from nbx_widgets.data.types import Kind
+from nbx_widgets.data.columns import MatrixColumn, Tokenizer, column_of
+from nbx_widgets.data.dataset import UNLABELLED, Dataset, Trace
+from nbx_widgets.data.encoder import Encoder
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.schema.cells import as_pandas, is_partitioned
+from nbx_widgets.data.types import Kind, Sparse
 from nbx_widgets.data.vocabulary import Encoded, combine, encode_in_bins, encode_pieces
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, listed
 from nbx_widgets.io import limits
-from nbx_widgets.io.examples import examples
-from nbx_widgets.io.ids import check_ids, ids_from
+from nbx_widgets.io.formats import TableSource, table_of
 from nbx_widgets.io.labels import (
+    check_ids,
     check_labels,
+    ids_from,
     integers_if_lossless,
     missing_marks,
     read_labels,
     read_targets,
     without_marks,
 )
-from nbx_widgets.io.loaded import LoadedData
-from nbx_widgets.io.matrix import load_matrix
-from nbx_widgets.io.notations import check_options, in_own_notation, numbers_of, settle_notations
-from nbx_widgets.io.partitioned import is_partitioned, outline
-from nbx_widgets.io.queries import with_queries
-from nbx_widgets.io.roles import OPTION_OF, ColumnNames, find_column, inferred_kinds, named_kinds
-from nbx_widgets.io.sources import TableSource, table_of
-from nbx_widgets.io.table import Reading, Table
+from nbx_widgets.io.layout import examples
+from nbx_widgets.io.new_rows import append_queries, with_queries
+from nbx_widgets.io.roles import (
+    OPTION_OF,
+    ColumnNames,
+    find_column,
+    in_column_notation,
+    inferred_kinds,
+    named_kinds,
+    numbers_of,
+    settle_notations,
+)
+from nbx_widgets.io.table import LoadedData, Reading, Table
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -105,11 +114,8 @@ def load(
     options = {option: value for option, value in locals().items() if option != "source"}
     reading = Reading.among(options)
     if sparse.issparse(source):
-        for_matrix = ("label", "name", "trace", "queries", "feature_names", "separator")
-        stated = options | {"keep_every_row": keep_every_row or None}
-        if given := [o for o, value in stated.items() if value is not None and o not in for_matrix]:
-            raise NbxError(f"{listed(given)} cannot be applied to a matrix. Leave it out.")
-        data = load_matrix(source, as_pandas(label), feature_names, queries)
+        _check_matrix_options(options)
+        data = _load_matrix(source, as_pandas(label), feature_names, queries)
         return replace(data, name=name or data.name, trace=trace)
     if target is not None and label is not None:
         raise NbxError("Give either label, for one of a few values, or target, for a number.")
@@ -118,8 +124,13 @@ def load(
     label = label if target is None else target
     heading = label if isinstance(label, str) and not label.strip().isdecimal() else None
     is_dask = is_partitioned(source)
-    table = table_of(outline(source) if is_dask else source, reading, heading)
-    _check(table, options | {"label": label})
+    if is_dask:  # its columns over one blank row are enough to find those that the user names
+        table = table_of(
+            pd.DataFrame(index=[0], columns=cast("DaskFrame", source).columns), reading
+        )
+    else:
+        table = table_of(source, reading, heading)
+    _check_options(table, options | {"label": label})
 
     label_column = find_column(table, label)
     id_column = None if id is None else find_column(table, id)
@@ -137,7 +148,7 @@ def load(
     return loaded if queries is None else with_queries(loaded, queries)
 
 
-def _check(table: Table, options: Mapping[str, Any]) -> None:
+def _check_options(table: Table, options: Mapping[str, Any]) -> None:
     label, separator = options["label"], options["separator"]
     if options["feature_names"] is not None:
         raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
@@ -154,7 +165,10 @@ def _check(table: Table, options: Mapping[str, Any]) -> None:
     for option in ("tokenizer", "trace"):
         if options[option] is not None and not callable(options[option]):
             raise NbxError(f"{option} is a function, not {options[option]!r}.")
-    check_options(options["decimal"], options["day_first"])
+    if options["decimal"] not in (None, ".", ","):
+        raise NbxError(f"decimal is '.' or ',', not {options['decimal']!r}.")
+    if not isinstance(options["day_first"], bool | None):
+        raise NbxError(f"day_first is True, False or left out, not {options['day_first']!r}.")
 
 
 def _load_table(
@@ -176,9 +190,12 @@ def _load_table(
     notations, notation_notes = settle_notations(
         table, kinds | target, options["decimal"], options["day_first"]
     )
-    frame = in_own_notation(table, notations)
+    frame = in_column_notation(table, notations)
 
-    typed = (lambda cells: cells) if table.origin is None else integers_if_lossless
+    def typed(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+        """A file's labels and ids are text, and may be integers. A DataFrame's have their type."""
+        return cells if table.origin is None else integers_if_lossless(cells)
+
     marks = missing_marks(options["missing_labels"])
     numbers: dict[str, Any] = {}
     if target:
@@ -191,7 +208,9 @@ def _load_table(
         check_ids(frame.index, None)
     else:
         frame = frame.set_axis(ids_from(typed(frame[id_column]), training, table.row_name))
-    notes += [*notation_notes, *labels.notes, *([] if target else check_labels(labels, label))]
+    notes += [*notation_notes, *labels.notes]
+    if not target:
+        notes += check_labels(labels, label)
 
     parts: list[Encoded] = []
     slots = 0
@@ -231,3 +250,100 @@ def _link(url: str) -> str:
             f"A link starts with http:// or https:// and has {{}} where the cell goes, not {url!r}."
         )
     return url
+
+
+# A sparse rows x tokens matrix
+
+_MATRIX_COLUMN = "tokens"
+
+
+def _check_matrix_options(options: Mapping[str, Any]) -> None:
+    for_matrix = ("label", "name", "trace", "queries", "feature_names", "separator")
+    stated = {**options, "keep_every_row": options["keep_every_row"] or None}
+    given = [name for name, value in stated.items() if value is not None]
+    if unusable := [name for name in given if name not in for_matrix]:
+        raise NbxError(f"{listed(unusable)} cannot be applied to a matrix. Leave it out.")
+
+
+def _load_matrix(
+    source: Sparse, label: Any, feature_names: Iterable[object] | None, queries: Sparse | None
+) -> Dataset:
+    """Load a matrix, in which a token is present where its entry is above 0."""
+    if source.ndim != 2 or not all(source.shape):
+        raise NbxError(f"The matrix needs rows and columns, but its shape is {source.shape}.")
+    rows, width = source.shape
+    limits.ROWS.check(rows, "The matrix")
+    frame = _label_frame(label, rows)
+    label_column = str(frame.columns[0])
+    labels = read_labels(frame[label_column])
+    notes = (*labels.notes, *check_labels(labels, label_column))
+    limits.check_model(width, len(labels.labels))
+
+    matrix, codes = _presence(source), labels.codes
+    if queries is not None:
+        if not sparse.issparse(queries) or queries.shape[1:] != (width,):
+            raise NbxError(f"For a matrix, queries is a sparse matrix with {width:,} columns too.")
+        matrix = sparse.vstack([matrix, _presence(queries)], format="csr")
+        frame = append_queries(frame, pd.DataFrame(index=range(queries.shape[0])))
+        codes = np.pad(codes, (0, queries.shape[0]), constant_values=UNLABELLED)
+    names = _token_names(feature_names, width)
+    column = MatrixColumn(_MATRIX_COLUMN, tokens=names)
+    features = Features(names, names, [_MATRIX_COLUMN] * width)
+    if len(features.positions) < width:
+        twice = Counter(names).most_common(1)[0][0]
+        raise NbxError(f"feature_names has {twice!r} twice. Give each column its own name.")
+    slots = features.positions
+    if not column.tokens_are_keys:
+        slots = {column.key(name): slot for slot, name in enumerate(names)}
+    encoder = Encoder({_MATRIX_COLUMN: column}, features, {_MATRIX_COLUMN: slots})
+    return Dataset(frame, label_column, labels.labels, codes, matrix, encoder, notes=notes)
+
+
+def _label_frame(label: Any, rows: int) -> pd.DataFrame:
+    """A Series brings its index along, as the row ids."""
+    if not pd.api.types.is_list_like(label) or getattr(label, "ndim", 1) != 1:
+        raise NbxError("For a matrix, label is a list or a flat array with each row's label.")
+    cells = label if isinstance(label, pd.Series) else pd.Series(label)
+    if len(cells) != rows:
+        raise NbxError(f"The matrix has {rows:,} rows, but label has {len(cells):,} values.")
+    frame = cells.to_frame("label" if cells.name in (None, _MATRIX_COLUMN) else str(cells.name))
+    check_ids(frame.index, None)
+    return frame
+
+
+def _token_names(feature_names: Iterable[object] | None, width: int) -> list[str]:
+    if feature_names is None:
+        return [f"x{place}" for place in range(width)]
+    if isinstance(feature_names, Set | str):
+        raise NbxError("feature_names is a list in the order of the matrix's columns.")
+    if isinstance(feature_names, Mapping):  # a vectoriser's vocabulary_
+        if set(feature_names.values()) != set(range(len(feature_names))):
+            raise NbxError("As a mapping, feature_names gives each token's column, from 0.")
+        feature_names = sorted(feature_names, key=feature_names.__getitem__)
+    names = list(map(str, feature_names))
+    if len(names) != width:
+        raise NbxError(f"The matrix has {width:,} columns, but feature_names has {len(names):,}.")
+    return names
+
+
+def _presence(source: Sparse) -> Sparse:
+    """Mark the entries above 0.
+
+    The result shares the indices of a tidy CSR matrix, which are most of its size, and never alters
+    them.
+    """
+    matrix = source.tocsr()
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    lowest = matrix.data.min(initial=1)
+    if not lowest >= 0:
+        raise NbxError(
+            f"The matrix holds {lowest}, but its entries are counts or weights of tokens, 0 or "
+            "more. For measurements, pass a DataFrame and name its columns with numbers."
+        )
+    entries = matrix.data > 0, matrix.indices, matrix.indptr
+    present = sparse.csr_array(entries, shape=matrix.shape, copy=lowest == 0)
+    if lowest == 0:
+        present.eliminate_zeros()
+    return present

@@ -1,36 +1,43 @@
-"""Rows outside the training data, to predict or to test on: from a file, a table or a list."""
+"""Rows outside the training data: rows to predict, a test set, and the queries of `load`.
+
+All take the same two steps. `read_companion` gives a table the data's names for its columns, and
+`read_later_rows` reads its cells in the data's notation.
+"""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from nbx_widgets.data.dataset import UNLABELLED, Dataset
 from nbx_widgets.data.edits.labels import LabelBook
-from nbx_widgets.data.encoder import Encoder
-from nbx_widgets.data.later_rows import read_later_rows, with_columns
-from nbx_widgets.data.schema.cells import cell_text, fold
-from nbx_widgets.data.schema.frames import as_pandas
-from nbx_widgets.data.schema.notation import RowName, read_later_column
-from nbx_widgets.data.schema.phrases import counted, listed, quoted
+from nbx_widgets.data.encoder import Encoder, notation_of, numbers_in
+from nbx_widgets.data.later_rows import as_values, read_later_rows, with_columns
+from nbx_widgets.data.schema.cells import as_pandas, cell_text, fold
+from nbx_widgets.data.schema.notation import RowName, example_of, read_later_column, stored_like
 from nbx_widgets.data.types import Floats, Sparse
-from nbx_widgets.errors import NbxError
-from nbx_widgets.io.companion import read_companion
-from nbx_widgets.io.labels import integers_if_lossless
-from nbx_widgets.io.pairs import label_cells, warn_of_other_order
-from nbx_widgets.io.queries import read_queries
-from nbx_widgets.io.table import Table
+from nbx_widgets.errors import NbxError, Notice, counted, listed, quoted
+from nbx_widgets.io.formats import TableSource, content_of, read_table, table_of
+from nbx_widgets.io.labels import integers_if_lossless, label_cells, warn_of_other_order
+from nbx_widgets.io.layout import examples
+from nbx_widgets.io.roles import match_column
+from nbx_widgets.io.table import LoadedData, Reading, Table
+from nbx_widgets.io.text import NO_DELIMITER
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """With `labels` they are a test set, in which a label that the model lacks is a mistake."""
+    """Rows to predict or, with `labels`, a test set. A label that the model lacks is a mistake."""
 
     name: str
     frame: pd.DataFrame  # by id: the feature columns, read by the training data's schema
@@ -39,7 +46,12 @@ class NewRows:
     notes: tuple[str, ...]  # on how the file was read
     warnings: tuple[str, ...]  # on what puts the predictions in doubt
     _given: pd.DataFrame  # every column, by id, under the data's names
-    _encoded: WeakKeyDictionary[Encoder, Sparse] = field(
+    # A copy under another name shares the inputs, which are slow to make.
+    _inputs: WeakKeyDictionary[Encoder, Sparse] = field(default_factory=WeakKeyDictionary)
+    _tables: WeakKeyDictionary[Dataset, Dataset] = field(
+        default_factory=WeakKeyDictionary, init=False
+    )
+    _ids: WeakKeyDictionary[Dataset, "pd.Index[Any]"] = field(
         default_factory=WeakKeyDictionary, init=False
     )
 
@@ -52,21 +64,26 @@ class NewRows:
         return with_columns(self.original.frame if self.labels is None else self._given, self.frame)
 
     def read_for(self, data: Dataset, renamed: Mapping[str, str] | None = None) -> "NewRows":
-        """The same rows, for data that has been read another way."""
+        """Read the same rows again, for data that has been read another way."""
         given = self._given.rename(columns=renamed or {})
         read = _read(given, Table(given, self.name), data, self.labels is not None)
         return replace(read, name=self.name, notes=self.notes)
 
     def inputs(self, data: Dataset) -> Sparse:
-        """For the data that they were read with, or any edit of it."""
-        if data.encoder not in self._encoded:  # most edits leave the vocabulary as it is
+        """Encode the rows for the data that they were read with, or any edit of it."""
+        if data.encoder not in self._inputs:  # most edits leave the vocabulary as it is
             is_enough = data.encoder.columns.keys() <= set(self.frame.columns)
             frame = self.frame if is_enough else self.read_for(data).frame
-            self._encoded[data.encoder] = data.encoder.read_all(frame)
-        return self._encoded[data.encoder]
+            self._inputs[data.encoder] = data.encoder.read_all(frame)
+        return self._inputs[data.encoder]
 
     def as_table(self, data: Dataset) -> Dataset:
-        """To list and to search. Its labels are the data's, and then any that the data lacks."""
+        """Make a data set to list and search. Its labels are the data's, then any unknown ones."""
+        if data not in self._tables:
+            self._tables[data] = self._new_table(data)
+        return self._tables[data]
+
+    def _new_table(self, data: Dataset) -> Dataset:
         book, truths = LabelBook.of(data), np.full(len(self), np.nan)
         if self.labels is not None:
             truths = _truths(data, self.labels, book=book)
@@ -83,17 +100,20 @@ class NewRows:
         )
 
     def ids_beside(self, data: Dataset) -> "pd.Index[Any]":
-        """Their own ids or, where those would be ambiguous, "test 0", "test 1" and so on."""
-        ids = self.frame.index.to_flat_index()
-        if ids.has_duplicates or ids.isin(data.frame.index).any():
-            return pd.Index([f"test {at}" for at in range(len(ids))])
-        return ids
+        """The rows' ids or, where those would be ambiguous, "test 0", "test 1" and so on."""
+        if data not in self._ids:
+            ids = self.frame.index.to_flat_index()
+            if ids.has_duplicates or ids.isin(data.frame.index).any():
+                ids = pd.Index([f"test {at}" for at in range(len(ids))])
+            self._ids[data] = ids
+        return self._ids[data]
 
 
 def read_new_rows(source: Any, data: Dataset, *, labelled: bool = False) -> NewRows:
-    """A file's ids are in the data's id column, if it has that, and otherwise count from 1.
+    """Read rows from a file, a table or a list.
 
-    Labelled rows have the label's column, or are a pair `(X, y)`.
+    A file's ids are in the data's id column, if it has that, and otherwise count from 1. Labelled
+    rows have the label's column, or are a pair `(X, y)`.
     """
     encoder, source = data.encoder, as_pandas(source)
     # Path.exists would raise on a long text.
@@ -113,7 +133,7 @@ def read_new_rows(source: Any, data: Dataset, *, labelled: bool = False) -> NewR
 
 
 def read_test_rows(source: Any, data: Dataset) -> NewRows:
-    """With labels; but beside a model's own X, more rows of X will do."""
+    """Read a test set. It needs labels, except that more rows of a fitted model's X will do."""
     source = as_pandas(source)
     is_labelled = isinstance(source, tuple | str | PathLike | Table) or any(
         fold(str(name)) == fold(data.label_column) for name in getattr(source, "columns", ())
@@ -135,7 +155,7 @@ def _read(frame: pd.DataFrame, table: Table, data: Dataset, labelled: bool) -> N
 
 
 def _read_labelled(frame: pd.DataFrame, table: Table, data: Dataset) -> NewRows:
-    """Rows without a label are left out."""
+    """Read a test set, and leave out its rows without a label."""
     ids = frame.index.to_flat_index()
 
     def row_name(at: int) -> str:
@@ -163,8 +183,19 @@ def _read_labelled(frame: pd.DataFrame, table: Table, data: Dataset) -> NewRows:
         notes.append(
             f"Unknown labels count as wrong, in {counted(len(unknown), 'row')}: {examples}."
         )
-    remarks, doubts = (tuple(f"Test set: {line}" for line in own) for own in (notes, warnings))
-    return NewRows(table.name, rows, table, labels, remarks, doubts, frame)
+    return NewRows(
+        table.name,
+        rows,
+        table,
+        labels,
+        _about("Test set", notes),
+        _about("Test set", warnings),
+        frame,
+    )
+
+
+def _about(subject: str, notes: Iterable[str]) -> tuple[str, ...]:
+    return tuple(Notice("{subject}: {note}", "about", subject=subject, note=note) for note in notes)
 
 
 def _labelled_file(source: Any, data: Dataset) -> Table:
@@ -215,7 +246,7 @@ def _with_needed_columns(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
 def _truths(
     data: Dataset, cells: "pd.Series[Any]", row_name: RowName = str, book: LabelBook | None = None
 ) -> Floats:
-    """Numbers, or the codes of labels; NaN where there is none. Unknown labels join `book`."""
+    """Read numbers, or the codes of labels, with NaN for none. Unknown labels join `book`."""
     if not data.labels:
         return read_later_column(data.target_notation, cells, row_name, None)[0]
     book = book or LabelBook.of(data)
@@ -224,9 +255,169 @@ def _truths(
 
 
 def _is_unnamed(table: Table) -> bool:
-    """Whether the data's names are the only ones that the file's columns have."""
+    """Tell whether the data's names are the only ones that the file's columns have."""
     return (
         not table.has_header
         and table.whole is not None
         and table.whole.frame.shape == table.frame.shape
     )
+
+
+def with_queries(data: LoadedData, source: TableSource) -> LoadedData:
+    """Add rows to explain after the data's rows, without labels."""
+    table, encoder = read_queries(source, data), data.encoder
+    rows, notes = read_later_rows(encoder, table.as_values(), table.row_name)
+    cells = table.frame.drop(columns=data.label_column, errors="ignore")
+    for name, column in encoder.columns.items():
+        if name in cells and (notation := notation_of(column)):
+            example = example_of(data.frame[name])
+            values = as_values(notation, numbers_in(column, rows[name]))
+            stored = [stored_like(example, value, notation) for value in values]
+            cells[name] = pd.Series(stored, cells.index)
+        elif name in cells and column.kind == "category" and cells[name].hasnans:
+            cells[name] = rows[name]
+    frame = append_queries(data.frame, cells)
+    return replace(
+        data,
+        frame=frame,
+        unedited=frame,
+        queries=range(len(data.frame), len(frame)),
+        codes=np.pad(data.codes, (0, len(rows)), constant_values=UNLABELLED),
+        targets=None if data.targets is None else np.append(data.targets, [np.nan] * len(rows)),
+        matrix=sparse.vstack([data.matrix, encoder.read_all(rows)], format="csr"),
+        notes=(*data.notes, *_about("Queries", [*table.notes, *notes])),
+    )
+
+
+def read_queries(source: TableSource, data: Dataset) -> Table:
+    """Read rows to explain or predict, under the data's names for the columns."""
+    source, features = as_pandas(source), data.encoder.columns
+    if isinstance(source, pd.DataFrame) and source.empty:
+        raise NbxError("queries has no rows. Add some, or leave it out.")
+    if isinstance(source, Table) and source.whole is not None:  # it has those names already
+        return source
+    if isinstance(source, str | PathLike):
+        path = Path(source).expanduser()
+        if lines := plain_lines(path, path.name, data):
+            return lines
+    table = read_companion(source, data, data.encoder.headings)
+    if not {*features, *data.encoder.headings} & set(table.frame.columns):
+        raise NbxError(
+            "The queries have no feature column. They need: {columns}.",
+            "no_feature_columns",
+            columns=listed(features),
+        )
+    if not table.has_header:
+        table = table.noting(f"With no header, its columns are {listed(table.frame.columns)}.")
+    return table
+
+
+def plain_lines(file: Path | bytes, name: str, data: Dataset) -> Table | None:
+    """Read one text a line, commas and all; None if a heading or a label shows it is a table."""
+    column, *others = data.encoder.essential
+    if others or data.encoder.columns[column].kind != "text":
+        return None
+    known = [*data.column_names, *map(cell_text, data.labels)]
+    try:
+        table = read_table(file, Reading(header=False, delimiter=NO_DELIMITER), name=name)
+    except NbxError:
+        return None
+    lines = table.frame.iloc[:, 0]
+    if fold(lines.iloc[0]) == fold(column):
+        table = table.between(1, len(lines))
+    else:
+        cells = {fold(cell) for line in lines.iloc[:5] for cell in re.split(r'[,;\t|"]', line)}
+        if not cells.isdisjoint(map(fold, known)):
+            return None
+    return None if table.frame.empty else table.renamed({str(lines.name): column})
+
+
+def append_queries(frame: pd.DataFrame, queries: pd.DataFrame) -> pd.DataFrame:
+    # As objects, or the gaps would turn integers into floats.
+    gapped = frame.columns.difference(queries.columns)
+    widened = frame.astype({name: object for name in gapped if frame[name].dtype.kind in "iub"})
+    ids = query_ids(len(queries), frame.index)
+    return pd.concat([widened.set_axis(frame.index.to_flat_index()), queries.set_axis(ids)])
+
+
+def query_ids(count: int, taken: pd.Index) -> pd.Index:
+    """Make the ids "query 1", "query 2" and so on, with a longer stem if one is taken."""
+    stem = "query"
+    while True:
+        ids = pd.Index([f"{stem} {number}" for number in range(1, count + 1)])
+        if not ids.isin(taken).any():
+            return ids
+        stem = f"new {stem}"
+
+
+def read_companion(source: TableSource, data: Dataset, needed: Sequence[str]) -> Table:
+    """Read a second table, and keep the columns that the data has too, which may be none.
+
+    Without a header, its columns are all of the data's, or all but the label, or those `needed`.
+    """
+    source = as_pandas(source)
+    if not isinstance(source, str | PathLike | pd.DataFrame | Table):
+        raise NbxError(
+            f"queries and test take a file or a DataFrame with the columns {listed(needed)}, "
+            f"not {type(source).__name__}."
+        )
+    label, columns = data.label_column, list(dict.fromkeys([*data.column_names, *needed]))
+    layouts = [
+        columns,
+        [name for name in columns if name != label or label in needed],
+        [name for name in columns if name in needed],
+        [name for name in columns if name in needed and name in (label, *data.encoder.essential)],
+    ]
+    if isinstance(source, str | PathLike):
+        path = Path(source).expanduser()
+        table = read_like(path, path.name, data)
+    else:
+        table = table_of(source)
+    names = _by_name(table, columns) or _by_place(table, layouts)
+    label_heading = next((heading for heading, name in names.items() if name == label), None)
+    return examples(table, label_heading).renamed(names)
+
+
+def read_like(file: Path | bytes, name: str, data: Dataset) -> Table:
+    """Read a file that goes with the data, first with the options of the data's file."""
+    content = content_of(file, name)
+    known = data.source.reading if isinstance(data, LoadedData) else Reading()
+    columns = list(dict.fromkeys([*data.column_names, *data.encoder.headings]))
+    known = replace(known, sheet=None, header=None, header_row=None)
+    with suppress(UnicodeDecodeError):  # no text in another encoding is valid UTF-8 by chance
+        if known.encoding and content.decode():
+            known = replace(known, encoding=None)
+    plain = Reading(keep_every_row=known.keep_every_row)
+    readings = dict.fromkeys([known, replace(known, delimiter=None), plain])
+    for reading in readings:
+        # A few rows are too few to recognise a header in, but its names are known.
+        with suppress(NbxError):  # a lone row leaves no data below a header
+            headed = replace(reading, header=True)
+            table = read_table(content, headed, name=name, heading=data.label_column)
+            if _names_columns(list(table.frame.columns), columns):
+                return table
+    for reading in readings:
+        with suppress(NbxError):  # some formats always name their columns
+            table = read_table(content, replace(reading, header=False), name=name)
+            is_split = table.frame.shape[1] > 1 or reading.delimiter is None
+            if is_split and not _names_columns(table.frame.iloc[0].tolist(), columns):
+                return table
+    return read_table(content, replace(plain, header=True), name=name)
+
+
+def _names_columns(row: Sequence[str], columns: Collection[str]) -> bool:
+    """Tell whether a row is a header. One cell such as 1 may equal a name by chance."""
+    found = {match_column(columns, cell) for cell in row}
+    return found == set(columns) or any(name and not name.isdecimal() for name in found)
+
+
+def _by_name(table: Table, columns: Collection[str]) -> dict[str, str]:
+    matches = ((match_column(table.frame.columns, name), name) for name in columns)
+    return {heading: name for heading, name in matches if heading is not None and table.has_header}
+
+
+def _by_place(table: Table, layouts: Sequence[Collection[str]]) -> dict[str, str]:
+    for names in layouts:
+        if not table.has_header and len(names) == table.frame.shape[1]:
+            return dict(zip(table.frame.columns, names, strict=True))
+    return {}

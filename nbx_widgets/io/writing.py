@@ -13,7 +13,7 @@ _ABANDONED_SECONDS = 30
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """A draft that takes the file's place if the block ends well.
+    """Open a draft that takes the file's place if the block ends well.
 
     A file has one draft at a time, so no other writer changes it while the block runs.
     """

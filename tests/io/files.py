@@ -5,8 +5,8 @@ import io
 
 import openpyxl
 
-from nbx_widgets.io.examples import examples
-from nbx_widgets.io.files import read_table
+from nbx_widgets.io.formats import read_table
+from nbx_widgets.io.layout import examples
 from nbx_widgets.io.table import Reading
 
 MAIL = "text,label\nwin cash,spam\nteam lunch,ham\nteam win,ham\n"

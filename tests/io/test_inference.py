@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.io.inference import guess_label
+from nbx_widgets.io.roles import guess_label
 from tests.io.files import notes_of
 
 ROWS = range(120)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 import nbx_widgets as nbx
 from nbx_widgets.io import limits
-from nbx_widgets.io.files import read_table
+from nbx_widgets.io.formats import read_table
 from tests.io.files import delimited, read, workbook
 
 ROWS = [["text", "y"], *[[f"word{n} more", "abc"[n % 3]] for n in range(6)]]

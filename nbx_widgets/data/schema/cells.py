@@ -1,6 +1,7 @@
-"""What a single cell says, whichever type it arrived in."""
+"""What a cell says, whichever type or library it arrived in."""
 
 import re
+import sys
 import unicodedata
 import warnings
 from ast import literal_eval
@@ -28,7 +29,7 @@ class Unreadable(Exception):
 
 
 def cell_text(cell: object) -> str:
-    """A cell as the user would write it; nothing for a missing one."""
+    """Write a cell as the user would. A missing one is the empty text."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, LISTS):
@@ -48,7 +49,7 @@ def cell_text(cell: object) -> str:
 
 
 def is_missing_mark(text: str) -> bool:
-    """Whether this is a way to write that a number or a date is missing."""
+    """Tell whether a text is a way to write that a number or a date is missing."""
     return text.strip().casefold() in _MISSING_MARKS
 
 
@@ -74,7 +75,7 @@ def fold(text: str) -> str:
 
 
 def holds_text(cells: "pd.Series[Any]") -> bool:
-    """Whether all but its missing cells are text, under any version of pandas."""
+    """Tell whether all but a column's missing cells are text, under any version of pandas."""
     is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
     return not is_categorical and pd.api.types.infer_dtype(cells, skipna=True) == "string"
 
@@ -87,3 +88,37 @@ def distinct_texts(cells: "pd.Series[Any]") -> list[str]:
         return list(cells.dropna().unique().tolist())
     found = cells.tolist() if cells.dtype == object else cells.unique().tolist()
     return list(dict.fromkeys(cell for cell in found if isinstance(cell, str)))
+
+
+def as_pandas(given: Any) -> Any:
+    """Convert a polars frame or series to pandas, and leave anything else as it is."""
+    polars = sys.modules.get("polars")
+    if polars and isinstance(given, polars.LazyFrame):
+        given = given.collect()
+    if polars and isinstance(given, polars.DataFrame):
+        return flattened(given.to_arrow()).to_pandas()
+    return given.to_pandas() if polars and isinstance(given, polars.Series) else given
+
+
+def flattened(columns: Any) -> Any:
+    """Give each field of an Arrow table's structs a column, named "parent.field"."""
+    while (flatter := columns.flatten()).schema != columns.schema:
+        columns = flatter
+    return columns
+
+
+def column_name(heading: object) -> str:
+    """The levels of a MultiIndex heading are joined: ("mail", "body") is "mail body"."""
+    levels = heading if isinstance(heading, tuple) else (heading,)
+    return " ".join(filter(None, map(str, levels)))
+
+
+def as_array(rows: Any) -> Any:
+    """Convert a PyTorch tensor to an array, and leave anything else as it is."""
+    return rows.detach().cpu().double().numpy() if hasattr(rows, "detach") else rows
+
+
+def is_partitioned(source: object) -> bool:
+    """Tell whether a table is a Dask DataFrame, without importing Dask."""
+    dask = sys.modules.get("dask.dataframe")
+    return dask is not None and isinstance(source, dask.DataFrame)

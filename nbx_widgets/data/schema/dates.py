@@ -15,6 +15,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from nbx_widgets.data.schema.cells import Unreadable, cell_text, distinct_texts, is_missing_mark
+from nbx_widgets.errors import Notice
 
 Moment: TypeAlias = datetime | timedelta  # a time of day is the time since midnight
 
@@ -52,7 +53,7 @@ _HOURS = "hours"  # as a pattern: a spreadsheet's [h]:mm:ss
 
 
 def moments_of(cell: object) -> dict[bool | None, Moment]:
-    """What a cell can mean: by whether its day comes first, or under None if that is clear."""
+    """List what a cell can mean, by whether its day comes first; under None if that is clear."""
     if isinstance(cell, str):
         return _written(cell.strip().lower()) if len(cell) <= _LONGEST_DATE else {}
     if isinstance(cell, pd.Period):
@@ -89,9 +90,9 @@ def _written(text: str) -> dict[bool | None, Moment]:
     orders: dict[bool | None, tuple[Any, Any]] = {None: (month, day)}
     if "either" in parts.groupdict():
         orders = {True: (month, day), False: (day, month)}
-    for day_first, (own_month, own_day) in orders.items():
+    for day_first, (as_month, as_day) in orders.items():
         with suppress(ValueError, OverflowError):
-            midnight = datetime(year, int(own_month), int(own_day), tzinfo=_zone(parts["zone"]))
+            midnight = datetime(year, int(as_month), int(as_day), tzinfo=_zone(parts["zone"]))
             moments[day_first] = midnight + _since_midnight(parts)
     return moments
 
@@ -99,20 +100,22 @@ def _written(text: str) -> dict[bool | None, Moment]:
 def _since_midnight(parts: re.Match[str]) -> timedelta:
     hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
     if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "p")
+        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
     microseconds = int((parts["fraction"] or "").ljust(6, "0")[:6])
     return timedelta(hours=hour, minutes=minute, seconds=second, microseconds=microseconds)
 
 
 def _zone(text: str | None) -> tzinfo | None:
-    if text is None or text.isalpha():
-        return None if text is None else UTC
+    if text is None:
+        return None
+    if text.isalpha():
+        return UTC
     offset = timedelta(hours=int(text[1:3]), minutes=int(text[3:].lstrip(":") or 0))
     return timezone(-offset if text[0] == "-" else offset)
 
 
 def are_dates(cells: Iterable[object]) -> bool:
-    """Whether all but the missing ones are dates, or else all are times and durations."""
+    """Tell whether all but the missing cells are dates, or else all are times and durations."""
     forms = set()
     for cell in cells:
         if moments := moments_of(cell):
@@ -123,7 +126,7 @@ def are_dates(cells: Iterable[object]) -> bool:
 
 
 def day_first_shown(texts: Iterable[str]) -> bool | None:
-    """What dates such as 25/12/2024 show of the order of day and month, if they all agree."""
+    """Tell whether the day comes first, if dates such as 25/12/2024 show it and agree."""
     could_show = (
         text for text in texts if "/" in text[:3] or "-" in text[:3] or text[:1].isalpha()
     )
@@ -133,7 +136,7 @@ def day_first_shown(texts: Iterable[str]) -> bool | None:
 
 
 def _pattern_of(example: str, day_first: bool) -> str | None:
-    """For strftime. pandas guesses it only from a year of four digits."""
+    """Guess a date's strftime pattern. pandas does so only from a year of four digits."""
     longer = _SHORT_YEAR.sub(r"\g<1>20\2", example)
     with warnings.catch_warnings(action="ignore"):
         pattern = guess_datetime_format(longer, dayfirst=day_first)
@@ -154,7 +157,7 @@ class DateNotation:
 
     @classmethod
     def of(cls, cells: "pd.Series[Any]", day_first: bool | None) -> "DateNotation":
-        """`day_first` is for a column that does not show its order."""
+        """Find a column's notation. `day_first` is for one that does not show its order."""
         if (shown := day_first_shown(distinct_texts(cells))) is not None:
             day_first = shown
         example = next(filter(moments_of, islice(cells.dropna(), 10_000)), _EPOCH)
@@ -168,15 +171,18 @@ class DateNotation:
         return cls(False, day_first, moment.tzinfo, text and _pattern_of(text, is_day_first))
 
     def read(self, cell: object) -> float:
-        """Seconds, for a date since 1970; NaN for a missing one."""
+        """Read a cell as seconds, for a date since 1970. A missing one is NaN."""
         moments = moments_of(cell)
         if not moments and is_missing_mark(cell_text(cell)):
             return math.nan
         if len(set(moments.values())) > 1 and self.day_first is None:
             either = " or ".join(f"{moment:%d %B}" for moment in moments.values())
             raise Unreadable(
-                f"could mean {either}. Write it like 2024-12-31, or say which comes first, with "
-                "day_first."
+                Notice(
+                    "{problem} Write it like 2024-12-31, or say which comes first, with day_first.",
+                    "ambiguous_date",
+                    problem=f"could mean {either}.",
+                )
             )
         moment = moments.get(self.day_first, next(iter(moments.values()), None))
         if moment is None or isinstance(moment, timedelta) != self.is_duration:
@@ -207,14 +213,14 @@ class DateNotation:
         return self.name(seconds)
 
     def name(self, seconds: float) -> str:
-        """In ISO's order, which cannot be misread."""
+        """Write a value in ISO's order, which cannot be misread."""
         moment = self.value(seconds)
         if isinstance(moment, timedelta):
             return str(moment) if moment.days else str(moment).zfill(8)
         return str(moment.replace(tzinfo=None)).removesuffix(" 00:00:00")
 
     def value(self, seconds: float) -> Moment:
-        """As a table with types of its own holds it."""
+        """Convert seconds to the datetime or timedelta that a typed table holds."""
         span = timedelta(seconds=seconds)
         if self.is_duration:
             return span

@@ -1,32 +1,6 @@
-"""Tables from any library as pandas, under the names that their columns go by."""
+"""These names have moved to `data.schema.cells`."""
 
-import sys
-from typing import Any
-
-
-def as_pandas(given: Any) -> Any:
-    """A polars frame or series as pandas; anything else as it is."""
-    polars = sys.modules.get("polars")
-    if polars and isinstance(given, polars.LazyFrame):
-        given = given.collect()
-    if polars and isinstance(given, polars.DataFrame):
-        return flattened(given.to_arrow()).to_pandas()
-    return given.to_pandas() if polars and isinstance(given, polars.Series) else given
-
-
-def flattened(columns: Any) -> Any:
-    """An Arrow table with each field of a struct as a column, named "parent.field"."""
-    while (flatter := columns.flatten()).schema != columns.schema:
-        columns = flatter
-    return columns
-
-
-def column_name(heading: object) -> str:
-    """The levels of a MultiIndex heading are joined: ("mail", "body") is "mail body"."""
-    levels = heading if isinstance(heading, tuple) else (heading,)
-    return " ".join(filter(None, map(str, levels)))
-
-
-def as_array(rows: Any) -> Any:
-    """A PyTorch tensor as an array; anything else as it is."""
-    return rows.detach().cpu().double().numpy() if hasattr(rows, "detach") else rows
+from nbx_widgets.data.schema.cells import as_array as as_array
+from nbx_widgets.data.schema.cells import as_pandas as as_pandas
+from nbx_widgets.data.schema.cells import column_name as column_name
+from nbx_widgets.data.schema.cells import flattened as flattened

@@ -1,42 +1,56 @@
-"""Reading whole columns of numbers or dates: the training data's, and those of later tables."""
+"""Reading cells and columns in their notation, and writing a new value in it."""
 
 import math
-from collections.abc import Callable, Hashable
+import re
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from numbers import Integral, Number
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nbx_widgets.data.schema.cells import Unreadable, cell_text, distinct_texts, holds_text
-from nbx_widgets.data.schema.dates import DateNotation, day_first_shown
-from nbx_widgets.data.schema.numbers import Magnitudes, NumberNotation, marks_shown
-from nbx_widgets.data.schema.phrases import quoted
-from nbx_widgets.errors import NbxError
+from nbx_widgets.data.schema.cells import (
+    LISTS,
+    Unreadable,
+    cell_text,
+    distinct_texts,
+    holds_text,
+    is_missing_mark,
+)
+from nbx_widgets.data.schema.dates import DateNotation, day_first_shown, moments_of
+from nbx_widgets.data.schema.numbers import TRUTHS, Magnitudes, NumberNotation, marks_shown
+from nbx_widgets.errors import NbxError, quoted
 
 Notation: TypeAlias = NumberNotation | DateNotation
 RowName: TypeAlias = Callable[[int], str]  # from a row's position to "row 44 of sales.xlsx"
 
 
 def read_cell(notation: Notation, cell: object, column: str, row: str | None = None) -> float:
-    """NaN for a missing value; an error for anything that the column cannot hold."""
+    """Read a number or a date. A missing one is NaN, and anything else is an error."""
     try:
         return notation.read(cell)
     except Unreadable as reason:
         where = f" in {row}" if row else ""
         raise NbxError(
-            f"{column!r} holds {notation.kind}s, but {quoted(cell_text(cell))}{where} {reason}"
+            "{column!r} holds {kind}s, but {cell} {reason}",
+            "unreadable_cell",
+            column=column,
+            kind=notation.kind,
+            cell=quoted(cell_text(cell)) + where,
+            reason=str(reason),
         ) from None
 
 
 def read_column(
     notation: Notation, cells: "pd.Series[Any]", row_name: RowName
 ) -> NDArray[np.float64]:
-    with suppress(
-        ValueError, TypeError, OverflowError, Unreadable
-    ):  # the slow way names a bad cell
+    # If the quick way fails, the slow way names the bad cell.
+    with suppress(ValueError, TypeError, OverflowError, Unreadable):
         if (quick := _read_quickly(notation, cells)) is not None and not np.isinf(quick).any():
             return quick
     values: Any = cells
@@ -54,7 +68,7 @@ def read_column(
 
 
 def _read_quickly(notation: Notation, cells: "pd.Series[Any]") -> NDArray[np.float64] | None:
-    """Typed values, and text as programs write it."""
+    """Read typed values, and text as programs write it, in one go; or return None."""
     is_text = holds_text(cells)
     if isinstance(notation, NumberNotation):
         if str(cells.dtype).lower() == "float32" and not notation.is_single:
@@ -84,7 +98,7 @@ def only_mark(marks: set[str]) -> str | None:
 def read_later_column(
     notation: Notation, cells: "pd.Series[Any]", row_name: RowName, table_mark: str | None
 ) -> tuple[NDArray[np.float64], list[str]]:
-    """A column of test rows or queries, and notes on it.
+    """Read a column of test rows or queries, and give notes on it.
 
     Another program may have written it, so what its own cells show comes before the training
     data's notation. `table_mark` is the decimal mark that its table's other columns show.
@@ -92,8 +106,9 @@ def read_later_column(
     texts = distinct_texts(cells)
     if isinstance(notation, DateNotation):
         shown = day_first_shown(texts)
-        own = notation if shown is None else replace(notation, day_first=shown)
-        return read_column(own, cells, row_name), []
+        if shown is not None:
+            notation = replace(notation, day_first=shown)
+        return read_column(notation, cells, row_name), []
     mark = only_mark(marks_shown(texts))
     likely = replace(notation, mark=mark or table_mark or notation.mark)
     numbers, usual = read_column(likely, cells, row_name), notation.magnitudes
@@ -106,14 +121,63 @@ def read_later_column(
                 f"In {cells.name!r}, {other.mark!r} is taken as the decimal mark, as only that "
                 "gives numbers like those of the training rows."
             ]
-    return numbers, scale_notes(str(cells.name), usual, numbers)
-
-
-def scale_notes(column: str, usual: Magnitudes | None, numbers: NDArray[np.float64]) -> list[str]:
     theirs = Magnitudes.of(numbers)
-    if usual is None or theirs is None or not usual.is_unlike(numbers):
-        return []
-    return [
-        f"{column!r} is on another scale than in the training rows: typically "
+    assert theirs is not None
+    return numbers, [
+        f"{str(cells.name)!r} is on another scale than in the training rows: typically "
         f"{theirs.middle:.6g} here, and {usual.middle:.6g} there. Check its unit and decimal mark."
     ]
+
+
+_INTEGER = re.compile(r"-?[0-9]{1,19}")
+
+
+def example_of(cells: Iterable[object]) -> object:
+    """Find the first cell that shows a column's type, or return None."""
+    return next((cell for cell in cells if not is_missing_mark(cell_text(cell))), None)
+
+
+def stored_like(example: object, cell: object, notation: Notation | None = None) -> object:
+    """Convert a cell to the type of a column that holds `example`, if that can be done.
+
+    A missing value is None, unless it is empty text in a column of text.
+    """
+    if isinstance(cell, LISTS) and isinstance(example, LISTS):
+        return [stored_like(example_of(example), item) for item in cell]
+    if isinstance(cell, LISTS) or isinstance(example, LISTS):
+        return cell
+    if isinstance(example, str | bytes | None):
+        text = notation.write(notation.read(cell)) if notation else cell_text(cell)
+        if not text:
+            return "" if isinstance(cell, str) else None
+        return text.encode() if isinstance(example, bytes) else text
+    if isinstance(example, Integral) and isinstance(cell, str) and _INTEGER.fullmatch(cell):
+        cell = int(cell)  # a float would lose the last digits of a long code
+    with suppress(Unreadable):
+        notation = notation or _notation_like(example)
+        if notation and (isinstance(cell, str) or notation.kind == "date"):
+            number = notation.read(cell)
+            cell = None if math.isnan(number) else notation.value(number)
+    return _in_type_of(example, cell) if cell_text(cell) else None
+
+
+def _notation_like(example: object) -> Notation | None:
+    if isinstance(example, Number | np.bool_):
+        return NumberNotation()
+    moment = moments_of(example).get(None)
+    if moment is None:
+        return None
+    return DateNotation(isinstance(moment, timedelta), zone=getattr(moment, "tzinfo", None))
+
+
+def _in_type_of(example: object, value: object) -> object:
+    if isinstance(example, bool | np.bool_) and value in TRUTHS.values():
+        return bool(value)
+    if isinstance(example, Decimal) and isinstance(value, int | float):
+        return Decimal(str(value))
+    is_day = isinstance(example, date) and not isinstance(example, datetime)
+    if is_day and isinstance(value, datetime) and value.time() == time.min:
+        return value.date()
+    if isinstance(example, time) and isinstance(value, timedelta) and not value.days:
+        return (datetime.min + value).time()
+    return value

@@ -21,6 +21,7 @@ from nbx_widgets.data.schema.cells import (
     holds_text,
     is_missing_mark,
 )
+from nbx_widgets.errors import Notice
 
 _SAMPLE_CELLS = 500
 _LONGEST_NUMBER = 500
@@ -93,18 +94,21 @@ def looks_numeric(text: str) -> bool:
 
 
 def mostly_numeric(texts: Iterable[str]) -> bool:
-    """Nine in ten will do, so that a typing slip gets a message and does not change the kind."""
+    """Tell whether nine texts in ten are numbers.
+
+    A typing slip then gets a message, and does not change its column's kind.
+    """
     found = [looks_numeric(text) for text in texts if not is_missing_mark(text)]
     return bool(found) and sum(found) >= 0.9 * len(found)
 
 
 def unusual_texts(texts: Iterable[str]) -> list[str]:
-    """Those that are neither missing nor in the notation of programs."""
+    """Keep the texts that are neither missing nor in the notation of programs."""
     return [text for text in filterfalse(_PLAIN.fullmatch, texts) if not is_missing_mark(text)]
 
 
 def telling_texts(cells: "pd.Series[Any]") -> list[str]:
-    """Different cells that show all there is to a column's notation, without most plain ones."""
+    """Pick different cells that show a column's whole notation, with few of the plain ones."""
     if len(cells) > _SAMPLE_CELLS and holds_text(cells):
         is_telling = ~cells.str.fullmatch(_USUAL["."], na=True).to_numpy(dtype=bool)
         is_telling[:_SAMPLE_CELLS] = True
@@ -118,7 +122,7 @@ def marks_shown(texts: Iterable[str]) -> set[str]:
     marks: set[str] = set()
     for text in texts:
         # One more of a mark that is known adds nothing.
-        is_news = text.count(",") > ("," in marks) or text.count(".") > ("." in marks)
+        is_news = text.count(",") > int("," in marks) or text.count(".") > int("." in marks)
         if is_news and (amount := amount_of(text)) and len(amount.readings) == 1:
             marks.update(amount.readings)
     return marks
@@ -131,7 +135,7 @@ def marks_shown_in(columns: Iterable["pd.Series[Any]"]) -> set[str]:
 
 
 def shifted(number: float, places: int) -> float:
-    """Times a power of ten, in decimal: 0.07 * 100 would be 7.000000000000001."""
+    """Multiply by a power of ten, in decimal: 0.07 * 100 would be 7.000000000000001."""
     return float(Decimal(repr(number)).scaleb(places))
 
 
@@ -150,7 +154,7 @@ class Magnitudes(NamedTuple):
         return cls(*(float(sizes[round((len(sizes) - 1) * share)]) for share in (0.02, 0.5, 0.98)))
 
     def is_unlike(self, numbers: NDArray[np.float64]) -> bool:
-        """Whether these are plainly on another scale. One or two may just be outliers."""
+        """Tell whether numbers are plainly on another scale. One or two may just be outliers."""
         theirs = Magnitudes.of(numbers)
         if theirs is None or np.count_nonzero(np.nan_to_num(numbers)) < 3:
             return False
@@ -175,7 +179,7 @@ class NumberNotation:
 
     @classmethod
     def of(cls, cells: "pd.Series[Any]", mark: str | None) -> "NumberNotation":
-        """As a training column is written. `fitted_to` adds what only its numbers can tell."""
+        """Find a column's notation. `fitted_to` adds what only its numbers can tell."""
         is_shown = cells.dtype == object and any(isinstance(cell, Percentage) for cell in cells)
         is_single = str(cells.dtype).lower() == "float32"
         notation = cls(mark, is_fraction=is_shown, is_single=is_single)
@@ -205,7 +209,7 @@ class NumberNotation:
         return (self.before + self.after).strip()
 
     def read(self, cell: object) -> float:
-        """NaN for a missing number."""
+        """Read a cell as a number. A missing one is NaN."""
         if isinstance(cell, Percentage) and self.unit == "%" and not self.is_fraction:
             return shifted(float(cell), 2)
         try:
@@ -233,22 +237,23 @@ class NumberNotation:
             return next(iter(amount.readings.values()))
         if self.mark is None and "," in amount.digits:
             raise Unreadable(
-                f"could mean {amount.readings['.']} or {amount.readings[',']}. "
-                "Say which is the decimal mark, with decimal."
+                Notice(
+                    "{problem} Say which is the decimal mark, with decimal.",
+                    "ambiguous_number",
+                    problem=f"could mean {amount.readings['.']} or {amount.readings[',']}.",
+                )
             )
         return amount.readings[self.mark or "."]
 
     def plain(self, text: str) -> str:
-        """The same digits in the notation of programs; any other text as it is."""
+        """Write a number's digits in the notation of programs; leave other text as it is."""
         amount = amount_of(text)
-        return (
-            text
-            if amount is None or self._reading(amount) == text.strip()
-            else self._reading(amount)
-        )
+        if amount is None or self._reading(amount) == text.strip():
+            return text
+        return self._reading(amount)
 
     def respelled(self, cells: "pd.Series[Any]", respell: Callable[[str], str]) -> "pd.Series[Any]":
-        """A column with its texts put through `plain` or `for_programs`, the usual ones at once."""
+        """Put a column's texts through `plain` or `for_programs`, the usual ones in one go."""
         if holds_text(cells):
             is_usual = cells.str.fullmatch(_USUAL[self.mark or "."], na=True).to_numpy(dtype=bool)
             others = cells[~is_usual]
@@ -263,7 +268,7 @@ class NumberNotation:
         return cells
 
     def for_programs(self, text: str) -> str:
-        """Text that both `float` and `read` take for the number that this cell holds."""
+        """Write a cell so that `float` and `read` both take it for the same number."""
         is_scaled = self.is_fraction and "%" in text
         plain = cell_text(self.read(text)) if is_scaled else self.plain(text)
         amount = amount_of(plain) if self.mark == "," else None
@@ -279,5 +284,5 @@ class NumberNotation:
         return f"{'-' if number < 0 else ''}{self.before}{digits}{self.after}"
 
     def value(self, number: float) -> object:
-        """As a table with types of its own holds it."""
+        """Convert a number to the int or float that a typed table holds."""
         return int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -20,13 +20,13 @@ _GAP_MARKS = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", 
 
 
 def value_key(text: str) -> str:
-    """As `fold`, and 1.0 is 1: one gap makes pandas write a whole column of integers that way."""
+    """Fold a text, and take 1.0 for 1: one gap makes pandas write all integers that way."""
     key = fold(text)
     return key[:-2] if _WHOLE_FLOAT.fullmatch(key) else key
 
 
 def category_key(text: str) -> str:
-    """As `value_key`, and without what only typing adds: wide letters, spaces, a full stop."""
+    """Make a `value_key` without what only typing adds: wide letters, spaces, a full stop."""
     typed = " ".join(unicodedata.normalize("NFKC", text).split())
     return value_key(typed.removesuffix(".") or typed)
 
@@ -56,7 +56,7 @@ def merge_notes(column: str, merges: list[str]) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Synonyms:
-    """Which known value a cell stands for, where it is not spelled like any of them.
+    """A look-up of the known value that a cell stands for, where it is spelled like none.
 
     One table holds 01, TRUE, 1,5 or NA as text, and another holds the number, the truth value or
     the gap that a program made of it.
@@ -65,7 +65,7 @@ class Synonyms:
     known: Sequence[object]
 
     def place(self, cell: object) -> int | None:
-        """None unless just one of the known values can be meant."""
+        """Find the place of the one known value that can be meant, or return None."""
         text = cell_text(cell).strip()
         if text in _GAP_MARKS:
             return next(iter(self._places.get("gap", ())), None)

@@ -21,7 +21,7 @@ def partitions(frame: DaskFrame) -> list[Task]:
 
 
 def shared(value: object) -> Task:
-    """A value that is sent once, however many tasks take it."""
+    """Wrap a value so that it is sent once, however many tasks take it."""
     return delayed(value, traverse=False, pure=False)
 
 
@@ -41,7 +41,7 @@ def compute(tasks: Sequence[Task]) -> list[Any]:
         return list(dask.base.compute(*tasks))  # type: ignore[no-untyped-call]
 
 
-class Kept:
+class Persisted:
     """Results that stay on a cluster's workers between questions.
 
     Without a cluster they would all sit in this process, so they are worked out anew each time.

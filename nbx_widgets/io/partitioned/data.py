@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,7 @@ from nbx_widgets.data.dataset import Answer, Dataset
 from nbx_widgets.data.search import RowSearch
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
-
-if TYPE_CHECKING:
-    from nbx_widgets.io.partitioned.partitions import Partitions
+from nbx_widgets.io.partitioned.partitions import Partitions
 
 NEEDS_MEMORY = (
     "Edits, duplicates, the nearest rows and rows that flip a prediction need the whole table in "
@@ -28,13 +26,13 @@ _ROWS_KEPT = 500
 
 
 @dataclass(frozen=True)
-class Elsewhere:
-    """Stands for the matrix, so that whatever would read all of it says why it cannot."""
+class RemoteMatrix:
+    """A stand-in for the matrix, so that whatever would read all of it says why it cannot."""
 
     width: int
 
     def __getitem__(self, rows: object) -> Sparse:
-        """Only `[:0]`, the pattern for a matrix of other rows."""
+        """Allow only `[:0]`, the pattern for a matrix of other rows."""
         if not (isinstance(rows, slice) and rows.stop == 0):
             raise NbxError(NEEDS_MEMORY)
         return sparse.csr_array((0, self.width), dtype=bool)
@@ -45,10 +43,10 @@ class Elsewhere:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PartitionedData(Dataset):
-    """What `load` returns for a Dask DataFrame. Its `frame` has the ids, and no columns."""
+    """The data set of a Dask DataFrame. Its `frame` has the ids, and no columns."""
 
     names: Sequence[str]
-    parts: "Partitions"
+    parts: Partitions
     table: Ints  # slots x labels
     _cells: dict[int, dict[str, object]] = field(default_factory=dict, init=False)
 
@@ -115,16 +113,18 @@ class _SearchOfParts(RowSearch):
     def __init__(
         self,
         frame: pd.DataFrame,
-        parts: "Partitions",
-        label_column: str,
+        parts: Partitions,
+        label_column: str | None,
         skipped: str | None = None,
     ) -> None:
         super().__init__(frame, label_column)
-        self._parts, self._label, self._skipped = parts, label_column, skipped
+        self._parts, self._skipped = parts, skipped
 
     @cached_property
     def _unlabelled(self) -> RowSearch:
-        return _SearchOfParts(self._frame, self._parts, self._label, skipped=self._label)
+        return _SearchOfParts(
+            self._frame, self._parts, self._label_column, skipped=self._label_column
+        )
 
     def matches(self, text: str) -> tuple[Ints, Ints]:
         return self._parts.matches(text, self._skipped)

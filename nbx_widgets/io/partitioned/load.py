@@ -9,19 +9,19 @@ from scipy import sparse
 
 from nbx_widgets.data.columns import column_of
 from nbx_widgets.data.encoder import Column, Encoder
-from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.types import Kind
 from nbx_widgets.data.vocabulary import Encoded, combine, learn_spellings
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, listed
 from nbx_widgets.io import limits
-from nbx_widgets.io.ids import check_ids
-from nbx_widgets.io.labels import check_labels, read_labels
+from nbx_widgets.io.labels import check_ids, check_labels, read_labels
 from nbx_widgets.io.partitioned import tasks
-from nbx_widgets.io.partitioned.cluster import Kept, compute, merged, partitions, shared, task
-from nbx_widgets.io.partitioned.data import Elsewhere, PartitionedData
+from nbx_widgets.io.partitioned.cluster import Persisted, compute, merged, partitions, shared, task
+from nbx_widgets.io.partitioned.data import PartitionedData, RemoteMatrix
 from nbx_widgets.io.partitioned.partitions import Partitions
 from nbx_widgets.io.roles import ColumnNames, named_kinds
 from nbx_widgets.io.table import Table
+
+# Loading takes two passes: one learns the labels and the vocabulary, and one counts
 
 _NUMBERED = "The index repeats, so the rows are counted from 1. To name them otherwise, pass id."
 
@@ -32,7 +32,7 @@ def columns_of(
     label: str,
     options: Mapping[str, Any],
 ) -> list[Column]:
-    """The feature columns; or an error for what only a table in memory can have."""
+    """Make the feature columns, and refuse what only a table in memory can have."""
     if options["missing_labels"] is not None:
         raise NbxError(
             "missing_labels cannot be applied to a Dask DataFrame. Empty those labels in Dask."
@@ -68,7 +68,7 @@ def load_partitioned(
     roles = shared(tasks.Roles(names, label, id_column, features))
     frames = [task(tasks.named, frame, roles) for frame in partitions(source)]
     all_uses = merged(tasks.merged_uses, [task(tasks.uses, frame, roles) for frame in frames])
-    uses, *surveys = compute([all_uses, *(task(tasks.survey, frame, roles) for frame in frames)])
+    uses, *surveys = compute([all_uses, *(task(tasks.summarise, frame, roles) for frame in frames)])
 
     starts = np.cumsum([0, *(len(survey.labels) for survey in surveys)])
     if not starts[-1]:
@@ -79,22 +79,24 @@ def load_partitioned(
     ids = pd.RangeIndex(1, len(cells) + 1) if is_numbered else cells.index
     check_ids(ids, id_column)
     labels = read_labels(cells)
-    notes = [*([_NUMBERED] if is_numbered else []), *labels.notes, *check_labels(labels, label)]
+    notes = [*labels.notes, *check_labels(labels, label)]
+    if is_numbered:
+        notes.insert(0, _NUMBERED)
     encoder, more_notes = _encoder(features, uses, len(labels.labels))
 
     frames = [
-        task(tasks.as_surveyed, frame, roles, survey.fingerprint)
+        task(tasks.unchanged, frame, roles, survey.fingerprint)
         for frame, survey in zip(frames, surveys, strict=True)
     ]
     known = shared(encoder), shared(labels.labels)
-    encoded = Kept([task(tasks.encoded, frame, roles, *known) for frame in frames])
+    encoded = Persisted([task(tasks.encoded, frame, roles, *known) for frame in frames])
     parts = Partitions(frames, encoded, starts, is_numbered)
     return PartitionedData(
         pd.DataFrame(index=ids),
         label,
         labels.labels,
         labels.codes,
-        Elsewhere(len(encoder.features.of_slot)),
+        RemoteMatrix(len(encoder.features.of_slot)),
         encoder,
         id_column=id_column,
         notes=(*notes, *more_notes),

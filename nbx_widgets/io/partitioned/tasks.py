@@ -18,6 +18,8 @@ from nbx_widgets.data.types import Ints, Label, Sparse
 from nbx_widgets.data.vocabulary import encode_pieces
 from nbx_widgets.errors import NbxError
 
+# The work on one partition, whose row positions count from its start
+
 Uses = list[Counter[str]]  # by column: in order of appearance, each piece's uses in training rows
 
 
@@ -30,15 +32,15 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class Survey:
-    """What the client keeps of a partition, or needs to check it."""
+class PartitionSummary:
+    """A partition's labels, and a checksum of them, which are all that the client keeps."""
 
     labels: "pd.Series[Any]"  # by id
     fingerprint: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Encoded(Dataset):
+class EncodedPartition(Dataset):
     """A partition's codes and matrix, without its cells or the vocabulary."""
 
     def __sizeof__(self) -> int:
@@ -52,16 +54,16 @@ def named(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     return frame if roles.id is None else frame.set_axis(pd.Index(frame[roles.id]).rename(None))
 
 
-def survey(frame: pd.DataFrame, roles: Roles) -> Survey:
+def summarise(frame: pd.DataFrame, roles: Roles) -> PartitionSummary:
     labels = frame[roles.label]
     hashes = pd.util.hash_pandas_object(labels.astype(str).set_axis(labels.index.astype(str)))
     places = 2 * np.arange(len(frame), dtype=np.uint64) + np.uint64(1)
-    return Survey(labels.copy(), int(hashes.to_numpy() @ places))
+    return PartitionSummary(labels.copy(), int(hashes.to_numpy() @ places))
 
 
-def as_surveyed(frame: pd.DataFrame, roles: Roles, fingerprint: int) -> pd.DataFrame:
+def unchanged(frame: pd.DataFrame, roles: Roles, fingerprint: int) -> pd.DataFrame:
     """Rows are known by their place, so a partition must come back as it was first read."""
-    if survey(frame, roles).fingerprint != fingerprint:
+    if summarise(frame, roles).fingerprint != fingerprint:
         raise NbxError(
             "The Dask DataFrame gives other rows, or another order, than when it was loaded. "
             "Load it again; if it is shuffled or sampled, call persist() on it first."
@@ -94,12 +96,12 @@ def added(*tables: Ints) -> Ints:
 
 def encoded(
     frame: pd.DataFrame, roles: Roles, encoder: Encoder, labels: Sequence[Label]
-) -> Encoded:
+) -> EncodedPartition:
     code_of = {fold(cell_text(label)): code for code, label in enumerate(labels)}
     found, distinct = pd.factorize(frame[roles.label], use_na_sentinel=False)
     codes = [code_of.get(fold(cell_text(label)), UNLABELLED) for label in distinct.tolist()]
     first, *others = (_in_slots(frame[column.name], column, encoder) for column in roles.features)
-    return Encoded(
+    return EncodedPartition(
         pd.DataFrame(),
         roles.label,
         tuple(labels),
@@ -110,16 +112,18 @@ def encoded(
 
 
 def _in_slots(cells: "pd.Series[Any]", column: Column, encoder: Encoder) -> Sparse:
-    """Read with the partition's own vocabulary, then moved to the slots of the whole table's."""
-    own = encode_pieces(column, cells, np.ones(len(cells), dtype=bool))
+    """Encode with the partition's vocabulary, then move to the slots of the whole table's."""
+    local = encode_pieces(column, cells, np.ones(len(cells), dtype=bool))
     known = encoder.slots[column.name]
-    slots = np.array([known.get(column.key(piece), -1) for piece in own.spellings], dtype=np.int32)
+    slots = np.array(
+        [known.get(column.key(piece), -1) for piece in local.spellings], dtype=np.int32
+    )
     kept = np.flatnonzero(slots >= 0).astype(np.int32)
     shape = len(slots), len(encoder.features.of_slot)
-    return own.held @ sparse.csr_array((np.ones(len(kept), bool), (kept, slots[kept])), shape)
+    return local.held @ sparse.csr_array((np.ones(len(kept), bool), (kept, slots[kept])), shape)
 
 
-def lengths(part: Encoded) -> Ints:
+def row_lengths(part: EncodedPartition) -> Ints:
     return part.lengths
 
 
@@ -130,7 +134,7 @@ def taken(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
 def matches(
     frame: pd.DataFrame, text: str, skipped: str | None, first_id: int | None
 ) -> tuple[Ints, Ints]:
-    """`first_id` is set where the rows are numbered, as the partition's index is not unique."""
+    """Search a partition. `first_id` numbers its rows, where its index is not unique."""
     if first_id is not None:
         frame = frame.set_axis(pd.RangeIndex(first_id, first_id + len(frame)))
     return RowSearch(frame.drop(columns=[skipped], errors="ignore")).matches(text)
