@@ -23,7 +23,7 @@ from nbx_widgets.models.saved import model_with_table, predicts_number, read_mod
 from nbx_widgets.public.explainer import Explainer
 
 if TYPE_CHECKING:
-    from nbx_widgets.ui.widgets.dashboard import Dashboard
+    from nbx_widgets.ui.shell.dashboard import Dashboard
 
 
 def explainer(
@@ -107,14 +107,10 @@ def dashboard(
             Without one, work saves itself in a folder of your account; `False` turns that off.
     """
     # Widget libraries take a second to import.
-    from nbx_widgets.ui.state.explaining import opening
-    from nbx_widgets.ui.state.saving.keeper import keeping
-    from nbx_widgets.ui.widgets.dashboard import Dashboard
+    from nbx_widgets.ui.shell.dashboard import Dashboard
 
     shown, first_row = opened(source, X, y, demo=demo, test=test, **options)
-    state = opening(shown.model, first_row if row is None else row)
-    state, keeper = keeping(state, work)
-    return Dashboard(state, shown, keeper)
+    return Dashboard(shown, first_row if row is None else row, work)
 
 
 def opened(
@@ -126,11 +122,11 @@ def opened(
     test: Any = None,
     **options: Any,
 ) -> tuple[Explainer, RowId | None]:
-    """The explainer, and the row to show first if there is a best one."""
+    """Make the explainer, and name the row to show first if there is a best one."""
     if source is not None and demo is not None:
         raise NbxError("Give either your own data or a demo, not both.")
     threshold, first_row = options.pop("threshold", None), None
-    rows = {name: own for name, own in {"X": X, "y": y}.items() if own is not None}
+    rows = {name: given for name, given in {"X": X, "y": y}.items() if given is not None}
     if is_fitted_model(source) and not isinstance(source, Explainer):
         if "smoothing" in options:
             raise NbxError("smoothing cannot be applied to a model that is fitted. Leave it out.")
@@ -181,11 +177,11 @@ def _on_table(source: Any, options: dict[str, Any]) -> Model:
 
 
 def with_saved_model(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The command line's arguments, with the model in place of its file. That runs its code."""
-    own = dict(arguments)
-    if path := own.pop("model_file", None):
-        own["model"] = read_model(Path(path))
-    return own
+    """Load the model file among the command line's arguments. That runs its code."""
+    loaded = dict(arguments)
+    if path := loaded.pop("model_file", None):
+        loaded["model"] = read_model(Path(path))
+    return loaded
 
 
 def _refuse(options: dict[str, Any], source: str) -> None:

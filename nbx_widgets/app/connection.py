@@ -9,10 +9,11 @@ from tornado.websocket import WebSocketClosedError, WebSocketProtocol, WebSocket
 
 
 class Connection(KernelWebsocketHandler):
-    """Jupyter has two message formats, and one read as the other claims millions of parts.
+    """A websocket that keeps Jupyter's two message formats apart.
 
-    So this does not build on Voilà's handler, which reads every binary message as the newer format.
-    All that it adds is to hide the notebook's code, and ours is no secret.
+    One format read as the other claims millions of parts. So this does not build on Voilà's
+    handler, which reads every binary message as the newer format. All that it adds is to hide the
+    notebook's code, and ours is no secret.
     """
 
     def close(self, code: int | None = None, reason: str | None = None) -> None:
@@ -25,14 +26,14 @@ class Connection(KernelWebsocketHandler):
             self.ws_connection.on_connection_close()
 
     def on_close(self) -> None:
-        """Or a kernel that has long been idle could be culled before its tab is back."""
+        """Count this as activity, or a long idle kernel could be culled before its tab is back."""
         self.connection.kernel_manager.last_activity = datetime.now(UTC)
         super().on_close()  # type: ignore[no-untyped-call]
 
     def write_message(
         self, message: bytes | str | dict[str, Any], binary: bool = False
     ) -> asyncio.Future[None]:
-        """Without a traceback for each message that a dropped connection loses."""
+        """Send, without a traceback for each message that a dropped connection loses."""
         try:
             written = super().write_message(message, binary)
         except WebSocketClosedError as error:

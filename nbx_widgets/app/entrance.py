@@ -44,7 +44,7 @@ class Entrance(TornadoVoilaHandler):  # type: ignore[misc]
                 self._entering.discard(self)
 
     async def _has_room(self) -> bool:
-        """It waits a little, as a tab that reloads is only just giving its kernel up."""
+        """Wait a little for room, as a tab that reloads is only just giving its kernel up."""
         for _ in range(_TRIES):
             tabs = len(self.kernel_manager.list_kernel_ids()) + len(self._entering)
             if tabs < self.settings["most_tabs"]:
@@ -63,7 +63,7 @@ class Entrance(TornadoVoilaHandler):  # type: ignore[misc]
 
 
 def _is_a_visit(headers: HTTPHeaders, has_token: bool) -> bool:
-    """By the headers that a browser sets, and that a page cannot. Other clients send none."""
+    """Tell a user's visit by headers that a page cannot set. Only browsers send them."""
     if "prefetch" in headers.get("Sec-Purpose", ""):
         return False
     if "Sec-Fetch-Site" not in headers:

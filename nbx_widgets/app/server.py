@@ -26,7 +26,7 @@ from nbx_widgets.app.connection import Connection
 from nbx_widgets.app.entrance import Entrance
 from nbx_widgets.app.page import ARGUMENTS_VARIABLE
 from nbx_widgets.errors import NbxError
-from nbx_widgets.ui.state.saving.keeper import ONE_USER_VARIABLE
+from nbx_widgets.work.autosave import ONE_USER_VARIABLE
 
 LOOPBACK = "127.0.0.1"
 _HERE = Path(__file__).parent
@@ -47,14 +47,14 @@ class _Server(Voila):  # type: ignore[misc]
     port: int
 
     def init_handlers(self) -> list[tuple[Any, ...]]:
-        own = {TornadoVoilaHandler: Entrance, VoilaKernelWebsocketHandler: Connection}
+        ours = {TornadoVoilaHandler: Entrance, VoilaKernelWebsocketHandler: Connection}
         return [
-            (path, own.get(handler, handler), *options)
+            (path, ours.get(handler, handler), *options)
             for path, handler, *options in super().init_handlers()
         ]
 
     def listen(self) -> None:
-        """Voilà's own cannot ask the system for a free port, and tries others in silence."""
+        """Bind the port ourselves: Voilà cannot ask for a free one, and tries others in silence."""
         try:
             sockets = bind_sockets(self.port, self.ip)
         except OSError as error:
@@ -90,7 +90,7 @@ class _Server(Voila):  # type: ignore[misc]
         return f"http://{f'[{name}]' if ':' in name else name}:{self.port}/?{query}"
 
     def _redirect(self, url: str) -> str:
-        """A file to open in place of the link, which anyone could read in the list of processes."""
+        """Write a file to open in place of the link, which the list of processes would show."""
         path = Path(self.connection_dir, "open.html")  # Voilà removes that folder when it stops
         path.touch(0o600)
         path.write_text(_REDIRECT.format(url), encoding="utf-8")

@@ -34,6 +34,8 @@ from nbx_widgets.views.report import suspects as suspects_export
 from nbx_widgets.views.report import terminal
 from nbx_widgets.views.summary import threshold_note
 from nbx_widgets.views.verdict import verdict
+from nbx_widgets.work.restoring import open_work
+from nbx_widgets.work.storage import NamedFile
 
 _output_option = click.option(
     "--output", type=click.Path(path_type=Path), help="Write to this file."
@@ -70,8 +72,6 @@ def serve(
 ) -> None:
     """Open the dashboard in a browser; without FILE, on the E. coli proteins."""
     from nbx_widgets.app import server  # Voilà takes a second to import
-    from nbx_widgets.ui.state.explaining import opening
-    from nbx_widgets.ui.state.saving.keeper import keeping
 
     arguments = arguments_from(file, options)
     if test is not None:
@@ -81,7 +81,8 @@ def serve(
         raise NbxError("--work saves the work, and --no-autosave does not. Give one of them.")
     if work is not None:
         arguments["work"] = absolute(work)
-        keeping(opening(model), arguments["work"])  # a bad file is refused here
+        if saved := NamedFile(arguments["work"]).file:
+            open_work(saved, model)  # a bad file is refused here
     elif no_autosave:
         arguments["work"] = False
     _note(*model.data.notes, *((*model.test.notes, *model.test.warnings) if model.test else ()))

@@ -1,1 +1,1 @@
-"""The dashboard: its state, and the widgets that draw it."""
+"""The dashboard: a shell around four pages, the state that they share, and the element kit."""

@@ -3,7 +3,9 @@
 import bqplot
 
 import nbx_widgets as nbx
-from nbx_widgets.ui.widgets.surface import Surface
+from nbx_widgets.ui.kit.surface import Surface
+from nbx_widgets.ui.shell.dashboard import Dashboard
+from nbx_widgets.ui.state.pace import Pace
 from tests.refit import messages
 
 MESSAGES = list(messages().itertuples(index=False, name=None))
@@ -11,6 +13,15 @@ MESSAGES = list(messages().itertuples(index=False, name=None))
 
 def on_messages(**options):
     return Screen(nbx.dashboard(messages(), label="label", text="text", **options))
+
+
+def paced(explainer, first_row=None, **pace):
+    return Screen(Dashboard(explainer, first_row, pace=Pace(**pace)))
+
+
+def never_retraining(explainer):
+    """A screen whose model stays behind the edits until Retrain is pressed."""
+    return paced(explainer, retrains_at_once=lambda model: False)
 
 
 def text_of(node):

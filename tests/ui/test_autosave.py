@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.ui.state.saving import store
+from nbx_widgets.work import storage
 from tests.ui.screen import MESSAGES, Screen, messages, on_messages
 from tests.ui.tables import as_csv, assert_like, on_houses, on_tickets, tickets
 
@@ -226,7 +226,7 @@ def test_decisions_stay_however_old_or_many_and_only_needless_pieces_go(autosave
     (autosave / "notes.json").write_text("{}")
     for path in files(autosave):
         os.utime(path, (0, time.time() - 91 * 86_400))
-    monkeypatch.setattr(store, "MOST_FILES", 1)
+    monkeypatch.setattr(storage, "MOST_FILES", 1)
     for row in (1, 2):
         screen = on_messages()
         screen.visit(row)

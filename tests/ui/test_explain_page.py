@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from tests.ui.screen import MESSAGES, Screen, is_selected, messages, on_messages, text_of
+from tests.ui.screen import MESSAGES, Screen, is_selected, messages, on_messages, paced, text_of
 from tests.ui.tables import (
     assert_like,
     confidences,
@@ -190,9 +190,8 @@ def test_influential_rows_and_the_flip(screen):
     assert "before your edits: ham" in screen.text("headline")
 
 
-def test_the_rows_to_remove_aim_at_the_rows_own_label(proteins, monkeypatch):
-    monkeypatch.setattr("nbx_widgets.ui.state.questions.QUICK_SECONDS", 60)
-    screen = Screen(nbx.dashboard(proteins, row="b0376"))
+def test_the_rows_to_remove_aim_at_the_rows_own_label(proteins):
+    screen = paced(proteins, "b0376", search_seconds=60)
     own = proteins.explain_row("b0376").row.label
     assert screen.answer != own
     screen.press("What would change it?")

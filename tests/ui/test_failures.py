@@ -1,7 +1,7 @@
 import nbx_widgets as nbx
 from nbx_widgets.public.explanations import Explanation
-from nbx_widgets.ui.state import scoring
-from nbx_widgets.ui.widgets.pages.explain import source
+from nbx_widgets.ui.pages.explain import tabs
+from nbx_widgets.ui.pages.model import actions
 from tests.ui.screen import Screen, messages, on_messages
 
 
@@ -23,7 +23,7 @@ def test_a_failing_action_shows_a_message_and_changes_nothing(monkeypatch):
 
 def test_a_failing_panel_leaves_the_open_tab_as_it_was(monkeypatch):
     screen = on_messages()
-    monkeypatch.setattr(source, "data_trace", fail)
+    monkeypatch.setattr(tabs, "data_trace", fail)
     screen.press("Source")
     assert "out of luck" in screen.message
     assert screen.find("Training rows", "strip")[1][1]["aria-selected"] == "true"
@@ -38,7 +38,7 @@ def test_a_failing_trace_function_leaves_the_other_sources():
 
 def test_a_failing_page_leaves_the_open_one(monkeypatch):
     screen = on_messages()
-    monkeypatch.setattr(scoring, "scope", fail)
+    monkeypatch.setattr(actions, "scope", fail)
     assert "out of luck" in screen.go("Model").message
     assert (screen.page, screen.answer) == ("Explain", "ham")
 

@@ -7,8 +7,12 @@ import ipywidgets
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.ui.state import downloads, review, scoring, undo_memory
-from nbx_widgets.ui.widgets.pages import explain, predict
+from nbx_widgets.ui.pages.explain import questions, tabs, training_rows
+from nbx_widgets.ui.pages.explain import view as explain
+from nbx_widgets.ui.pages.model import actions as model
+from nbx_widgets.ui.pages.predict import view as predict
+from nbx_widgets.ui.pages.review import actions as review
+from nbx_widgets.ui.state import edits, state
 from tests.ui.screen import Screen, on_messages
 from tests.ui.tables import on_tickets
 from tests.ui.using import DEMOS, click_around, open_demo
@@ -23,15 +27,15 @@ def test_only_the_open_page_and_the_open_tab_are_worked_out(monkeypatch):
     screen, worked = on_tickets(), set()
     screen.go("Predict").enter("paste", "refund")
     costly = {
-        "Explain": (explain.verdict, "render"),
-        "Training rows": (explain.training_rows, "row_table"),
-        "Compare labels": (explain.compare, "label_select"),
-        "What would change it?": (explain.change.questions, "wanted_label"),
-        "Source": (explain.source, "data_trace"),
-        "Model": (scoring, "scopes"),
-        "Review": (review, "queue"),
+        "Explain": (explain, "_verdict"),
+        "Training rows": (training_rows, "row_table"),
+        "Compare labels": (tabs, "least_gain"),
+        "What would change it?": (questions, "wanted_label"),
+        "Source": (tabs, "data_trace"),
+        "Model": (model, "scopes"),
+        "Review": (review, "pending"),
         "Predict": (predict, "row_table"),
-        "Export": (downloads, "guarded_cells"),
+        "Export": (edits, "guarded_cells"),
     }
 
     def watched(name, own):
@@ -59,7 +63,7 @@ def test_widgets_stay_as_many_and_old_models_are_freed():
         click_around(screen, 12, seed)
         models.append(weakref.ref(screen.dashboard.explainer.model))
         counts.append(len(alive(ipywidgets.Widget)))
-        assert [model() for model in models[:-2] if model()] == [], demo
+        assert [old() for old in models[:-2] if old()] == [], demo
     assert len(set(counts)) == 1
 
 
@@ -80,9 +84,9 @@ def test_undo_brings_back_the_held_out_score():
     assert screen.go("Model").text("score") == summary
 
 
-@pytest.mark.parametrize(("budget", "rows"), [(undo_memory.BUDGET, 7), (1, 5)])
+@pytest.mark.parametrize(("budget", "rows"), [(state.UNDO_BUDGET, 7), (1, 5)])
 def test_past_its_budget_undo_still_takes_back_the_last_edit(budget, rows, monkeypatch):
-    monkeypatch.setattr(undo_memory, "BUDGET", budget)
+    monkeypatch.setattr(state, "UNDO_BUDGET", budget)
     screen = on_messages()
     remove_suspects(screen, 3)
     for _ in range(3):

@@ -9,9 +9,8 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 
 import nbx_widgets as nbx
-from nbx_widgets.ui.state import training
 from tests.analysis.test_thorough import mail
-from tests.ui.screen import Screen
+from tests.ui.screen import Screen, never_retraining
 
 
 def crossed(rows=200, seed=0):
@@ -138,9 +137,8 @@ def test_the_downloaded_model_has_the_edits_and_the_threshold(threshold):
     assert estimator.predict(texts).tolist() == ["spam" if threshold else "team", "spam"]
 
 
-def test_a_model_that_is_behind_catches_up_on_screen_when_it_is_taken_away(monkeypatch):
-    monkeypatch.setattr(training, "QUICK_SECONDS", 0)
-    screen = Screen(nbx.dashboard(crossed(), label="y", model="logistic")).wait()
+def test_a_model_that_is_behind_catches_up_on_screen_when_it_is_taken_away():
+    screen = never_retraining(nbx.explainer(crossed(), label="y", model="logistic")).wait()
     screen.go("Review").press("Remove")
     assert list(screen.controls("Retrain"))
     taken = pickle.loads(screen.go("Model").export("The model")[1])

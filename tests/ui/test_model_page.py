@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import nbx_widgets as nbx
-from tests.ui.screen import Screen, has_class, on_messages
+from tests.ui.screen import Screen, has_class, never_retraining, on_messages
 from tests.ui.tables import (
     TOPICS,
     TWO,
@@ -325,9 +325,8 @@ def test_a_test_set_says_what_was_and_was_not_counted():
     assert "count as wrong, in 2 rows: 'legal'" in screen.text("page")
 
 
-def test_a_slip_in_the_slice_does_not_stop_retraining(monkeypatch):
-    monkeypatch.setattr("nbx_widgets.ui.state.training.QUICK_SECONDS", 0)
-    screen = on_houses()[0].wait()
+def test_a_slip_in_the_slice_does_not_stop_retraining():
+    screen = never_retraining(on_houses()[0].dashboard.explainer).wait()
     screen.relabel(0, "900")
     screen.go("Model").set("Only some rows", "size > 1")
     screen.press("Retrain")

@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.ui.state import training
 from tests.io.test_counts import SIZES, counts
 from tests.ui.fitted import CHANCE, FITTED, LINE, THREE, X, on_numbers
-from tests.ui.screen import Screen, messages
+from tests.ui.screen import Screen, messages, never_retraining
 from tests.ui.using import click_at_random
 
 
@@ -67,8 +66,7 @@ def test_random_clicks(name, caplog, autosave):
     assert "Not saved" not in screen.text("header")
 
 
-def test_random_clicks_while_the_model_is_behind(caplog, monkeypatch):
-    monkeypatch.setattr(training, "QUICK_SECONDS", 0)
-    screen = Screen(FITTED["multinomial on a table"]())
+def test_random_clicks_while_the_model_is_behind(caplog):
+    screen = never_retraining(FITTED["multinomial on a table"]().explainer)
     for action in click_at_random(screen, 120, seed=0):
         assert "That did not work" not in screen.message, f"{action}\n{caplog.text}"

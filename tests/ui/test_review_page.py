@@ -5,9 +5,8 @@ import pytest
 
 import nbx_widgets as nbx
 from nbx_widgets.models.naive_bayes.counting import CountingModel
-from nbx_widgets.ui.state import training
 from tests.ui.fitted import LINE, X
-from tests.ui.screen import MESSAGES, Screen, messages, on_messages
+from tests.ui.screen import MESSAGES, Screen, messages, never_retraining, on_messages, paced
 from tests.ui.tables import (
     as_csv,
     assert_like,
@@ -234,10 +233,10 @@ def test_the_corrected_data_has_the_edits(screen):
 
 
 @pytest.mark.parametrize("is_quick", [True, False])
-def test_a_model_follows_each_edit_or_else_is_behind_until_it_is_retrained(is_quick, monkeypatch):
-    monkeypatch.setattr(training, "QUICK_SECONDS", 1e9 if is_quick else 0)
+def test_a_model_follows_each_edit_or_else_is_behind_until_it_is_retrained(is_quick):
     frame = tickets()
-    screen = Screen(nbx.dashboard(logistic(frame), frame.text, frame.team)).go("Review")
+    explainer = nbx.explainer(logistic(frame), frame.text, frame.team)
+    screen = paced(explainer, retrains_at_once=lambda model: is_quick).go("Review")
     assert queued(screen) == []
 
     def assert_trained_on(rows):
@@ -260,9 +259,9 @@ def test_a_model_follows_each_edit_or_else_is_behind_until_it_is_retrained(is_qu
     assert "69 rows that no edit touched" in screen.wait().text("effect")
 
 
-def test_the_explainer_of_a_screen_that_is_behind_has_every_edit(monkeypatch):
-    monkeypatch.setattr(training, "QUICK_SECONDS", 0)
-    (screen, model), (X, y) = on_houses(), houses()
+def test_the_explainer_of_a_screen_that_is_behind_has_every_edit():
+    model, (X, y) = on_houses()[1], houses()
+    screen = never_retraining(nbx.explainer(model, X, y))
     screen.relabel(0, "900")
     assert screen.has("Retrain")
     expected = model.__class__().fit(X, y.mask(y.index == 0, 900)).predict(X[:1])[0]

@@ -7,7 +7,7 @@ import pandas as pd
 
 import nbx_widgets as nbx
 from tests.models.families import shared
-from tests.ui.screen import Screen, on_messages
+from tests.ui.screen import Screen, never_retraining, on_messages
 from tests.ui.tables import on_tickets, tickets
 
 
@@ -110,9 +110,8 @@ def test_a_slice_by_a_word_does_not_match_the_label():
     assert f" of {table.text.str.contains('card').sum()}." in screen.text("score")
 
 
-def test_a_row_shows_its_new_values_while_the_model_is_behind(monkeypatch):
-    monkeypatch.setattr("nbx_widgets.ui.state.training.QUICK_SECONDS", 0)
-    screen = Screen(nbx.dashboard(tickets(), label="team", text="text", model="logistic"))
+def test_a_row_shows_its_new_values_while_the_model_is_behind():
+    screen = never_retraining(nbx.explainer(tickets(), label="team", text="text", model="logistic"))
     screen.press("Change row t1-0")
     screen.press("Edit the row")
     screen.submit(cell_text="quote demo", label="sales")

@@ -18,7 +18,7 @@ _NO_NUMBER = re.compile(r"[+−-](nan|inf)|(nan|inf)(%| bits| times)")
 def open_demo(screen, name):
     """Discarding any edits."""
     screen.press("Data", "header")
-    for wanted in ("flip('discard',)", f"open_demo({name!r},)"):
+    for wanted in ("toggle_discard()", f"open_demo({name!r},)"):
         for surface, node in list(screen.nodes()):
             if node[2].get("click") == wanted:
                 screen.send(surface, wanted)
@@ -75,7 +75,7 @@ def _files(data):
 
 
 def _kind(node, action):
-    is_own = node[1].get("role") == "tab" and not action.startswith("reorder")
+    is_own = node[1].get("role") == "tab" and not action.startswith("choose_rows_label")
     return action if is_own else action.partition("(")[0]
 
 

@@ -23,12 +23,16 @@ from nbx_widgets.io.labels import (
     read_targets,
     without_marks,
 )
-from nbx_widgets.io.loaded import LoadedData
+from nbx_widgets.io.load import load
+from nbx_widgets.io.loaded import SCHEMA_OPTIONS, LoadedData
 from nbx_widgets.io.notations import settle_notations
+from nbx_widgets.io.roles import OPTION_OF
 from nbx_widgets.io.table import Reading, Table
+from nbx_widgets.work.storage import key_of
+
+_LONGEST_ID = 24
 
 Purpose = Literal["data", "test", "new"]
-_LONGEST_ID = 24
 
 
 def _names_rows(cells: "pd.Series[Any]") -> bool:
@@ -54,7 +58,7 @@ class Draft:
 
     @classmethod
     def of(cls, data: LoadedData) -> "Draft":
-        """As an upload that is open was read."""
+        """Make the draft that an open upload was read with."""
         table = data.source
         assert table.origin is not None
         chosen = dict.fromkeys(table.frame.columns, "identifier")
@@ -66,7 +70,7 @@ class Draft:
         return replace(draft, chosen=chosen, separator=data.options["separator"])._on(table)
 
     def read_with(self, **changes: Any) -> "Draft":
-        """The label and the chosen kinds stay, as far as their columns do."""
+        """Read the file with other options. The label and kinds stay, where their columns do."""
         options = {
             name: value for name, value in {**self.options, **changes}.items() if value is not None
         }
@@ -84,14 +88,14 @@ class Draft:
             return replace(self, options=options, problem=str(error))  # another option may mend it
 
     def renamed_from(self, other: Table) -> dict[str, str]:
-        """Another reading's columns in this one: by name, or else by their place in the file."""
+        """Map another reading's columns to these: by name, or else by their place in the file."""
         assert self.table is not None
-        own, places = self.table.frame.columns, self.table.column_places
+        names, places = self.table.frame.columns, self.table.column_places
         at = {place: name for name, place in places.items() if name not in other.frame.columns}
-        if other.sheet != self.table.sheet or len(own) != other.frame.shape[1]:
+        if other.sheet != self.table.sheet or len(names) != other.frame.shape[1]:
             at = {}
         moved = {name: at[place] for name, place in other.column_places.items() if place in at}
-        return moved | {name: name for name in other.frame.columns if name in own}
+        return moved | {name: name for name in other.frame.columns if name in names}
 
     def _on(self, table: Table) -> "Draft":
         label = self.label if self.label in table.frame.columns else guess_label(table.frame)
@@ -112,6 +116,11 @@ class Draft:
             kinds[first] = "id"
         return replace(self, table=table, label=label, inferred=kinds, doubts=tuple(doubts))
 
+    @cached_property
+    def key(self) -> str:
+        """The name of its copy in the autosave folder."""
+        return key_of(self.content)
+
     @property
     def kinds(self) -> dict[str, str]:
         return {name: self.chosen.get(name, kind) for name, kind in self.inferred.items()}
@@ -125,7 +134,7 @@ class Draft:
 
     @cached_property
     def label_cells(self) -> list[str]:
-        """The different ones."""
+        """The distinct cells of the column to predict."""
         return list(filter(None, dict.fromkeys(map(cell_text, self.examples.frame[self.label]))))
 
     @cached_property
@@ -156,7 +165,7 @@ class Draft:
 
     @cached_property
     def label_counts(self) -> tuple[dict[str, int], list[str]]:
-        """Rows by label, the most first; and why this may be no column to predict."""
+        """The rows by label, the most first; and why this may be no column to predict."""
         marks = missing_marks(self.options.get("missing_labels"))
         try:
             read = read_labels(without_marks(self.examples.frame[self.label], marks))
@@ -168,3 +177,22 @@ class Draft:
             return counts, check_labels(read, str(self.label))
         except NbxError as error:
             return counts, [str(error)]
+
+
+def loaded(draft: Draft) -> LoadedData:
+    """Load the data as the draft says."""
+    if draft.table is None or draft.label is None:
+        raise NbxError("Choose the column to predict.")
+    kinds = {name: kind for name, kind in draft.kinds.items() if name != draft.label}
+    named: dict[str, Any] = {
+        option: [name for name in kinds if kinds[name] == kind]
+        for kind, option in OPTION_OF.items()
+    }
+    if not any(named.values()):
+        raise NbxError("Every column is left out. Give at least one a kind, to learn from.")
+    id_column = next((name for name in kinds if kinds[name] == "id"), None)
+    named |= {option: draft.options.get(option) for option in SCHEMA_OPTIONS}
+    named["target" if draft.predicts_number else "label"] = draft.label
+    data = load(draft.table, id=id_column, separator=draft.separator, **named)
+    assert isinstance(data, LoadedData)
+    return data

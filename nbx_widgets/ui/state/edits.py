@@ -1,26 +1,25 @@
-"""What-if on the training data: making edits, reverting them, and training on them."""
+"""Edits to the training data: making them, reverting them, and training the model on them."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from nbx_widgets.analysis.explanations.base import AnyExplanation
 from nbx_widgets.data.dataset import REMOVED
+from nbx_widgets.data.edits.edit import Edit, batch_of, resolve, without_keeps
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.notation import read_cell
 from nbx_widgets.data.search import closeness
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io import corrected
 from nbx_widgets.models.model import Model
-from nbx_widgets.ui.state import training, view
-from nbx_widgets.ui.state.edit import Edit, Step, batch_of, steps_of
-from nbx_widgets.ui.state.explaining import as_edited, restated
-from nbx_widgets.ui.state.focus import settled
-from nbx_widgets.ui.state.memo import remembered
-from nbx_widgets.ui.state.state import State
+from nbx_widgets.ui.state import navigation
+from nbx_widgets.ui.state.explaining import as_edited, restated, settled
+from nbx_widgets.ui.state.state import Job, State, remembered
+from nbx_widgets.work.restoring import with_edits
 
 # The row form's own field. A column's field has the prefix, so no column can be taken for it.
 LABEL_FIELD, CELL_PREFIX = "label", "cell "
@@ -42,7 +41,7 @@ def relabel(state: State, row: RowId, label: Any, suggested: bool = False) -> St
 
 
 def label_typed(state: State, text: str) -> Any:
-    """The label that is spelled so, which may be new; or the number."""
+    """Read typed text as a label, which may be new, or as a number."""
     if not text.strip():
         raise NbxError(f"Type the row's {'label' if state.data.labels else 'number'}.")
     if not state.data.labels:
@@ -57,7 +56,7 @@ def label_typed(state: State, text: str) -> Any:
 
 
 def relabel_typed(state: State, row: RowId, text: str) -> State:
-    """Enter takes the first label that the list offers, or else makes a new one."""
+    """Give a row the first label that the list offers, or else a new one."""
     offered = labels_offered(state, state.data.position(row), text) if text.strip() else []
     return relabel(state, row, offered[0]) if offered else relabel_as_typed(state, row, text)
 
@@ -70,7 +69,7 @@ def relabel_as_typed(state: State, row: RowId, text: str) -> State:
 
 
 def labels_offered(state: State, row: int, text: str) -> list[Label]:
-    """Those that hold `text`, the closest first; and else the likeliest for the row."""
+    """List the labels that hold `text`, the closest first, and else the row's likeliest."""
     wanted, model, labels = _as_words(text), state.model, list(state.data.labels)
     if labels and row < len(model.data.codes):
         scores = dict(zip(model.labels, model.scores(model.inputs[[row]])[0], strict=True))
@@ -88,7 +87,7 @@ def _as_words(text: str) -> str:
 
 
 def can_ignore(state: State) -> bool:
-    """Only a model that learns again can do without a feature."""
+    """Whether the model can do without a feature, which takes training it again."""
     return not (state.model.edit_obstacle or state.model.held_out_obstacle)
 
 
@@ -106,13 +105,13 @@ def ignore_column(state: State, name: str) -> State:
 
 
 def open_form(state: State, row: int) -> State:
-    """For a row's position, or NEW_ROW."""
-    return view.open_drawer(view.pick(state, "editing", row), "row")
+    """Open the form for the row at a position, or for NEW_ROW."""
+    return navigation.open_drawer(state.viewing(edited_row=row), "row")
 
 
 def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> State:
     """Take the row form: a new row if `row` is None, else whatever differs from that row."""
-    data, state = state.data, view.open_drawer(state, None)
+    data, state = state.data, navigation.open_drawer(state, None)
     is_labelled = row is None or fields[LABEL_FIELD].strip()
     label = label_typed(state, fields[LABEL_FIELD]) if is_labelled else None
     cells = {
@@ -137,8 +136,7 @@ def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> St
 
 def make(state: State, *edits: Edit) -> State:
     state.data.need_rows_in_memory()
-    steps = (*state.choices.steps, *steps_of(state.data, edits))
-    after = with_steps(state.viewing(popup=None), steps)
+    after = _set_edits(state.viewing(popup=None), state.work + resolve(state.data, edits))
     if state.view.page != "explain" or state.view.listed or not state.model.labels:
         return after
     # The rows under the graph may have pushed the verdict out of sight.
@@ -146,60 +144,50 @@ def make(state: State, *edits: Edit) -> State:
     return after if was == now else after.telling(f"The prediction changes from {was} to {now}.")
 
 
-def revert(state: State, step: Step) -> State:
-    """Take one step back and keep the others."""
-    steps = state.choices.steps
-    if step not in steps:  # a second click that was already on its way
+def revert(state: State, place: int, edit: Edit) -> State:
+    """Take one edit back and keep the others."""
+    if state.work[place : place + 1] != (edit,):  # a second click that was already on its way
         return state
     # Edits to a row that was never added go with it.
-    gone, edits = step.edit.rows if step.edit.kind == "add" else (), []
-    for other in steps:
-        rows = tuple(row for row in other.edit.rows if row not in gone)
-        if other is not step and (rows or not other.edit.rows):
-            edits.append(replace(other.edit, rows=rows))
+    gone, others = edit.rows if edit.kind == "add" else (), []
+    for other in state.work[:place] + state.work[place + 1 :]:
+        rows = tuple(row for row in other.rows if row not in gone)
+        if rows or not other.rows:
+            others.append(replace(other, rows=rows))
     try:
-        return with_steps(state, tuple(steps_of(state.choices.base.data, edits)))
+        return _set_edits(state, resolve(state.choices.base.data, others))
     except NbxError as error:
         raise NbxError(f"A later edit depends on this one, so revert that first. {error}") from None
 
 
 def revert_all(state: State) -> State:
-    return with_steps(state, ())
+    return _set_edits(state, ())
 
 
-def with_steps(state: State, steps: tuple[Step, ...]) -> State:
-    """The data follows at once, and so does the model if that is quick."""
-    edits = _changing(steps)
-    if edits == _changing(state.choices.steps):
-        return state.choosing(steps=steps)
-    start, rest = _nearest_model(state, edits)
-    if rest and not training.is_quick(state.choices.base):
-        return as_edited(
-            state.choosing(steps=steps, data=start.data_after(batch_of(start.data, rest)))
-        )
-    state = _trained(state, steps)
-    if rest:  # or the lists would blink
+def _set_edits(state: State, edits: tuple[Edit, ...]) -> State:
+    """Let the data follow at once, and the model too if the pace allows."""
+    if without_keeps(edits) == without_keeps(state.work):
+        return state.choosing(edits=edits)
+    start, lacking = _nearest_model(state, edits)
+    if lacking and not follows_at_once(state):
+        data = start.data_after(batch_of(start.data, lacking))
+        return as_edited(state.choosing(edits=edits, data=data))
+    state = showing(state, state.choices.base, with_edits(start, lacking), edits)
+    if lacking:  # or the lists would blink
         state.model.validation.finish()
     return state
 
 
-def retrain(state: State) -> State:
-    return _trained(state, state.choices.steps) if state.is_behind else state
-
-
-def model_with_every_edit(state: State) -> Model:
-    if not state.is_behind:
-        return state.model
-    return remembered(state.data, "model", lambda: _model_for(state, state.choices.steps))
-
-
-def _changing(steps: Sequence[Step]) -> tuple[Edit, ...]:
-    return tuple(step.edit for step in steps if step.edit.kind != "keep")
+def follows_at_once(state: State) -> bool:
+    """Whether the model is trained again, and its rows held out, after every edit."""
+    base = state.choices.base
+    base.validation.settle()  # a model that no copy stands in for has nothing to catch up on
+    return bool(base.held_out_obstacle) or state.pace.retrains_at_once(base)
 
 
 def _nearest_model(state: State, edits: tuple[Edit, ...]) -> tuple[Model, tuple[Edit, ...]]:
-    """A model that has the first of these edits, and the edits that it lacks."""
-    now = state.choices
+    """Find a model that has the first of these edits, and return it with those that it lacks."""
+    now, edits = state.choices, without_keeps(edits)
     for choices in (now, *reversed(state.past)):
         if choices.base.validation is now.base.validation and choices.learnt == edits:
             return choices.model.used_like(now.base) if edits else now.base, ()
@@ -208,22 +196,22 @@ def _nearest_model(state: State, edits: tuple[Edit, ...]) -> tuple[Model, tuple[
     return now.base, edits
 
 
-def _model_for(state: State, steps: Sequence[Step]) -> Model:
-    start, rest = _nearest_model(state, _changing(steps))
-    return start.edited(batch_of(start.data, rest)) if rest else start
+def retrain(state: State) -> State:
+    if not state.is_behind:
+        return state
+    return showing(
+        state, state.choices.base, with_edits(*_nearest_model(state, state.work)), state.work
+    )
 
 
-def on_other_base(state: State, base: Model, model: Model | None) -> State:
-    """With every edit. `model` is the base after those, if that is at hand."""
-    steps, base = state.choices.steps, base.used_like(state.choices.base)
-    if not (made := _changing(steps)):
-        return _showing(state, steps, base, base)
-    model = model or base.edited(batch_of(base.data, made))
-    return _showing(state, steps, model.used_like(base), base)
+def model_with_every_edit(state: State) -> Model:
+    if not state.is_behind:
+        return state.model
+    return remembered(state.data, "model", lambda: with_edits(*_nearest_model(state, state.work)))
 
 
 def using(state: State, **changes: Any) -> State:
-    """With another threshold or test set, for the model as it is and as it was before the edits."""
+    """Set the threshold or the test set, for the model both before and after the edits."""
     old = state.choices
     base = old.base.using(**changes)
     model = base if old.model is old.base else old.model.used_like(base)
@@ -231,16 +219,13 @@ def using(state: State, **changes: Any) -> State:
     return settled(state.choosing(base=base, model=model, explanation=explanation))
 
 
-def _trained(state: State, steps: tuple[Step, ...]) -> State:
-    return _showing(state, steps, _model_for(state, steps), state.choices.base)
-
-
-def _showing(state: State, steps: tuple[Step, ...], model: Model, base: Model) -> State:
+def showing(state: State, base: Model, model: Model, edits: tuple[Edit, ...]) -> State:
+    """Put `model` on screen, which is `base` after `edits`."""
     old = state.choices
     state = state.choosing(
         base=base,
-        steps=steps,
-        learnt=_changing(steps),
+        edits=edits,
+        learnt=without_keeps(edits),
         model=model,
         data=model.data,
         explanation=restated(model, old.explanation),
@@ -250,9 +235,43 @@ def _showing(state: State, steps: tuple[Step, ...], model: Model, base: Model) -
     return settled(state)
 
 
-def before_edits(state: State) -> AnyExplanation | None:
-    """What the unedited model makes of the query on screen."""
-    base, explanation = state.choices.base, state.explanation
-    if state.model is base:
-        return None
-    return remembered(explanation, "unedited", lambda: restated(base, explanation))
+def set_threshold(state: State, threshold: float | None) -> State:
+    return using(state, threshold=threshold)
+
+
+def _folds_left(state: State) -> int:
+    validations = {state.model.validation, state.choices.base.validation}
+    return sum(validation.steps_left for validation in validations)
+
+
+def _fit_fold(state: State) -> State:
+    model = state.model if state.model.validation.steps_left else state.choices.base
+    model.validation.step()
+    return state
+
+
+HOLDING_OUT = Job("Holding rows out", _folds_left, _fit_fold)
+
+
+def save_csv(state: State) -> State:
+    return _corrected(state, "corrected", corrected.to_csv(state.data))
+
+
+def save_excel(state: State) -> State:
+    return _corrected(state, "corrected", corrected.to_excel(state.data))
+
+
+def save_exact_copy(state: State) -> State:
+    return _corrected(state, "corrected-exact", corrected.exact_copy(state.data))
+
+
+def _corrected(state: State, ending: str, copy: corrected.Copy) -> State:
+    # The data holds neither what was kept nor what is ignored.
+    is_whole = all(edit.kind in ("remove", "change", "add") for edit in state.work)
+    saved = state.work if is_whole else state.saved
+    return replace(state.offering(ending + copy.suffix, copy.content), saved=saved)
+
+
+def guarded_cells(state: State) -> int:
+    data = state.data
+    return remembered(data, "guarded cells", lambda: corrected.guarded_cells(data))

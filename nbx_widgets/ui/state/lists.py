@@ -1,4 +1,4 @@
-"""Answering a question for rows, from the model's records."""
+"""Lists of rows, answered from the model's predictions."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbx_widgets.analysis.context import FeatureContext
+from nbx_widgets.analysis.performance import seen_notes
 from nbx_widgets.analysis.predictions import (
     for_new_rows,
     for_test_rows,
@@ -17,40 +18,27 @@ from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
 from nbx_widgets.data.filters import filtered, meeting, parse
 from nbx_widgets.data.types import Bools, Ints
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
-from nbx_widgets.ui.state.memo import remembered
-from nbx_widgets.ui.state.rows import Lookup, RowList, Rows, Source
-from nbx_widgets.ui.state.state import State
-from nbx_widgets.ui.state.training import has_training_record
+from nbx_widgets.ui.state.state import Lookup, RowList, Rows, Source, State, remembered
 
 PREDICTION = "Prediction"
+
+
+def has_training_record(model: Model) -> bool:
+    """Whether the model's answers for its training rows are at hand, held out or not."""
+    return model.data.has_rows and not model.validation.steps_left
+
+
 EVERY_ROW = RowList("All rows", "all")
 TEST_ROWS = RowList("Test rows", "test")
 UNLABELLED_ROWS = RowList("Rows without a label", "unlabelled")
 
 
-class Judgement(NamedTuple):
-    """The model before and after the edits, on the same rows."""
-
-    source: Source
-    before: Predictions
-    after: Predictions
-
-
 def has_test(state: State) -> bool:
-    """One with labels."""
+    """Whether there is a test set with labels."""
     return state.model.test is not None and state.model.test.labels is not None
-
-
-def record_of(state: State, source: Source, model: Model | None = None) -> Predictions:
-    own, new = model or state.model, state.view.new_rows
-    is_waiting = bool(own.validation.steps_left)  # the folds bring the confidences
-    if source == "test":
-        return remembered(own, ("test", is_waiting), lambda: for_test_rows(own, wait=False))
-    if source == "new" and new:
-        return remembered(own, (new, is_waiting), lambda: for_new_rows(own, new.read, wait=False))
-    return remembered(own, "training", lambda: for_training_rows(own))
 
 
 def sliced(record: Predictions, where: str) -> Predictions:
@@ -64,25 +52,9 @@ def _matching(table: Dataset, where: str) -> Ints:
     return filtered(table, np.arange(len(table.codes)), where, whole_words=True)
 
 
-def judgement(state: State) -> Judgement | None:
-    """On the test rows; without any, on the held-out rows that no edit touched."""
-    base, model = state.choices.base, state.model
-    touched = []
-    if has_test(state):
-        source: Source = "test"
-        base = base.refitted
-    elif not model.held_out_obstacle and all(map(has_training_record, (base, model))):
-        source = "training"
-        touched = [state.data.position(row) for edit in state.choices.learnt for row in edit.rows]
-    else:
-        return None
-    before, after = (record_of(state, source, own) for own in (base, model))
-    return Judgement(source, *comparable(before, after, touched))
-
-
 def is_answerable(state: State, asked: RowList) -> bool:
     if asked.only in ("fixed", "broken"):
-        return judgement(state) is not None
+        return before_and_after(state) is not None
     needs = {
         "training": has_training_record(state.model),
         "test": state.model.test is not None,
@@ -133,14 +105,14 @@ def _meets(state: State, record: Predictions, asked: RowList) -> Bools:
         meets &= ~record.is_right
     elif asked.only == "unsure":
         meets &= needs_person(record.confidence, state.cut_off)
-    elif asked.only and (judged := judgement(state)):
+    elif asked.only and (judged := before_and_after(state)):
         fixed, broken = fixed_and_broken(judged.before, judged.after)
         meets &= np.isin(record.rows, fixed if asked.only == "fixed" else broken)
     return meets
 
 
 def slot_of(data: Dataset, lookup: Lookup) -> int | None:
-    """None if an edit has taken the feature or the value away."""
+    """Find a lookup's slot, or None if an edit has taken the feature or the value away."""
     feature = data.features.positions.get(lookup.feature)
     values: list[str | None] = list(
         data.features.values.get(-1 if feature is None else feature, ())
@@ -158,7 +130,7 @@ def _holding(state: State, lookup: Lookup) -> Ints:
 
 
 def is_still_listed(state: State, rows: Rows) -> Bools:
-    """By row of a list that was found earlier."""
+    """Tell, for each row of a list that was found earlier, whether it still belongs."""
     if rows.asked and rows.asked.only == "wrong" and is_answerable(state, rows.asked):
         return np.isin(rows.rows, found(state, rows.asked).rows)
     if rows.table is not None:
@@ -168,7 +140,7 @@ def is_still_listed(state: State, rows: Rows) -> Bools:
 
 
 def walks(state: State) -> list[RowList]:
-    """The lists that Explain offers to step through."""
+    """Return the lists that Explain offers to step through."""
     wrong = "Predicted wrongly" if state.model.labels else "Largest misses"
     only = "wrong" if state.model.labels else None
     offered = [
@@ -182,7 +154,7 @@ def walks(state: State) -> list[RowList]:
 
 
 def searched_table(state: State, rows: Rows) -> Dataset:
-    """The list's table with the model's answers as a column, so that a search finds those too."""
+    """Add the model's answers to a list's table, so that a search finds those too."""
     table, record = state.table_of(rows), rows.record
     if record is None or rows.asked is None or table.edit_obstacle or PREDICTION in table.frame:
         return table
@@ -197,9 +169,51 @@ def searched_table(state: State, rows: Rows) -> Dataset:
 
 
 def problem_with(table: Dataset, text: str) -> str | None:
-    """Why a filter cannot be applied. While it is being typed, that is no failure."""
+    """Say why a filter cannot be applied. While it is being typed, that is no failure."""
     try:
         meeting(table, np.arange(0), parse(table, text).conditions)
     except NbxError as error:
         return str(error)
     return None
+
+
+def record_of(state: State, source: Source, model: Model | None = None) -> Predictions:
+    model, new = model or state.model, state.view.new_rows
+    is_waiting = bool(model.validation.steps_left)  # the folds bring the confidences
+    if source == "test":
+        return remembered(model, ("test", is_waiting), lambda: for_test_rows(model, wait=False))
+    if source == "new" and new:
+        return remembered(
+            model, (new, is_waiting), lambda: for_new_rows(model, new.read, wait=False)
+        )
+    return remembered(model, "training", lambda: for_training_rows(model))
+
+
+class BeforeAndAfter(NamedTuple):
+    """The model before and after the edits, on the same rows."""
+
+    source: Source
+    before: Predictions
+    after: Predictions
+
+
+def before_and_after(state: State) -> BeforeAndAfter | None:
+    """Judge the edits on the test rows, or else on held-out rows that no edit touched."""
+    base, model = state.choices.base, state.model
+    touched = []
+    if has_test(state):
+        source: Source = "test"
+        base = base.refitted
+    elif not model.held_out_obstacle and all(map(has_training_record, (base, model))):
+        source = "training"
+        touched = [state.data.position(row) for edit in state.choices.learnt for row in edit.rows]
+    else:
+        return None
+    before, after = (record_of(state, source, judged) for judged in (base, model))
+    return BeforeAndAfter(source, *comparable(before, after, touched))
+
+
+def test_set_doubts(test: NewRows, model: Model) -> tuple[str, ...]:
+    """List what speaks against a test set. `model` is the one before any edit."""
+    seen = remembered(test, "seen", lambda: seen_notes(model.has_seen(test), "and are left out"))
+    return *seen, *test.warnings

@@ -1,37 +1,93 @@
-"""What the user has chosen, and how it is shown."""
+"""What the user has chosen, and how it is shown.
 
-import secrets
-from collections.abc import Hashable, Mapping
+The state is immutable, and an action is a function from one state to the next.
+"""
+
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 from nbx_widgets.analysis.explanations.base import AnyExplanation
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Label
+from nbx_widgets.data.edits.edit import Edit
+from nbx_widgets.data.types import Ints, Label
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.model import Model
+from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.ui.state.draft import Draft
-from nbx_widgets.ui.state.edit import Edit, Step
-from nbx_widgets.ui.state.rows import Lookup, NewTable, RowList, Rows
-from nbx_widgets.ui.state.undo_memory import steps_within_budget
+from nbx_widgets.ui.state.pace import Pace
 from nbx_widgets.views.look import Focus, Look
 from nbx_widgets.views.picture import Picture
 from nbx_widgets.views.pushes import Pair
 from nbx_widgets.views.verdict import top_pair
+from nbx_widgets.views.wording import counted, joined, value_text
+from nbx_widgets.work.autosave import new_work_id
+from nbx_widgets.work.record import File, PackedTable
+from nbx_widgets.work.storage import Earlier
 
 HISTORY = 200
 NEW_ROW = -1
+UNDO_BUDGET = 400_000_000  # bytes
+_BYTES_A_ROW = 150  # its code, its twins and its held-out record
+_BYTES_A_FEATURE = 300  # its places in the lists and dictionaries of names
+_MOST_ANSWERS = 16  # that are remembered about one subject
 
-Page = Literal["explain", "model", "review", "predict"]
+
+Action = Callable[["State"], "State"]
+Answer = TypeVar("Answer")
+PageStateT = TypeVar("PageStateT", bound="PageState")
+
+Source = Literal["all", "unlabelled", "training", "test", "new"]
 
 
-class File(NamedTuple):
-    """An upload or a download."""
+class Lookup(NamedTuple):
+    """The rows that have a token, or lack it, or have a value."""
 
-    name: str
-    content: bytes
+    feature: str
+    value: str | None = None  # of a category or a number; None for a token
+    holding: bool = True
+
+
+class RowList(NamedTuple):
+    """A request for rows. It is kept in place of the rows, which change with the model."""
+
+    title: str
+    source: Source = "training"  # the last three come with the model's answers
+    given: Label | None = None
+    predicted: Label | None = None
+    only: Literal["wrong", "unsure", "fixed", "broken"] | None = None
+    band: tuple[Literal["probability", "confidence", "errors"], float, float] | None = None
+    threshold: float | None = None  # one that is being tried, in place of that in use
+    lookup: Lookup | None = None
+    where: str = ""  # a filter
+    order: Literal["own", "surest", "least sure"] = "own"
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows of a list, as they were found."""
+
+    title: str
+    table: Dataset | None  # None is the model's own data, as edited
+    rows: Ints  # positions in it, in the list's order
+    record: Predictions | None = None  # of these rows and maybe more
+    asked: RowList | None = None
+
+    def __repr__(self) -> str:
+        """Give only the title, as this names the actions on these rows."""
+        return repr(self.title)
+
+
+@dataclass(frozen=True, eq=False)
+class NewTable:
+    """Rows to predict."""
+
+    read: NewRows
+    positions: Ints | None = None  # in the model's own data, if they are its unlabelled rows
 
 
 class Message(NamedTuple):
@@ -39,15 +95,12 @@ class Message(NamedTuple):
     is_failure: bool = True
 
 
-class Earlier(NamedTuple):
-    """Work that saved itself."""
+class Job(NamedTuple):
+    """Long work that goes on between clicks, a step at a time, so that the screen stays alive."""
 
-    path: Path
-    name: str  # of its data
-    label_column: str
-    size: int  # in decisions
-    time: float
-    decisions: Mapping[str, Any]
+    title: str
+    steps_left: Callable[["State"], int]
+    step: Action
 
 
 @dataclass(frozen=True)
@@ -58,56 +111,81 @@ class Saving:
     earlier: tuple[Earlier, ...] = ()  # those of them that are worth offering
 
 
-def new_sitting() -> str:
-    return secrets.token_hex(8)
+class PageState:
+    """The base of a page's own state: a frozen dataclass whose fields all have defaults."""
+
+    def for_another_row(self) -> Self:
+        """Forget whatever was about the row that was being explained."""
+        return self
+
+
+@dataclass(frozen=True)
+class ListState:
+    """The search, page and order of one list."""
+
+    search: str = ""
+    page: int = 0
+    sorted_by: str | None = None  # a column's title
+    is_descending: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Choices:
-    """What undo and redo bring back."""
+    """The part of the state that undo and redo bring back."""
 
     base: Model  # before any edit
     model: Model
     data: Dataset  # with every edit; the model's own, unless that is behind
     explanation: AnyExplanation
-    outsider: str | None = None  # names the row on screen, if that is one of the rows to predict
+    new_row_name: str | None = None  # if the row on screen is one of the rows to predict
     focus: Focus = ()
     is_focus_chosen: bool = False  # if not, it follows the reasons
     first: Label | None = None  # the two labels compared; None follows the prediction
     second: Label | None = None
     look: Look = field(default_factory=Look)
     cut_off: float | None = None  # a prediction with a lower confidence goes to a person
-    steps: tuple[Step, ...] = ()
+    edits: tuple[Edit, ...] = ()
     learnt: tuple[Edit, ...] = ()  # the edits that the model has
     chosen_model: str | None = None  # a built-in one, if the user has switched to it
-    test_source: Draft | None = None  # the upload of the model's test rows
-    sitting: str = field(default_factory=new_sitting)  # new with other data, or other work
-    page: Page = "explain"  # where the latest of them was made
+    test_upload: PackedTable | None = None
+    work_id: str = field(default_factory=new_work_id)  # new with other data, or other work
+    page: str = "explain"  # where the latest of them was made
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """How things are shown. Undo leaves it alone."""
+    """The state of how things are shown. Undo leaves it alone, and Back restores it."""
 
-    page: Page = "explain"
+    page: str = "explain"
+    pages: Mapping[type[PageState], PageState] = field(default_factory=dict)  # see `State.of`
+    lists: Mapping[str, ListState] = field(default_factory=dict)  # by the name of the list
+    expanded: frozenset[str] = frozenset()  # the short lists whose "more" link was clicked
     trail: tuple["Place", ...] = ()  # where Back leads
     arrivals: int = 0  # goes up when a click leads to what may be out of sight
-    reveals: int = 0  # the same, for the tabs under the graph
+    reveals: int = 0  # the same, for a tab within a page
     popup: Hashable = None
-    drawer: str | None = None
-    opened: frozenset[str] = frozenset()  # the switches that are on
-    picks: Mapping[str, Any] = field(default_factory=dict)  # tabs, sliders, sorts and pages
-    searches: Mapping[str, str] = field(default_factory=dict)
+
+    # The rows on screen
+    is_typing: bool = False  # a row to explain
     walk: Rows | None = None  # what Previous and Next step through; None is every row
     place: int = 0  # in the walk, if that is not the row on screen
     listed: RowList | None = None  # the rows behind a count, in place of their page
-    lookup: Lookup | None = None
     new_rows: NewTable | None = None
+
+    # The drawers
+    drawer: Literal["data", "row"] | None = None
+    edited_row: int = NEW_ROW  # the position of the row in the form
     draft: Draft | None = None  # an uploaded table, until it is settled how to read it
     source: Draft | None = None  # the upload that is open, so that its columns can be changed
+    shows_reading_options: bool = False
+    discards_edits: bool = False
+    has_declined_earlier: bool = False
+    deleting: str | None = None  # the file of earlier work that awaits a second click
 
 
 class Place(NamedTuple):
+    """A view and its explanation, which Back returns to."""
+
     view: View
     explanation: AnyExplanation
     shown: Mapping[str, Any]  # the choices about that explanation
@@ -117,6 +195,7 @@ class Place(NamedTuple):
 class State:
     choices: Choices
     view: View
+    pace: Pace
     past: tuple[Choices, ...] = ()
     future: tuple[Choices, ...] = ()
     saved: tuple[Edit, ...] = ()  # the work as it was last saved or downloaded
@@ -143,9 +222,9 @@ class State:
 
     @property
     def explaining_model(self) -> Model:
-        """For what is known of the features on screen. A fold's model may have its own."""
-        own: Model = self.explanation.model
-        return self.model if own.features is self.model.features else own
+        """The model that knows the features on screen. A fold's model may have its own."""
+        model: Model = self.explanation.model
+        return self.model if model.features is self.model.features else model
 
     @property
     def truth(self) -> Any:
@@ -171,13 +250,16 @@ class State:
 
     @cached_property
     def picture(self) -> Picture:
-        own = self.choices
-        edits = [step.text.removesuffix(".") for step in own.steps if step.edit in own.learnt]
-        return Picture(own.explanation, own.focus, self.pair, own.look, edits, own.outsider)
+        chosen = self.choices
+        edits = [edit_text(edit).removesuffix(".") for edit in chosen.learnt]
+        return Picture(
+            chosen.explanation, chosen.focus, self.pair, chosen.look, edits, chosen.new_row_name
+        )
 
     @property
     def work(self) -> tuple[Edit, ...]:
-        return tuple(step.edit for step in self.choices.steps)
+        """The edits and the decisions to keep a row, in order."""
+        return self.choices.edits
 
     @property
     def is_behind(self) -> bool:
@@ -189,8 +271,8 @@ class State:
         return bool(self.work) and self.work != self.saved
 
     def check_saved(self) -> None:
-        """Before other data or other work replaces this."""
-        if self.has_unsaved_edits and not self.is_on("discard"):
+        """Refuse to let other data or other work replace edits that are not saved."""
+        if self.has_unsaved_edits and not self.view.discards_edits:
             raise NbxError(
                 "Your edits are not saved. Download them from Export, or tick “Discard”."
             )
@@ -199,26 +281,35 @@ class State:
         return self.data if rows.table is None else rows.table
 
     def search(self, name: str) -> str:
-        return self.view.searches.get(name, "")
+        return self.list_state(name).search
 
-    def is_on(self, switch: str) -> bool:
-        return switch in self.view.opened
+    def list_state(self, name: str) -> ListState:
+        return self.view.lists.get(name, ListState())
 
-    def pick(self, name: str, default: Any = None) -> Any:
-        return self.view.picks.get(name, default)
+    def is_expanded(self, name: str) -> bool:
+        return name in self.view.expanded
+
+    def of(self, kind: type[PageStateT]) -> PageStateT:
+        """Return a page's own state, such as `state.of(ReviewState)`."""
+        return cast(PageStateT, self.view.pages.get(kind) or kind())
+
+    def updating(self, kind: type[PageState], **changes: Any) -> "State":
+        """Change some fields of a page's own state."""
+        changed = replace(cast(Any, self.of(kind)), **changes)
+        return self.viewing(pages={**self.view.pages, kind: changed})
 
     def choosing(self, **changes: Any) -> "State":
-        """A step that can be undone."""
-        if all(getattr(self.choices, name) == own for name, own in changes.items()):
+        """Change the choices, as a step that can be undone."""
+        if all(getattr(self.choices, name) == value for name, value in changes.items()):
             return self
         past = (*self.past, self.archived())[-HISTORY:]
         chosen = replace(self.choices, page=self.view.page, **changes)
         if "model" in changes:
-            past = past[len(past) - steps_within_budget(chosen.model, [c.model for c in past]) :]
+            past = past[len(past) - _steps_within_budget(chosen.model, [c.model for c in past]) :]
         return replace(self, choices=chosen, past=past, future=())
 
     def amending(self, **changes: Any) -> "State":
-        """As part of the latest step."""
+        """Change the choices, as part of the latest step."""
         return replace(self, choices=replace(self.choices, **changes))
 
     def viewing(self, **changes: Any) -> "State":
@@ -227,8 +318,79 @@ class State:
     def telling(self, text: str) -> "State":
         return replace(self, message=Message(text, is_failure=False))
 
+    def offering(self, ending: str, content: bytes | str, title: str | None = None) -> "State":
+        """Hand the user a file. With its own ending, the name is never that of the input."""
+        title = re.sub(r"(\.[a-z]\w{1,6}){1,2}$", "", title or self.data.name)
+        stem = re.sub(r"\W+", "-", title).strip("-")[:80]
+        raw = content.encode() if isinstance(content, str) else content
+        return replace(self.viewing(popup=None), download=File(f"{stem or 'data'}-{ending}", raw))
+
     def archived(self) -> Choices:
         # The copy drops the explanation's cached arrays, each as long as the vocabulary.
         before = self.explanation.before
         explanation = replace(self.explanation, before=before and replace(before))
         return replace(self.choices, explanation=explanation)
+
+
+def edit_text(edit: Edit) -> str:
+    """Say what an edit did, in a sentence."""
+    old = edit.old_label
+    if edit.kind == "ignore":
+        return f"Ignored “{edit.feature}” everywhere."
+    if edit.kind == "ignore column":
+        return f"Ignored the column {edit.feature}."
+    if edit.kind == "keep":
+        return f"Kept row {edit.rows[0]} as {value_text(old)}."
+    if edit.kind == "add":
+        return f"Added row {edit.rows[0]}, labelled {value_text(edit.label)}."
+    if len(edit.rows) > 1:
+        ids = ", ".join(map(str, edit.rows[:8])) + (", …" if len(edit.rows) > 8 else ".")
+        return f"Removed {counted(len(edit.rows), 'row')}: {ids}"
+    if edit.kind == "remove":
+        labelled = "" if old is None else f", labelled {value_text(old)}"
+        return f"Removed row {edit.rows[0]}{labelled}."
+    changes = [f"changed {joined(list(edit.cells))}"] if edit.cells else []
+    if edit.label is not None:
+        old_text = "no label" if old is None else value_text(old)
+        changes.insert(0, f"{old_text} → {value_text(edit.label)}")
+    return f"Row {edit.rows[0]}: {'; '.join(changes)}."
+
+
+_answers: WeakKeyDictionary[Any, dict[Hashable, Any]] = WeakKeyDictionary()
+
+
+def remembered(subject: object, question: Hashable, work_out: Callable[[], Answer]) -> Answer:
+    """Keep an answer for as long as its subject lives, which `functools.cache` would prolong.
+
+    The answer must not refer to `subject`, or neither would ever be freed.
+    """
+    known = _answers.setdefault(subject, {})
+    if question not in known:
+        if len(known) >= _MOST_ANSWERS:
+            del known[next(iter(known))]
+        known[question] = work_out()
+    answer: Answer = known[question]
+    return answer
+
+
+def _steps_within_budget(current: Model, past: Sequence[Model]) -> int:
+    """Count the latest steps whose models fit in memory. The last edit always stays."""
+    spent, later = 0, current
+    for kept, model in enumerate(reversed(past)):
+        if model is not later:
+            spent += _size(model, shares_rows=model.data.matrix is later.data.matrix)
+            if spent > UNDO_BUDGET and later is not current:
+                return kept
+            later = model
+    return len(past)
+
+
+def _size(model: Model, shares_rows: bool) -> int:
+    """Estimate how many bytes a model has to itself."""
+    data, matrix = model.data, model.data.weights
+    columns = remembered(data, "bytes", data.frame.memory_usage)
+    size: int = model.nbytes + _BYTES_A_ROW * len(data.codes)
+    if shares_rows:
+        return size + int(columns.get(data.label_column, 0))
+    size += matrix.data.nbytes + matrix.indices.nbytes + _BYTES_A_FEATURE * len(data.features)
+    return int(size + columns.sum())

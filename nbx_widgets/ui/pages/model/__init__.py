@@ -1,0 +1,1 @@
+"""Model: can I trust it?"""

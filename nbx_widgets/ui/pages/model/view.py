@@ -1,0 +1,308 @@
+"""The Model page and its report: the scores beside the trivial answer, and the choice of model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nbx_widgets.analysis.contest import Contest
+from nbx_widgets.analysis.performance import auc, number_performance
+from nbx_widgets.analysis.trade_offs import detection, is_rare, rarer_label
+from nbx_widgets.data.filters import example_filter
+from nbx_widgets.data.tags import several_labels_note
+from nbx_widgets.data.types import Floats
+from nbx_widgets.models.built_in.choices import TITLES, choice_of
+from nbx_widgets.ui.kit.controls import (
+    button,
+    cautions,
+    empty,
+    file_button,
+    link,
+    notes,
+    offer,
+    search_box,
+    select,
+    tabs,
+)
+from nbx_widgets.ui.kit.elements import Child, Do, Node, el
+from nbx_widgets.ui.kit.surface import STYLE_SHEET
+from nbx_widgets.ui.pages.model import actions
+from nbx_widgets.ui.pages.model.actions import ModelState, Scope
+from nbx_widgets.ui.pages.model.cards import (
+    against_actual,
+    error_sizes,
+    mixed_up,
+    reliance,
+    weakest_labels,
+    when_to_trust,
+)
+from nbx_widgets.ui.state import lists, navigation
+from nbx_widgets.ui.state.state import State
+from nbx_widgets.views.report.tree import static_page
+from nbx_widgets.views.summary import data_summary, error_text, held_out_hint, threshold_note
+from nbx_widgets.views.wording import capitalised, counted, share, slice_text
+
+_NO_MATCH = "No row matches. Type a whole word, or a column, a sign such as = or >, and a value."
+_NO_ROWS = "There are no labelled rows to score it on."
+_ONLY_SEEN = "No score yet: the model may have been trained on all these rows. Add a test set."
+_ALL_SEEN = "No test score: every test row is a training row."
+_FEW = 50
+_ENOUGH_FOUND = 0.7
+_FLATTERED = "Edits can flatter this score. The Review page judges them fairly."
+_ABOUT = {
+    "naive-bayes": "Counts which words and values go with each label. Follows edits at once.",
+    "multinomial": "Counts too, but only what a text holds. Suits short texts.",
+    "logistic": "Weighs all features together. Often the best on text.",
+    "ridge": "A straight line for each column.",
+    "boosting": "Many small trees. Often the best on numbers and categories.",
+}
+
+
+def render(state: State, *, in_full: bool = False) -> Node:
+    """Draw the page. `in_full` lists every label, and shows every tab at once."""
+    scope = actions.scope(state)
+    cards: list[Child] = []
+    if scope and len(scope.record) and state.model.labels:
+        cards += weakest_labels(state, scope, in_full), mixed_up(state, scope, in_full)
+        cards.append(when_to_trust(state, scope, in_full) if scope.record.is_unseen else None)
+    elif scope and len(scope.record):
+        cards += error_sizes(state, scope), against_actual(scope)
+    cards.append(reliance(state))
+    return el(".stack.cards", _scores(state), el(".grid", cards), _about(state))
+
+
+def save_model_report(state: State) -> State:
+    """Offer the very tree that the screen draws as one file, without its controls."""
+    title = f"{state.data.name}: predicting {state.data.label_column}"
+    made = state.picture.edits
+    edits = el("section.card", el("h2", "The training data was edited"), notes(made))
+    page = el(
+        ".stack.cards", el("h1.title", title), render(state, in_full=True), edits if made else None
+    )
+    return state.offering("model.html", static_page(title, page.to_json({}), STYLE_SHEET))
+
+
+def report_offer(state: State) -> Iterator[Node]:
+    yield offer("Model report (HTML)", "The Model page, to send or print", Do(save_model_report))
+
+
+def model_offer(state: State) -> Iterator[Node]:
+    holds = "the vocabulary, but no training row"
+    holds = holds if state.model.is_exact else "the vocabulary, and any rows that the model keeps"
+    yield offer(
+        "The model (Python)", f"To predict elsewhere. It holds {holds}", Do(actions.save_model)
+    )
+
+
+def _scores(state: State) -> Node:
+    scopes, test, base = actions.scopes(state), state.model.test, state.choices.base
+    is_waiting = bool(state.model.validation.steps_left)
+    add = file_button("Add a test set", Do(navigation.preview_upload, "test"), "button.control")
+    doubts = lists.test_set_doubts(test, base) if test else ()
+    several = several_labels_note(state.model.labels, state.data.label_column)
+    nothing = _ONLY_SEEN if state.model.data.has_rows else _NO_ROWS
+    return el(
+        "section.card",
+        el(
+            ".scores",
+            empty("Copies of the model are being trained, to score it.") if is_waiting else None,
+            None if scopes or is_waiting else empty(nothing),
+            (_score(state, scope) for scope in scopes),
+            el(".scope", _scope(state, scopes), None if lists.has_test(state) else add),
+        ),
+        _model_choice(state),
+        cautions([actions.slice_problem(state), base.validation.failure, several, *doubts]),
+        (el("p.remark", note) for note in (test.notes if test else ())),
+    )
+
+
+def _scope(state: State, scopes: list[Scope]) -> Child:
+    chosen = actions.scope(state)
+    if chosen is None and not state.model.data.has_rows:
+        return None
+    titles = {"training": "Training rows", "test": "Test rows"}
+    which = tabs("segmented", titles, chosen and chosen.source, Do(actions.choose_source))
+    data = state.model.data
+    example = example_filter(data) if data.features.values else "with a word"
+    box = search_box(state, "slice", "Only some rows", placeholder=f"Only some rows: {example}")
+    return which if len(scopes) > 1 else None, box
+
+
+def _rows_named(state: State, scope: Scope) -> str:
+    model = state.model
+    if scope.source == "test" and model.test is not None:
+        rows = f"{model.test.name}, by a copy with your edits" if model.is_copy else model.test.name
+    elif not scope.record.is_unseen:
+        rows = "these rows: the model's own score"
+    else:
+        rows = f"rows that {'a copy of it' if model.is_users else 'it'} had not seen"
+    return f"on {rows}" + slice_text(scope.record.table, scope.where)
+
+
+def _rare_label(state: State, scope: Scope) -> Child:
+    """Say how well two labels are told apart, as accuracy says little about a rare one."""
+    record = scope.record
+    if len(state.model.labels) != 2 or (area := auc(record)) is None:
+        return None
+    hint = "The chance that it ranks a row of one label above a row of the other. 0.5 is a guess."
+    line: list[Child] = [el("span", f"Ranking (AUC) {area:.2f}.", title=hint, tabindex=0)]
+    if is_rare(record, rare := rarer_label(record)):
+        found, label = detection(record, rare), record.labels[rare]
+        line.append(f" It finds {found.found:,} of the {found.found + found.missed:,} “{label}”.")
+        suggested = (
+            actions.suggestion(state)
+            if scope.source == (actions.scope(state) or scope).source
+            else None
+        )
+        if suggested and state.model.threshold is None and found.recall < _ENOUGH_FOUND:
+            offer = link(f"Try a threshold of {suggested:.0%}", Do(actions.try_suggestion))
+            line += " ", el("span.control", offer)
+    return el("p.muted", line)
+
+
+def _score(state: State, scope: Scope) -> Node:
+    record, model, rows = scope.record, state.model, _rows_named(state, scope)
+    if not len(record):
+        reason = _ALL_SEEN if scope.source == "test" else "No row can be held out."
+        return el(".score", empty(_NO_MATCH if scope.where.strip() else reason))
+    trivial = actions.trivial_answer(state, scope)
+    if model.labels:
+        right, total = record.score
+        answer = f"“{trivial.label}” gets {share(int(trivial.score), total)}"
+        figure, meaning = share(right, total), f" right {rows}"
+        mistakes = scope.rows("Mistakes", only="wrong", order="surest")
+        see = link(
+            f"See the {counted(total - right, 'mistake')}", Do(navigation.open_list, mistakes)
+        )
+        detail: Child = (
+            f"{right:,} of {total:,}. ",
+            el("span.control", see) if right < total else None,
+        )
+    else:
+        score = number_performance(model, record)
+        figure, meaning = error_text(score.error), f" off on average {rows}"
+        answer = f"the average is off by {error_text(trivial.score)}"
+        misses = Do(navigation.open_list, scope.rows("Largest misses", order="surest"))
+        r2 = "" if np.isnan(score.r2) else f", R² {score.r2:.2f}"
+        detail = (
+            f"{counted(len(record), 'row')}{r2}. ",
+            el("span.control", link("See the largest misses", misses)),
+        )
+    is_poor = trivial.is_unbeaten or trivial.is_level
+    verb = "does not beat" if trivial.is_unbeaten else "hardly beats"
+    is_flattered = scope.source == "training" and model.is_edited and not model.held_out_obstacle
+    return el(
+        ".score",
+        el("p", el("span.figure-big", figure), meaning),
+        el(
+            "p.wrong" if is_poor else "p.muted",
+            f"Always answering {answer}",
+            f", so the model {verb} that." if is_poor else ".",
+        ),
+        el("p.muted", detail),
+        _rare_label(state, scope),
+        None
+        if record.is_unseen
+        else el("p.remark", "If it was trained on them, this is too good."),
+        el("p.remark", "So few rows give only a rough figure.") if len(record) < _FEW else None,
+        el("p.remark", _FLATTERED) if is_flattered else None,
+    )
+
+
+def _about(state: State) -> Node:
+    model = state.model
+    name = capitalised(getattr(model, "description", model.name))
+    return el("p.remark.about", f"{name} · {data_summary(model)}. ", " ".join(_facts(state)))
+
+
+def _facts(state: State) -> Iterator[str]:
+    """Say in one line what would enable the parts that are left out."""
+    model, data = state.model, state.model.data
+    if reason := state.choices.base.why_estimated:
+        yield f"{reason} Its reasons are estimates, by sampling."
+    if not data.has_rows:
+        yield "Open it with its labelled training rows to score it, see those rows and review them."
+    elif state.choices.base.trainer is None and model.held_out_obstacle:
+        yield (
+            "It cannot be trained again here. A scikit-learn model can, which brings held-out "
+            "scores and suspect labels, and lets it follow your edits."
+        )
+    elif not model.held_out_obstacle:
+        yield held_out_hint(model)
+    if data.has_rows and data.edit_obstacle:
+        yield "Edits, duplicates and similar rows need a table in memory, not one in Dask."
+    if threshold := threshold_note(model):
+        yield threshold
+
+
+def _model_choice(state: State) -> Child:
+    if not (names := actions.model_choices(state)):
+        return None
+    current, contest = str(choice_of(state.model)), actions.comparison(state)
+    options, is_shown = (
+        [(name, TITLES[name]) for name in names],
+        state.of(ModelState).shows_comparison,
+    )
+    choice = select("Built-in model", options, current, Do(actions.switch_model))
+    compare = "Hide the comparison" if is_shown else "Compare models"
+    return el(
+        ".stack.model-choice",
+        el(
+            ".bar.control",
+            el("label.value", "Model", choice),
+            link(compare, Do(actions.toggle_comparison), aria_expanded=is_shown, key="compare"),
+            _offer(state, contest, current) if contest else None,
+        ),
+        _why(state),
+        _table(state, contest, names, current) if is_shown else None,
+    )
+
+
+def _why(state: State) -> Child:
+    if (why := state.choices.base.why_chosen) is None:
+        return None
+    back = why.other and _use(why.other, f"Use {TITLES[why.other]}", "link.control")
+    aside = " That was without the threshold. " if state.model.threshold else " "
+    return el("p.muted.why-chosen", why.reason, aside, back)
+
+
+def _loss_text(state: State, losses: Floats) -> str:
+    if state.model.labels:
+        return f"{share(int((losses == 0).sum()), len(losses))} right"
+    return f"off by {error_text(float(losses.mean()))}"
+
+
+def _use(name: str, text: str, look: str) -> Node:
+    do, label = Do(actions.switch_model, name), f"Use {TITLES[name]}"
+    return button(text, do, look, aria_label=label, data_working="Training")
+
+
+def _offer(state: State, contest: Contest, current: str) -> Child:
+    better = contest.clearly_better(current)
+    if better is None or (losses := contest.losses(better)) is None:
+        return None
+    text = el("b", f"{TITLES[better]} does clearly better"), f": {_loss_text(state, losses)}."
+    return el(
+        ".bar.better", el("span", text), _use(better, "Use it", "button.primary"), role="status"
+    )
+
+
+def _table(state: State, contest: Contest | None, names: tuple[str, ...], current: str) -> Child:
+    def line(name: str) -> Node:
+        losses, failure = (
+            (contest.losses(name), contest.failures.get(name)) if contest else (None, None)
+        )
+        waiting = "…" if actions.COMPARING.steps_left(state) else "no score"
+        waiting = "retrain first" if state.is_behind else waiting
+        use = el("span.muted", "in use") if name == current else _use(name, "Use", "link")
+        return el(
+            "tr",
+            el("td", TITLES[name]),
+            el("td.number", waiting if losses is None else el("b", _loss_text(state, losses))),
+            el("td.muted.text", failure or _ABOUT[name]),
+            el("td.control", None if failure else use),
+            key=name,
+        )
+
+    how = "Each is scored on rows that it had not seen, held out in the same five parts."
+    remark = "Retrain first, to compare them with your edits." if state.is_behind else how
+    return el("table.facts.bare-rows.contest", map(line, names)), el("p.remark", remark)

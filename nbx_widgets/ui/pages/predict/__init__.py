@@ -1,0 +1,1 @@
+"""Predict: a file in, a table out."""

@@ -1,0 +1,80 @@
+"""Predict's state, and its actions: taking rows from a file, from pasted lines or from the data."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import pandas as pd
+
+from nbx_widgets.analysis.predictions import as_frame
+from nbx_widgets.data.types import Ints, Label
+from nbx_widgets.errors import NbxError
+from nbx_widgets.io.companion import read_like
+from nbx_widgets.io.new_rows import NewRows, read_new_rows
+from nbx_widgets.ui.state import lists, navigation
+from nbx_widgets.ui.state.state import NewTable, PageState, State
+from nbx_widgets.views.report import predictions
+
+PREDICTED_ROWS = "new"  # the name of the list
+_PASTED = "Pasted lines"
+
+
+@dataclass(frozen=True)
+class PredictState(PageState):
+    only: Literal["unsure"] | None = None
+    label: Label | None = None
+
+
+def choose_only(state: State, only: str | None) -> State:
+    return navigation.turn_to(state.updating(PredictState, only=only), PREDICTED_ROWS, 0)
+
+
+def choose_label(state: State, label: Label | None) -> State:
+    return navigation.turn_to(state.updating(PredictState, label=label), PREDICTED_ROWS, 0)
+
+
+def use_rows(state: State, name: str, read: NewRows, positions: Ints | None = None) -> State:
+    table = NewTable(replace(read, name=name), positions)
+    state = navigation.reset_lists(navigation.open_page(state, "predict"), PREDICTED_ROWS)
+    state = state.updating(PredictState, only=None, label=None)
+    is_walked = state.view.walk and state.view.walk.asked and state.view.walk.asked.source == "new"
+    return state.viewing(new_rows=table, walk=None if is_walked else state.view.walk)
+
+
+def paste(state: State, text: str) -> State:
+    data, lines = state.model.data, [line for line in text.splitlines() if line.strip()]
+    if not lines:
+        raise NbxError("Paste at least one line.")
+    if len(data.encoder.essential) > 1:
+        return use_rows(
+            state, _PASTED, read_new_rows(read_like(text.encode(), _PASTED, data), data)
+        )
+    frame = pd.DataFrame({data.encoder.essential[0]: lines}, range(1, len(lines) + 1))
+    return use_rows(state, _PASTED, read_new_rows(frame, data))
+
+
+def take_unlabelled(state: State) -> State:
+    data, rows = state.model.data, lists.found(state, lists.UNLABELLED_ROWS).rows
+    rows = rows[rows < len(data.codes)]
+    frame = data.table_of(rows) if data.edit_obstacle else data.rows_as_written(rows)
+    if data.id_column is None and "id" not in frame:
+        frame.insert(0, "id", data.ids_of(rows))
+    return use_rows(state, lists.UNLABELLED_ROWS.title, read_new_rows(frame, data), rows)
+
+
+def clear(state: State) -> State:
+    return state.viewing(new_rows=None)
+
+
+def save_predictions(state: State, ending: str) -> State:
+    new = state.view.new_rows
+    assert new is not None
+    state.model.validation.finish()  # or the file would lack the confidences
+    rows, record = new.read, lists.record_of(state, "new")
+    options: dict[str, Any] = {"says_absent": True, "only_for": True, "cut_off": state.cut_off}
+    table, answers = rows.original, as_frame(state.model, rows, record, **options)
+    if ending == "xlsx":
+        return state.offering("predictions.xlsx", predictions.to_excel(table, answers), rows.name)
+    # Without the mark, Excel would misread every letter beyond ASCII.
+    text = predictions.to_csv(table, answers)
+    content = text.encode("utf-8" if text.isascii() else "utf-8-sig")
+    return state.offering("predictions.csv", content, rows.name)

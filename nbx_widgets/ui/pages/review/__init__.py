@@ -1,0 +1,1 @@
+"""Review: which rows are wrong?"""

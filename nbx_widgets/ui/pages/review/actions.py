@@ -1,0 +1,181 @@
+"""Review's state, and its actions: going through a queue, and review sheets."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nbx_widgets.analysis.nearest import nearest
+from nbx_widgets.analysis.performance import number_performance
+from nbx_widgets.data.edits.edit import Edit
+from nbx_widgets.data.filters import filtered
+from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.data.types import Ints
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.ui.pages.review import thorough
+from nbx_widgets.ui.pages.review.queues import QUEUES, Candidates, Queue
+from nbx_widgets.ui.state import edits, lists, navigation
+from nbx_widgets.ui.state.state import Job, Message, PageState, Rows, State, remembered
+from nbx_widgets.views.report import review_sheet
+from nbx_widgets.views.wording import counted
+from nbx_widgets.work.record import File
+
+PAGE = 12
+SEARCH = "review"  # the name of the list
+_SIMILAR = 3
+
+
+@dataclass(frozen=True)
+class ReviewState(PageState):
+    queue: str | None = None  # its name; None is the first on offer
+    cursor: int = 0
+    # A decision ranks all rows anew, but those that the user sees must stay as they stand.
+    pinned: tuple[int, ...] = ()
+    pinned_from: int = 0  # their place in the queue
+
+
+def queues(state: State) -> list[Queue]:
+    return [queue for queue in QUEUES if queue.is_offered(state.model)]
+
+
+def open_queue(state: State) -> Queue:
+    offered, name = queues(state), state.of(ReviewState).queue
+    return next((queue for queue in offered if queue.name == name), offered[0])
+
+
+def choose_queue(state: State, name: str) -> State:
+    return _from_the_top(state.updating(ReviewState, queue=name)).viewing(popup=None)
+
+
+def search(state: State, text: str) -> State:
+    return _from_the_top(navigation.search(state, SEARCH, text)).viewing(popup=None)
+
+
+def move_to(state: State, place: int) -> State:
+    return state.updating(ReviewState, cursor=place).viewing(popup=None)
+
+
+def _from_the_top(state: State) -> State:
+    return state.updating(ReviewState, cursor=0, pinned=(), pinned_from=0)
+
+
+def pending(state: State) -> Candidates:
+    """Find the open queue's rows that await a decision and match the search."""
+    queue, data, text = open_queue(state), state.data, state.search(SEARCH)
+    found = queue.find(state)
+    rows = found.rows[queue.is_pending(state)[found.rows]]
+    if text.strip() and not lists.problem_with(data, text):
+        rows = rows[np.isin(rows, filtered(data, rows, text))]
+    review = state.of(ReviewState)
+    start, pinned = review.pinned_from, np.array(review.pinned, dtype=np.intp)
+    others = rows[~np.isin(rows, pinned)]
+    rows = np.concatenate([others[:start], pinned[np.isin(pinned, rows)], others[start:]])
+    return found._replace(rows=rows)
+
+
+def as_walk(state: State, found: Candidates) -> Rows:
+    """Turn the open queue's rows into a list that Explain can step through."""
+    return Rows(open_queue(state).title_for(state.model), None, found.rows, found.predictions)
+
+
+def decide(state: State, decision: Callable[..., State], *value: object) -> State:
+    """Pin the rows on screen, and then make a decision."""
+    start = state.of(ReviewState).cursor // PAGE * PAGE
+    seen = tuple(pending(state).rows[start : start + PAGE].tolist())
+    return decision(state.updating(ReviewState, pinned=seen, pinned_from=start), *value)
+
+
+def unsuggested(found: Candidates) -> Ints:
+    if found.suggested is None:
+        return found.rows
+    return found.rows[np.isnan(found.suggested[found.rows])]
+
+
+def remove_unsuggested(state: State, name: str) -> State:
+    if open_queue(state).name != name:  # a click that was on its way as another queue opened
+        return state
+    return edits.remove_rows(state, *state.data.ids_of(unsuggested(pending(state))).tolist())
+
+
+def switch_thorough(state: State, is_wanted: bool) -> State:
+    return _from_the_top(thorough.start(state) if is_wanted else thorough.stop(state))
+
+
+def _search_step(state: State) -> State:
+    running = thorough.current_search(state)
+    assert running is not None
+    try:
+        running.step()
+    except NbxError as error:  # or the page would ask for this step again and again
+        return replace(thorough.stop(state), message=Message(str(error)))
+    return state if running.left else _from_the_top(state)
+
+
+SEARCHING = Job("Searching thoroughly", thorough.steps_left, _search_step)
+
+
+def similar_rows(state: State, row: int) -> Ints:
+    data = state.data
+    return remembered(
+        data, ("like", row), lambda: nearest(data, data.query_of(row), row, _SIMILAR)[0]
+    )
+
+
+def decisions(state: State) -> list[bool]:
+    """List, for each row that the user has decided on, whether they changed it."""
+    made = (edit for edit in state.work if len(edit.rows) == 1 and edit.kind != "add")
+    return [edit.kind != "keep" for edit in made]
+
+
+def is_worse(model: Model, before: Predictions, after: Predictions) -> bool:
+    if model.labels:
+        return after.score.right < before.score.right
+    return number_performance(model, after).error > number_performance(model, before).error
+
+
+def _rows_to_send(state: State) -> dict[int, Any]:
+    """Map the position of each row of a review sheet to what is suggested for it."""
+    found = pending(state)
+    every = {row: found.suggestion(row) for row in found.rows[: review_sheet.MOST_ROWS].tolist()}
+    if not every:
+        raise NbxError("This list has no rows to send. Choose another one.")
+    suggested = {row: label for row, label in every.items() if label is not None}
+    return suggested if suggested and open_queue(state).sends_only_suggested else every
+
+
+def save_review_sheet(state: State) -> State:
+    rows = _rows_to_send(state)
+    return state.offering("review.xlsx", review_sheet.write(state.data, rows)).telling(
+        f"The sheet has {counted(len(rows), 'row')} from this list. "
+        "Send it to your colleague, and upload it here when it is filled in."
+    )
+
+
+def apply_sheet(state: State, file: File) -> State:
+    data = state.data
+    answers, made = review_sheet.read(file.content, file.name, data), []
+    for row, label in answers.decisions.items():
+        if label is review_sheet.REMOVE:
+            made.append(Edit("remove", (data.id_of(row),)))
+        elif label != data.label_of(row):
+            made.append(Edit("change", (data.id_of(row),), label))
+        elif Edit("keep", (data.id_of(row),)) not in state.work:
+            made.append(Edit("keep", (data.id_of(row),)))
+    kinds = Counter(edit.kind for edit in made)
+    lines = [
+        f"{file.name}: {counted(kinds['change'], 'row')} relabelled, {kinds['remove']:,} removed "
+        f"and {kinds['keep']:,} kept."
+    ]
+    if answers.outdated:
+        rows = listed(answers.outdated)
+        lines.append(f"Left alone, as they have changed here since the sheet was made: {rows}.")
+        lines += [] if answers.decisions else ["Or was the sheet made for other data?"]
+    if answers.unknown:
+        lines.append(
+            f"Left alone, as their answer is not one of the choices: {listed(answers.unknown)}."
+        )
+    return edits.make(state, *made).telling(" ".join(lines))

@@ -1,0 +1,219 @@
+"""The Data drawer's actions: opening a demo, an upload, a test set or earlier work."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from nbx_widgets.demos import demo_named
+from nbx_widgets.errors import NbxError
+from nbx_widgets.io.new_rows import NewRows, read_new_rows, read_test_rows
+from nbx_widgets.models.built_in.choices import built_in
+from nbx_widgets.models.model import Model
+from nbx_widgets.ui.pages.model.actions import choose_source
+from nbx_widgets.ui.pages.predict.actions import use_rows
+from nbx_widgets.ui.shell import saving
+from nbx_widgets.ui.state import edits, explaining, lists, navigation
+from nbx_widgets.ui.state.draft import Draft, loaded
+from nbx_widgets.ui.state.pace import Pace
+from nbx_widgets.ui.state.state import State, remembered
+from nbx_widgets.work.autosave import delete_earlier
+from nbx_widgets.work.record import (
+    DemoSource,
+    File,
+    PackedTable,
+    UploadSource,
+    is_work,
+    read_work,
+    reporting_damage,
+)
+from nbx_widgets.work.storage import Earlier, Store
+
+
+class TrialReading(NamedTuple):
+    """An upload as it would be read for a test set, or for rows to predict."""
+
+    rows: NewRows | None
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def open_demo(state: State, name: str) -> State:
+    state.check_saved()
+    return explaining.opening(*demo_named(name).open(), state.pace)
+
+
+def open_file(state: State, file: File) -> State:
+    if is_work(file):
+        return saving.load_work(state, file)
+    return navigation.preview_upload(state, "data", file)
+
+
+def toggle_discard(state: State) -> State:
+    return state.viewing(discards_edits=not state.view.discards_edits)
+
+
+def toggle_reading_options(state: State) -> State:
+    return state.viewing(shows_reading_options=not state.view.shows_reading_options)
+
+
+def _draft(state: State) -> Draft:
+    if state.view.draft is None:
+        raise NbxError("That file is no longer open. Choose it again.")
+    return state.view.draft
+
+
+def change_columns(state: State) -> State:
+    return navigation.preview(state, state.view.source)
+
+
+def reread(state: State, option: str, value: object) -> State:
+    """Read the upload again, with one of `load`'s options changed."""
+    changes = {option: value}
+    if option == "sheet":
+        changes |= {"header": None, "header_row": None}
+    return navigation.preview(state, _draft(state).read_with(**changes))
+
+
+def set_header(state: State, text: str) -> State:
+    """Take the number of the header's row, or 0 or "none"; nothing leaves it to be found."""
+    text = text.strip().lower()
+    if text not in ("", "none") and not (text.isdecimal() and len(text) < 9):
+        raise NbxError(f"Give the number of the header's row, or “none”; not {text!r}.")
+    row = int(text) if text.isdecimal() else 0
+    changes = {"header": False if text and not row else None, "header_row": row or None}
+    return navigation.preview(state, _draft(state).read_with(**changes))
+
+
+def set_missing_labels(state: State, text: str) -> State:
+    marks = [mark.strip() for mark in text.split(",") if mark.strip()]
+    return amend(state, "options", {**_draft(state).options, "missing_labels": marks})
+
+
+def amend(state: State, name: str, value: Any) -> State:
+    return state.viewing(draft=replace(_draft(state), **{name: value}))
+
+
+def set_label(state: State, column: str | None) -> State:
+    return amend(amend(state, "label", column), "is_number", None)
+
+
+def set_kind(state: State, column: str, kind: str) -> State:
+    chosen = dict(_draft(state).chosen)
+    if kind == "id":  # only one column can name the rows
+        chosen |= {name: "identifier" for name, old in _draft(state).kinds.items() if old == "id"}
+    return amend(state, "chosen", {**chosen, column: kind})
+
+
+def trial_reading(state: State, draft: Draft) -> TrialReading:
+    model = state.choices.base if draft.purpose == "test" else state.model
+    return remembered(draft, model.data, lambda: _tried(draft, model))
+
+
+def _tried(draft: Draft, model: Model) -> TrialReading:
+    assert draft.table is not None
+    try:
+        if draft.purpose == "new":
+            rows = read_new_rows(draft.table, model.data)
+            return TrialReading(rows, rows.notes, rows.warnings)
+        rows = read_test_rows(draft.table, model.data)
+    except NbxError as error:
+        return TrialReading(None, warnings=(str(error),))
+    return TrialReading(rows, rows.notes, lists.test_set_doubts(rows, model))
+
+
+def remove_test_set(state: State) -> State:
+    state = edits.using(navigation.close_drawer(state), test=None).amending(test_upload=None)
+    return state.viewing(walk=None, listed=None).telling("The test set is no longer used.")
+
+
+def is_same_data(state: State, draft: Draft) -> bool:
+    """Whether it is the open file read another way, so that the edits can stay."""
+    source = state.view.source
+    if (
+        state.view.discards_edits
+        or source is None
+        or source.table is None
+        or draft.table is None
+        or draft.label is None
+        or draft.predicts_number != source.predicts_number
+    ):
+        return False
+    is_same_sheet = (source.content, source.table.sheet) == (draft.content, draft.table.sheet)
+    return is_same_sheet and draft.renamed_from(source.table).get(str(source.label)) == draft.label
+
+
+def open_draft(state: State) -> State:
+    draft = state.view.draft
+    if draft is None:  # a second click that was already on its way
+        return state
+    if draft.purpose != "data":
+        rows, _, warnings = trial_reading(state, draft)
+        if rows is None:
+            raise NbxError(warnings[0])
+        if draft.purpose == "new":
+            return use_rows(navigation.close_drawer(state), draft.name, rows)
+        page = "review" if state.view.page == "review" else "model"
+        state = navigation.open_page(navigation.close_drawer(state), page)
+        upload = PackedTable.of(File(draft.name, draft.content), draft.options)
+        state = edits.using(state, test=rows).amending(test_upload=upload)
+        return choose_source(state.viewing(walk=None), "test")
+    if not is_same_data(state, draft):
+        state.check_saved()
+    fresh = _opened(draft, state.pace)
+    if not is_same_data(state, draft):
+        return fresh
+    assert state.view.source is not None
+    assert state.view.source.table is not None
+    return saving.carried_over(state, fresh, draft.renamed_from(state.view.source.table))
+
+
+def _opened(draft: Draft, pace: Pace) -> State:
+    return explaining.opening(built_in(loaded(draft)), None, pace).viewing(source=draft)
+
+
+# Earlier work
+
+
+def _offered(state: State, name: str) -> Earlier | None:
+    """Find earlier work by its file's name. A second click may come after it has gone."""
+    return next((earlier for earlier in state.saving.earlier if earlier.path.name == name), None)
+
+
+def resume(state: State, name: str) -> State:
+    if (earlier := _offered(state, name)) is None:
+        return state
+    try:
+        file = File(f"your work on {earlier.work.data.name}", earlier.path.read_bytes())
+        work = read_work(file)
+        with reporting_damage(file):
+            if work.source and not work.data.describes(state.choices.base.data):
+                state = _on_source(state, work.source, Store(earlier.path.parent))
+    except OSError as error:
+        raise NbxError(f"That work cannot be read any more: {error.strerror}.") from None
+    # Without its past, as one Undo would take back all of the work.
+    return decline(replace(saving.load_work(state, file), past=()))
+
+
+def _on_source(state: State, source: DemoSource | UploadSource, store: Store) -> State:
+    if isinstance(source, DemoSource):
+        return open_demo(state, source.demo)
+    state.check_saved()
+    content = store.upload_path(source.upload).read_bytes()
+    draft = Draft(source.name, content, label=source.label, separator=source.separator)
+    draft = draft.read_with(**source.options)
+    draft = replace(draft, label=source.label, chosen=source.kinds, is_number=source.is_number)
+    return _opened(draft, state.pace)
+
+
+def decline(state: State) -> State:
+    return state.viewing(has_declined_earlier=True)
+
+
+def ask_to_delete(state: State, name: str | None) -> State:
+    return state.viewing(deleting=name)
+
+
+def delete(state: State, name: str) -> State:
+    if (earlier := _offered(state, name)) is None:
+        return state
+    delete_earlier(earlier, state.saving.found)
+    return state.viewing(deleting=None).telling(f"Deleted that work on {earlier.work.data.name}.")

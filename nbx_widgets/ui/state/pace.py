@@ -1,0 +1,30 @@
+"""The policy on how much work a click may start without being asked."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from nbx_widgets.models.model import Model
+
+_MOST_COUNTS = 150_000_000  # entries x labels, for a model that only counts
+_MOST_WORK = 2_200_000  # for one that is fitted; set by timing linear models, trees and networks
+
+
+def is_small_job(model: Model) -> bool:
+    """Guess from its size whether a model and its folds can be trained in about a second."""
+    inputs, outputs = model.inputs, max(len(model.labels), 1)
+    if model.trainer is None:
+        return bool(inputs.nnz * outputs <= _MOST_COUNTS)
+    # A forest or a network is slower than a linear model, and has more parameters for each input.
+    bytes_an_input = model.nbytes / max(inputs.shape[1], 1)
+    work = inputs.nnz * math.sqrt(outputs * bytes_an_input)
+    # A black box or a library's booster hides its parameters, but says how many rows it affords.
+    return bool(work <= _MOST_WORK) and len(model.data) <= model.affordable_rows
+
+
+@dataclass(frozen=True)
+class Pace:
+    # Asked of the unedited model. If not, it falls behind the edits until Retrain is pressed.
+    retrains_at_once: Callable[[Model], bool] = is_small_job
+    search_seconds: float = 0.5  # to search for what would change a prediction
+    longer_search_seconds: float = 20.0  # after "Search longer"

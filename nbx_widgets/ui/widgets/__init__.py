@@ -1,1 +1,0 @@
-"""The screen. Only this package imports ipywidgets, bqplot and anywidget."""

@@ -1,0 +1,207 @@
+"""Which data some work was saved for, and where its rows, columns and labels are in other data.
+
+The same source may have been read with other choices, or by a release that read it less well.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.encoder import notation_of
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.schema.numbers import NumberNotation
+from nbx_widgets.data.types import Label, RowId
+from nbx_widgets.errors import NbxError
+from nbx_widgets.io.earlier_readings import earlier_readings, starting_lines
+from nbx_widgets.io.files import read_table
+from nbx_widgets.io.load import load
+from nbx_widgets.io.loaded import SCHEMA_OPTIONS, LoadedData
+from nbx_widgets.io.roles import OPTION_OF
+from nbx_widgets.io.table import Reading, Table
+
+_digests: WeakKeyDictionary[Dataset, str] = WeakKeyDictionary()  # one reads every cell
+
+
+@dataclass(frozen=True)
+class Identity:
+    """The description of its unedited data that saved work holds."""
+
+    name: str
+    training_rows: int
+    label_column: str
+    id_column: str | None
+    separator: str | None
+    columns: Mapping[str, str]  # each feature column's kind
+    sha256: str
+    options: Mapping[str, Any] | None = None  # how it was read; early releases did not say
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        columns = data.encoder.columns
+        separators = (getattr(column, "separator", None) for column in columns.values())
+        if data not in _digests:
+            _digests[data] = _digest(data)
+        return cls(
+            name=data.name,
+            training_rows=len(data),
+            label_column=data.label_column,
+            id_column=data.id_column,
+            separator=next(filter(None, separators), None),
+            columns={name: column.kind for name, column in columns.items()},
+            sha256=_digests[data],
+            options=data.told if isinstance(data, LoadedData) else {},
+        )
+
+    def describes(self, data: Dataset) -> bool:
+        return len(data) == self.training_rows and self.difference(data) is None
+
+    def difference(self, data: Dataset) -> str | None:
+        """Say what the saved data has that `data` has not."""
+        other = Identity.of(data)
+        kinds = ", ".join(f"{name} ({kind})" for name, kind in list(self.columns.items())[:12])
+        reasons = {
+            "training_rows": f"{self.training_rows:,} training rows, not {other.training_rows:,}",
+            "label_column": f"the label {self.label_column!r}, not {other.label_column!r}",
+            "columns": f"the feature columns {kinds}",
+            "id_column": f"its rows named by {self.id_column or 'their number'}",
+            "separator": f"{self.separator!r} between tokens",
+            "sha256": "other ids, labels or cells",
+        }
+        differing = (name for name in reasons if getattr(self, name) != getattr(other, name))
+        return next(map(reasons.get, differing), None)
+
+
+def _digest(data: Dataset) -> str:
+    """Hash the training rows as written, and not their features, which a later release may refine.
+
+    Saved work holds it, so what goes into it can never change.
+    """
+    if data.edit_obstacle:  # the rows are elsewhere, so their counts stand for them
+        named = json.dumps([data.labels, data.features.names], default=str).encode()
+        return hashlib.sha256(named + data.count().astype("<i8").tobytes()).hexdigest()
+    rows = np.flatnonzero(data.codes >= 0)
+    frame, digest = data.frame.iloc[rows], hashlib.sha256()
+    truths = [data.labels[code] for code in data.codes[rows].tolist()] if data.labels else None
+    columns = [frame.index.tolist(), truths or data.truths[rows].tolist()]
+    for name in sorted(data.encoder.columns.keys() & set(frame.columns)):
+        cells, notation = frame[name], notation_of(data.encoder.columns[name])
+        if isinstance(notation, NumberNotation) and isinstance(data, LoadedData):
+            is_written = cells.dtype.kind == "O" and data.plain_numbers(name) is None
+            cells = notation.respelled(cells, notation.plain) if is_written else cells
+        columns.append(cells.tolist())
+    for column in columns:
+        texts = (str(cell) if isinstance(cell, bytes) else cell_text(cell) for cell in column)
+        digest.update(json.dumps([" ".join(text.split()) for text in texts]).encode())
+    if not data.encoder.columns.keys() <= set(frame.columns):  # a matrix has no cells
+        held = data.weights[rows]
+        for part in (held.indptr, held.indices, held.data):
+            digest.update(part.astype("<f8").tobytes())
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Match:
+    """The data to go on with, and what has another name in it than in the work."""
+
+    data: Dataset
+    ids: Mapping[RowId, RowId | None] = field(default_factory=dict)  # None: it is no row now
+    columns: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[Label, Label] = field(default_factory=dict)
+
+
+def match(saved: Identity, data: Dataset, file_name: str, is_upload: bool = False) -> Match:
+    """Find the reading of `data`'s source that the work fits, or raise.
+
+    Only an upload is read again freely: choices that a program or a command named stay.
+    """
+    reason = saved.difference(data)
+    is_read_alike = not is_upload or saved.options in (None, Identity.of(data).options)
+    if reason is None and is_read_alike:
+        return Match(data)
+    if isinstance(data, LoadedData):
+        with suppress(NbxError):
+            for found in _matches(saved, data, is_upload):
+                if is_upload or _keeps_choices(data, found.data):
+                    return found
+    if reason is None:
+        return Match(data)
+    raise NbxError(
+        f"{file_name} was saved for other data: “{saved.name}”, which has {reason}. "
+        "Open that data as it was before any edits, then this file."
+    )
+
+
+def _matches(saved: Identity, data: LoadedData, is_upload: bool) -> Iterator[Match]:
+    table, options = data.source, dict(data.options)
+    if is_upload and saved.options is not None and table.origin:
+        options |= {name: saved.options.get(name) for name in SCHEMA_OPTIONS}
+        reading, label = Reading.among(saved.options), saved.label_column
+        heading = None if label.isdecimal() else label
+        table = read_table(table.origin.content, reading, name=table.name, heading=heading)
+    if again := _loaded_as(saved, table, options):
+        yield Match(again)
+    if saved.options is not None:  # which no release that misread wrote
+        return
+    wanted = saved.label_column, saved.columns, saved.training_rows
+    for earlier in earlier_readings(table, *wanted):
+        if before := _loaded_as(saved, earlier, options | {"queries": None, "links": None}):
+            now = {place: name for name, place in table.column_places.items()}
+            columns = {name: now.get(at, name) for name, at in earlier.column_places.items()}
+            yield moved(before, _load(saved, table, options, columns), columns)
+
+
+def _loaded_as(saved: Identity, table: Table, options: Mapping[str, Any]) -> LoadedData | None:
+    with suppress(NbxError):
+        data = _load(saved, table, options, {})
+        if saved.describes(data):
+            return data
+    return None
+
+
+def _load(
+    saved: Identity, table: Table, options: Mapping[str, Any], columns: Mapping[str, str]
+) -> LoadedData:
+    """Load a table with the work's choice of columns."""
+    chosen = {
+        option: [columns.get(name, name) for name, was in saved.columns.items() if was == kind]
+        for kind, option in OPTION_OF.items()
+    }
+    label = columns.get(saved.label_column, saved.label_column)
+    id_column = saved.id_column and columns.get(saved.id_column, saved.id_column)
+    roles = {
+        "label" if options["target"] is None else "target": label,
+        "id": id_column,
+        "separator": saved.separator or ";",
+    }
+    data = load(table, **{**options, **chosen, **roles})
+    assert isinstance(data, LoadedData)
+    return data
+
+
+def _keeps_choices(data: LoadedData, other: Dataset) -> bool:
+    ours, theirs = Identity.of(data), Identity.of(other)
+    is_inferred = all(data.options[option] is None for option in OPTION_OF.values())
+    named = ["label_column", "id_column", *([] if is_inferred else ["columns", "separator"])]
+    return all(getattr(ours, key) == getattr(theirs, key) for key in named)
+
+
+def moved(before: LoadedData, now: LoadedData, columns: Mapping[str, str]) -> Match:
+    """Match one reading of a file to another, by where each row stands in the file."""
+    row_at = {line: row for row, line in enumerate(starting_lines(now.examples).tolist())}
+    new_ids = now.frame.index.tolist()
+    ids: dict[RowId, RowId | None] = {}
+    labels: dict[Label, Label] = {}
+    lines = starting_lines(before.examples).tolist()
+    for old, (old_id, line) in enumerate(zip(before.frame.index.tolist(), lines, strict=True)):
+        row = row_at.get(line)
+        ids[old_id] = None if row is None else new_ids[row]
+        if row is not None and now.labels and before.label_of(old) not in (None, *now.labels):
+            labels[before.label_of(old)] = now.label_of(row)
+    return Match(now, ids, columns, labels)
