@@ -1,10 +1,12 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
 from nbx_widgets.models.naive_bayes.counting import CountingModel
+from nbx_widgets.ui.pages.review.queues import QUEUES, Candidates, Queue
 from tests.ui.fitted import LINE, X
 from tests.ui.screen import MESSAGES, Screen, messages, never_retraining, on_messages, paced
 from tests.ui.tables import (
@@ -124,6 +126,17 @@ def test_duplicates_that_disagree_come_first_and_plain_repeats_go_at_once():
     assert sorted(queued(screen)) == ["10", "8", "9"]
     screen.press("Remove the 3 plain repeats")
     assert screen.dashboard.data.to_frame().equals(messages())
+
+
+def test_one_record_adds_a_list(monkeypatch):
+    last_two = Queue("last", "Last rows", "The newest.", lambda state: Candidates(np.array([6, 5])))
+    monkeypatch.setattr("nbx_widgets.ui.pages.review.actions.QUEUES", [*QUEUES, last_two])
+    screen = on_messages().go("Review")
+    screen.press("Last rows")
+    assert queued(screen) == ["7", "6"]
+    screen.press("Keep")
+    again = on_messages().open_work(*screen.export("Work in progress"))
+    assert (queued(again), again.edits()) == (["6"], ["Kept row 7 as ham."])
 
 
 def test_it_counts_the_recent_changes_and_says_when_to_stop():

@@ -84,6 +84,14 @@ def test_opening_work_is_one_step_to_undo():
     assert screen.edits() == []
 
 
+def test_opening_work_leaves_nothing_to_redo():
+    screen = on_messages()
+    content = saved(screen)
+    screen.press("Next row")
+    screen.press("Undo")
+    assert "disabled" in opened(content, screen).find("Redo")[1][1]
+
+
 def test_corrected_data_does_not_count_as_saving_a_keep():
     screen = on_messages().go("Review")
     screen.press("Accept")
