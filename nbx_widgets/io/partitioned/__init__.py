@@ -1,1 +1,4 @@
-"""A Dask DataFrame as training data. This is not imported before one is given."""
+"""A Dask DataFrame as training data, whose rows stay with the workers.
+
+This is imported only once such a table is given, so Dask is optional.
+"""

@@ -14,10 +14,19 @@ from nbx_widgets.data.vocabulary import Encoded, combine, learn_spellings
 from nbx_widgets.errors import NbxError, listed
 from nbx_widgets.io import limits
 from nbx_widgets.io.labels import check_ids, check_labels, read_labels
-from nbx_widgets.io.partitioned import tasks
 from nbx_widgets.io.partitioned.cluster import Persisted, compute, merged, partitions, shared, task
 from nbx_widgets.io.partitioned.data import PartitionedData, RemoteMatrix
 from nbx_widgets.io.partitioned.partitions import Partitions
+from nbx_widgets.io.partitioned.tasks import (
+    Roles,
+    Uses,
+    count_uses,
+    encode_partition,
+    merge_uses,
+    name_columns,
+    summarise,
+    unchanged,
+)
 from nbx_widgets.io.roles import ColumnNames, named_kinds
 from nbx_widgets.io.table import Table
 
@@ -65,10 +74,10 @@ def load_partitioned(
     features: Sequence[Column],
 ) -> PartitionedData:
 
-    roles = shared(tasks.Roles(names, label, id_column, features))
-    frames = [task(tasks.named, frame, roles) for frame in partitions(source)]
-    all_uses = merged(tasks.merged_uses, [task(tasks.uses, frame, roles) for frame in frames])
-    uses, *surveys = compute([all_uses, *(task(tasks.summarise, frame, roles) for frame in frames)])
+    roles = shared(Roles(names, label, id_column, features))
+    frames = [task(name_columns, frame, roles) for frame in partitions(source)]
+    all_uses = merged(merge_uses, [task(count_uses, frame, roles) for frame in frames])
+    uses, *surveys = compute([all_uses, *(task(summarise, frame, roles) for frame in frames)])
 
     starts = np.cumsum([0, *(len(survey.labels) for survey in surveys)])
     if not starts[-1]:
@@ -85,11 +94,11 @@ def load_partitioned(
     encoder, more_notes = _encoder(features, uses, len(labels.labels))
 
     frames = [
-        task(tasks.unchanged, frame, roles, survey.fingerprint)
+        task(unchanged, frame, roles, survey.fingerprint)
         for frame, survey in zip(frames, surveys, strict=True)
     ]
     known = shared(encoder), shared(labels.labels)
-    encoded = Persisted([task(tasks.encoded, frame, roles, *known) for frame in frames])
+    encoded = Persisted([task(encode_partition, frame, roles, *known) for frame in frames])
     parts = Partitions(frames, encoded, starts, is_numbered)
     return PartitionedData(
         pd.DataFrame(index=ids),
@@ -106,9 +115,7 @@ def load_partitioned(
     )
 
 
-def _encoder(
-    features: Sequence[Column], uses: tasks.Uses, label_count: int
-) -> tuple[Encoder, list[str]]:
+def _encoder(features: Sequence[Column], uses: Uses, label_count: int) -> tuple[Encoder, list[str]]:
     parts = []
     for column, counter in zip(features, uses, strict=True):
         spelling_of, notes = learn_spellings(column, +counter)

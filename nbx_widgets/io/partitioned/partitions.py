@@ -9,9 +9,14 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.io.partitioned import tasks
 from nbx_widgets.io.partitioned.cluster import Persisted, Task, compute, merged, shared, task
-from nbx_widgets.io.partitioned.tasks import EncodedPartition
+from nbx_widgets.io.partitioned.tasks import (
+    EncodedPartition,
+    add_tables,
+    row_lengths,
+    search_partition,
+    take_rows,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +36,7 @@ class Partitions:
         return self._sum([task(EncodedPartition.count_in, part, local) for part, local in parts])
 
     def lengths(self) -> Ints:
-        return np.concatenate(compute([task(tasks.row_lengths, p) for p in self.encoded.tasks()]))
+        return np.concatenate(compute([task(row_lengths, p) for p in self.encoded.tasks()]))
 
     def rows_holding(self, slot: int) -> Ints:
         parts = self.encoded.tasks()
@@ -53,11 +58,11 @@ class Partitions:
 
     def by_cells(self, rows: Ints, work: Callable[..., Any], *arguments: Any) -> list[Any]:
         parts, sent = self._holding(rows, self.frames), list(map(shared, arguments))
-        return compute([task(work, task(tasks.taken, part, local), *sent) for part, local in parts])
+        return compute([task(work, task(take_rows, part, local), *sent) for part, local in parts])
 
     def matches(self, text: str, skipped: str | None) -> tuple[Ints, Ints]:
         asked = [
-            task(tasks.matches, frame, text, skipped, start + 1 if self.is_numbered else None)
+            task(search_partition, frame, text, skipped, start + 1 if self.is_numbered else None)
             for frame, start in zip(self.frames, self.starts.tolist(), strict=False)
         ]
         rows, ranks = zip(*compute(asked), strict=True)
@@ -66,9 +71,7 @@ class Partitions:
     def fetch(self, rows: Ints) -> pd.DataFrame:
         """Fetch some rows. This is the only way by which cells reach the client."""
         parts = self._holding(rows, self.frames)
-        table: pd.DataFrame = pd.concat(
-            compute([task(tasks.taken, p, local) for p, local in parts])
-        )
+        table: pd.DataFrame = pd.concat(compute([task(take_rows, p, local) for p, local in parts]))
         return table
 
     def _holding(self, rows: Ints, parts: Sequence[Task]) -> Iterator[tuple[Task, Ints]]:
@@ -89,5 +92,5 @@ class Partitions:
         )
 
     def _sum(self, tables: Sequence[Task]) -> Ints:
-        total: Ints = compute([merged(tasks.added, tables)])[0]
+        total: Ints = compute([merged(add_tables, tables)])[0]
         return total

@@ -49,7 +49,7 @@ class EncodedPartition(Dataset):
         return sum(int(array.nbytes) for array in arrays)
 
 
-def named(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
+def name_columns(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     frame = frame.set_axis(list(roles.names), axis=1)
     return frame if roles.id is None else frame.set_axis(pd.Index(frame[roles.id]).rename(None))
 
@@ -71,7 +71,7 @@ def unchanged(frame: pd.DataFrame, roles: Roles, fingerprint: int) -> pd.DataFra
     return frame
 
 
-def uses(frame: pd.DataFrame, roles: Roles) -> Uses:
+def count_uses(frame: pd.DataFrame, roles: Roles) -> Uses:
     is_training = [bool(cell_text(label).strip()) for label in frame[roles.label].tolist()]
     found: Uses = [Counter() for _ in roles.features]
     for column, counter in zip(roles.features, found, strict=True):
@@ -82,7 +82,7 @@ def uses(frame: pd.DataFrame, roles: Roles) -> Uses:
     return found
 
 
-def merged_uses(*parts: Uses) -> Uses:
+def merge_uses(*parts: Uses) -> Uses:
     found: Uses = [Counter() for _ in parts[0]]
     for part in parts:
         for counter, more in zip(found, part, strict=True):
@@ -90,11 +90,11 @@ def merged_uses(*parts: Uses) -> Uses:
     return found
 
 
-def added(*tables: Ints) -> Ints:
+def add_tables(*tables: Ints) -> Ints:
     return sum(tables[1:], tables[0])
 
 
-def encoded(
+def encode_partition(
     frame: pd.DataFrame, roles: Roles, encoder: Encoder, labels: Sequence[Label]
 ) -> EncodedPartition:
     code_of = {fold(cell_text(label)): code for code, label in enumerate(labels)}
@@ -127,11 +127,11 @@ def row_lengths(part: EncodedPartition) -> Ints:
     return part.lengths
 
 
-def taken(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+def take_rows(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
     return frame.iloc[rows].copy()
 
 
-def matches(
+def search_partition(
     frame: pd.DataFrame, text: str, skipped: str | None, first_id: int | None
 ) -> tuple[Ints, Ints]:
     """Search a partition. `first_id` numbers its rows, where its index is not unique."""
