@@ -38,8 +38,7 @@ from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.formats.structured import attributes_of, is_array, json_records, read_arrow
 from nbx_widgets.io.formats.workbook import open_sheet
-from nbx_widgets.io.table import Format, LoadedData, SourceFile
-from nbx_widgets.io.text import Dialect, TextFile
+from nbx_widgets.io.table import Dialect, Format, LoadedData, SourceFile, TextFile
 
 _SUFFIXES = {"CSV": ".csv", "Parquet": ".parquet", "JSON": ".jsonl", "ARFF": ".arff"}
 _TEXT_SUFFIXES = {"CSV": (".tsv", ".tab", ".txt"), "JSON": (".json", ".ndjson")}

@@ -31,8 +31,7 @@ from nbx_widgets.io.formats import TableSource, content_of, read_table, table_of
 from nbx_widgets.io.labels import integers_if_lossless, label_cells, warn_of_other_order
 from nbx_widgets.io.layout import examples
 from nbx_widgets.io.roles import match_column
-from nbx_widgets.io.table import LoadedData, Reading, Table
-from nbx_widgets.io.text import NO_DELIMITER
+from nbx_widgets.io.table import NO_DELIMITER, LoadedData, Reading, Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""What a cell says, whichever type or library it arrived in."""
+"""What a cell says, whichever type, library or spelling it arrived in."""
 
 import re
 import sys

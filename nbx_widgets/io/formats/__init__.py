@@ -18,8 +18,7 @@ from nbx_widgets.io import limits
 from nbx_widgets.io.formats.delimited import read_delimited
 from nbx_widgets.io.formats.structured import read_arff, read_json_lines, read_parquet
 from nbx_widgets.io.formats.workbook import read_workbook
-from nbx_widgets.io.table import Reading, Table
-from nbx_widgets.io.text import TextFile
+from nbx_widgets.io.table import Reading, Table, TextFile
 
 TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame | Table
 

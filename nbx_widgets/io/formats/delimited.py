@@ -17,8 +17,16 @@ from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError, ReadingError, counted, listed
 from nbx_widgets.io import limits
 from nbx_widgets.io.layout import Grid, find_table, gather, header_score
-from nbx_widgets.io.table import Reading, SourceFile, Table
-from nbx_widgets.io.text import NO_DELIMITER, Dialect, Quoting, StrayQuoteError, TextFile
+from nbx_widgets.io.table import (
+    NO_DELIMITER,
+    Dialect,
+    Quoting,
+    Reading,
+    SourceFile,
+    StrayQuoteError,
+    Table,
+    TextFile,
+)
 
 _SAMPLE_ROWS = 50
 _BYTES_AT_ONCE = 4_000_000

@@ -18,8 +18,7 @@ from nbx_widgets.data.schema.cells import cell_text, flattened, fold
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io import limits
 from nbx_widgets.io.layout import gather
-from nbx_widgets.io.table import SourceFile, Table
-from nbx_widgets.io.text import TextFile
+from nbx_widgets.io.table import SourceFile, Table, TextFile
 
 # JSON Lines, and a JSON array of objects
 
