@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -12,14 +12,14 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.encoder import Column, Span
+from nbx_widgets.data.encoder import Column
 from nbx_widgets.data.schema.cells import LISTS, MISSING, as_list, cell_text, fold
 from nbx_widgets.data.schema.dates import DateNotation
 from nbx_widgets.data.schema.notation import Notation, read_cell, read_column
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.schema.spellings import Synonyms, category_key
 from nbx_widgets.data.types import Floats, Kind
-from nbx_widgets.data.words import normalise, spans_by_search, word_spans, words
+from nbx_widgets.data.words import Span, normalise, spans_by_search, word_spans, words
 from nbx_widgets.errors import NbxError
 
 Tokenizer = Callable[[str], Iterable[str]]
@@ -28,7 +28,7 @@ _SHARES = np.arange(1, MAX_BINS) / MAX_BINS
 
 
 @dataclass(frozen=True)
-class TextColumn:
+class TextColumn(Column):
     name: str
     tokenizer: Tokenizer | None = None
     kind: ClassVar[Kind] = "text"
@@ -53,9 +53,22 @@ class TextColumn:
             return text, spans_by_search(text, self.pieces(cell))
         return text, word_spans(text)
 
+    def toggled(self, cell: object, off: Collection[str], on: Sequence[str]) -> object:
+        """Cut the words out, so that the rest of the text stays as it was written."""
+        pieces = super().toggled(cell, off, on)
+        if not isinstance(cell, str):
+            return pieces
+        text, spans = self.locate(cell)
+        for span in sorted(spans, reverse=True):
+            if span.piece in off:
+                before, after = text[: span.start], text[span.end :]
+                text = before + (after.removeprefix(" ") if before[-1:] in ("", " ") else after)
+        text = " ".join([text.strip(), *on]).strip()
+        return text if self.reads_as(text, pieces) else pieces
+
 
 @dataclass(frozen=True)
-class TokenColumn:
+class TokenColumn(Column):
     name: str
     separator: str = ";"
     kind: ClassVar[Kind] = "tokens"
@@ -103,7 +116,7 @@ class MatrixColumn(TokenColumn):
 
 
 @dataclass(frozen=True)
-class CategoryColumn:
+class CategoryColumn(Column):
     name: str
     known: Sequence[str] = field(default=(), repr=False, compare=False)  # from the training rows
     kind: ClassVar[Kind] = "category"
@@ -126,12 +139,9 @@ class CategoryColumn:
     def key(self, piece: str) -> str:
         return category_key(piece)
 
-    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
-        return _as_one_piece(self, cell)
-
 
 @dataclass(frozen=True)
-class BinnedColumn:
+class BinnedColumn(Column):
     """Numbers or dates, cut into ranges."""
 
     name: str
@@ -198,17 +208,9 @@ class BinnedColumn:
     def key(self, piece: str) -> str:
         return fold(piece)
 
-    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
-        return _as_one_piece(self, cell)
-
 
 def _distinct(ascending: Floats) -> Floats:
     return np.concatenate([ascending[:1], ascending[1:][ascending[1:] != ascending[:-1]]])
-
-
-def _as_one_piece(column: Column, cell: object) -> tuple[str, Sequence[Span]]:
-    text = cell_text(cell).strip() or MISSING
-    return text, [Span(0, len(text), column.pieces(cell)[0])]
 
 
 def column_of(name: str, kind: Kind, tokenizer: Tokenizer | None, separator: str) -> Column:

@@ -11,7 +11,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.encoder import Column, Encoder, notation_of, number_in, numbers_in
+from nbx_widgets.data.encoder import (
+    Column,
+    Encoder,
+    Preprocessor,
+    holds_tokens,
+    notation_of,
+    number_in,
+    numbers_in,
+)
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.query import Query
 from nbx_widgets.data.schema.notation import Notation
@@ -132,6 +140,41 @@ class Dataset:
         return replace(
             self, matrix=inputs.astype(bool), amounts=inputs, inputs=None, encoder=encoder
         )
+
+    def with_presence(self) -> "Dataset":
+        """Return the data as it was loaded, with any edits: a row holds a token or lacks it."""
+        if not self.encoder.counts_tokens:
+            return self
+        encoder = replace(self.encoder, counts_tokens=False, preprocessor=None)
+        return replace(self, encoder=encoder, amounts=None, inputs=None)
+
+    def with_counts(self) -> "Dataset":
+        """Return the data with how often each row holds each token. Edits are made to this form."""
+        encoder, amounts = self.encoder, self.amounts
+        if not encoder.counts_tokens:
+            texts = [name for name in encoder.columns if name in self.frame]
+            texts = [name for name in texts if holds_tokens(encoder.columns[name].kind)]
+            amounts = self.matrix.astype(float)
+            if texts:
+                amounts = amounts.maximum(amounts * encoder.count_all(self.frame, texts, float))
+            amounts = amounts.sorted_indices()
+        encoder = replace(encoder, counts_tokens=True, preprocessor=None)
+        return replace(self, encoder=encoder, amounts=amounts, inputs=None)
+
+    def with_preprocessor(self, preprocessor: Preprocessor) -> "Dataset":
+        encoder = replace(self.encoder, preprocessor=preprocessor)
+        return replace(self, encoder=encoder, inputs=self.inputs_from(preprocessor))
+
+    def inputs_from(self, preprocessor: Preprocessor) -> Sparse:
+        """Return rows x inputs, as this preprocessor gives them."""
+        values = [
+            self.values[self.features.positions[name]]
+            if self.notation_of(name)
+            else self.frame[name].tolist()
+            for name in preprocessor.columns(self.features)
+        ]
+        counts = self.weights if self.encoder.counts_tokens else self.matrix
+        return preprocessor.transform(counts, values)
 
     @cached_property
     def holders(self) -> Ints:

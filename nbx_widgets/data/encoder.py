@@ -1,11 +1,13 @@
-"""Raw cells in, slots out."""
+"""The featurizer, which takes rows to a model's inputs, and what it asks of a column."""
 
+from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import chain
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,69 +17,106 @@ from nbx_widgets.data.features import Features
 from nbx_widgets.data.input_map import InputMap
 from nbx_widgets.data.matrices import stacked
 from nbx_widgets.data.query import Changes, Query
-from nbx_widgets.data.schema.cells import LISTS, fold
+from nbx_widgets.data.schema.cells import LISTS, MISSING, cell_text, fold
 from nbx_widgets.data.schema.frames import as_pandas, column_name
 from nbx_widgets.data.schema.notation import Notation
 from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.types import Bools, Floats, Ints, Kind, Sparse
+from nbx_widgets.data.words import Span
 from nbx_widgets.errors import NbxError, not_found
 
 
-class Span(NamedTuple):
-    """Where in a cell's text a token or value was found."""
-
-    start: int
-    end: int
-    piece: str
-
-
-class Column(Protocol):
+class Column(ABC):
     """How the cells of one column become tokens, or a value."""
 
-    @property
-    def name(self) -> str: ...
+    name: str
 
     @property
+    @abstractmethod
     def kind(self) -> Kind: ...
 
+    @abstractmethod
     def pieces(self, cell: object) -> Sequence[str]:
-        """The cell's tokens, or its one value."""
+        """Return the cell's tokens, or its one value."""
 
     def key(self, piece: str) -> str:
-        """What is left of a piece when the differences that do not matter are taken away."""
+        """Return the piece without the differences that do not matter, such as letter case."""
+        return piece
 
     def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
-        """The cell as text, and its pieces within that text."""
+        """Return the cell as text, and its pieces within that text."""
+        text = cell_text(cell).strip() or MISSING
+        return text, [Span(0, len(text), self.pieces(cell)[0])]
+
+    def toggled(self, cell: object, off: Collection[str], on: Sequence[str]) -> Any:
+        """Return the cell with some tokens taken out and others put in."""
+        return [*(piece for piece in self.pieces(cell) if piece not in off), *on]
+
+    def reads_as(self, cell: object, pieces: Iterable[str]) -> bool:
+        return set(map(self.key, self.pieces(cell))) == set(map(self.key, pieces))
+
+
+class Preprocessor(Protocol):
+    """The step from rows to inputs that are not just the slots, such as TF-IDF or an embedding."""
+
+    @property
+    def couples_tokens(self) -> bool:
+        """Whether one token changes what the others count for."""
+
+    def owners(self, features: Features) -> Ints:
+        """Return the feature of each input, or NO_FEATURE."""
+
+    def columns(self, features: Features) -> Sequence[str]:
+        """Name the columns whose numbers or cells it needs, besides the counts."""
+
+    def transform(self, counts: Sparse, values: Sequence[Any]) -> Sparse:
+        """Return rows x inputs, from rows x slots and the values of each of those columns."""
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
+    """Reads rows as slots, and as a model's inputs. Without a preprocessor those are the same."""
+
     columns: Mapping[str, Column]
     features: Features
     slots: Mapping[str, Mapping[str, int]]  # column, then key
+    _: KW_ONLY
+    counts_tokens: bool = False  # otherwise a row only holds a token or lacks it
+    preprocessor: Preprocessor | None = None
     is_fixed: ClassVar[bool] = False  # a fitted model's vocabulary never grows
 
-    @property
+    @cached_property
     def input_map(self) -> InputMap | None:
-        """How the model's inputs make up the features; None if its inputs are the slots."""
-        return None
+        """The map from the model's inputs back to features; None if its inputs are the slots."""
+        if self.preprocessor is None:
+            return None
+        return InputMap(self.features, self.preprocessor.owners(self.features))
 
     @property
     def owners(self) -> Ints:
-        """The feature of each of the model's inputs."""
+        """The feature of each of the model's inputs, or NO_FEATURE."""
         return self.input_map.owners if self.input_map else self.features.of_slot
+
+    @cached_property
+    def preprocessed_columns(self) -> list[Column]:
+        names = self.preprocessor.columns(self.features) if self.preprocessor else ()
+        return [self.columns[name] for name in names]
 
     @property
     def reads_numbers(self) -> bool:
         """Whether a number itself reaches the model, and not only its bin."""
-        return self.is_fixed
+        return self.is_fixed or any(map(notation_of, self.preprocessed_columns))
 
     def changes_add(self, columns: Collection[str]) -> bool:
-        """Whether a change to one feature of these columns leaves every other as it is."""
-        return True
+        """Tell whether a change to one feature of these columns leaves every other as it is."""
+        if self.preprocessor is None or not self.preprocessor.couples_tokens:
+            return True
+        return not any(holds_tokens(self.columns[name].kind) for name in columns)
 
     def reads_something(self, inputs: Sparse) -> Bools:
-        """By row: whether it has any token or value that the model knows."""
+        """Tell, by row, whether it has any token or value that the model knows."""
+        if self.preprocessor and self.features.values:  # a typical value may reach it as 0
+            return np.ones(inputs.shape[0], dtype=bool)
         has_slots: Bools = np.diff(inputs.indptr) > 0
         return has_slots
 
@@ -98,7 +137,7 @@ class Encoder:
 
     def recall(self, cells: Mapping[str, object], slots: Ints, amounts: Floats | None) -> Query:
         """The query of a training row."""
-        return Query(cells, slots, amounts=amounts)
+        return self._with_inputs(Query(cells, slots, amounts=amounts))
 
     def table_of(self, rows: Any) -> pd.DataFrame:
         """Many rows under the names of this encoder's columns, as far as they have those.
@@ -128,7 +167,16 @@ class Encoder:
 
     def read_all(self, frame: pd.DataFrame) -> Sparse:
         """Rows x inputs, from a table that `read_later_rows` gave."""
-        return self.count_all(frame, self.columns, bool)
+        counts = self.count_all(frame, self.columns, float if self.counts_tokens else bool)
+        if self.preprocessor is None:
+            return counts
+        values = [
+            numbers_in(column, frame[column.name])
+            if notation_of(column)
+            else frame[column.name].tolist()
+            for column in self.preprocessed_columns
+        ]
+        return self.preprocessor.transform(counts, values)
 
     def count_all(self, frame: pd.DataFrame, names: Iterable[str], dtype: type) -> Sparse:
         """Rows x slots: how often some columns hold each, or as `bool` whether they do."""
@@ -146,16 +194,65 @@ class Encoder:
         return sparse.coo_array((np.ones(len(places[0]), dtype=dtype), places), shape).tocsr()
 
     def read_array(self, rows: object) -> Sparse | None:
-        """Rows x inputs, if `rows` are numbers that need no reading column by column."""
+        """Return None: arrays are read like any other rows."""
         return None
 
     def read_changed(self, query: Query, changes: Sequence[Changes]) -> Sparse:
         """Rows x inputs: the query after each of several what-ifs."""
-        return stacked([self.change(query, each) for each in changes], len(self.owners))
+        return self._inputs_of([self._counted(self._changed(query, each)) for each in changes])
 
     def encode(self, query: object) -> Query:
         """Read a string, a list of tokens, a mapping by column or an array row."""
-        query = as_pandas(query)
+        return self._with_inputs(self._parse(as_pandas(query)))
+
+    def _with_inputs(self, query: Query) -> Query:
+        query = self._counted(query)
+        if self.preprocessor is None:
+            return query
+        row = self._inputs_of([query])
+        return replace(query, inputs=Query(query.cells, row.indices.astype(np.intp), (), row.data))
+
+    def _counted(self, query: Query) -> Query:
+        """Add how often each token is there. One that was switched on counts once."""
+        if not self.counts_tokens:
+            return query
+        counts = Counter(
+            self.slot(name, piece)
+            for name, column in self.columns.items()
+            if holds_tokens(column.kind)
+            for piece in column.pieces(query.cells.get(name))
+        )
+        amounts = np.array([counts[slot] or 1 for slot in query.slots.tolist()], dtype=float)
+        return Query(query.cells, query.slots, query.ignored, amounts)
+
+    def _inputs_of(self, queries: Sequence[Query]) -> Sparse:
+        counts = stacked(queries, len(self.features.of_slot))
+        if self.preprocessor is None:
+            return counts
+        values = [
+            [self.value_in(query, column) for query in queries]
+            for column in self.preprocessed_columns
+        ]
+        return self.preprocessor.transform(counts, values)
+
+    def value_in(self, query: Query, column: Column) -> object:
+        """Return a query's number or cell, rewritten if tokens were switched after it was read."""
+        cell, features = query.cells.get(column.name), self.features
+        if not holds_tokens(column.kind):
+            return number_in(column, cell) if notation_of(column) else cell
+        slot_of = {piece: self.slot(column.name, piece) for piece in column.pieces(cell)}
+        wanted = {
+            slot: features.tokens[feature]
+            for slot, feature in zip(
+                query.slots.tolist(), features.of_slot[query.slots], strict=True
+            )
+            if features.columns[feature] == column.name
+        }
+        off = {piece for piece, slot in slot_of.items() if slot is not None and slot not in wanted}
+        on = [token for slot, token in wanted.items() if slot not in slot_of.values()]
+        return column.toggled(cell, off, on) if off or on else cell
+
+    def _parse(self, query: object) -> Query:
         if isinstance(query, Mapping):
             return self._from_cells(query, strict=True)
         if isinstance(query, pd.Series):
@@ -226,6 +323,9 @@ class Encoder:
 
     def change(self, query: Query, changes: Changes) -> Query:
         """The query as it would be after what-if changes."""
+        return self._with_inputs(self._changed(query, changes))
+
+    def _changed(self, query: Query, changes: Changes) -> Query:
         if not changes:
             return query
         if unknown := [name for name in changes.cells if name not in self.columns]:

@@ -8,32 +8,41 @@ import numpy as np
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.types import Bools, Ints
 
+NO_FEATURE = -1  # the owner of an input that many features make together, as in an embedding
+
 
 @dataclass(frozen=True, eq=False)
 class InputMap:
     features: Features
-    owners: Ints  # the feature of each input
+    owners: Ints  # the feature of each input, or NO_FEATURE
 
     @cached_property
     def inputs(self) -> Features:
         """The inputs, each as a token that is named after its feature."""
-        names = [self.features.names[owner] for owner in self.owners.tolist()]
+        names = [
+            f"input {at}" if owner == NO_FEATURE else self.features.names[owner]
+            for at, owner in enumerate(self.owners.tolist())
+        ]
         return Features(names, names, [""] * len(names))
+
+    @cached_property
+    def _owned(self) -> Ints:
+        return np.flatnonzero(self.owners != NO_FEATURE)
 
     @cached_property
     def is_single_token(self) -> Bools:
         """By feature: whether it is a token with exactly one input."""
-        is_single: Bools = np.bincount(self.owners, minlength=len(self.features)) == 1
+        is_single: Bools = np.bincount(self.owners[self._owned], minlength=len(self.features)) == 1
         return self.features.is_token & is_single
 
     @cached_property
     def input_of(self) -> Ints:
         """By feature: one of its inputs."""
         inputs = np.zeros(len(self.features), dtype=np.intp)
-        inputs[self.owners] = np.arange(len(self.owners))
+        inputs[self.owners[self._owned]] = self._owned
         return inputs
 
     @cached_property
     def summed(self) -> Ints:
         """The inputs of all other features, whose terms have to be added up."""
-        return np.flatnonzero(~self.is_single_token[self.owners])
+        return self._owned[~self.is_single_token[self.owners[self._owned]]]

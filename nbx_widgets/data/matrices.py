@@ -28,9 +28,12 @@ def row_sums(matrix: Sparse, entries: Floats) -> Floats:
 
 
 def by_feature(inputs: Sparse, entries: Floats, owners: Ints, feature_count: int) -> Sparse:
-    """Rows x features, from values that run parallel to the stored entries of rows x inputs."""
-    places = owners.astype(inputs.indices.dtype)[inputs.indices], inputs.indptr.copy()
-    matrix = sparse.csr_array((entries, *places), shape=(inputs.shape[0], feature_count))
+    """Sum, by feature, values that run parallel to the stored entries of rows x inputs.
+
+    An input that belongs to no feature is left out.
+    """
+    by_input = sparse.csr_array((entries, inputs.indices, inputs.indptr), shape=inputs.shape)
+    matrix = with_slots(by_input, owners, feature_count).copy()
     matrix.sum_duplicates()
     return matrix
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -24,12 +25,14 @@ class RowSearch:
     def __init__(self, frame: pd.DataFrame, label_column: str | None = None) -> None:
         self._frame, self._label_column = frame, label_column
         self._last: tuple[str, Ints] | None = None
+        self._reads_label = True
 
     @cached_property
     def _lines(self) -> list[str]:
-        frame = self._frame
-        columns = [frame.index.astype(str).tolist()]
-        columns += [cells.astype("string").fillna("").tolist() for _, cells in frame.items()]
+        """Each row's id and cells, with the label last."""
+        in_order = sorted(self._frame.items(), key=lambda item: item[0] == self._label_column)
+        columns = [self._frame.index.astype(str).tolist()]
+        columns += [cells.astype("string").fillna("").tolist() for _, cells in in_order]
         return [
             _CELL_BREAK.join(("", *cells, "")).casefold() for cells in zip(*columns, strict=True)
         ]
@@ -44,7 +47,10 @@ class RowSearch:
 
     @cached_property
     def _unlabelled(self) -> "RowSearch":
-        return RowSearch(self._frame.drop(columns=[self._label_column], errors="ignore"))
+        """A search of the same lines that ignores the label."""
+        search = copy(self)
+        search._lines, search._reads_label = self._lines, self._label_column not in self._frame
+        return search
 
     def holding(self, word: str) -> Ints:
         """The rows in which it is a whole word. The label's name says nothing about a row."""
@@ -54,14 +60,17 @@ class RowSearch:
 
     def matches(self, text: str) -> tuple[Ints, Ints]:
         """The rows in their own order, and a rank for each; the lowest is the closest."""
-        lines = self._lines
+        lines, words = self._lines, text.split()
         rows = list(range(len(lines)))
-        for word in text.split():
+        for word in words:
             rows = [row for row in rows if word in lines[row]]
+        found = {row: lines[row] for row in rows}
+        if not self._reads_label:
+            cut = {row: line[: line.rindex(_CELL_BREAK, 0, -1) + 1] for row, line in found.items()}
+            found = {row: line for row, line in cut.items() if all(word in line for word in words)}
         cell = _CELL_BREAK + text + _CELL_BREAK
         rank = closeness(text)
         ranks = [
-            (not line.startswith(cell)) + (cell not in line) + rank(line)
-            for line in map(lines.__getitem__, rows)
+            (not line.startswith(cell)) + (cell not in line) + rank(line) for line in found.values()
         ]
-        return np.array(rows, dtype=np.intp), np.array(ranks, dtype=np.int8)
+        return np.fromiter(found, np.intp), np.array(ranks, dtype=np.int8)

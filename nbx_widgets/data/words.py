@@ -1,23 +1,24 @@
 """The default tokeniser, and where each word stands in the text as it was written."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
+from typing import NamedTuple
 
 import regex
 
-from nbx_widgets.data.encoder import Span
-
-_ASCII_WORD = re.compile(r"[a-z0-9]{2,}")
 _UNSPACED = r"[\p{Han}\p{Hiragana}]"
 _KATAKANA = r"[\p{Katakana}ー]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}--{_KATAKANA}]"
 # Accents and joiners stay in a word but are no letters of their own. Vowel signs are.
-_ACCENTS = r"\p{Script=Inherited}*"
+_ACCENT = r"\p{Script=Inherited}"
+_LATER_LETTER = rf"[{_LETTER}[\p{{M}}--{_ACCENT}]]"
 _RUN = regex.compile(
     rf"(?P<unspaced>{_UNSPACED}+)|{_KATAKANA}{{2,}}"
-    rf"|{_LETTER}{_ACCENTS}(?:[{_LETTER}[\p{{M}}--\p{{Script=Inherited}}]]{_ACCENTS})+",
+    rf"|{_LETTER}{_ACCENT}*(?:{_LATER_LETTER}{_ACCENT}*)+",
     regex.VERSION1,
 )
 # Latin, Greek and Cyrillic letters, and signs. Without marks, the quick standard engine will do.
@@ -30,6 +31,14 @@ _PHRASE = regex.compile(
 _CHARACTER = regex.compile(r"\X")
 
 
+class Span(NamedTuple):
+    """Where in a cell's text a token or value was found."""
+
+    start: int
+    end: int
+    piece: str
+
+
 def normalise(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower()
 
@@ -39,12 +48,31 @@ def words(text: str) -> list[str]:
 
     Chinese and Japanese have no spaces, so they give overlapping pairs of characters.
     """
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
     text = normalise(text)
     if not _BEYOND_SIMPLE.search(text):
         return _SIMPLE_WORD.findall(text)
     return [span.piece for span in _scan(text)]
+
+
+@cache
+def portable_word_pattern() -> str:
+    """Return a pattern for the standard `re` that finds the `words` of a normalised text.
+
+    `re` knows no Unicode scripts, so each class of characters is spelled out.
+    """
+    every_character = "".join(map(chr, range(sys.maxunicode + 1)))
+
+    def spelled_out(characters: str) -> str:
+        runs = regex.findall(f"{characters}+", every_character, regex.VERSION1)
+        return "[" + "".join(f"{run[0]}-{run[-1]}" for run in runs) + "]"
+
+    unspaced, katakana, letter, later_letter, accent = map(
+        spelled_out, (_UNSPACED, _KATAKANA, _LETTER, _LATER_LETTER, _ACCENT)
+    )
+    word = f"{letter}{accent}*(?:{later_letter}{accent}*)+"
+    token = f"{word}|{katakana}{{2,}}|{unspaced}{{2}}|(?<!{unspaced}){unspaced}"
+    # Pairs overlap, so the token is found by looking ahead, and a pair moves on by one character.
+    return rf"(?=({token}))(?:{unspaced}|\1)"
 
 
 def unsplit_script(pieces: Iterable[str]) -> str | None:

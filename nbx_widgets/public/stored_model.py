@@ -5,7 +5,7 @@ fields are the format. A class may move or be renamed, but other fields take a n
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -19,7 +19,7 @@ from nbx_widgets.data.schema.numbers import Magnitudes, NumberNotation
 from nbx_widgets.demos.networks import Standardising
 from nbx_widgets.models import scale, terms
 from nbx_widgets.models.answers import Answers, EstimatorScorer
-from nbx_widgets.models.built_in.weighing import Weighing, WeighingEncoder
+from nbx_widgets.models.built_in.weighing import Weighing
 from nbx_widgets.models.networks.model import NetworkScorer
 from nbx_widgets.models.networks.network import Network
 from nbx_widgets.models.parametric import TermScorer
@@ -36,7 +36,7 @@ from nbx_widgets.models.pipelines.value_columns import Category, Gap, Measuremen
 VERSION = 2
 KIND = "nbx"
 
-# By kind: the class, and its fields in the order of its arguments.
+# By kind: the class and its fields.
 _RECORDS: dict[str, tuple[type, str]] = {
     "features": (Features, "names tokens columns values"),
     "number notation": (
@@ -46,8 +46,7 @@ _RECORDS: dict[str, tuple[type, str]] = {
     "magnitudes": (Magnitudes, "low middle high"),
     "date notation": (DateNotation, "is_duration day_first zone pattern"),
     # How a built-in model reads rows
-    "encoder": (Encoder, "columns features slots"),
-    "weighing encoder": (WeighingEncoder, "columns features slots weighing"),
+    "encoder": (Encoder, "columns features slots counts_tokens preprocessor"),
     "weighing": (Weighing, "slots weights is_tf_idf numbers centres scales"),
     "text column": (columns.TextColumn, "name tokenizer"),
     "token column": (columns.TokenColumn, "name separator"),
@@ -114,8 +113,9 @@ def from_plain(value: Any) -> Any:
             return None
         if kind in _LINKS:
             return _LINKS[kind]
-        own_class, fields = _RECORDS[kind]
-        return own_class(*(walk(item[name]) for name in fields.split()))
+        build, names = _RECORDS[kind]
+        fields = {name: walk(item[name]) for name in names.split()}
+        return build(**fields) if is_dataclass(build) else build(*fields.values())
 
     return converted(value, built)
 

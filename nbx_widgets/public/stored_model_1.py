@@ -17,8 +17,6 @@ _KINDS = {
     "Features": "features",
     "NumberNotation": "number notation",
     "DateNotation": "date notation",
-    "Encoder": "encoder",
-    "WeighingEncoder": "weighing encoder",
     "Weighing": "weighing",
     "TextColumn": "text column",
     "TokenColumn": "token column",
@@ -109,6 +107,10 @@ def _record(old: Any, walk: Callable[[Any], Any]) -> Any:
     if name == "Standardising":
         scalings, categories = fields["_scalings"], fields["_categories"]
         return {KIND: "standardising", "scalings": scalings, "categories": categories}
+    if name in ("Encoder", "WeighingEncoder"):
+        kept = {key: walk(fields[key]) for key in ("columns", "features", "slots")}
+        reading = {"counts_tokens": name != "Encoder", "preprocessor": walk(fields.get("weighing"))}
+        return {KIND: "encoder", **kept, **reading}
     if name not in _KINDS:  # a cache
         return {}
     return {KIND: _KINDS[name]} | {key: walk(own) for key, own in fields.items() if key[0] != "_"}

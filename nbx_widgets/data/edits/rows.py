@@ -36,7 +36,7 @@ def read_row(data: Dataset, given: object, row: int | None = None) -> Query:
     cells = {**dict.fromkeys(encoder.columns), **query.cells}
     for name, column in encoder.columns.items():
         if holds_tokens(column.kind):
-            cells[name] = _with_toggles(data, column, cells[name], query)
+            cells[name] = encoder.value_in(query, column)
     for token in unknown:
         _place(data, cells, token)
     for name, column in encoder.columns.items():
@@ -64,35 +64,6 @@ def _holds_text(data: Dataset, name: str) -> bool:
     return name in data.frame.columns and not _is_token_list(data.frame[name].iloc[0])
 
 
-def _with_toggles(data: Dataset, column: Column, cell: object, query: Query) -> object:
-    """The cell, rewritten if tokens were switched on or off after it was read."""
-    encoder, features = data.encoder, data.features
-    slot_of = {piece: encoder.slot(column.name, piece) for piece in column.pieces(cell)}
-    wanted = {
-        slot: features.tokens[feature]
-        for slot, feature in zip(query.slots.tolist(), features.of_slot[query.slots], strict=True)
-        if features.columns[feature] == column.name
-    }
-    off = {piece for piece, slot in slot_of.items() if slot is not None and slot not in wanted}
-    on = [token for slot, token in wanted.items() if slot not in slot_of.values()]
-    return _rewritten(column, cell, off, on) if off or on else cell
-
-
-def _rewritten(column: Column, cell: object, off: set[str], on: Sequence[str]) -> object:
-    pieces = [*(piece for piece in column.pieces(cell) if piece not in off), *on]
-    if column.kind == "text" and isinstance(cell, str):
-        # Cut the words out, so that the rest of the text stays as it was written.
-        text, spans = column.locate(cell)
-        for span in sorted(spans, reverse=True):
-            if span.piece in off:
-                before, after = text[: span.start], text[span.end :]
-                text = before + (after.removeprefix(" ") if before[-1:] in ("", " ") else after)
-        text = " ".join([text.strip(), *on]).strip()
-        if _reads_as(column, text, pieces):
-            return text
-    return pieces
-
-
 def _place(data: Dataset, cells: dict[str, object], token: str) -> None:
     """Put a token that came without a column into the column that suits it best."""
     columns = data.encoder.columns
@@ -104,11 +75,11 @@ def _place(data: Dataset, cells: dict[str, object], token: str) -> None:
         (column for column in columns.values() if holds_tokens(column.kind)),
         key=lambda c: (
             (c.name, c.key(token)) not in data.dropped,
-            not _reads_as(c, token, [token]),
+            not c.reads_as(token, [token]),
         ),
     )
     for column in suited[:1]:
-        cells[column.name] = _rewritten(column, cells[column.name], set(), [token])
+        cells[column.name] = column.toggled(cells[column.name], (), [token])
 
 
 def _as_number(data: Dataset, column: Column, notation: Notation, cell: object) -> object:
@@ -132,13 +103,9 @@ def _as_number(data: Dataset, column: Column, notation: Notation, cell: object) 
 def _joined(column: Column, pieces: Sequence[str]) -> object:
     """The pieces as text; as a list where no text would be read back as just these."""
     text = joint_of(column).join(pieces)
-    return text if _reads_as(column, text, pieces) else list(pieces)
+    return text if column.reads_as(text, pieces) else list(pieces)
 
 
 def joint_of(column: Column) -> str:
     """What to write between two of a column's tokens."""
     return str(getattr(column, "separator", " "))
-
-
-def _reads_as(column: Column, text: str, pieces: Iterable[str]) -> bool:
-    return set(map(column.key, column.pieces(text))) == set(map(column.key, pieces))

@@ -10,6 +10,7 @@ import numpy as np
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.features import Features
+from nbx_widgets.data.input_map import NO_FEATURE
 from nbx_widgets.data.matrices import with_slots
 from nbx_widgets.data.query import Query
 from nbx_widgets.data.types import Ints
@@ -53,7 +54,8 @@ def shrink(data: Dataset, names: Sequence[str]) -> Moved | None:
     gone = [old.position(name) for name in names]
     is_kept = np.ones(len(old), dtype=bool)
     is_kept[gone] = False
-    if not is_kept[data.encoder.owners].any():
+    owners = data.encoder.owners
+    if not (is_kept[owners] | (owners == NO_FEATURE)).any():
         raise NbxError("This edit would drop every feature. Keep at least one.")
     places, flags = np.where(is_kept, np.cumsum(is_kept) - 1, -1), is_kept.tolist()
     features = Features(
@@ -132,6 +134,7 @@ def _moved(
     )
     if before:  # an input stays as long as its feature does
         stays = (moves[before.features.first_slots] >= 0)[before.owners]
+        stays |= before.owners == NO_FEATURE
         moves, width = np.where(stays, np.cumsum(stays) - 1, -1), int(stays.sum())
         data = replace(data, inputs=with_slots(data.inputs, moves, width))
     origins = np.full(width, -1)

@@ -7,7 +7,6 @@ from nbx_widgets.data.information import mutual_information
 from nbx_widgets.data.ranking import winner
 from nbx_widgets.data.types import Bools, Ints
 from nbx_widgets.models.built_in.recipes import MOST_COLUMNS, RECIPES, output_count, stage_count
-from nbx_widgets.models.built_in.weighing import counted, plain
 from nbx_widgets.models.folds import NO_FOLD, assign_folds
 from nbx_widgets.models.model import Choice
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
@@ -26,7 +25,7 @@ _MOST_NUMBERS = 150_000_000  # that a fit holds at once
 
 def chosen(data: Dataset) -> tuple[str, Choice]:
     """The name of the model for labelled rows in memory, and why."""
-    sample = _sample_of(plain(data))
+    sample = _sample_of(data.with_presence())
     rival = _rival_for(sample)
     title = RECIPES[rival].title.lower()
     if _work(data, rival) > _MOST_WORK or _numbers_held(data, rival) > _MOST_NUMBERS:
@@ -41,7 +40,7 @@ def chosen(data: Dataset) -> tuple[str, Choice]:
         few = "it makes too few mistakes" if len(own) >= _FEWEST_ROWS else "there are too few rows"
         reason = f"{few} for another model to prove better"
         return PAPERS, Choice(f"Naive Bayes was chosen: {reason}.")
-    sample = counted(sample)
+    sample = sample.with_counts()
     theirs = np.concatenate([_mistakes_by_recipe(sample, rows, rival) for rows in parts])
     gains = own.astype(float) - theirs
     is_better = gains.mean() >= _WORTH_IT * own.mean()
@@ -101,7 +100,7 @@ def _mistakes_by_counts(data: Dataset, rows: Ints) -> Bools:
 
 def _mistakes_by_recipe(data: Dataset, rows: Ints, name: str) -> Bools:
     recipe, rest = RECIPES[name], data.without(rows)
-    inputs, known = recipe.weighing(rest).of(rest), rest.training_positions
+    inputs, known = rest.inputs_from(recipe.weighing(rest)), rest.training_positions
     inputs = inputs[:, np.union1d(inputs.indices, [0])]  # a sample lacks most of the vocabulary
     estimator = recipe.fit_to(rest, inputs[known], data.codes[known])
     mistakes: Bools = estimator.predict(recipe.table(inputs[rows])) != data.codes[rows]

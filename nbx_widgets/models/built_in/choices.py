@@ -8,7 +8,7 @@ from nbx_widgets.data.edits.batch import Batch, edit
 from nbx_widgets.errors import NbxError, not_found
 from nbx_widgets.models.built_in import auto
 from nbx_widgets.models.built_in.recipes import RECIPES, Trained, trained
-from nbx_widgets.models.built_in.weighing import as_counts, counted, plain, weighed
+from nbx_widgets.models.built_in.weighing import as_counts
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.models.naive_bayes.multinomial import Multinomial
@@ -30,13 +30,13 @@ class _Multinomial(CountingModel):
 
     @classmethod
     def on(cls, data: Dataset, alpha: float) -> Self:
-        data = counted(data)
-        data = weighed(data, as_counts(data)) if data.features.values else data
+        data = data.with_counts()
+        data = data.with_preprocessor(as_counts(data)) if data.features.values else data
         counts = Multinomial(data.as_read.features, data.as_read.sums(), data.sizes, alpha)
         return cls(data=data, name=TITLES["multinomial"], counts=counts)
 
     def data_after(self, batch: Batch) -> Dataset:
-        return edit(counted(self.data), batch).data
+        return edit(self.data.with_counts(), batch).data
 
     def edited(self, batch: Batch) -> Self:
         if self.data.inputs is None:
@@ -68,7 +68,7 @@ def built_in(data: Dataset, choice: object = None, smoothing: object = None) -> 
         return trained(data, choice)
     own = smoothing_from("proportional" if smoothing is None else smoothing)
     if choice == "naive-bayes":
-        return CountingModel.trained_on(plain(data), own)
+        return CountingModel.trained_on(data.with_presence(), own)
     if smoothing == "proportional":
         raise NbxError("For multinomial, smoothing is a number above 0. It is 1 if left out.")
     return _Multinomial.on(data, own.alpha if isinstance(own, Lidstone) else 1.0)
@@ -105,5 +105,5 @@ def choice_of(model: Model) -> str | None:
 def like(model: Model, data: Dataset) -> Model:
     """The same built-in model, on other data."""
     if isinstance(model, CountingModel) and not isinstance(model.counts, Multinomial):
-        return CountingModel.trained_on(plain(data), model.counts.smoothing)
+        return CountingModel.trained_on(data.with_presence(), model.counts.smoothing)
     return built_in(data, choice_of(model), getattr(getattr(model, "counts", None), "alpha", None))

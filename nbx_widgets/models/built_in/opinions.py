@@ -11,7 +11,7 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.models.built_in.recipes import RECIPES
-from nbx_widgets.models.built_in.weighing import as_one_text, counted
+from nbx_widgets.models.built_in.weighing import as_one_text
 from nbx_widgets.models.folds import NO_FOLD
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.smoothing import Proportional
@@ -31,7 +31,7 @@ class Part(NamedTuple):
 
 def parts_of(data: Dataset, folds: Ints) -> list[Part]:
     """Together they give each opinion on every row that has a fold."""
-    data = data if data.encoder.is_fixed else counted(data)
+    data = data if data.encoder.is_fixed else data.with_counts()
     rows, has_tokens = np.flatnonzero(folds != NO_FOLD), data.features.is_token.any()
     if data.labels:
         choices = ["logistic"] * bool(has_tokens) + ["boosting"] * bool(data.features.values)
@@ -58,7 +58,7 @@ def _by_counts(data: Dataset, rows: Ints) -> Floats:
 def _by_recipe(data: Dataset, rows: Ints, choice: str) -> Floats:
     recipe, rest = RECIPES[choice], data.without(rows)
     weighing, estimator = recipe.fit(rest)
-    table = recipe.table(weighing.of(rest)[rows])
+    table = recipe.table(rest.inputs_from(weighing)[rows])
     if not data.labels:
         numbers: Floats = estimator.predict(table)[:, None]
         return numbers
@@ -70,7 +70,7 @@ def _by_recipe(data: Dataset, rows: Ints, choice: str) -> Floats:
 
 def _by_neighbours(data: Dataset, rows: Ints) -> Floats:
     """Votes by the square of the cosine, with a little for every label."""
-    vectors, candidates = as_one_text(data).of(data), data.training_positions
+    vectors, candidates = data.inputs_from(as_one_text(data)), data.training_positions
     if len(candidates) > (most := max(_PAIRS // len(candidates), _FEWEST_CANDIDATES)):
         candidates = np.sort(np.random.default_rng(0).choice(candidates, most, replace=False))
     others, count = sparse.csr_array(vectors[candidates].T), min(_NEIGHBOURS, len(candidates))

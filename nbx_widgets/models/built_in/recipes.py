@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Label, Sparse
-from nbx_widgets.models.built_in.weighing import Weighing, counted, for_linear, for_trees, weighed
+from nbx_widgets.models.built_in.weighing import Weighing, for_linear, for_trees
 from nbx_widgets.models.fitted import Family, Fitted
 from nbx_widgets.models.linear import adapter as linear
 from nbx_widgets.models.model import Model
@@ -36,7 +36,7 @@ class Recipe:
         """To the training rows. The estimator knows the labels by their codes."""
         weighing, rows = self.weighing(data), data.training_positions
         truths = data.codes[rows] if data.labels else data.truths[rows]
-        return weighing, self.fit_to(data, weighing.of(data)[rows], truths)
+        return weighing, self.fit_to(data, data.inputs_from(weighing)[rows], truths)
 
     def fit_to(self, data: Dataset, inputs: Sparse, truths: Any) -> Any:
         estimator = self.estimator(data)
@@ -139,18 +139,18 @@ class Trained(Fitted):
 
     def dataset(self, reads: Reads, labels: Sequence[Label]) -> Dataset:
         assert self.rows is not None
-        return weighed(self.rows, self.steps[0])
+        return self.rows.with_preprocessor(self.steps[0])
 
     def trainer(self) -> "Trained":
         return replace(self, rows=None)
 
     def editable(self, data: Dataset) -> Dataset:
-        return counted(data)
+        return data.with_counts()
 
     def fit(self, data: Dataset, seed: int | None = None) -> "Trained":
         return self.on(data, self.choice)
 
 
 def trained(data: Dataset, choice: str) -> Model:
-    data = counted(data)
+    data = data.with_counts()
     return Trained.on(data, choice).model_on(data)

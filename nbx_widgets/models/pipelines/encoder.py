@@ -87,8 +87,8 @@ class PipelineEncoder(Encoder):
     def recall(self, cells: Cells, slots: Ints, amounts: Floats | None) -> Query:
         return self.encode(cells)
 
-    def encode(self, query: object) -> Query:
-        query = as_array(as_pandas(query))
+    def _parse(self, query: object) -> Query:
+        query = as_array(query)
         if isinstance(query, pd.Series) and self._goes_by_place(query.index):
             query = query.tolist()
         if isinstance(query, bytes) and len(self.columns) == 1:
@@ -101,7 +101,7 @@ class PipelineEncoder(Encoder):
                 f"A query is one row, but this one has {shape[0]:,}. "
                 "For several rows, use predict; for a network or a regressor, also explain_many."
             )
-        return super().encode(query)
+        return super()._parse(query)
 
     def change(self, query: Query, changes: Changes) -> Query:
         return self.encode(self._changed_cells(query, changes)) if changes else query
@@ -173,22 +173,6 @@ class PipelineEncoder(Encoder):
         with reading("these rows"):
             raw = self.transformers.raw(self.typed_columns(frame), len(frame))
             return self._inputs(self.transformers.transform(raw))
-
-    def read_array(self, rows: object) -> Sparse | None:
-        if not (type(rows) is np.ndarray and rows.dtype.kind == "f" and self._reads_plain_numbers):
-            return None
-        if rows.shape[1:] != (len(self.columns),) or not (len(rows) and np.isfinite(rows).all()):
-            return None
-        with reading("these rows"):
-            raw = self.transformers.input_format.of_array(rows.astype(float))
-            return self._inputs(self.transformers.transform(raw))
-
-    @cached_property
-    def _reads_plain_numbers(self) -> bool:
-        return all(
-            isinstance(own, Measurement) and own.name in self.columns and not self._is_dropped(own)
-            for own in self.transformers.columns
-        )
 
     def token_slots(self, inputs: Sparse) -> tuple[Ints, Ints]:
         """The rows and the slots of the tokens that are present, from the pipeline's outputs."""

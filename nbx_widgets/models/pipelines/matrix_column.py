@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.encoder import Span
+from nbx_widgets.data.encoder import Column
 from nbx_widgets.data.schema.cells import LISTS, cell_text
 from nbx_widgets.data.schema.notation import read_cell
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Floats, Ints, Kind, Sparse
+from nbx_widgets.data.words import Span
 
 _WITH_AMOUNT = re.compile(r"(.+) ×(\S+)")
 
@@ -63,7 +64,7 @@ class _MatrixRow(Bag):
 
 
 @dataclass(frozen=True, eq=False)
-class BagColumn:
+class BagColumn(Column):
     name: str
     tokens: Sequence[str]  # one for each column of the matrix
     times: int = 1  # how often a token must be there for the model to see it
@@ -131,9 +132,6 @@ class BagColumn:
 
     def pieces(self, cell: object) -> Sequence[str]:
         return list(self.amounts(cell))
-
-    def key(self, piece: str) -> str:
-        return piece
 
     def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
         bag, spans, start = self.typed(cell), [], 0

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.encoder import Span
+from nbx_widgets.data.encoder import Column
 from nbx_widgets.data.schema.cells import LISTS, cell_text
 from nbx_widgets.data.types import Kind
-from nbx_widgets.data.words import spans_by_search
+from nbx_widgets.data.words import Span, spans_by_search
 from nbx_widgets.models.pipelines.text_spans import spans_of
 
 _JOINTS = (" ", ";", ",", "|", "; ", ", ", "\t", "\n")
@@ -22,7 +22,7 @@ _SEPARATOR = re.compile(r"\s*;\s*")
 
 
 @dataclass(frozen=True, eq=False)
-class VectorisedColumn:
+class VectorisedColumn(Column):
     name: str
     vectorisers: Sequence[Any]
     times: int = 1  # how often a token must be there for the model to see it

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from nbx_widgets.data.encoder import Span
-from nbx_widgets.data.words import spans_by_search
+from nbx_widgets.data.words import Span, spans_by_search
 
 
 def spans_of(vectoriser: Any, text: str, joint: str) -> list[Span]:

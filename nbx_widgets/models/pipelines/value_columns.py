@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.columns import BinnedColumn
-from nbx_widgets.data.encoder import Span
+from nbx_widgets.data.encoder import Column
 from nbx_widgets.data.schema.cells import MISSING, cell_text
 from nbx_widgets.data.schema.notation import Notation, read_cell
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.schema.spellings import Synonyms
 from nbx_widgets.data.types import Floats, Ints, Kind
+from nbx_widgets.data.words import Span
 from nbx_widgets.errors import NbxError
 
 _MOST = sys.float_info.max
@@ -36,7 +37,7 @@ class Gap:
 
 
 @dataclass(frozen=True, eq=False)
-class Measurement:
+class Measurement(Column):
     """The model reads the number itself. Its bin only says which training rows are like it."""
 
     name: str
@@ -60,7 +61,7 @@ class Measurement:
 
     @property
     def values(self) -> list[str]:
-        return [*self.binning.bins, *[MISSING] * (self.gap is not None)]
+        return [*self.binning.bins, MISSING] if self.gap else list(self.binning.bins)
 
     def typed(self, cell: object) -> Any:
         number = self._number(cell)
@@ -109,13 +110,6 @@ class Measurement:
         number = self._number(cell)
         return self.binning.pieces(math.copysign(_MOST, number) if math.isinf(number) else number)
 
-    def key(self, piece: str) -> str:
-        return piece
-
-    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
-        text = cell_text(cell).strip() or MISSING
-        return text, [Span(0, len(text), self.pieces(cell)[0])]
-
     def places(self, cells: "pd.Series[Any]") -> Ints:
         """Each cell's position in `values`, or -1."""
         numbers = self.numbers(cells)
@@ -130,7 +124,7 @@ def _as_numbers(cells: "pd.Series[Any]", gap: Gap | None) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Category:
+class Category(Column):
     """Letter case and spaces matter here, because they do to the model."""
 
     name: str
@@ -204,9 +198,6 @@ class Category:
     def pieces(self, cell: object) -> Sequence[str]:
         place = self._place(cell)
         return [cell_text(cell) or MISSING if place is None else self.values[place]]
-
-    def key(self, piece: str) -> str:
-        return piece
 
     def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
         piece = self.pieces(cell)[0]
