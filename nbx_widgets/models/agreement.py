@@ -5,15 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.columns import BinnedColumn
+from nbx_widgets.data.edits.rows import joint_of
+from nbx_widgets.data.encoder import Column, Encoder, holds_tokens
 from nbx_widgets.data.matrices import stacked
 from nbx_widgets.data.types import Floats
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.parametric import AllRuledOutError
-from nbx_widgets.models.pipelines.encoder import PipelineEncoder
 from nbx_widgets.models.pipelines.rows import pipeline_of
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, is_a, taken_apart
 from nbx_widgets.models.pipelines.transformers import Cells, TokenColumn, reading
-from nbx_widgets.models.pipelines.value_columns import Category
+from nbx_widgets.models.pipelines.value_columns import Category, Measurement
 
 SAMPLE = 12
 _DOUBLE, _SINGLE = 1e-9, 1e-4
@@ -30,7 +32,7 @@ def check(model: Model, source: Any, X: Any) -> None:
             rows: list[Cells] = [data.cells_of(row) for row in chosen.tolist()]
             raw = transformers.raw_table(data.frame.iloc[chosen], encoder.columns)
         else:
-            rows = _made_up(encoder)
+            rows = made_up_rows(encoder, SAMPLE // 2)
             raw = transformers.raw_rows(rows)
         arrays = [X, raw.copy()]
         for step in transformers.steps:
@@ -63,22 +65,37 @@ def tolerance_for(estimator: Any, *arrays: Any) -> float:
     return _SINGLE if any("float32" in own or "float16" in own for own in types) else _DOUBLE
 
 
-def _made_up(encoder: PipelineEncoder) -> list[Cells]:
+def made_up_rows(encoder: Encoder, count: int = 30) -> list[Cells]:
+    """Make rows of typed cells from a model's vocabulary and the edges of its bins."""
     random = np.random.default_rng(0)
-    rows: list[dict[str, object]] = [{} for _ in range(SAMPLE // 2)]
+    rows: list[dict[str, object]] = [{} for _ in range(count)]
     for name, column in encoder.columns.items():
-        pieces = list(encoder.slots[name])
-        for size, cells in enumerate(rows):
-            chosen = [
-                pieces[at] for at in random.integers(len(pieces) or 1, size=size + 1) if pieces
-            ]
-            if isinstance(column, TokenColumn):
-                cells[name] = column.typed(chosen[1:])
-            elif isinstance(column, Category):
-                cells[name] = column.typed(chosen[0])
-            else:
-                cells[name] = random.uniform(0.1, 1)
+        keys = list(encoder.slots[name])
+        for size, cells in enumerate(rows, 1):
+            chosen = [keys[at] for at in random.integers(len(keys) or 1, size=size) if keys]
+            cells[name] = _made_up_cell(column, chosen, random)
     return list(rows)
+
+
+def _made_up_cell(column: Column, keys: list[str], random: np.random.Generator) -> object:
+    """A fitted model gets only what it knows. A built-in one also gets gaps and unseen values."""
+    if isinstance(column, TokenColumn):
+        return column.typed(keys[1:])
+    if isinstance(column, Category):
+        return column.typed(keys[0]) if keys else column.fill
+    if isinstance(column, Measurement):
+        edges = column.binning.edges
+        return random.choice([*edges, column.fill]) if edges else random.uniform(0.1, 1)
+
+    cells: list[object]
+    if isinstance(column, BinnedColumn):
+        edges = column.edges or (0.0,)
+        cells = list(map(column.notation.value, (*edges, edges[-1] + 1)))
+    else:
+        text = joint_of(column).join(keys if holds_tokens(column.kind) else keys[:1])
+        cells = [text, text, f"{text}.", f" {text.upper()} ", "Ünseen 未知"]
+    cells.append(np.nan if column.kind != "date" else None)
+    return cells[random.integers(len(cells))]
 
 
 def _error(model: Model, cells: Cells, answer: Floats) -> float:

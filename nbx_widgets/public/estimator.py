@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,11 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.matrices import blocks
-from nbx_widgets.data.ranking import winner
-from nbx_widgets.data.types import Floats
+from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.errors import NbxError, in_brief, warn
 from nbx_widgets.io.new_rows import read_new_rows
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.scale import Scorer
+from nbx_widgets.models.plain.frozen import FrozenModel
 from nbx_widgets.public.stored_model import VERSION, from_plain, to_plain
 from nbx_widgets.public.stored_model_1 import Unpickler
 
@@ -28,16 +27,15 @@ class Estimator:
 
     def __init__(self, stored: dict[str, Any]) -> None:
         self._stored, parts = stored, from_plain(stored)
-        self.threshold: float | None = parts["threshold"]
-        self._scorer: Scorer = parts["scorer"]
-        self._own_predict: Scorer | None = parts["own_predict"]
+        self._frozen = FrozenModel(**{part.name: parts[part.name] for part in fields(FrozenModel)})
+        self.threshold = self._frozen.threshold
         self._data = Dataset(
             frame=pd.DataFrame(columns=parts["columns"]),
             label_column=parts["label_column"],
             labels=parts["labels"],
             codes=np.arange(0),
             matrix=None,
-            encoder=parts["encoder"],
+            encoder=self._frozen.encoder,
             id_column=parts["id_column"],
         )
 
@@ -45,55 +43,64 @@ class Estimator:
     def of(cls, model: Model) -> "Estimator":
         stored = {
             "version": VERSION,
-            "name": model.name,
             "columns": list(model.data.column_names),
             "label_column": model.data.label_column,
             "id_column": model.data.id_column,
-            "labels": model.labels,
-            "encoder": model.data.encoder,
-            "scorer": model.scorer(),
-            "own_predict": model.own_predict,
-            "threshold": model.threshold,
+            **vars(FrozenModel.of(model)),
         }
         return cls(to_plain(stored))
 
     def __repr__(self) -> str:
-        return f"<Estimator: {self._stored['name']}, predicts {self._data.label_column!r}>"
+        return f"<Estimator: {self._model.name}, predicts {self._data.label_column!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return restore_model, (self._stored | {"threshold": self.threshold},)
 
     @property
+    def _model(self) -> FrozenModel:
+        return replace(self._frozen, threshold=self.threshold)
+
+    @property
     def classes_(self) -> Any:
-        labels = self._data.labels
-        if not labels:
+        if not self._data.labels:
             raise AttributeError("This model predicts a number, so it has no classes_.")
-        return np.array(labels, dtype=None if len(set(map(type, labels))) == 1 else object)
+        return self._model.classes
+
+    @property
+    def pipeline(self) -> Any:
+        """A new scikit-learn Pipeline with the same predictions, which needs no nbx_widgets.
+
+        It takes typed columns: numbers as numbers, and dates as dates. If it could not be exact,
+        NbxError says why.
+        """
+        from nbx_widgets.models.plain.pipeline import pipeline_of_model  # imports scikit-learn
+
+        return pipeline_of_model(self._model)
 
     def predict(self, X: Any) -> Any:
-        """By row, the label or the number."""
-        if not self._data.labels:
-            return self._scores(X, self._scorer)[:, 0]
-        if self.threshold is None:
-            return self.classes_[winner(self._scores(X, self._own_predict or self._scorer))]
-        boundary = self._scorer.scale.boundary(self.threshold)
-        return self.classes_[winner(self._scores(X, self._scorer) - [0, boundary])]
+        """Return each row's label or number."""
+        return self._model.predict(self._inputs(X))
 
     def predict_proba(self, X: Any) -> Floats:
-        """Rows x labels, in the order of `classes_`."""
-        if (link := self._scorer.scale.link) is None:
-            raise NbxError(f"This {self._stored['name']} gives no probabilities. Use predict.")
-        return link(self._scores(X, self._scorer))
+        """Return rows x labels, in the order of `classes_`."""
+        return self._model.predict_proba(self._inputs(X))
 
-    def _scores(self, rows: Any, scorer: Scorer) -> Floats:
+    def _inputs(self, rows: Any) -> Sparse:
         read = read_new_rows(rows, self._data)
         warn(read.warnings)
-        inputs, width = self._data.encoder.read_all(read.frame), len(self._data.labels) or 1
-        if not len(read.frame):
-            return np.empty((0, width))
-        return np.concatenate(
-            [scorer.scores(inputs[own]) for own in blocks(len(read.frame), width)]
-        )
+        return self._data.encoder.read_all(read.frame)
+
+
+def pipeline_obstacle(model: Model) -> str | None:
+    """Say why a model has no plain pipeline. This is quick, but `pipeline_file` may find more."""
+    return FrozenModel.of(model).pipeline_obstacle
+
+
+def pipeline_file(model: Model) -> bytes:
+    """Return the joblib file of a model's plain scikit-learn pipeline."""
+    from nbx_widgets.models.plain.pipeline import as_joblib, pipeline_of_model
+
+    return as_joblib(pipeline_of_model(FrozenModel.of(model)))
 
 
 def restore_model(stored: dict[str, Any]) -> Estimator:

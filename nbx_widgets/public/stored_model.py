@@ -32,6 +32,7 @@ from nbx_widgets.models.pipelines.steps import Resampling
 from nbx_widgets.models.pipelines.text_column import VectorisedColumn
 from nbx_widgets.models.pipelines.transformers import Transformers
 from nbx_widgets.models.pipelines.value_columns import Category, Gap, Measurement
+from nbx_widgets.models.plain.frozen import ScaledEstimator
 
 VERSION = 2
 KIND = "nbx"
@@ -79,6 +80,7 @@ _RECORDS: dict[str, tuple[type, str]] = {
     "network scorer": (NetworkScorer, "network scale"),
     "network": (Network, "plain_layers"),
     "estimator scorer": (EstimatorScorer, "answers recoding factor offset"),
+    "scaled estimator": (ScaledEstimator, "fitted factor offset"),
     "answers": (Answers, "model name method labels scale names_labels shift"),
     "scale": (scale.Scale, "unit link"),
     "chances": (scale.Chances, "shift"),

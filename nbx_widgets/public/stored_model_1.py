@@ -88,6 +88,7 @@ def _migrated(model: Any, threshold: float | None) -> Any:
         "encoder": data.encoder,
         "scorer": _scorer(model),
         "own_predict": None,
+        "source": None,
         "threshold": threshold,
     }
     return converted(stored, _record)

@@ -8,7 +8,7 @@ from nbx_widgets.data.edits.batch import Batch, edit
 from nbx_widgets.errors import NbxError, not_found
 from nbx_widgets.models.built_in import auto
 from nbx_widgets.models.built_in.recipes import RECIPES, Trained, trained
-from nbx_widgets.models.built_in.weighing import as_counts
+from nbx_widgets.models.built_in.weighing import every_slot
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.models.naive_bayes.multinomial import Multinomial
@@ -31,7 +31,7 @@ class _Multinomial(CountingModel):
     @classmethod
     def on(cls, data: Dataset, alpha: float) -> Self:
         data = data.with_counts()
-        data = data.with_preprocessor(as_counts(data)) if data.features.values else data
+        data = data.with_preprocessor(every_slot(data.features)) if data.features.values else data
         counts = Multinomial(data.as_read.features, data.as_read.sums(), data.sizes, alpha)
         return cls(data=data, name=TITLES["multinomial"], counts=counts)
 

@@ -63,15 +63,15 @@ def tf_idf(idf: Floats) -> Any:
     return transformer
 
 
-def as_counts(data: Dataset) -> Weighing:
-    """Every slot, bins included."""
-    count = data.matrix.shape[1]
+def every_slot(features: Features) -> Weighing:
+    """Keep every slot as it is, bins included."""
+    count = len(features.of_slot)
     return Weighing(np.arange(count), np.ones(count), np.zeros(count, bool), np.arange(0))
 
 
 def as_one_text(data: Dataset) -> Weighing:
     """Every slot as a word, so that the product of two rows is their cosine."""
-    every = as_counts(data)
+    every = every_slot(data.features)
     return replace(every, weights=_rarity(data), is_tf_idf=~every.is_tf_idf)
 
 

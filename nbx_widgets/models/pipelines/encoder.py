@@ -61,10 +61,14 @@ class PipelineEncoder(Encoder):
         return np.array([positions.get(name, -1) for name in self.output_names], dtype=np.intp)
 
     @cached_property
+    def kept_outputs(self) -> Ints:
+        return np.flatnonzero(self._owners >= 0)
+
+    @cached_property
     def input_map(self) -> InputMap | None:
         if not self.is_gathered:
             return None
-        return InputMap(self.features, self._owners[self._owners >= 0])
+        return InputMap(self.features, self._owners[self.kept_outputs])
 
     @property
     def headings(self) -> list[str]:
@@ -194,8 +198,8 @@ class PipelineEncoder(Encoder):
                 f"which reaches it as {number_text(outputs.data[at])}. Use one like those that it "
                 "was fitted on."
             )
-        is_read = self._owners >= 0
-        return outputs if is_read.all() else outputs[:, np.flatnonzero(is_read)].sorted_indices()
+        kept = self.kept_outputs
+        return outputs if len(kept) == outputs.shape[1] else outputs[:, kept].sorted_indices()
 
     def _typed(self, cells: Mapping[Any, object]) -> dict[str, object]:
         return {
