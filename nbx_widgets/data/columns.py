@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -99,7 +99,7 @@ class MatrixColumn(TokenColumn):
 
     @cached_property
     def tokens_are_keys(self) -> bool:
-        """True of most vocabularies, and many times quicker to see than folding each token."""
+        """Whether folding changes no token. Most vocabularies are so, and this is quick to see."""
         return fold(" ".join(self.tokens)).split() == list(self.tokens)
 
     @cached_property
@@ -150,8 +150,8 @@ class BinnedColumn(Column):
     bins: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, name: str, notation: Notation, numbers: Floats) -> "BinnedColumn":
-        """Up to five bins with about as many rows each."""
+    def of(cls, name: str, notation: Notation, numbers: Floats) -> Self:
+        """Make up to five bins with about as many rows each."""
         known = np.sort(numbers[~np.isnan(numbers)])
         distinct = _distinct(known)
         if isinstance(notation, NumberNotation):
@@ -188,7 +188,7 @@ class BinnedColumn(Column):
         return [self.bins[bisect_left(self.edges, number)] if self.bins else cell_text(number)]
 
     def number(self, cell: object) -> float:
-        """A bin's name stands for no one number."""
+        """Read a cell's number. A range's name stands for no one number."""
         is_name = isinstance(cell, str) and (
             cell == MISSING or (cell in self.bins and self._is_range(cell))
         )
@@ -214,14 +214,14 @@ def _distinct(ascending: Floats) -> Floats:
 
 
 def column_of(name: str, kind: Kind, tokenizer: Tokenizer | None, separator: str) -> Column:
-    """Of any kind but numbers and dates, whose bins come from the data."""
+    """Make a column of any kind but numbers and dates, whose bins come from the data."""
     if kind == "text":
         return TextColumn(name, tokenizer)
     return TokenColumn(name, separator) if kind == "tokens" else CategoryColumn(name)
 
 
 def _names(notation: Notation, edges: Floats) -> list[str]:
-    """Short spellings of the edges, with as many digits as it takes to tell them apart."""
+    """Spell the edges with as few digits as it takes to tell them apart."""
     if isinstance(notation, DateNotation):
         return list(map(notation.name, edges.tolist()))
     for digits in range(7, 18):

@@ -76,7 +76,7 @@ class Dataset:
     _answers_kept: ClassVar[int] = 2
 
     def __len__(self) -> int:
-        """The number of training rows."""
+        """Return the number of training rows."""
         return int(self.sizes.sum())
 
     def __repr__(self) -> str:
@@ -117,13 +117,13 @@ class Dataset:
 
     @property
     def lengths(self) -> Ints:
-        """By row: how many slots are on."""
+        """The number of slots that are on in each row."""
         lengths: Ints = np.diff(self.matrix.indptr)
         return lengths
 
     @property
     def weights(self) -> Sparse:
-        """Rows x slots, as the model reads them: the amounts if there are any, else the matrix."""
+        """The rows x slots that the model reads: the amounts if there are any, else the matrix."""
         return self.matrix if self.amounts is None else self.amounts
 
     @property
@@ -178,22 +178,22 @@ class Dataset:
 
     @cached_property
     def holders(self) -> Ints:
-        """`count()`, kept, for a model that has no such table itself."""
+        """The result of `count()`, kept for a model that has no such table itself."""
         return self.count()
 
     @cached_property
     def sizes(self) -> Ints:
-        """Training rows per label."""
+        """The number of training rows of each label."""
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
 
     def without(self, rows: Ints | Bools) -> "Dataset":
-        """With these rows held out. Positions, labels and features stay as they are."""
+        """Hold these rows out. Positions, labels and features stay as they are."""
         codes = self.codes.copy()
         codes[rows] = REMOVED
         return replace(self, codes=codes)
 
     def to_frame(self) -> pd.DataFrame:
-        """Every original column, by row id: edits in, removed rows out, added rows last."""
+        """Return every original column, by row id: edits in, removed rows out, added rows last."""
         return self.for_programs(self.rows_as_written(np.flatnonzero(self.codes != REMOVED)))
 
     def rows_as_written(self, rows: Ints) -> pd.DataFrame:
@@ -210,7 +210,7 @@ class Dataset:
         return frame
 
     def for_programs(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """A copy of some rows, with a file's numbers in plain notation: 1234.5 for "1.234,5 €"."""
+        """Copy some rows, with a file's numbers in plain notation: 1234.5 for "1.234,5 €"."""
         return rows
 
     @cached_property
@@ -225,13 +225,13 @@ class Dataset:
 
     @cached_property
     def truths(self) -> Floats:
-        """By row: its number or its label's code. NaN where there is none."""
+        """Each row's number or its label's code; NaN where there is none."""
         codes = self.codes
         return np.where(codes < 0, np.nan, codes if self.targets is None else self.targets)
 
     @cached_property
     def values(self) -> dict[int, Floats]:
-        """For each feature that is no token, by row: its number, or its category's position.
+        """Each row's number, or its category's position, for each feature that is no token.
 
         NaN stands for a missing or infinite number, and for an unknown category.
         """
@@ -256,7 +256,7 @@ class Dataset:
         return numbers_in(column, self.frame[column.name])
 
     def values_in(self, query: Query) -> dict[int, float]:
-        """As `values`, for a query."""
+        """Return a query's `values`."""
         features, values = self.features, dict.fromkeys(self.features.valued.tolist(), np.nan)
         for slot in query.slots[~features.is_token[features.of_slot[query.slots]]].tolist():
             feature = int(features.of_slot[slot])
@@ -272,22 +272,22 @@ class Dataset:
         return RowSearch(self.frame, self.label_column)
 
     def by_part(self, work: Callable[..., Answer], *arguments: Any) -> list[Answer]:
-        """`work(part, its first position, *arguments)` wherever the rows are, part by part.
+        """Call `work(part, its first position, *arguments)` on each part, wherever it is.
 
         A part has codes and matrices, but may lack the cells and the encoder.
         """
         return [work(self, 0, *arguments)]
 
     def by_cells(self, rows: Ints, work: Callable[..., Answer], *arguments: Any) -> list[Answer]:
-        """`work(the cells of some rising rows, *arguments)` wherever those are, part by part."""
+        """Call `work(the cells of some rising rows, *arguments)` on each part, wherever it is."""
         return [work(self.frame.iloc[rows], *arguments)]
 
     def portable(self) -> "Dataset":
-        """What a model that is sent to the parts takes along in place of this data."""
+        """Return what a model that is sent to the parts takes along in place of this data."""
         return self
 
     def notation_of(self, column: str) -> Notation | None:
-        """Of a feature column, or of the number to predict."""
+        """Return the notation of a feature column, or of the number to predict."""
         is_target = column == self.label_column and not self.labels
         return self.target_notation if is_target else notation_of(self.encoder.columns.get(column))
 
@@ -299,14 +299,14 @@ class Dataset:
         return self.frame.index[rows].to_flat_index().rename("id")
 
     def label_of(self, row: int) -> Any:
-        """The row's label or number, if it is known."""
+        """Return the row's label or number, if it is known."""
         code = self.codes[row]
         if code < 0:
             return None
         return self.labels[code] if self.targets is None else float(self.targets[row])
 
     def position(self, row_id: RowId) -> int:
-        """Where the row with this id is. 7 and "7" are the same id, as a terminal has only text."""
+        """Find the row with this id. 7 and "7" are the same id, as a terminal has only text."""
         ids = self.frame.index
         if ids.empty:
             raise NbxError("The model came without rows. Pass the X and y that it was fitted on.")
@@ -341,11 +341,11 @@ class Dataset:
         """Notice that these rows are about to be shown, for data that has to fetch them."""
 
     def table_of(self, rows: Ints) -> pd.DataFrame:
-        """A copy of some rows, given in rising order."""
+        """Return a copy of some rows, given in rising order."""
         return self.for_programs(self.frame.iloc[rows].copy())
 
     def cells_of(self, row: int, names: Collection[str] = ()) -> dict[str, object]:
-        """With `names`, perhaps only those: a whole row of a wide table is slow to gather."""
+        """Return a row's cells; with `names`, perhaps only those, as a wide row is slow to get."""
         if names and all(name in self.frame for name in names):
             return {name: self.frame[name].array[row : row + 1].tolist()[0] for name in names}
         cells: dict[str, object] = {
@@ -362,7 +362,7 @@ class Dataset:
         return self.encoder.encode(cells)
 
     def rows_holding(self, slot: int) -> Ints:
-        """The training rows in which a slot is on."""
+        """Return the training rows in which a slot is on."""
 
         def scan() -> Ints:
             entries = np.flatnonzero(self.matrix.indices == slot).astype(self.matrix.indptr.dtype)
@@ -376,7 +376,7 @@ class Dataset:
         return {}
 
     def _remembered(self, question: Hashable, ask: Callable[[], Ints]) -> Ints:
-        """For what reads every row. Each click draws the open panels anew, and asks again."""
+        """Cache an answer that reads every row, as each click draws the open panels anew."""
         if question not in self._answers:
             if len(self._answers) >= self._answers_kept:
                 del self._answers[next(iter(self._answers))]
@@ -384,16 +384,16 @@ class Dataset:
         return self._answers[question].copy()
 
     def count_in(self, rows: Ints) -> Ints:
-        """By slot: how many of some rows, given in rising order, have it on."""
+        """Count, by slot, how many of some rows, given in rising order, have it on."""
         return np.bincount(self.matrix[rows].indices, minlength=self.matrix.shape[1])
 
     def totals_of(self, rows: Ints, by_slot: Floats) -> Floats:
-        """For each of some rows, given in rising order: the sum of its slots' values."""
+        """Sum the values of each row's slots, for some rows given in rising order."""
         totals: Floats = self.matrix[rows] @ by_slot
         return totals
 
     def count(self) -> Ints:
-        """Slots x labels: how many training rows of each label have each slot on.
+        """Count, by slot and label, the training rows that have the slot on.
 
         For a number, there is one column.
         """
@@ -411,7 +411,7 @@ class Dataset:
         return table
 
     def sums(self) -> Floats:
-        """Slots x labels: the amounts of each slot, summed over each label's training rows."""
+        """Sum, by slot and label, the amounts in the training rows."""
         table = np.empty((self.matrix.shape[1], len(self.labels)))
         for code in range(len(self.labels)):
             rows = self.weights[np.flatnonzero(self.codes == code)]

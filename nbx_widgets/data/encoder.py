@@ -132,15 +132,15 @@ class Encoder:
         return list(self.columns)
 
     def blank(self) -> Query:
-        """A query that says as little as the model allows."""
+        """Return a query that says as little as the model allows."""
         return self.encode({})
 
     def recall(self, cells: Mapping[str, object], slots: Ints, amounts: Floats | None) -> Query:
-        """The query of a training row."""
+        """Return the query of a training row."""
         return self._with_inputs(Query(cells, slots, amounts=amounts))
 
     def table_of(self, rows: Any) -> pd.DataFrame:
-        """Many rows under the names of this encoder's columns, as far as they have those.
+        """Put many rows under the names of these columns, as far as they have those.
 
         They may be a DataFrame, or a list, Series or array of texts, mappings or rows.
         """
@@ -166,7 +166,7 @@ class Encoder:
         return pd.DataFrame(cells, ids)
 
     def read_all(self, frame: pd.DataFrame) -> Sparse:
-        """Rows x inputs, from a table that `read_later_rows` gave."""
+        """Return rows x inputs, from a table that `read_later_rows` gave."""
         counts = self.count_all(frame, self.columns, float if self.counts_tokens else bool)
         if self.preprocessor is None:
             return counts
@@ -179,15 +179,17 @@ class Encoder:
         return self.preprocessor.transform(counts, values)
 
     def count_all(self, frame: pd.DataFrame, names: Iterable[str], dtype: type) -> Sparse:
-        """Rows x slots: how often some columns hold each, or as `bool` whether they do."""
+        """Return rows x slots: how often some columns hold each, or as `bool` whether they do."""
         rows, slots = [], []
         for name in names:
             column = self.columns[name]
-            own_rows, pieces = _pieces_in(column, frame[name])
+            piece_rows, pieces = _pieces_in(column, frame[name])
             codes, spellings = pd.factorize(np.fromiter(pieces, object))
             known = self.slots[name]
-            found = np.array([known.get(column.key(own), -1) for own in spellings], np.intp)[codes]
-            rows.append(own_rows[found >= 0])
+            found = np.array(
+                [known.get(column.key(spelling), -1) for spelling in spellings], np.intp
+            )[codes]
+            rows.append(piece_rows[found >= 0])
             slots.append(found[found >= 0])
         places = np.concatenate(rows), np.concatenate(slots)
         shape = len(frame), len(self.features.of_slot)
@@ -198,7 +200,7 @@ class Encoder:
         return None
 
     def read_changed(self, query: Query, changes: Sequence[Changes]) -> Sparse:
-        """Rows x inputs: the query after each of several what-ifs."""
+        """Return rows x inputs: the query after each of several what-ifs."""
         return self._inputs_of([self._counted(self._changed(query, each)) for each in changes])
 
     def encode(self, query: object) -> Query:
@@ -293,7 +295,7 @@ class Encoder:
         return self.slots[column].get(self.columns[column].key(piece))
 
     def slots_named(self, token: str) -> list[int]:
-        """The slots that a feature name, "column = value" or a bare token can mean."""
+        """Return the slots that a feature name, "column = value" or a bare token can mean."""
         feature = self.features.positions.get(token)
         if feature is not None and self.features.is_token[feature]:
             return [int(self.features.first_slots[feature])]
@@ -305,7 +307,7 @@ class Encoder:
         return [slot for slot in found if slot is not None]
 
     def feature_named(self, name: str) -> str:
-        """A feature's own name, given any spelling that a query could have for it."""
+        """Return a feature's name, given any spelling that a query could have for it."""
         if name in self.features.positions:
             return name
         if (column := self._spelled(name)) in self.features.positions and column in self.columns:
@@ -322,7 +324,7 @@ class Encoder:
         )
 
     def change(self, query: Query, changes: Changes) -> Query:
-        """The query as it would be after what-if changes."""
+        """Return the query as it would be after what-if changes."""
         return self._with_inputs(self._changed(query, changes))
 
     def _changed(self, query: Query, changes: Changes) -> Query:
@@ -338,7 +340,7 @@ class Encoder:
         return Query(changed.cells, _sorted(slots), changed.ignored)
 
     def cells_of(self, slots: Ints | list[int]) -> dict[str, list[str]]:
-        """Token lists that stand for the slots, for input that came without raw cells."""
+        """Return token lists that stand for the slots, for input that came without raw cells."""
         cells: dict[str, list[str]] = {}
         columns, tokens = self.features.columns, self.features.tokens
         for feature in self.features.of_slot[slots].tolist():
@@ -374,9 +376,9 @@ class Encoder:
         return next((known for known in self.columns if fold(known) == fold(text)), text)
 
     def _spelled_among(self, names: Collection[object], name: object) -> str:
-        """A heading keeps its own spelling if another one is exactly that column's name."""
-        own = self._spelled(name)
-        return own if own == name or own not in names else column_name(name)
+        """Match a heading to a column, unless another heading is exactly that column's name."""
+        known = self._spelled(name)
+        return known if known == name or known not in names else column_name(name)
 
     def _refuse_misspelt(self, stray: Sequence[str], cells: Mapping[str, object]) -> None:
         # Extra keys are harmless once every feature column is there.
@@ -405,7 +407,7 @@ class Encoder:
         return None
 
     def _refuse_several(self, items: list[object]) -> None:
-        """A list of texts or of rows would pass for one query's tokens, and mean nothing."""
+        """Refuse a list of texts or of rows, which would pass for one query's tokens."""
         if all(isinstance(item, str) and item in self.features.positions for item in items):
             return
         columns = [column for column in self.columns.values() if holds_tokens(column.kind)]
@@ -446,7 +448,7 @@ class Encoder:
 
 
 def _pieces_in(column: Column, cells: "pd.Series[Any]") -> tuple[Ints, Iterable[str]]:
-    """Every piece of every cell, with its row."""
+    """Return every piece of every cell, with its row."""
     if notation_of(column):  # many cells are equal, and reading one is slow
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
         bins = np.array([column.pieces(cell)[0] for cell in distinct], dtype=object)
@@ -457,18 +459,18 @@ def _pieces_in(column: Column, cells: "pd.Series[Any]") -> tuple[Ints, Iterable[
 
 
 def notation_of(column: Column | None) -> Notation | None:
-    """How a column of numbers or dates is written; None for any other."""
+    """Return how a column of numbers or dates is written; None for any other."""
     return getattr(column, "notation", None)
 
 
 def numbers_in(column: Column, cells: "pd.Series[Any]") -> Floats:
-    """The cells of a column of numbers or dates. NaN where they are missing."""
+    """Read the cells of a column of numbers or dates. Missing ones are NaN."""
     numbers: Floats = column.numbers(cells)  # type: ignore[attr-defined]
     return numbers
 
 
 def number_in(column: Column, cell: object) -> float:
-    """As `numbers_in`, for one cell."""
+    """Read one cell of a column of numbers or dates."""
     number: float = column.number(cell)  # type: ignore[attr-defined]
     return number
 

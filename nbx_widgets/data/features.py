@@ -44,7 +44,7 @@ class Features:
     def extended(
         self, fresh: Mapping[str, tuple[str, str]], values: Mapping[int, Sequence[str]]
     ) -> "Features":
-        """With more tokens at the end. `fresh` gives each one's token and column, by its name."""
+        """Add tokens at the end. `fresh` gives each one's token and column, by its name."""
         return Features(
             [*self.names, *fresh],
             [*self.tokens, *(token for token, _ in fresh.values())],
@@ -103,7 +103,7 @@ class Features:
         return self.positions[name]
 
     def value_of(self, slot: int) -> str | None:
-        """The category or bin that a slot stands for; None for a token."""
+        """Return the category or bin that a slot stands for; None for a token."""
         feature = int(self.of_slot[slot])
         values = self.values.get(feature)
         return None if values is None else values[slot - self.first_slots[feature]]
@@ -113,7 +113,7 @@ class Features:
         return name if value is None else f"{name} = {value}"
 
     def search(self, text: str, strengths: Floats, count: int) -> Ints:
-        """Features whose name has `text`: that name, whole words, beginnings; then the strongest.
+        """Find features by name: `text` itself, whole words, beginnings; then the strongest.
 
         One whose strength is NaN is left out.
         """

@@ -57,7 +57,7 @@ def parse(data: Dataset, text: str) -> Filter:
 
 
 def filtered(data: Dataset, rows: Ints, text: str, *, whole_words: bool = False) -> Ints:
-    """Those of `rows` that match, in their own order; but the closest match of words is first.
+    """Return the rows that match, in their order; but the closest match of words is first.
 
     With `whole_words` the order stays, and "male" does not find "female".
     """
@@ -78,18 +78,20 @@ def meeting(data: Dataset, rows: Ints, conditions: list[Condition]) -> Ints:
 
 
 def example_filter(data: Dataset, *, has_labels: bool = True) -> str:
-    """The shortest of a few that would work on this data."""
+    """Return the shortest of a few filters that would work on this data."""
     features, examples = data.features, []
     for feature in features.valued[:20].tolist():
         name, kind = features.names[feature], data.encoder.columns[features.columns[feature]].kind
-        examples += [f"{name} = {features.values[feature][0]}"] * (kind == "category")
-        examples += [f"{name} > 10"] * (kind == "number")
+        if kind == "category":
+            examples.append(f"{name} = {features.values[feature][0]}")
+        elif kind == "number":
+            examples.append(f"{name} > 10")
     label = f"{data.label_column} = {data.labels[0] if data.labels else 1}"
     return min(examples, key=len, default=label if has_labels else "")
 
 
 def sort_keys(data: Dataset, column: str) -> Floats:
-    """By row: its number or date, or else its place in the alphabet."""
+    """Return, by row, its number or date, or else its place in the alphabet."""
     numbers = _numbers(data, column)
     if numbers is not None:
         return numbers

@@ -13,7 +13,7 @@ def escape_formula(cell: str) -> str:
 
 
 def unescape_formula(cell: str) -> str:
-    """The inverse of `escape_formula`."""
+    """Undo `escape_formula`."""
     return cell[1:] if cell.startswith("'") and _is_risky(cell[1:]) else cell
 
 

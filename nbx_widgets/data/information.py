@@ -13,7 +13,7 @@ PERCENTILES = (95, 85, 70, 50)
 
 
 def mutual_information(features: Features, table: Ints, sizes: Ints) -> Floats:
-    """Per feature, in bits: the label's entropy less what is left once the value is known."""
+    """Return each feature's mutual information with the label, in bits."""
     left = np.add.reduceat(_weighted_entropy(table), features.first_slots)
     # The rows with no slot on: those that lack a token, or whose value the model does not know.
     held = np.add.reduceat(table, features.first_slots) if features.values else table
@@ -23,7 +23,7 @@ def mutual_information(features: Features, table: Ints, sizes: Ints) -> Floats:
 
 
 def in_fifths(data: Dataset) -> Dataset:
-    """Data with a number to predict, labelled by which fifth of those numbers a row is in."""
+    """Label each row by which fifth of the numbers to predict it is in."""
     truths = data.truths
     edges = np.quantile(truths[data.training_positions], [0.2, 0.4, 0.6, 0.8], method="lower")
     codes = np.where(data.codes < 0, data.codes, np.searchsorted(edges, truths))
@@ -31,17 +31,20 @@ def in_fifths(data: Dataset) -> Dataset:
 
 
 def _weighted_entropy(counts: Ints) -> Floats:
-    def by_row(own: Ints) -> Floats:
-        sums: Floats = np.einsum("ij,ij->i", own, np.log(np.maximum(own, 1)))
+    def by_row(block: Ints) -> Floats:
+        sums: Floats = np.einsum("ij,ij->i", block, np.log(np.maximum(block, 1)))
         return sums
 
-    parts = [by_row(counts[own]) for own in blocks(*counts.shape)]
+    parts = [by_row(counts[rows]) for rows in blocks(*counts.shape)]
     entropy: Floats = by_row(counts.sum(axis=1, keepdims=True)) - np.concatenate(parts)
     return entropy
 
 
 def tiers(information: Floats) -> Ints:
-    """Per feature, the highest of PERCENTILES that it reaches, or 0. Equal values share a tier."""
+    """Return, by feature, the highest of PERCENTILES that it reaches, or 0.
+
+    Equal values share a tier.
+    """
     rounded = information.round(12)
     reached = [(rounded >= edge) & (rounded > 0) for edge in np.percentile(rounded, PERCENTILES)]
     return np.select(reached, PERCENTILES, default=0)

@@ -31,13 +31,13 @@ class InputMap:
 
     @cached_property
     def is_single_token(self) -> Bools:
-        """By feature: whether it is a token with exactly one input."""
+        """Whether each feature is a token with exactly one input."""
         is_single: Bools = np.bincount(self.owners[self._owned], minlength=len(self.features)) == 1
         return self.features.is_token & is_single
 
     @cached_property
     def input_of(self) -> Ints:
-        """By feature: one of its inputs."""
+        """One input of each feature."""
         inputs = np.zeros(len(self.features), dtype=np.intp)
         inputs[self.owners[self._owned]] = self._owned
         return inputs

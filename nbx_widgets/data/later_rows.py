@@ -20,7 +20,7 @@ _ENOUGH_ROWS = 10  # for a column without values to be no chance
 def read_later_rows(
     encoder: Encoder, frame: pd.DataFrame, row_name: RowName
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The feature columns, with numbers and dates as real values; and what looks wrong in them."""
+    """Read the feature columns, with numbers and dates as values. Note what looks wrong."""
     rows: dict[str, Any] = {}
     notes = []
     if twice := [
@@ -32,15 +32,15 @@ def read_later_rows(
     present = (name for name in encoder.columns if name in frame and len(frame) >= _ENOUGH_ROWS)
     if empty := [name for name in present if not any(map(cell_text, frame[name]))]:
         notes.append(f"These columns are empty in every row: {listed(empty)}.")
-    numeric = [name for name, own in encoder.columns.items() if own.kind == "number"]
+    numeric = [name for name, column in encoder.columns.items() if column.kind == "number"]
     mark = only_mark(marks_shown_in(frame[name] for name in numeric if name in frame))
     for name, column in encoder.columns.items():
         if name in lacking:
             rows[name] = np.full(len(frame), None)
         elif notation := notation_of(column):
-            numbers, own_notes = _numbers(column, notation, frame[name], row_name, mark)
+            numbers, number_notes = _numbers(column, notation, frame[name], row_name, mark)
             rows[name] = numbers if notation.kind == "number" else as_values(notation, numbers)
-            notes += own_notes
+            notes += number_notes
         else:
             # A table's gap may be what its library made of "NA", as NaN may; None would not say so.
             has_gaps = column.kind == "category" and not encoder.is_fixed
@@ -49,7 +49,8 @@ def read_later_rows(
             notes += _unknown_notes(encoder, column, frame[name])
     # By position, as the ids may repeat.
     columns = {
-        name: pd.Series(own, dtype=own.dtype).reset_index(drop=True) for name, own in rows.items()
+        name: pd.Series(cells, dtype=cells.dtype).reset_index(drop=True)
+        for name, cells in rows.items()
     }
     return pd.DataFrame(columns).set_axis(frame.index), notes
 
@@ -57,7 +58,7 @@ def read_later_rows(
 def _numbers(
     column: Column, notation: Notation, cells: "pd.Series[Any]", row_name: RowName, mark: str | None
 ) -> tuple[Floats, list[str]]:
-    """A fitted model that takes a gap may take infinity too, and is left to say so."""
+    """Read numbers. A fitted model that takes a gap may take infinity too, so that stays."""
     if not (getattr(column, "gap", None) and cells.dtype.kind == "f"):
         return read_later_column(notation, cells, row_name, mark)
     given = cells.to_numpy(float, na_value=np.nan)
@@ -66,15 +67,15 @@ def _numbers(
 
 
 def with_columns(original: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """What `read_later_rows` gave, and beside it the table's other columns."""
+    """Put the table's other columns beside what `read_later_rows` gave."""
     others = original.loc[:, ~original.columns.isin(rows.columns) & ~original.columns.duplicated()]
-    parts = [own.reset_index(drop=True) for own in (rows, others)]
+    parts = [part.reset_index(drop=True) for part in (rows, others)]
     return pd.concat(parts, axis=1).set_axis(rows.index)
 
 
 def as_values(notation: Notation, numbers: Floats) -> "np.ndarray[Any, Any]":
-    """Numbers or dates as Python's own objects, with None for a gap."""
-    values = (None if np.isnan(own) else notation.value(own) for own in numbers.tolist())
+    """Return numbers or dates as Python's own objects, with None for a gap."""
+    values = (None if np.isnan(number) else notation.value(number) for number in numbers.tolist())
     return np.fromiter(values, dtype=object, count=len(numbers))
 
 

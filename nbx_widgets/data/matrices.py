@@ -12,18 +12,18 @@ _CELLS_AT_ONCE = 4_000_000
 
 
 def blocks(count: int, width: int) -> Iterator[slice]:
-    """Runs of `count` rows, each few enough for a dense table of this width."""
+    """Split `count` rows into runs, each short enough for a dense table of this width."""
     step = max(1, _CELLS_AT_ONCE // max(width, 1))
     return (slice(start, start + step) for start in range(0, max(count, 1), step))
 
 
 def entry_rows(matrix: Sparse) -> Ints:
-    """The row of each stored entry."""
+    """Return the row of each stored entry."""
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
 def row_sums(matrix: Sparse, entries: Floats) -> Floats:
-    """By row, the sum of values that run parallel to the stored entries."""
+    """Sum, by row, values that run parallel to the stored entries."""
     return np.bincount(entry_rows(matrix), entries, minlength=matrix.shape[0]).astype(float)
 
 
@@ -39,12 +39,12 @@ def by_feature(inputs: Sparse, entries: Floats, owners: Ints, feature_count: int
 
 
 def stacked(queries: Sequence[Query], width: int) -> Sparse:
-    """The queries' amounts, as the rows of a matrix."""
+    """Return the queries' amounts, as the rows of a matrix."""
     return with_rows(sparse.csr_array((0, width), dtype=float), dict(enumerate(queries)))
 
 
 def with_rows(matrix: Sparse, rows: Mapping[int, Query]) -> Sparse:
-    """The matrix with these rows in place. Positions past its end add rows."""
+    """Return the matrix with these rows in place. Positions past its end add rows."""
     if not rows:
         return matrix
     height, starts = matrix.shape[0], matrix.indptr
@@ -72,7 +72,7 @@ def _values(query: Query, matrix: Sparse) -> Sparse:
 
 
 def with_slots(matrix: Sparse, moves: Ints, width: int) -> Sparse:
-    """The matrix with each slot where `moves` says, in the same order; -1 drops it."""
+    """Return the matrix with each slot where `moves` says, in the same order; -1 drops it."""
     values, slots, starts = matrix.data, matrix.indices, matrix.indptr
     if (moves != np.arange(len(moves))).any():
         slots = moves.astype(slots.dtype)[slots]

@@ -6,7 +6,7 @@ from nbx_widgets.data.types import TIE, Floats, Ints
 
 
 def largest(values: Floats, count: int | None = None) -> Ints:
-    """Positions of the `count` largest values, largest first; ties keep their order."""
+    """Return positions of the `count` largest values, largest first; ties keep their order."""
     keys = np.rint(values / -TIE)
     if count is None or len(keys) <= count:
         return keys.argsort(kind="stable")
@@ -15,20 +15,20 @@ def largest(values: Floats, count: int | None = None) -> Ints:
 
 
 def top_two(scores: Floats) -> Ints:
-    """From rows x labels to rows x 2: each row's favourite and contender."""
+    """Return each row's favourite and contender, from rows x labels of scores."""
     favourite, others = winner(scores), scores.copy()
     others[np.arange(len(scores)), favourite] = -np.inf
     return np.column_stack([favourite, winner(others)])
 
 
 def winner(scores: Floats) -> Ints:
-    """Along the last axis, the first position that ties with the maximum."""
+    """Return the first position on the last axis that ties with the maximum."""
     first: Ints = (scores >= scores.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1)
     return first
 
 
 def probabilities(scores: Floats) -> Floats:
-    """Scores in bits, normalised along the last axis."""
+    """Turn scores in bits into probabilities along the last axis."""
     odds = np.exp2(scores - scores.max(axis=-1, keepdims=True))
     shares: Floats = odds / odds.sum(axis=-1, keepdims=True)
     return shares

@@ -15,7 +15,7 @@ _WHOLE_WORD = 2  # the rank of a row whose id and cells are not the text, but th
 
 
 def closeness(text: str) -> Callable[[str], int]:
-    """Ranks a line: 0 if `text` is whole words in it, 1 if it starts a word, and else 2."""
+    """Make a ranking of lines: 0 if `text` is whole words, 1 if it starts a word, else 2."""
     start = re.compile(rf"(?<![^\W_]){re.escape(text)}")
     whole = re.compile(rf"{start.pattern}(?![^\W_])")
     return lambda line: 2 if not start.search(line) else 0 if whole.search(line) else 1
@@ -38,7 +38,7 @@ class RowSearch:
         ]
 
     def find(self, text: str) -> Ints:
-        """Rows holding every word of `text`: that id, that cell, then as `closeness` has it."""
+        """Find the rows with every word of `text`: that id, that cell, then by `closeness`."""
         text = text.strip().casefold()
         if self._last is None or self._last[0] != text:
             rows, ranks = self.matches(text)
@@ -53,13 +53,13 @@ class RowSearch:
         return search
 
     def holding(self, word: str) -> Ints:
-        """The rows in which it is a whole word. The label's name says nothing about a row."""
+        """Find the rows that hold a whole word. The label's name says nothing about a row."""
         rows, ranks = self._unlabelled.matches(word.casefold())
         whole: Ints = rows[ranks <= _WHOLE_WORD]
         return whole
 
     def matches(self, text: str) -> tuple[Ints, Ints]:
-        """The rows in their own order, and a rank for each; the lowest is the closest."""
+        """Return the matching rows in order, and a rank for each; the lowest is the closest."""
         lines, words = self._lines, text.split()
         rows = list(range(len(lines)))
         for word in words:

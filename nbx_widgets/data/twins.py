@@ -35,7 +35,7 @@ class _Compared(NamedTuple):
 
 
 def feature_groups(data: Dataset) -> Ints:
-    """By row, a number that it shares with the rows that the model cannot tell it from."""
+    """Number the rows, so that those which the model cannot tell apart share a number."""
     hashes = _of_inputs(data)
     for name, column in data.encoder.columns.items():
         # A bin holds many numbers, and rows that differ in those are different rows.
@@ -45,7 +45,7 @@ def feature_groups(data: Dataset) -> Ints:
 
 
 def first_twins(data: Dataset) -> Ints:
-    """By row: the first of the training rows that equal it in all but the id and the label.
+    """Return each row's first training row that equals it in all but the id and the label.
 
     Rows that are equal by chance are no twins, unless the whole table was copied.
     """
@@ -68,7 +68,7 @@ def first_twins(data: Dataset) -> Ints:
 
 
 def has_training_twin(data: Dataset, inputs: Sparse, cells: pd.DataFrame) -> Bools:
-    """For other rows, by the columns that they share with the data."""
+    """Tell which other rows equal a training row, in the columns that they share."""
     rows, theirs = data.training_positions, _of_matrix(inputs)
     hashes = np.concatenate(data.by_part(_as_read))[rows]
     if not (is_alike := np.isin(hashes, theirs)).any():
@@ -84,12 +84,14 @@ def has_training_twin(data: Dataset, inputs: Sparse, cells: pd.DataFrame) -> Boo
 
 
 def _compared(data: Dataset, rows: Ints, hashes: Hashes, columns: Sequence[str]) -> _Compared:
-    """`rows` are at least all that repeat."""
+    """Compare rows cell by cell. `rows` are at least all that repeat."""
     known = data.encoder.columns
     names = [name for name in columns if name not in (data.label_column, data.id_column)]
     cells = np.concatenate(data.by_cells(rows, _of_cells, names, known))
     others = [_equal_others(column) for column in cells.T]
-    ids = _ids_among(data, [name for name, own in zip(names, others, strict=True) if not own.any()])
+    ids = _ids_among(
+        data, [name for name, equals in zip(names, others, strict=True) if not equals.any()]
+    )
     kept = [at for at, name in enumerate(names) if name not in ids]
     keys = _joined(hashes, cells[:, kept])
     sizes = np.unique(_with_labels(data, rows, keys), return_counts=True)[1]
@@ -111,12 +113,14 @@ def _with_labels(data: Dataset, rows: Ints, keys: Hashes) -> Hashes:
 
 
 def _ids_among(data: Dataset, names: Sequence[str]) -> list[str]:
-    """Where no column was named as the id: the first that is left out and never repeats, if any."""
+    """Guess the id column, if none was named: the first that is left out and never repeats."""
     names = [name for name in names if name not in data.encoder.columns]
     if data.id_column is not None or not names:
         return []
     cells = np.concatenate(data.by_cells(data.training_positions, _as_written, names))
-    return [name for name, own in zip(names, cells.T, strict=True) if pd.Index(own).is_unique][:1]
+    return [
+        name for name, hashes in zip(names, cells.T, strict=True) if pd.Index(hashes).is_unique
+    ][:1]
 
 
 def _as_written(frame: pd.DataFrame, names: Sequence[str]) -> Hashes:
@@ -124,7 +128,7 @@ def _as_written(frame: pd.DataFrame, names: Sequence[str]) -> Hashes:
 
 
 def _log_rows_with_its_tokens(data: Dataset, rows: Ints) -> Any:
-    """How many of these rows would hold exactly a row's tokens, if tokens were independent."""
+    """Estimate how many of these rows would hold exactly a row's tokens by chance, as a log."""
     is_token = data.features.is_token[data.features.of_slot]
     shares = (data.count_in(data.training_positions) + 0.5) / (len(data) + 1)
     absent = np.log1p(-shares) * is_token
@@ -145,13 +149,13 @@ def _joined(hashes: Hashes, cells: Hashes) -> Hashes:
 
 
 def _of_cells(frame: pd.DataFrame, names: Sequence[str], known: Mapping[str, Column]) -> Hashes:
-    """Rows x columns."""
+    """Hash each cell of some columns."""
     columns = [_of_column(frame[name], known.get(name)) for name in names]
     return np.array(columns, dtype=np.uint64).reshape(len(names), len(frame)).T
 
 
 def _of_column(cells: "pd.Series[Any]", column: Column | None) -> Hashes:
-    """Letter case, spacing, a text's punctuation and a number's notation make no difference."""
+    """Hash cells. Letter case, spacing, punctuation and notation make no difference."""
     if column and notation_of(column):
         return hash_array(np.nan_to_num(numbers_in(column, cells) + 0.0, nan=np.inf))
 
@@ -170,7 +174,7 @@ def _of_column(cells: "pd.Series[Any]", column: Column | None) -> Hashes:
 
 
 def _of_inputs(part: Dataset, _first_row: int = 0) -> Hashes:
-    """Every built-in model has the same twins, and so the same folds."""
+    """Hash rows so that every built-in model has the same twins, and so the same folds."""
     return _as_read(part) if part.encoder.is_fixed else _of_matrix(part.matrix)
 
 
@@ -179,7 +183,7 @@ def _as_read(part: Dataset, _first_row: int = 0) -> Hashes:
 
 
 def _of_matrix(matrix: Sparse) -> Hashes:
-    """Of 64 bits, so that among ten million rows a false pair has one chance in 300,000."""
+    """Hash rows to 64 bits. Among ten million, a false pair has one chance in 300,000."""
     by_slot = hash_array(np.arange(1, matrix.shape[1] + 1))
     hashes = np.zeros(matrix.shape[0], dtype=np.uint64)
     for rows in blocks(matrix.shape[0], matrix.nnz // max(matrix.shape[0], 1)):

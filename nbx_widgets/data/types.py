@@ -21,12 +21,12 @@ TIE = 1e-9
 
 
 def plain_id(row_id: RowId) -> str | int | float:
-    """For JSON, which has no dates or tuples."""
+    """Return an id that JSON can hold, which has no dates or tuples."""
     return row_id if isinstance(row_id, str | int | float) else str(row_id)
 
 
 def code_of(labels: Sequence[Label], label: Label) -> int:
-    """A label's position. 1 and "1" are the same label, as a terminal has only text."""
+    """Return a label's position. 1 and "1" are the same label, as a terminal has only text."""
     if not isinstance(label, Hashable):
         raise NbxError(f"A label is one word or number, not {type(label).__name__}.")
     if label in labels:

@@ -61,7 +61,7 @@ def encode_pieces(column: Column, cells: "pd.Series[Any]", training: Bools) -> E
 
 
 def learn_spellings(column: Column, uses: Mapping[str, int]) -> tuple[dict[str, str], list[str]]:
-    """By key, in slot order, its spelling; and notes. Of equal `uses`, the first one wins."""
+    """Return each key's spelling, in slot order, and notes. Of equal `uses`, the first wins."""
     if column.kind == "text":
         spelling_of, notes = {column.key(piece): piece for piece in uses}, list[str]()
         if not getattr(column, "tokenizer", None) and (script := unsplit_script(uses)):
@@ -77,7 +77,7 @@ def learn_spellings(column: Column, uses: Mapping[str, int]) -> tuple[dict[str, 
 
 
 def _matrix(slots: Ints, offsets: Ints, width: int) -> Sparse:
-    """Rows x slots, without the entries of -1, which only unlabelled rows hold."""
+    """Return rows x slots, without the entries of -1, which only unlabelled rows hold."""
     known = slots >= 0
     index_type = np.int32 if len(slots) < 2**31 else np.int64
     entries = known, np.maximum(slots, 0).astype(index_type), offsets.astype(index_type)
@@ -88,7 +88,7 @@ def _matrix(slots: Ints, offsets: Ints, width: int) -> Sparse:
 
 
 def combine(parts: Sequence[Encoded]) -> tuple[Encoder, Sparse]:
-    """One encoder and one matrix for all columns."""
+    """Return one encoder and one matrix for all columns."""
     tokens: list[str] = []
     sources: list[str] = []
     values: dict[int, Sequence[str]] = {}
@@ -114,15 +114,15 @@ def combine(parts: Sequence[Encoded]) -> tuple[Encoder, Sparse]:
 
 
 def _matrices(parts: Sequence[Encoded]) -> Iterator[Sparse]:
-    """Neighbouring columns of bins share one, as a matrix is slow to make."""
+    """Yield the columns' matrices. Neighbouring bins share one, as a matrix is slow to make."""
     for is_binned, run in groupby(parts, lambda part: isinstance(part.held, np.ndarray)):
         if not is_binned:
             yield from (part.held for part in run)
             continue
         held, counts = zip(*((part.held, len(part.spellings)) for part in run), strict=True)
-        own, firsts = np.array(held).T, np.cumsum([0, *counts[:-1]], dtype=np.int32)
-        slots = np.where(own < 0, np.int32(-1), own + firsts).ravel()
-        yield _matrix(slots, np.arange(len(own) + 1) * len(counts), sum(counts))
+        bins, firsts = np.array(held).T, np.cumsum([0, *counts[:-1]], dtype=np.int32)
+        slots = np.where(bins < 0, np.int32(-1), bins + firsts).ravel()
+        yield _matrix(slots, np.arange(len(bins) + 1) * len(counts), sum(counts))
 
 
 def _knowing(column: Column, values: Sequence[str]) -> Column:

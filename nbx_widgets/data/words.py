@@ -44,7 +44,7 @@ def normalise(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """NFKC-normalised, lower-cased runs of two or more letters or digits.
+    """Split a text into NFKC-normalised, lower-cased runs of two or more letters or digits.
 
     Chinese and Japanese have no spaces, so they give overlapping pairs of characters.
     """
@@ -76,7 +76,7 @@ def portable_word_pattern() -> str:
 
 
 def unsplit_script(pieces: Iterable[str]) -> str | None:
-    """The name of the script, if many of these words are really whole phrases."""
+    """Return the name of the script, if many of these words are really whole phrases."""
     found = [_PHRASE.search(piece) for piece in islice(pieces, 2_000)]
     scripts = [phrase.lastgroup for phrase in found if phrase]
     return scripts[0] if len(scripts) > len(found) / 10 else None
@@ -92,7 +92,7 @@ def _scan(text: str) -> Iterator[Span]:
 
 
 def word_spans(text: str) -> list[Span]:
-    """The words of `text` with their places in it, though normalising changes its length."""
+    """Find the words of `text` in it, though normalising changes its length."""
     if text.isascii():
         return list(_scan(normalise(text)))
     origins = [
@@ -107,7 +107,7 @@ def word_spans(text: str) -> list[Span]:
 
 
 def spans_by_search(text: str, tokens: Iterable[str]) -> list[Span]:
-    """The places of tokens from any tokeniser. One that is not in the text gets no width."""
+    """Find the tokens of any tokeniser in a text. One that is not there gets no width."""
     spans, cursor = [], 0
     for token in tokens:
         found = re.compile(re.escape(token), re.IGNORECASE).search(text, cursor)

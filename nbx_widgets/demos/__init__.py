@@ -28,7 +28,7 @@ class Demo:
     def open(
         self, model: str | None = None, smoothing: str | float | None = None, **others: Any
     ) -> tuple[Model, RowId]:
-        """The model, and the row to show first."""
+        """Return the model, and the row to show first."""
         if others:
             raise NbxError(f"{', '.join(others)} cannot be applied to this demo. Leave it out.")
         is_default = model in (None, AUTO) and smoothing is None

@@ -37,13 +37,13 @@ class NetworkDemo:
         return _FOLDER / self.weights_file
 
     def open(self, **options: Any) -> tuple[NetworkModel, RowId]:
-        """The model, and the row to show first."""
+        """Return the model, and the row to show first."""
         stored = json.loads(self.weights_path.read_text(encoding="utf-8"))
         if stored["version"] != WEIGHTS_VERSION:
             raise NbxError(f"{self.weights_file} is from another version. Install again.")
         (X, y), tests = self.read(), stored["test_rows"]
         training, test = X.drop(index=tests), (X.loc[tests], y.loc[tests])
-        network, steps = Network(stored["layers"]), [Standardising.of(training)]
+        network, steps = Network(stored["layers"]), [Standardiser.of(training)]
         names = options.pop("feature_names", None)
         options = {"groups": self.groups, "name": self.title, **options}
         truths = y.drop(index=tests)
@@ -55,14 +55,14 @@ class NetworkDemo:
 
 
 @dataclass(frozen=True, eq=False)
-class Standardising:
+class Standardiser:
     """The step before a demo's network: numbers standardised, and categories one-hot encoded."""
 
     scalings: Mapping[int, tuple[float, float]]  # by column: its mean and standard deviation
     categories: Mapping[int, Any]
 
     @classmethod
-    def of(cls, training: pd.DataFrame) -> "Standardising":
+    def of(cls, training: pd.DataFrame) -> "Standardiser":
         scalings, categories = {}, {}
         for place, (_, cells) in enumerate(training.items()):
             if pd.api.types.is_numeric_dtype(cells):
@@ -87,7 +87,9 @@ class Standardising:
 
     def trace(self, lineage: Lineage, origins: list[Origin]) -> list[Origin]:
         lineage.by_column = True
-        lineage.categories |= {at: Categories(own, False) for at, own in self.categories.items()}
+        lineage.categories |= {
+            at: Categories(values, False) for at, values in self.categories.items()
+        }
         widths = (len(self.categories.get(origin.column, [0])) for origin in origins)
         return [Origin(at, None, False) for at, width in enumerate(widths) for _ in range(width)]
 

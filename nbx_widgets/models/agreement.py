@@ -13,9 +13,9 @@ from nbx_widgets.data.types import Floats
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.parametric import AllRuledOutError
 from nbx_widgets.models.pipelines.rows import pipeline_of
-from nbx_widgets.models.pipelines.steps import NoExactMethodError, is_a, taken_apart
+from nbx_widgets.models.pipelines.steps import NoExactMethodError, computes_in_float32, taken_apart
 from nbx_widgets.models.pipelines.transformers import Cells, TokenColumn, reading
-from nbx_widgets.models.pipelines.value_columns import Category, Measurement
+from nbx_widgets.models.pipelines.value_columns import ExactCategoryColumn, NumberColumn
 
 SAMPLE = 12
 _DOUBLE, _SINGLE = 1e-9, 1e-4
@@ -23,7 +23,7 @@ _PARAMETERS = ("coef_", "theta_", "feature_log_prob_")
 
 
 def check(model: Model, source: Any, X: Any) -> None:
-    """On rows from all over X, or on made-up ones, each read as a query would be."""
+    """Compare the model with its source, on rows from all over X or on made-up ones."""
     data, encoder = model.data, pipeline_of(model.data)
     transformers, given = encoder.transformers, np.arange(len(data.codes))
     with reading("X"):
@@ -50,19 +50,19 @@ def check(model: Model, source: Any, X: Any) -> None:
 
 
 def tolerance_for(estimator: Any, *arrays: Any) -> float:
-    """A model that computes in float32 anywhere agrees with nothing to nine digits."""
-    if is_a(estimator, "XGBModel", library="xgboost"):
+    """Choose the tolerance. A model with float32 anywhere cannot agree to nine digits."""
+    if computes_in_float32(estimator):
         return _SINGLE
     parts = [estimator, *getattr(estimator, "estimators_", ())]
     parameters = [getattr(part, name, None) for part in parts for name in _PARAMETERS]
     types = [
-        str(own).lower()
+        str(dtype).lower()
         for array in (*arrays, *parameters, *getattr(estimator, "coefs_", ()))
-        for own in (
+        for dtype in (
             array.dtypes if isinstance(array, pd.DataFrame) else [getattr(array, "dtype", None)]
         )
     ]
-    return _SINGLE if any("float32" in own or "float16" in own for own in types) else _DOUBLE
+    return _SINGLE if any("float32" in name or "float16" in name for name in types) else _DOUBLE
 
 
 def made_up_rows(encoder: Encoder, count: int = 30) -> list[Cells]:
@@ -78,13 +78,13 @@ def made_up_rows(encoder: Encoder, count: int = 30) -> list[Cells]:
 
 
 def _made_up_cell(column: Column, keys: list[str], random: np.random.Generator) -> object:
-    """A fitted model gets only what it knows. A built-in one also gets gaps and unseen values."""
+    """Make a cell that a fitted model knows. A built-in one also gets gaps and new values."""
     if isinstance(column, TokenColumn):
         return column.typed(keys[1:])
-    if isinstance(column, Category):
+    if isinstance(column, ExactCategoryColumn):
         return column.typed(keys[0]) if keys else column.fill
-    if isinstance(column, Measurement):
-        edges = column.binning.edges
+    if isinstance(column, NumberColumn):
+        edges = column.edges
         return random.choice([*edges, column.fill]) if edges else random.uniform(0.1, 1)
 
     cells: list[object]
@@ -99,7 +99,7 @@ def _made_up_cell(column: Column, keys: list[str], random: np.random.Generator) 
 
 
 def _error(model: Model, cells: Cells, answer: Floats) -> float:
-    """How far the scores are from the model's answer, or the parts from adding up to them."""
+    """Measure how far scores are from the model's answer, or parts from adding up to them."""
     query = model.data.encoder.encode(cells)
     scores = model.scores(stacked([query.as_read], len(model.data.encoder.owners)))
     try:

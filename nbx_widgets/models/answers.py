@@ -31,7 +31,7 @@ class Answers:
 
     @classmethod
     def of(cls, model: Any, name: str, table: Any, named: Any, seen: list[Label]) -> "Answers":
-        """By trying it on a table. `named` is the labels option; `seen` are the values of y."""
+        """Try a model on a table. `named` is the labels option; `seen` are the values of y."""
         final = (flattened(model) or [model])[-1]
         is_thresholded = is_a(final, "BaseThresholdClassifier")
         methods = ["predict_proba", "decision_function", "predict"]
@@ -43,7 +43,9 @@ class Answers:
             methods.remove("decision_function")  # which has no column for each label
         if any(map(pd.api.types.is_list_like, getattr(model, "classes_", ()))):
             raise several_targets(name)
-        answers = cls(model, name, next((own for own in methods if hasattr(model, own)), None))
+        answers = cls(
+            model, name, next((method for method in methods if hasattr(model, method)), None)
+        )
         given = answers._ask(table)
         labels = _labels(model, named, seen, given, name)
         if not labels:
@@ -144,7 +146,7 @@ class EstimatorScorer:
 
 
 def _labels(model: Any, named: Any, seen: list[Label], given: Any, name: str) -> tuple[Label, ...]:
-    """Empty for a number."""
+    """Work out the model's labels; none for a number."""
     if named is not None:
         labels = tuple(np.asarray(named, dtype=object).tolist()) if np.ndim(named) == 1 else ()
         if len(labels) < 2 or len(set(labels)) < len(labels):
@@ -158,7 +160,9 @@ def _labels(model: Any, named: Any, seen: list[Label], given: Any, name: str) ->
         raise several_targets(name)
     if is_a((flattened(model) or [model])[-1], "OutlierMixin"):
         return -1, 1
-    has_words = any(isinstance(own, str | bool) for own in seen) or given.dtype.kind not in "fiu"
+    has_words = (
+        any(isinstance(label, str | bool) for label in seen) or given.dtype.kind not in "fiu"
+    )
     if given.shape[1] == 1 and not has_words:
         return ()
     found = {*seen, *(given[:, 0].tolist() if given.dtype.kind not in "fiu" else ())}

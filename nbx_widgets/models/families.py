@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,32 +18,38 @@ from nbx_widgets.io.pairs import label_cells
 from nbx_widgets.models import agreement
 from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.fitted import Family, Fitted
-from nbx_widgets.models.linear import adapter as linear
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.naive_bayes import adapter as naive_bayes
 from nbx_widgets.models.naive_bayes.counting import CountingModel
 from nbx_widgets.models.networks import adapter as networks
 from nbx_widgets.models.networks.network import Network
-from nbx_widgets.models.pipelines.boosters import as_estimator, knows_codes
 from nbx_widgets.models.pipelines.input_format import checked_names
-from nbx_widgets.models.pipelines.sample_weights import SampleWeights
-from nbx_widgets.models.pipelines.steps import NoExactMethodError, is_a, taken_apart
-from nbx_widgets.models.sampled import adapter as sampled
-from nbx_widgets.models.trees import adapter as trees
-
-# Each gives a Model, or None for an estimator that is not its own. The first to answer has it.
-# What none of them can take apart is sampled.
-FAMILIES: tuple[Family, ...] = (
-    networks.adapt,
-    naive_bayes.adapt,
-    linear.adapt,
-    trees.adapt,
+from nbx_widgets.models.pipelines.retraining import SampleWeights
+from nbx_widgets.models.pipelines.steps import (
+    NoExactMethodError,
+    as_estimator,
+    is_a,
+    knows_codes,
+    taken_apart,
 )
+from nbx_widgets.models.sampled import adapter as sampled
+
+
+@cache
+def _families() -> list[Family]:
+    """Find the `adapt` of each folder here that has an adapter.py. Sampling is the last resort.
+
+    Each gives a Model, or None for an estimator that is not its own.
+    """
+    folders = sorted(path.parent.name for path in Path(__file__).parent.glob("*/adapter.py"))
+    found = [import_module(f"nbx_widgets.models.{folder}.adapter").adapt for folder in folders]
+    return [adapt for adapt in found if adapt is not sampled.adapt]
 
 
 def is_fitted_model(source: object) -> bool:
-    """A DataFrame has its columns as attributes, so it is the type that has to predict."""
-    predicts = any(hasattr(type(source), own) for own in ("predict", "predict_proba", "get_params"))
+    """Tell a model from data. It goes by the type, as a DataFrame's columns are attributes."""
+    predicts = any(
+        hasattr(type(source), name) for name in ("predict", "predict_proba", "get_params")
+    )
     return predicts or callable(source) or isinstance(source, Network)
 
 
@@ -54,49 +63,41 @@ def model_of(
     sample_weight: Any = None,
     **options: Any,
 ) -> Model:
-    """Checked against the source's own output. Rows of X without a y are queries."""
+    """Adapt a fitted model, and check it against its output. Rows without a y are queries."""
     if X is None and y is not None:
         raise NbxError("y was given without X. Pass both, or neither.")
-    model = _adapted(as_estimator(source), X, y, test, feature_names, options)
-    if sample_weight is None:
-        return model
-    if not isinstance(model.trainer, Fitted) and not isinstance(model, CountingModel):
+    source, X, y = as_estimator(source), as_array(as_pandas(X)), as_array(as_pandas(y))
+    names = None if feature_names is None else checked_names(feature_names)
+    weights = None if sample_weight is None else SampleWeights.given(sample_weight, X, y)
+    whole = getattr(source, "best_estimator_", source)
+    model = _adapted(
+        source, Fitted([], whole, [], sampled.adapt, X, y, test, weights, names, options)
+    )
+    if weights and not isinstance(model.trainer, Fitted) and not isinstance(model, CountingModel):
         raise NbxError(f"This {model.name} is never trained again here. Leave sample_weight out.")
-    weights = SampleWeights.given(sample_weight, model.data)
-    return _adapted(as_estimator(source), X, y, test, feature_names, options, weights)
+    return model
 
 
-def _adapted(
-    source: Any,
-    X: Any,
-    y: Any,
-    test: Any,
-    feature_names: Iterable[object] | None,
-    options: dict[str, Any],
-    weights: SampleWeights | None = None,
-) -> Model:
+def _adapted(source: Any, opaque: Fitted) -> Model:
+    """Ask each family for the model, and sample it if none can take it apart."""
     steps, final, of_target = taken_apart(source)
     # Copies, so that fitting the user's model again leaves this one as it is.
     steps, of_target = deepcopy((steps, of_target))
-    X, y = as_array(as_pandas(X)), as_array(as_pandas(y))
-    names = None if feature_names is None else checked_names(feature_names)
-    whole = getattr(source, "best_estimator_", source)
-    opaque = Fitted([], whole, [], sampled.adapt, X, y, test, weights, names, options)
     try:
-        words = _words_for_codes(final, y)
+        words = _words_for_codes(final, opaque.y)
         apart = replace(opaque, steps=steps, final=final, of_target=of_target, known_labels=words)
-        for family in FAMILIES:
+        for family in _families():
             fitted = replace(apart, family=family)
             if model := family(fitted):
-                agreement.check(model, source, X)
+                agreement.check(model, source, opaque.X)
                 return fitted.with_own_predict(_with_words_checked(model, fitted))
         raise NoExactMethodError(f"There is no exact method for this {opaque.name}.")
     except NoExactMethodError as error:
         if isinstance(source, Network) or is_a(source, "Module", library="torch"):
             raise
-        if "method" in options:
+        if "method" in opaque.options:
             raise NbxError(f"{error} Leave method out, and its parts are sampled.") from None
-        if X is None:
+        if opaque.X is None:
             raise NbxError(
                 f"{error} Pass X too, and its parts are estimated by sampling."
             ) from None
@@ -104,7 +105,7 @@ def _adapted(
 
 
 def _words_for_codes(final: Any, y: Any) -> tuple[Label, ...]:
-    """The words in y, sorted, for a model that had to be fitted on 0, 1 and so on."""
+    """Return the words in y, sorted, for a model that had to be fitted on 0, 1 and so on."""
     if not knows_codes(final):
         return ()
     given = label_cells(y).dropna().unique().tolist()
@@ -113,7 +114,7 @@ def _words_for_codes(final: Any, y: Any) -> tuple[Label, ...]:
 
 
 def _with_words_checked(model: Model, fitted: Fitted) -> Model:
-    """No other order of the words may fit the model's predictions better."""
+    """Check that no other order of the words fits the model's predictions better."""
     if not fitted.known_labels:
         return model
     from scipy.optimize import linear_sum_assignment  # slow to import
@@ -145,7 +146,7 @@ def _sampled(fitted: Fitted, source: Any, reason: str) -> Model:
 
 
 def as_network(model: Model) -> ContributionModel | None:
-    """A logistic regression as a network of one layer, which a network's methods can explain."""
+    """Turn a logistic regression into a network of one layer, for a network's methods."""
     fitted = model.trainer
     if not isinstance(fitted, Fitted) or not is_a(fitted.final, "LogisticRegression"):
         return None

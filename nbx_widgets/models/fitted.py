@@ -17,14 +17,12 @@ from nbx_widgets.errors import NbxError
 from nbx_widgets.models.answers import Answers, EstimatorScorer
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.pipelines import retraining
-from nbx_widgets.models.pipelines.boosters import knows_codes
 from nbx_widgets.models.pipelines.input_format import InputFormat, Reads, input_format_of
-from nbx_widgets.models.pipelines.layout import encoder_of
 from nbx_widgets.models.pipelines.lineage import Lineage, wrong_width
 from nbx_widgets.models.pipelines.recoding import Recoding
-from nbx_widgets.models.pipelines.rows import dataset_of, encoded, pipeline_of
-from nbx_widgets.models.pipelines.sample_weights import SampleWeights
-from nbx_widgets.models.pipelines.steps import NoExactMethodError, flattened, is_a
+from nbx_widgets.models.pipelines.retraining import SampleWeights
+from nbx_widgets.models.pipelines.rows import dataset_of, encoded, featurizer_of, pipeline_of
+from nbx_widgets.models.pipelines.steps import NoExactMethodError, flattened, is_a, knows_codes
 from nbx_widgets.models.pipelines.transformers import reading
 
 Family: TypeAlias = Callable[["Fitted"], Model | None]
@@ -53,8 +51,8 @@ class Fitted:
     @property
     def name(self) -> str:
         """A pipeline goes by its last step, and a function by its own name."""
-        own = (flattened(self.final) or [self.final])[-1]
-        return "function" if isroutine(own) or isinstance(own, partial) else type(own).__name__
+        last = (flattened(self.final) or [self.final])[-1]
+        return "function" if isroutine(last) or isinstance(last, partial) else type(last).__name__
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -78,7 +76,7 @@ class Fitted:
             )
 
     def target_scaling(self) -> tuple[float, float]:
-        """What the estimator's output is multiplied by, and what is then added."""
+        """Return what the estimator's output is multiplied by, and what is then added."""
         probes = numbers = np.array([[0.0], [1.0], [-2.5], [7.0]])
         with reading("its target"), np.errstate(all="ignore"):
             for transformer in reversed(self.of_target):
@@ -90,7 +88,7 @@ class Fitted:
         return scale, offset
 
     def reaching(self, names: Sequence[Hashable] | None) -> Any:
-        """X as it reaches an estimator that was fitted on columns of these names; None without."""
+        """Return X as it reaches an estimator fitted on columns of these names; None without X."""
         first = self.steps[0] if self.steps else None
         rows, wanted = self.X, getattr(first, "feature_names_in_", None) if first else names
         if rows is None:
@@ -99,9 +97,9 @@ class Fitted:
             if isinstance(rows, pd.DataFrame) and is_a(first, "CountVectorizer"):
                 rows = rows.iloc[:, 0]
             elif wanted is not None and not sparse.issparse(rows):
-                own = self.feature_names if len(self.feature_names or ()) == len(wanted) else None
+                given = self.feature_names if len(self.feature_names or ()) == len(wanted) else None
                 fitted_names = list(map(str, wanted))
-                form = InputFormat("table", own or fitted_names, fitted_names)
+                form = InputFormat("table", given or fitted_names, fitted_names)
                 rows = form.of_table(form.table(rows))
             elif isinstance(rows, pd.DataFrame) and hasattr(first, "n_features_in_"):
                 rows = rows.to_numpy()
@@ -110,7 +108,7 @@ class Fitted:
         return rows
 
     def dataset(self, reads: Reads, labels: Sequence[Label]) -> Dataset:
-        """The rows, read through the steps."""
+        """Read the rows through the steps."""
         steps = [*self.steps, self.recoding] if self.recoding else self.steps
         first = [*steps, self.final][0]
         width = getattr(first, "n_features_in_", None) if steps else reads.width
@@ -122,10 +120,12 @@ class Fitted:
         with reading("X"):
             if self.rows is not None:
                 form, frame = pipeline_of(self.rows).transformers.input_format, self.rows.frame
-                return encoded(self.rows, encoder_of(steps, reads, form, lineage, origins, frame))
+                return encoded(
+                    self.rows, featurizer_of(steps, reads, form, lineage, origins, frame)
+                )
             form = input_format_of(first, width, reads, lineage, self.X, self.feature_names)
             table = None if self.X is None or form.form == "matrix" else form.table(self.X)
-            encoder = encoder_of(steps, reads, form, lineage, origins, table)
+            encoder = featurizer_of(steps, reads, form, lineage, origins, table)
             if form.form == "documents" and self.feature_names not in (
                 None,
                 encoder.features.names,
@@ -137,7 +137,7 @@ class Fitted:
         return replace(data, name=self.options.get("name", self.name))
 
     def trainer(self) -> "Fitted | None":
-        """What a model keeps in order to be trained again; None if it cannot be."""
+        """Return what a model keeps in order to be trained again; None if it cannot be."""
         if not retraining.can_refit([*self.steps, self.final]):
             return None
         # A copy, so that fitting the user's model again leaves this one as it is.
@@ -188,7 +188,7 @@ class Fitted:
         return replace(model, own_predict=EstimatorScorer(answers, recoding))
 
     def _plain_recoding(self, model: Model) -> Recoding:
-        """For an estimator whose inputs are plain numbers."""
+        """Make the codec of an estimator whose inputs are plain numbers."""
         names, width = getattr(self.final, "feature_names_in_", None), self.final.n_features_in_
         if names is not None:
             return Recoding("table", width, list(names))
@@ -199,4 +199,6 @@ def label_weights(class_weight: Any, data: Dataset) -> Floats | None:
     if class_weight == "balanced":
         balanced: Floats = data.sizes.mean() / np.maximum(data.sizes, 1)
         return balanced
-    return np.array([class_weight.get(own, 1.0) for own in data.labels]) if class_weight else None
+    return (
+        np.array([class_weight.get(label, 1.0) for label in data.labels]) if class_weight else None
+    )

@@ -20,15 +20,22 @@ from nbx_widgets.io.loaded import LoadedData
 from nbx_widgets.io.roles import OPTION_OF, match_column
 from nbx_widgets.models.families import is_fitted_model, model_of
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.pipelines.boosters import as_estimator, fitted_names, knows_codes
-from nbx_widgets.models.pipelines.steps import flattened, is_a, leaves, taken_apart
+from nbx_widgets.models.pipelines.steps import (
+    as_estimator,
+    fitted_names,
+    flattened,
+    is_a,
+    knows_codes,
+    leaves,
+    taken_apart,
+)
 from nbx_widgets.models.trees.adapter import declared_categories
 
 _PACKAGES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 
 
 def read_model(path: Path) -> Any:
-    """This runs the file's code. Only a path that was typed on the command line may come here."""
+    """Load a model, which runs the file's code. Only a path typed as a command may come here."""
     import joblib
 
     sys.path.append(str(path.parent))  # for a module of the user's own steps, beside the file
@@ -51,10 +58,10 @@ def read_model(path: Path) -> Any:
 
 
 def _check_versions(caught: list[warnings.WarningMessage], path: Path) -> None:
-    """A version that only mends bugs reads its neighbours' models."""
-    for own in (warning.message for warning in caught):
+    """Refuse a model from another version of scikit-learn, unless that only mends bugs."""
+    for message in (warning.message for warning in caught):
         saved, here = (
-            getattr(own, f"{age}_sklearn_version", "") for age in ("original", "current")
+            getattr(message, f"{age}_sklearn_version", "") for age in ("original", "current")
         )
         if saved.split(".")[:2] != here.split(".")[:2]:
             raise NbxError(
@@ -88,28 +95,28 @@ def predicts_number(model: Any) -> bool:
 
 
 def model_with_table(source: Any, data: LoadedData, weights: Any = None) -> Model:
-    """The model as it is, with the table's labelled rows as those that it was fitted on.
+    """Adapt a model, with the table's labelled rows as those that it was fitted on.
 
     `weights` may name a column.
     """
     source = as_estimator(source)
     frame = _as_pandas_reads_it(source, data)
-    weighing = match_column(frame.columns, weights) if isinstance(weights, str) else None
-    if isinstance(weights, str) and weighing is None:
+    weight_column = match_column(frame.columns, weights) if isinstance(weights, str) else None
+    if isinstance(weights, str) and weight_column is None:
         raise not_found("column", weights, frame.columns)
-    weights = weights if weighing is None else frame[weighing]
-    columns = _columns_read(source, data, weighing)
+    weights = weights if weight_column is None else frame[weight_column]
+    columns = _columns_read(source, data, weight_column)
     frame = frame.rename(columns=columns)
     X: Any = frame[list(columns.values())]
     if X.shape[1] == 1 and _reads_texts(source):
         X = X.iloc[:, 0].fillna("")
     model = model_of(source, X, _truths(source, data), sample_weight=weights, name=data.name)
     # The other columns are there to be searched, and to be in the corrected data.
-    own = model.data.frame
-    whole = pd.concat([own, frame.drop(columns=own.columns, errors="ignore")], axis=1)
+    read = model.data.frame
+    whole = pd.concat([read, frame.drop(columns=read.columns, errors="ignore")], axis=1)
     shown = replace(
         model.data,
-        frame=whole.loc[own.index, [*frame.columns, *own.columns.difference(frame.columns)]],
+        frame=whole.loc[read.index, [*frame.columns, *read.columns.difference(frame.columns)]],
         id_column=data.id_column,
         links=data.links,
         queries=data.queries,
@@ -119,11 +126,13 @@ def model_with_table(source: Any, data: LoadedData, weights: Any = None) -> Mode
 
 
 def _as_pandas_reads_it(source: Any, data: LoadedData) -> pd.DataFrame:
-    """That is how most models got their rows. But "None" stays a category if the model knows it."""
+    """Type the table as pandas would. But "None" stays a category if the model knows it."""
     frame = data.for_programs(data.frame.copy())
     if data.source.origin is None:
         return frame
-    categories = [own for step in leaves([source]) for own in getattr(step, "categories_", ())]
+    categories = [
+        values for step in leaves([source]) for values in getattr(step, "categories_", ())
+    ]
     categories += filter(None, declared_categories(taken_apart(source)[1]).values())
     known = {value for values in categories for value in values if isinstance(value, str)}
     for name, column in data.encoder.columns.items():
@@ -148,12 +157,14 @@ def _as_pandas_reads_it(source: Any, data: LoadedData) -> pd.DataFrame:
 
 
 def _as_the_model_spells(cells: "pd.Series[Any]", known: set[str]) -> "pd.Series[Any]":
-    """Both " South " and "SOUTH" are its "South", in a column that has others of its categories."""
+    """Respell " South " and "SOUTH" as "South", in a column with other known categories."""
     distinct = set(cells.dropna().unique()) if known else set()
     if not distinct & known:
         return cells
-    by_key = {category_key(own): own for own in sorted(known)}
-    return cells.replace({own: by_key.get(category_key(own), own) for own in distinct - known})
+    by_key = {category_key(value): value for value in sorted(known)}
+    return cells.replace(
+        {value: by_key.get(category_key(value), value) for value in distinct - known}
+    )
 
 
 def _reads_texts(source: Any) -> bool:
@@ -161,16 +172,13 @@ def _reads_texts(source: Any) -> bool:
     return hasattr(source, "get_params") and not hasattr(first, "n_features_in_")
 
 
-def _columns_read(source: Any, data: LoadedData, weighing: str | None) -> dict[str, str]:
-    """The table's columns that the model reads, in its order, each with its name for them."""
-    taken = data.label_column, data.id_column, weighing
-    free = [own for own in data.frame.columns if own not in taken]
-    names = [str(own) for own in fitted_names(source) or ()]
-    if names and names != [f"Column_{at}" for at in range(len(names))]:
-        # LightGBM takes the spaces out of names, and numbers the columns that have none.
-        spelt = {own.replace(" ", "_"): own for own in free}
-        found = {name: match_column(data.frame.columns, name) or spelt.get(name) for name in names}
-        if lacking := [name for name, own in found.items() if own is None]:
+def _columns_read(source: Any, data: LoadedData, weight_column: str | None) -> dict[str, str]:
+    """Map the table's columns that the model reads, in its order, to its names for them."""
+    taken = data.label_column, data.id_column, weight_column
+    free = [name for name in data.frame.columns if name not in taken]
+    if names := list(map(str, fitted_names(source, free) or ())):
+        found = {name: match_column(data.frame.columns, name) for name in names}
+        if lacking := [name for name, heading in found.items() if heading is None]:
             raise NbxError(
                 f"The model was fitted on columns that {data.name} lacks: {listed(lacking)}. "
                 f"Its columns are: {listed(data.frame.columns)}."
@@ -179,11 +187,11 @@ def _columns_read(source: Any, data: LoadedData, weighing: str | None) -> dict[s
             raise NbxError(
                 f"The model reads {data.label_column!r}, so that is not what it predicts."
             )
-        return {str(own): str(own) if name in spelt else name for name, own in found.items()}
+        return {str(heading): name for name, heading in found.items()}
     is_named = any(data.options[option] for option in OPTION_OF.values())
     chosen = list(data.encoder.columns) if is_named else free
     if _reads_texts(source) and len(chosen) > 1:
-        chosen = [name for name, own in data.encoder.columns.items() if own.kind == "text"]
+        chosen = [name for name, column in data.encoder.columns.items() if column.kind == "text"]
     width = 1 if _reads_texts(source) else getattr(source, "n_features_in_", len(chosen))
     if len(chosen) != width:
         raise NbxError(
@@ -194,21 +202,23 @@ def _columns_read(source: Any, data: LoadedData, weighing: str | None) -> dict[s
 
 
 def _truths(source: Any, data: LoadedData) -> "pd.Series[Any]":
-    """In the model's own spelling of the labels."""
+    """Return the labels as the model spells them."""
     if not data.labels and hasattr(source, "classes_"):
         raise NbxError("This model predicts labels, so name its column as label, not as target.")
     if not data.labels:
         return pd.Series(data.truths, data.frame.index, name=data.label_column)
     classes = list(getattr(source, "classes_", data.labels))
     known = {fold(cell_text(label)): label for label in classes}
-    if known.keys().isdisjoint(fold(cell_text(own)) for own in data.labels) and knows_codes(
+    if known.keys().isdisjoint(fold(cell_text(label)) for label in data.labels) and knows_codes(
         taken_apart(source)[1]
     ):
         known = {fold(cell_text(label)): label for label in data.labels}
-    if stray := [own for own in data.labels if fold(cell_text(own)) not in known]:
+    if stray := [label for label in data.labels if fold(cell_text(label)) not in known]:
         raise NbxError(
             f"The column {data.label_column!r} has the labels {listed(stray)}, but the model's are "
             f"{listed(classes)}. Give it the labels as the model was fitted on them."
         )
-    labels = pd.Series([*(known[fold(cell_text(own))] for own in data.labels), None], dtype=object)
+    labels = pd.Series(
+        [*(known[fold(cell_text(label))] for label in data.labels), None], dtype=object
+    )
     return labels.iloc[data.codes].set_axis(data.frame.index).rename(data.label_column)

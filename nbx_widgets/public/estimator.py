@@ -104,7 +104,7 @@ def pipeline_file(model: Model) -> bytes:
 
 
 def restore_model(stored: dict[str, Any]) -> Estimator:
-    """The one name of ours in a saved model."""
+    """Restore a saved model. This is the one name of ours in its pickle."""
     if stored["version"] > VERSION:
         raise NbxError("This model was saved by a newer nbx_widgets. Upgrade to open it.")
     return Estimator(stored)
@@ -114,7 +114,7 @@ restore_model.__module__ = "nbx_widgets"  # so that this file is free to move
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:
-    """A model that any release saved, from Export or by pickling `to_estimator()`.
+    """Open a model that any release saved, from Export or by pickling `to_estimator()`.
 
     Loading a pickle runs the code in it, so load only files that you trust.
     """

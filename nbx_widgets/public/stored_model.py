@@ -16,22 +16,24 @@ from nbx_widgets.data.features import Features
 from nbx_widgets.data.ranking import probabilities
 from nbx_widgets.data.schema.dates import DateNotation
 from nbx_widgets.data.schema.numbers import Magnitudes, NumberNotation
-from nbx_widgets.demos.networks import Standardising
+from nbx_widgets.demos.networks import Standardiser
 from nbx_widgets.models import scale, terms
 from nbx_widgets.models.answers import Answers, EstimatorScorer
-from nbx_widgets.models.built_in.weighing import Weighing
+from nbx_widgets.models.built_in.weighing import StandardPreprocessor
 from nbx_widgets.models.networks.model import NetworkScorer
 from nbx_widgets.models.networks.network import Network
 from nbx_widgets.models.parametric import TermScorer
-from nbx_widgets.models.pipelines.encoder import Allowed, PipelineEncoder
 from nbx_widgets.models.pipelines.input_format import InputFormat
-from nbx_widgets.models.pipelines.matrix_column import BagColumn
 from nbx_widgets.models.pipelines.recoding import Codes, Recoding
-from nbx_widgets.models.pipelines.retraining import Ignoring
+from nbx_widgets.models.pipelines.retraining import InputSelector
 from nbx_widgets.models.pipelines.steps import Resampling
-from nbx_widgets.models.pipelines.text_column import VectorisedColumn
-from nbx_widgets.models.pipelines.transformers import Transformers
-from nbx_widgets.models.pipelines.value_columns import Category, Gap, Measurement
+from nbx_widgets.models.pipelines.token_columns import BagColumn, VectorisedColumn
+from nbx_widgets.models.pipelines.transformers import InputRange, PipelineFeaturizer, Transformers
+from nbx_widgets.models.pipelines.value_columns import (
+    ExactCategoryColumn,
+    MissingValue,
+    NumberColumn,
+)
 from nbx_widgets.models.plain.frozen import ScaledEstimator
 
 VERSION = 2
@@ -48,7 +50,10 @@ _RECORDS: dict[str, tuple[type, str]] = {
     "date notation": (DateNotation, "is_duration day_first zone pattern"),
     # How a built-in model reads rows
     "encoder": (Encoder, "columns features slots counts_tokens preprocessor"),
-    "weighing": (Weighing, "slots weights is_tf_idf numbers centres scales"),
+    "standard preprocessor": (
+        StandardPreprocessor,
+        "slots weights is_tf_idf numbers centres scales",
+    ),
     "text column": (columns.TextColumn, "name tokenizer"),
     "token column": (columns.TokenColumn, "name separator"),
     "matrix column": (columns.MatrixColumn, "name separator tokens"),
@@ -56,22 +61,22 @@ _RECORDS: dict[str, tuple[type, str]] = {
     "binned column": (columns.BinnedColumn, "name notation edges bins"),
     # How a fitted model reads rows
     "pipeline encoder": (
-        PipelineEncoder,
+        PipelineFeaturizer,
         "columns features slots transformers output_names is_gathered coupled allowed",
     ),
-    "allowed": (Allowed, "above below is_whole"),
+    "allowed": (InputRange, "above below is_whole"),
     "transformers": (Transformers, "input_format columns steps threshold moves_zero passes_gaps"),
     "input format": (InputFormat, "form names fitted_names is_dense"),
     "vectorised column": (VectorisedColumn, "name vectorisers times"),
     "bag column": (BagColumn, "name tokens times"),
-    "category": (Category, "name known is_closed fill gap truncates dtype"),
-    "measurement": (Measurement, "name binning gap fill"),
-    "gap": (Gap, "mark"),
+    "category": (ExactCategoryColumn, "name known is_closed fill gap truncates dtype"),
+    "measurement": (NumberColumn, "name notation edges bins gap fill"),
+    "gap": (MissingValue, "mark"),
     "recoding": (Recoding, "container width names dtypes codes words blanks"),
     "codes": (Codes, "known"),
-    "ignoring": (Ignoring, "kept"),
+    "ignoring": (InputSelector, "kept"),
     "resampling": (Resampling, "sampler"),
-    "standardising": (Standardising, "scalings categories"),
+    "standardising": (Standardiser, "scalings categories"),
     # How a model scores them
     "term scorer": (TermScorer, "prior form scale"),
     "weighted": (terms.Weighted, "weights absent_weights"),
@@ -90,11 +95,11 @@ _LINKS: dict[str, Callable[..., Any]] = {
     "logistic one-vs-rest": scale.logistic_one_vs_rest,
     "clipped one-vs-rest": scale.clipped_one_vs_rest,
 }
-_KINDS: dict[object, str] = {own: kind for kind, (own, _) in _RECORDS.items()}
+_KINDS: dict[object, str] = {build: kind for kind, (build, _) in _RECORDS.items()}
 
 
 def to_plain(value: Any) -> Any:
-    """With a record in place of each object of ours."""
+    """Put a record in place of each object of ours."""
 
     def record(item: Any, walk: Callable[[Any], Any]) -> Any:
         if link := next((kind for kind, function in _LINKS.items() if function is item), None):
@@ -123,7 +128,7 @@ def from_plain(value: Any) -> Any:
 
 
 def converted(root: Any, convert: Callable[[Any, Callable[[Any], Any]], Any]) -> Any:
-    """A copy of nested containers, with each item for which `convert` gives another replaced.
+    """Copy nested containers, replacing each item for which `convert` gives another.
 
     What is shared stays shared.
     """
@@ -146,6 +151,6 @@ def converted(root: Any, convert: Callable[[Any, Callable[[Any], Any]], Any]) ->
 
 
 def _without_texts(recoding: Recoding) -> Recoding:
-    """The codes of a column of texts hold the training rows' texts."""
+    """Blank the codes of each column of texts, which hold the training rows' texts."""
     blank = {place: Codes(pd.Series([""])) for place in recoding.words}
     return replace(recoding, codes={**recoding.codes, **blank})

@@ -17,7 +17,7 @@ _KINDS = {
     "Features": "features",
     "NumberNotation": "number notation",
     "DateNotation": "date notation",
-    "Weighing": "weighing",
+    "Weighing": "standard preprocessor",
     "TextColumn": "text column",
     "TokenColumn": "token column",
     "MatrixColumn": "matrix column",
@@ -85,7 +85,7 @@ def _migrated(model: Any, threshold: float | None) -> Any:
         "label_column": data.label_column,
         "id_column": data.id_column,
         "labels": data.labels,
-        "encoder": data.encoder,
+        "encoder": vars(data)["encoder"],
         "scorer": _scorer(model),
         "own_predict": None,
         "source": None,
@@ -112,9 +112,13 @@ def _record(old: Any, walk: Callable[[Any], Any]) -> Any:
         kept = {key: walk(fields[key]) for key in ("columns", "features", "slots")}
         reading = {"counts_tokens": name != "Encoder", "preprocessor": walk(fields.get("weighing"))}
         return {KIND: "encoder", **kept, **reading}
+    if name == "Measurement":
+        fields = vars(fields["binning"]) | {"gap": fields["gap"], "fill": fields["fill"]}
     if name not in _KINDS:  # a cache
         return {}
-    return {KIND: _KINDS[name]} | {key: walk(own) for key, own in fields.items() if key[0] != "_"}
+    return {KIND: _KINDS[name]} | {
+        key: walk(value) for key, value in fields.items() if key[0] != "_"
+    }
 
 
 def _scorer(model: Any) -> dict[str, Any]:
@@ -143,7 +147,7 @@ def _estimator_scorer(model: Any) -> dict[str, Any]:
     predictor, has_labels = model.predictor, bool(model.data.labels)
     scorer = {
         KIND: "estimator scorer",
-        "recoding": predictor.recoding,
+        "recoding": vars(predictor)["recoding"],
         "factor": 1.0,
         "offset": 0.0,
     }
@@ -166,7 +170,7 @@ def _estimator_scorer(model: Any) -> dict[str, Any]:
 
 
 def _from_counts(counts: Any) -> tuple[Any, Any]:
-    """A naive Bayes model as a linear one: the scores of an empty row, and the weights."""
+    """Restate naive Bayes as a linear model: the scores of an empty row, and the weights."""
     table, sizes = counts.table, counts.sizes
     prior = np.log2(sizes) if counts.fixed_prior is None else counts.fixed_prior
     if hasattr(counts, "alpha"):

@@ -52,7 +52,7 @@ def _is_token_list(given: object) -> bool:
 
 
 def _is_in_cells(data: Dataset, query: Query, ignored: str) -> bool:
-    """Whether something that the encoder ignored is still in the query's cells."""
+    """Tell whether something that the encoder ignored is still in the query's cells."""
     return any(
         ignored in (piece, f"{name} = {piece}")
         for name, column in data.encoder.columns.items()
@@ -83,7 +83,7 @@ def _place(data: Dataset, cells: dict[str, object], token: str) -> None:
 
 
 def _as_number(data: Dataset, column: Column, notation: Notation, cell: object) -> object:
-    """A query may name a bin, but a table needs a number: borrow one from a row in that bin."""
+    """Replace a bin's name with a number from a row in that bin, as a table needs one."""
     if not isinstance(cell, str) or column.pieces(cell) != [cell]:
         return cell
     if column.pieces(cell) == column.pieces(None):
@@ -101,11 +101,11 @@ def _as_number(data: Dataset, column: Column, notation: Notation, cell: object) 
 
 
 def _joined(column: Column, pieces: Sequence[str]) -> object:
-    """The pieces as text; as a list where no text would be read back as just these."""
+    """Return the pieces as text; as a list where no text would be read back as just these."""
     text = joint_of(column).join(pieces)
     return text if column.reads_as(text, pieces) else list(pieces)
 
 
 def joint_of(column: Column) -> str:
-    """What to write between two of a column's tokens."""
+    """Return what to write between two of a column's tokens."""
     return str(getattr(column, "separator", " "))

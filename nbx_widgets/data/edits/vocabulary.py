@@ -62,7 +62,11 @@ def shrink(data: Dataset, names: Sequence[str]) -> Moved | None:
         list(compress(old.names, flags)),
         list(compress(old.tokens, flags)),
         list(compress(old.columns, flags)),
-        {int(places[feature]): own for feature, own in old.values.items() if is_kept[feature]},
+        {
+            int(places[feature]): values
+            for feature, values in old.values.items()
+            if is_kept[feature]
+        },
     )
     columns = data.encoder.columns
     dropped = {(old.columns[f], columns[old.columns[f]].key(old.tokens[f])) for f in gone}
@@ -72,7 +76,7 @@ def shrink(data: Dataset, names: Sequence[str]) -> Moved | None:
 
 
 def _unseen(data: Dataset, queries: Iterable[Query]) -> dict[str, dict[str, str]]:
-    """By column, then key: the spelling of each piece that has no slot and was not dropped."""
+    """Return, by column and key, each piece that has no slot and was not dropped."""
     unseen: dict[str, dict[str, str]] = {}
     for query in queries:
         for name, column in data.encoder.columns.items():
@@ -86,7 +90,7 @@ def _unseen(data: Dataset, queries: Iterable[Query]) -> dict[str, dict[str, str]
 
 
 def _with_pieces(old: Features, data: Dataset, unseen: Mapping[str, Mapping[str, str]]) -> Features:
-    """New tokens come after all features, and a column's new values after its old ones."""
+    """Add new tokens after all features, and a column's new values after its old ones."""
     fresh: dict[str, tuple[str, str]] = {}
     values = dict(old.values)
     for column, pieces in unseen.items():
@@ -103,7 +107,7 @@ def _with_pieces(old: Features, data: Dataset, unseen: Mapping[str, Mapping[str,
 
 
 def _moves(old: Features, new: Features, places: Ints) -> Ints:
-    """Each old slot's new position, or -1, from each old feature's."""
+    """Return each old slot's new position, or -1, from each old feature's."""
     shifts = new.first_slots[places] - old.first_slots
     moves = np.arange(len(old.of_slot)) + shifts[old.of_slot]
     return np.where(places[old.of_slot] >= 0, moves, -1)
@@ -114,8 +118,8 @@ def _moved_keys(data: Dataset, moves: Ints) -> dict[str, Mapping[str, int]]:
         return dict(data.encoder.slots)
     to = moves.tolist()
     return {
-        name: {key: to[slot] for key, slot in own.items() if to[slot] >= 0}
-        for name, own in data.encoder.slots.items()
+        name: {key: to[slot] for key, slot in keys.items() if to[slot] >= 0}
+        for name, keys in data.encoder.slots.items()
     }
 
 

@@ -24,7 +24,7 @@ _MOST_NUMBERS = 150_000_000  # that a fit holds at once
 
 
 def chosen(data: Dataset) -> tuple[str, Choice]:
-    """The name of the model for labelled rows in memory, and why."""
+    """Name the model for labelled rows in memory, and say why."""
     sample = _sample_of(data.with_presence())
     rival = _rival_for(sample)
     title = RECIPES[rival].title.lower()
@@ -35,22 +35,26 @@ def chosen(data: Dataset) -> tuple[str, Choice]:
     affordable = max(int(_TRIAL_WORK // _work(sample, rival)), 1)
     parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds[folds != NO_FOLD])]
     parts = parts[:affordable]
-    own = np.concatenate([np.zeros(0, bool), *(_mistakes_by_counts(sample, p) for p in parts)])
-    if own.sum() < _FEWEST_MISTAKES or len(own) < _FEWEST_ROWS:
-        few = "it makes too few mistakes" if len(own) >= _FEWEST_ROWS else "there are too few rows"
+    mistakes = np.concatenate([np.zeros(0, bool), *(_mistakes_by_counts(sample, p) for p in parts)])
+    if mistakes.sum() < _FEWEST_MISTAKES or len(mistakes) < _FEWEST_ROWS:
+        few = (
+            "it makes too few mistakes"
+            if len(mistakes) >= _FEWEST_ROWS
+            else "there are too few rows"
+        )
         reason = f"{few} for another model to prove better"
         return PAPERS, Choice(f"Naive Bayes was chosen: {reason}.")
     sample = sample.with_counts()
     theirs = np.concatenate([_mistakes_by_recipe(sample, rows, rival) for rows in parts])
-    gains = own.astype(float) - theirs
-    is_better = gains.mean() >= _WORTH_IT * own.mean()
+    gains = mistakes.astype(float) - theirs
+    is_better = gains.mean() >= _WORTH_IT * mistakes.mean()
     is_better &= gains.mean() > 2 * gains.std() / np.sqrt(len(gains))
-    counts = f"in a trial on {len(own):,} held-out rows"
+    counts = f"in a trial on {len(mistakes):,} held-out rows"
     if is_better:
-        reason = f"{counts} it made {theirs.sum():,} mistakes, and naive Bayes {own.sum():,}"
+        reason = f"{counts} it made {theirs.sum():,} mistakes, and naive Bayes {mistakes.sum():,}"
         return rival, Choice(f"{RECIPES[rival].title} was chosen: {reason}.", PAPERS)
-    reason = f"{counts} it made {own.sum():,} mistakes, and {title} {theirs.sum():,}"
-    reason += ", which is not clearly better" if theirs.sum() < own.sum() else ""
+    reason = f"{counts} it made {mistakes.sum():,} mistakes, and {title} {theirs.sum():,}"
+    reason += ", which is not clearly better" if theirs.sum() < mistakes.sum() else ""
     return PAPERS, Choice(f"Naive Bayes was chosen: {reason}.")
 
 
@@ -61,22 +65,22 @@ def _sample_of(data: Dataset) -> Dataset:
     rows = np.sort(np.random.default_rng(_SEED).choice(rows, _SAMPLE, replace=False))
     present, codes = np.unique(data.codes[rows], return_inverse=True)
     labels = tuple(data.labels[code] for code in present.tolist())
-    own = data.frame.iloc[rows], data.label_column, labels, codes, data.matrix[rows], data.encoder
-    return Dataset(*own, id_column=data.id_column)
+    parts = data.frame.iloc[rows], data.label_column, labels, codes, data.matrix[rows], data.encoder
+    return Dataset(*parts, id_column=data.id_column)
 
 
 def _rival_for(data: Dataset) -> str:
-    """Boosting if the columns say more about the label than the words and tokens do."""
+    """Choose boosting if the columns say more about the label than words and tokens do."""
     is_token = data.features.is_token
     if is_token.all() or not is_token.any():
         return "logistic" if is_token.all() else "boosting"
     bits = mutual_information(data.features, data.count(), data.sizes)
-    tokens, columns = (np.sort(bits[own])[-_TELLING:].sum() for own in (is_token, ~is_token))
+    tokens, columns = (np.sort(bits[kind])[-_TELLING:].sum() for kind in (is_token, ~is_token))
     return "logistic" if tokens > columns else "boosting"
 
 
 def _work(data: Dataset, rival: str) -> float:
-    """Of one fit, roughly."""
+    """Estimate the work of one fit."""
     outputs = output_count(data)
     if rival == "logistic":
         used = min(data.matrix.shape[1], data.matrix.nnz)
@@ -100,7 +104,7 @@ def _mistakes_by_counts(data: Dataset, rows: Ints) -> Bools:
 
 def _mistakes_by_recipe(data: Dataset, rows: Ints, name: str) -> Bools:
     recipe, rest = RECIPES[name], data.without(rows)
-    inputs, known = rest.inputs_from(recipe.weighing(rest)), rest.training_positions
+    inputs, known = rest.inputs_from(recipe.preprocessor(rest)), rest.training_positions
     inputs = inputs[:, np.union1d(inputs.indices, [0])]  # a sample lacks most of the vocabulary
     estimator = recipe.fit_to(rest, inputs[known], data.codes[known])
     mistakes: Bools = estimator.predict(recipe.table(inputs[rows])) != data.codes[rows]

@@ -15,13 +15,8 @@ from nbx_widgets.models.naive_bayes.multinomial import Multinomial
 from nbx_widgets.models.naive_bayes.smoothing import Lidstone, smoothing_from
 
 AUTO = "auto"
-TITLES = {
-    "naive-bayes": "Naive Bayes",
-    "multinomial": "Multinomial naive Bayes",
-    **{name: recipe.title for name, recipe in RECIPES.items()},
-}
-_FOR_LABELS = "naive-bayes", "multinomial", "logistic", "boosting"
-_FOR_NUMBERS = "boosting", "ridge"
+_NAIVE_BAYES = {"naive-bayes": "Naive Bayes", "multinomial": "Multinomial naive Bayes"}
+TITLES = _NAIVE_BAYES | {name: recipe.title for name, recipe in RECIPES.items()}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -47,10 +42,12 @@ class _Multinomial(CountingModel):
 
 
 def choices_for(data: Dataset) -> tuple[str, ...]:
-    """The first is the default, where no trial decides."""
+    """Name the models that suit the data. The first is the default, where no trial decides."""
     if data.edit_obstacle or not data.has_rows:
-        return _FOR_LABELS[:1]
-    return _FOR_LABELS if data.labels else _FOR_NUMBERS
+        return ("naive-bayes",)
+    wanted = "labels" if data.labels else "numbers"
+    recipes = tuple(name for name, recipe in RECIPES.items() if wanted in recipe.predicts)
+    return (*_NAIVE_BAYES, *recipes) if data.labels else recipes
 
 
 def built_in(data: Dataset, choice: object = None, smoothing: object = None) -> Model:
@@ -66,12 +63,12 @@ def built_in(data: Dataset, choice: object = None, smoothing: object = None) -> 
         raise NbxError(f"smoothing is for naive Bayes, and not for {choice}. Leave it out.")
     if choice in RECIPES:
         return trained(data, choice)
-    own = smoothing_from("proportional" if smoothing is None else smoothing)
+    smoother = smoothing_from("proportional" if smoothing is None else smoothing)
     if choice == "naive-bayes":
-        return CountingModel.trained_on(data.with_presence(), own)
+        return CountingModel.trained_on(data.with_presence(), smoother)
     if smoothing == "proportional":
         raise NbxError("For multinomial, smoothing is a number above 0. It is 1 if left out.")
-    return _Multinomial.on(data, own.alpha if isinstance(own, Lidstone) else 1.0)
+    return _Multinomial.on(data, smoother.alpha if isinstance(smoother, Lidstone) else 1.0)
 
 
 def _checked(choice: object, data: Dataset) -> str:
@@ -93,17 +90,17 @@ def _checked(choice: object, data: Dataset) -> str:
 
 
 def choice_of(model: Model) -> str | None:
-    """None for a user's own model."""
+    """Name a built-in model; None for a user's own."""
     if isinstance(model.trainer, Trained):
         return model.trainer.choice
     if isinstance(model, _Multinomial):
         return "multinomial"
-    is_own = isinstance(model, CountingModel) and not model.data.encoder.is_fixed
-    return "naive-bayes" if is_own else None
+    is_built_in = isinstance(model, CountingModel) and not model.data.encoder.is_fixed
+    return "naive-bayes" if is_built_in else None
 
 
 def like(model: Model, data: Dataset) -> Model:
-    """The same built-in model, on other data."""
+    """Train the same built-in model on other data."""
     if isinstance(model, CountingModel) and not isinstance(model.counts, Multinomial):
         return CountingModel.trained_on(data.with_presence(), model.counts.smoothing)
     return built_in(data, choice_of(model), getattr(getattr(model, "counts", None), "alpha", None))

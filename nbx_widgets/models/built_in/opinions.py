@@ -30,17 +30,22 @@ class Part(NamedTuple):
 
 
 def parts_of(data: Dataset, folds: Ints) -> list[Part]:
-    """Together they give each opinion on every row that has a fold."""
+    """Split up the work that gives each opinion on every row that has a fold."""
     data = data if data.encoder.is_fixed else data.with_counts()
     rows, has_tokens = np.flatnonzero(folds != NO_FOLD), data.features.is_token.any()
     if data.labels:
-        choices = ["logistic"] * bool(has_tokens) + ["boosting"] * bool(data.features.values)
+        choices = ["logistic"] if has_tokens else []
+        if data.features.values:
+            choices.append("boosting")
         parts = [Part("naive Bayes", rows, partial(_by_counts, data, rows))]
     else:
         choices, parts = ["ridge", "boosting"], []
-    for own in (np.flatnonzero(folds == fold) for fold in np.unique(folds[rows])):
-        parts += [Part(name, own, partial(_by_recipe, data, own, name)) for name in choices]
-        parts += [Part("neighbours", own, partial(_by_neighbours, data, own))] * bool(data.labels)
+    for held_out in (np.flatnonzero(folds == fold) for fold in np.unique(folds[rows])):
+        parts += [
+            Part(name, held_out, partial(_by_recipe, data, held_out, name)) for name in choices
+        ]
+        if data.labels:
+            parts.append(Part("neighbours", held_out, partial(_by_neighbours, data, held_out)))
     return parts
 
 
@@ -49,16 +54,16 @@ def _by_counts(data: Dataset, rows: Ints) -> Floats:
     counts = NaiveBayes(data.features, data.count(), np.maximum(data.sizes, 1), Proportional())
     scores = np.empty((len(rows), len(data.labels)))
     for code in np.unique(data.codes[rows]).tolist():
-        is_own = data.codes[rows] == code
-        scores[is_own] = counts.held_out_scores(data.matrix[rows[is_own]], code)
+        has_label = data.codes[rows] == code
+        scores[has_label] = counts.held_out_scores(data.matrix[rows[has_label]], code)
     scores /= np.sqrt(1 + data.lengths[rows, None])
     return scores
 
 
 def _by_recipe(data: Dataset, rows: Ints, choice: str) -> Floats:
     recipe, rest = RECIPES[choice], data.without(rows)
-    weighing, estimator = recipe.fit(rest)
-    table = recipe.table(rest.inputs_from(weighing)[rows])
+    preprocessor, estimator = recipe.fit(rest)
+    table = recipe.table(rest.inputs_from(preprocessor)[rows])
     if not data.labels:
         numbers: Floats = estimator.predict(table)[:, None]
         return numbers
@@ -69,17 +74,17 @@ def _by_recipe(data: Dataset, rows: Ints, choice: str) -> Floats:
 
 
 def _by_neighbours(data: Dataset, rows: Ints) -> Floats:
-    """Votes by the square of the cosine, with a little for every label."""
+    """Let neighbours vote by the square of the cosine, with a little for every label."""
     vectors, candidates = data.inputs_from(as_one_text(data)), data.training_positions
     if len(candidates) > (most := max(_PAIRS // len(candidates), _FEWEST_CANDIDATES)):
         candidates = np.sort(np.random.default_rng(0).choice(candidates, most, replace=False))
     others, count = sparse.csr_array(vectors[candidates].T), min(_NEIGHBOURS, len(candidates))
     votes = np.zeros((len(rows), len(data.labels)))
-    for own in blocks(len(rows), len(candidates)):
-        cosines = (vectors[rows[own]] @ others).toarray()
-        cosines[rows[own, None] == candidates] = 0
+    for block in blocks(len(rows), len(candidates)):
+        cosines = (vectors[rows[block]] @ others).toarray()
+        cosines[rows[block, None] == candidates] = 0
         nearest = np.argpartition(-cosines, count - 1, axis=1)[:, :count]
         cells = np.arange(len(cosines))[:, None], data.codes[candidates[nearest]]
-        np.add.at(votes[own], cells, np.take_along_axis(cosines, nearest, axis=1) ** 2)
+        np.add.at(votes[block], cells, np.take_along_axis(cosines, nearest, axis=1) ** 2)
     logs: Floats = np.log(votes + 0.05 * votes.mean(axis=1, keepdims=True) + 0.001)
     return logs

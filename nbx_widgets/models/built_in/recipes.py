@@ -1,16 +1,16 @@
 """The scikit-learn estimators among the built-in models, with settings that suit the columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Label, Sparse
-from nbx_widgets.models.built_in.weighing import Weighing, for_linear, for_trees
+from nbx_widgets.models.built_in.weighing import StandardPreprocessor, for_linear, for_trees
 from nbx_widgets.models.fitted import Family, Fitted
 from nbx_widgets.models.linear import adapter as linear
 from nbx_widgets.models.model import Model
@@ -28,15 +28,16 @@ _FEW_ENTRIES = 500_000
 class Recipe:
     title: str
     family: Family
-    weighing: Callable[[Dataset], Weighing]
+    preprocessor: Callable[[Dataset], StandardPreprocessor]
     estimator: Callable[[Dataset], Any]
+    predicts: Collection[Literal["labels", "numbers"]]
     is_dense: bool = False
 
-    def fit(self, data: Dataset) -> tuple[Weighing, Any]:
-        """To the training rows. The estimator knows the labels by their codes."""
-        weighing, rows = self.weighing(data), data.training_positions
+    def fit(self, data: Dataset) -> tuple[StandardPreprocessor, Any]:
+        """Fit to the training rows. The estimator knows the labels by their codes."""
+        preprocessor, rows = self.preprocessor(data), data.training_positions
         truths = data.codes[rows] if data.labels else data.truths[rows]
-        return weighing, self.fit_to(data, data.inputs_from(weighing)[rows], truths)
+        return preprocessor, self.fit_to(data, data.inputs_from(preprocessor)[rows], truths)
 
     def fit_to(self, data: Dataset, inputs: Sparse, truths: Any) -> Any:
         estimator = self.estimator(data)
@@ -54,7 +55,7 @@ class Recipe:
 
 @cache
 def _thread_pools() -> ThreadpoolController:
-    """Finding them takes milliseconds. scikit-learn's are loaded by the first call."""
+    """Find the thread pools, once. scikit-learn's are loaded by the first call."""
     return ThreadpoolController()
 
 
@@ -71,7 +72,7 @@ def _ridge(_data: Dataset) -> Any:
 
 
 def output_count(data: Dataset) -> int:
-    """Two labels share one score. Boosting grows a tree a stage for each."""
+    """Count the scores; two labels share one. Boosting grows a tree a stage for each."""
     return len(data.labels) if len(data.labels) > 2 else 1
 
 
@@ -98,28 +99,30 @@ def _boosting(data: Dataset) -> Any:
     )
 
 
-def _for_logistic(data: Dataset) -> Weighing:
+def _for_logistic(data: Dataset) -> StandardPreprocessor:
     return for_linear(data, _C**-0.5)
 
 
-def _for_ridge(data: Dataset) -> Weighing:
+def _for_ridge(data: Dataset) -> StandardPreprocessor:
     return for_linear(data, 1.0)
 
 
-def _for_boosting(data: Dataset) -> Weighing:
+def _for_boosting(data: Dataset) -> StandardPreprocessor:
     return for_trees(data, MOST_COLUMNS)
 
 
 RECIPES = {
-    "logistic": Recipe("Logistic regression", linear.adapt, _for_logistic, _logistic),
-    "ridge": Recipe("Ridge regression", linear.adapt, _for_ridge, _ridge),
-    "boosting": Recipe("Boosting", trees.adapt, _for_boosting, _boosting, is_dense=True),
+    "logistic": Recipe("Logistic regression", linear.adapt, _for_logistic, _logistic, ["labels"]),
+    "boosting": Recipe(
+        "Boosting", trees.adapt, _for_boosting, _boosting, ["labels", "numbers"], is_dense=True
+    ),
+    "ridge": Recipe("Ridge regression", linear.adapt, _for_ridge, _ridge, ["numbers"]),
 }
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Trained(Fitted):
-    """A recipe's estimator, for its family to explain like a user's own. Its one step weighs."""
+    """A recipe's estimator, for its family to explain like a user's own. Its one step preprocesses."""
 
     choice: str
 
@@ -128,10 +131,14 @@ class Trained(Fitted):
     @classmethod
     def on(cls, data: Dataset, choice: str) -> "Trained":
         recipe = RECIPES[choice]
-        weighing, final = recipe.fit(data)
+        preprocessor, final = recipe.fit(data)
         recoding = Recoding("array", final.n_features_in_) if recipe.is_dense else None
-        own: dict[str, Any] = {"choice": choice, "known_labels": data.labels, "recoding": recoding}
-        return cls([weighing], final, [], recipe.family, **own)
+        known: dict[str, Any] = {
+            "choice": choice,
+            "known_labels": data.labels,
+            "recoding": recoding,
+        }
+        return cls([preprocessor], final, [], recipe.family, **known)
 
     @property
     def name(self) -> str:

@@ -18,7 +18,7 @@ from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 
 
 @dataclass(frozen=True, eq=False)
-class Weighing:
+class StandardPreprocessor:
     """The built-in models' preprocessor: some slots, each times a weight, and then some numbers."""
 
     slots: Ints
@@ -63,20 +63,22 @@ def tf_idf(idf: Floats) -> Any:
     return transformer
 
 
-def every_slot(features: Features) -> Weighing:
+def every_slot(features: Features) -> StandardPreprocessor:
     """Keep every slot as it is, bins included."""
     count = len(features.of_slot)
-    return Weighing(np.arange(count), np.ones(count), np.zeros(count, bool), np.arange(0))
+    return StandardPreprocessor(
+        np.arange(count), np.ones(count), np.zeros(count, bool), np.arange(0)
+    )
 
 
-def as_one_text(data: Dataset) -> Weighing:
-    """Every slot as a word, so that the product of two rows is their cosine."""
+def as_one_text(data: Dataset) -> StandardPreprocessor:
+    """Treat every slot as a word, so that the product of two rows is their cosine."""
     every = every_slot(data.features)
     return replace(every, weights=_rarity(data), is_tf_idf=~every.is_tf_idf)
 
 
-def for_linear(data: Dataset, column_weight: float) -> Weighing:
-    """TF-IDF for tokens. Categories are one-hot and numbers standardised, both times the weight."""
+def for_linear(data: Dataset, column_weight: float) -> StandardPreprocessor:
+    """Use TF-IDF, and one-hot categories and standardised numbers times the weight."""
     features, measured = data.features, _measured(data)
     is_kept = ~np.isin(features.of_slot, measured)
     for feature in measured.tolist():  # that a number is missing may say something too
@@ -86,15 +88,17 @@ def for_linear(data: Dataset, column_weight: float) -> Weighing:
     weights = np.where(is_token, _rarity(data), column_weight)
     rows = data.training_positions
     known = pd.DataFrame({feature: data.values[feature][rows] for feature in measured.tolist()})
-    centres, spreads = (own.fillna(0).to_numpy(float) for own in (known.mean(), known.std(ddof=0)))
+    centres, spreads = (
+        figure.fillna(0).to_numpy(float) for figure in (known.mean(), known.std(ddof=0))
+    )
     varies = (known.max() > known.min()).to_numpy(bool)
     scales = np.divide(column_weight, spreads, out=np.zeros(len(measured)), where=varies)
     slots = np.flatnonzero(is_kept)
-    return Weighing(slots, weights[slots], is_token[slots], measured, centres, scales)
+    return StandardPreprocessor(slots, weights[slots], is_token[slots], measured, centres, scales)
 
 
-def for_trees(data: Dataset, most: int) -> Weighing:
-    """The tokens, categories and numbers that say most about the label, by chi-squared."""
+def for_trees(data: Dataset, most: int) -> StandardPreprocessor:
+    """Choose the tokens, categories and numbers that say most, by chi-squared."""
     labelled, features = data if data.labels else in_fifths(data), data.features
     counts = labelled.count()
     expected = counts.sum(axis=1, keepdims=True) * labelled.sizes / len(labelled)
@@ -107,17 +111,17 @@ def for_trees(data: Dataset, most: int) -> Weighing:
         slots[chosen[chosen < len(slots)]],
         measured[chosen[chosen >= len(slots)] - len(slots)],
     )
-    return Weighing(slots, np.ones(len(slots)), np.zeros(len(slots), bool), measured)
+    return StandardPreprocessor(slots, np.ones(len(slots)), np.zeros(len(slots), bool), measured)
 
 
 def _rarity(data: Dataset) -> Floats:
-    """The smoothed inverse document frequency; 0 for what no training row holds."""
+    """Return the smoothed inverse document frequency; 0 for what no training row holds."""
     holders = data.count_in(data.training_positions)
     return np.where(holders > 0, 1 + np.log((1 + len(data)) / (1 + holders)), 0.0)
 
 
 def _measured(data: Dataset) -> Ints:
-    """The features that are numbers or dates."""
+    """Return the features that are numbers or dates."""
     features, columns = data.features, data.encoder.columns
     valued = features.valued.tolist()
     return np.array([at for at in valued if notation_of(columns[features.columns[at]])], np.intp)

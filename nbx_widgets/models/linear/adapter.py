@@ -24,6 +24,8 @@ _REGRESSORS = ("LinearModel", "BaseSGDRegressor")
 
 def adapt(fitted: Fitted) -> Model | None:
     final = fitted.final
+    if "method" in fitted.options and is_a(final, "LogisticRegression"):
+        return None  # it is asked for as a network
     heads = final.estimators_ if is_a(final, "OneVsRestClassifier") else [final]
     if all(is_a(head, *_CLASSIFIERS) and hasattr(head, "coef_") for head in heads):
         return _classifier(fitted, heads)
@@ -74,7 +76,7 @@ def _regressor(fitted: Fitted) -> LinearRegressor:
 
 
 def _coefficients(head: Any) -> Floats:
-    """Inputs x outputs, with the intercepts as a last row."""
+    """Return inputs x outputs, with the intercepts as a last row."""
     weights = np.atleast_2d(head.coef_.toarray() if sparse.issparse(head.coef_) else head.coef_)
     table = np.vstack([weights.T, np.broadcast_to(head.intercept_, len(weights))])
     return np.array(table, dtype=float, order="C")

@@ -17,10 +17,10 @@ from nbx_widgets.models.naive_bayes.multinomial import Multinomial
 from nbx_widgets.models.naive_bayes.parameters import absent_weights, in_bits, parameters_of
 from nbx_widgets.models.naive_bayes.smoothing import Lidstone
 from nbx_widgets.models.parametric import ParametricModel
-from nbx_widgets.models.pipelines.encoder import Allowed
 from nbx_widgets.models.pipelines.input_format import Reads
 from nbx_widgets.models.pipelines.rows import pipeline_of
 from nbx_widgets.models.pipelines.steps import is_a, leaves
+from nbx_widgets.models.pipelines.transformers import InputRange
 from nbx_widgets.models.scale import BITS, Scale
 
 _OF_TOKENS = ("BernoulliNB", "MultinomialNB", "ComplementNB")
@@ -62,7 +62,7 @@ def adapt(fitted: Fitted) -> Model | None:
 
 
 def _saw_labels(step: Any) -> bool:
-    """Taking a row out of the counts would leave it in what such a step has learnt."""
+    """Tell whether a step learnt from the labels, which counts could not then forget."""
     return is_a(step, "SelectorMixin", "TargetEncoder") and not is_a(step, "VarianceThreshold")
 
 
@@ -73,22 +73,26 @@ def _reads(classifier: Any) -> Reads:
     if is_a(classifier, "CategoricalNB"):
         label = classifier.class_log_prior_.argmax()
         tables = classifier.feature_log_prob_
-        return Reads(width, codes=[(own.shape[1], int(own[label].argmax())) for own in tables])
+        return Reads(
+            width, codes=[(table.shape[1], int(table[label].argmax())) for table in tables]
+        )
     return Reads(width, "matrix", threshold=getattr(classifier, "binarize", None))
 
 
 def _guarded(data: Dataset, counts: Counts) -> Dataset:
-    """The data, with an encoder that refuses what the counts could not take."""
+    """Make the data's featurizer refuse what the counts could not take."""
     encoder = pipeline_of(data)
     if isinstance(counts, NaiveBayes):
-        return replace(data, encoder=replace(encoder, allowed=Allowed(0, 2, is_whole=True)))
+        return replace(data, encoder=replace(encoder, allowed=InputRange(0, 2, is_whole=True)))
     return (
-        data if encoder.is_gathered else replace(data, encoder=replace(encoder, allowed=Allowed(0)))
+        data
+        if encoder.is_gathered
+        else replace(data, encoder=replace(encoder, allowed=InputRange(0)))
     )
 
 
 def _counts(classifier: Any, data: Dataset, tolerance: float) -> Counts | str:
-    """The counts of the data's rows, if the model's parameters follow from them; else why not."""
+    """Count the data's rows, if the model's parameters follow from them; else say why not."""
     alpha = np.array(classifier.alpha, dtype=float)
     alpha = alpha if classifier.force_alpha else np.maximum(alpha, _LEAST_ALPHA)
     prior = in_bits(classifier.class_log_prior_)
@@ -117,7 +121,7 @@ def _counts(classifier: Any, data: Dataset, tolerance: float) -> Counts | str:
             (absent_weights(weights), (data.sizes - sums + alpha) / totals),
         ]
     pairs += [] if is_fixed else [(prior, data.sizes / len(data))]
-    agrees = all(_agree(own, chances, tolerance) for own, chances in pairs)
+    agrees = all(_agree(bits, chances, tolerance) for bits, chances in pairs)
     return model if agrees else "has parameters that were changed after fitting"
 
 

@@ -45,7 +45,7 @@ def network_model(
     labels: tuple[Label, ...] | None = None,
     notes: tuple[str, ...] = (),
 ) -> NetworkModel:
-    """`labels` is empty for a number; None leaves them to y."""
+    """Make a network's model. `labels` is empty for a number; None leaves them to y."""
     link, known = network.layers[-1].link, [*NetworkModel.setting_names, "groups", "name"]
     if network.outputs > 1 and link != SOFTMAX:
         raise NbxError(
@@ -69,7 +69,7 @@ def network_model(
 
 
 def _labels(network: Network, fitted: Fitted) -> tuple[Label, ...]:
-    """Output k belongs to label k, or to the k-th of y's sorted values."""
+    """Name the outputs: output k is label k, or the k-th of y's sorted values."""
     link = network.layers[-1].link
     if link != SOFTMAX and link.name not in ("sigmoid", "probit"):
         return ()
@@ -110,7 +110,7 @@ def _layers(final: Any, name: str) -> list[tuple[Any, Any, str]]:
 
 
 def _logistic_link(final: Any) -> str:
-    """Older versions of scikit-learn also fit forms that are not one layer of a network."""
+    """Name the link. Older scikit-learn also fits forms that are not one layer of a network."""
     link = "softmax" if len(final.classes_) > 2 else "sigmoid"
     form = getattr(final, "multi_class", None)
     is_one_vs_rest = form == "ovr" or (form != "multinomial" and final.solver == "liblinear")

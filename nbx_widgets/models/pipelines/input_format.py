@@ -39,7 +39,7 @@ class InputFormat:
     is_dense: bool = False  # it cannot be given a sparse matrix
 
     def table(self, rows: Any) -> pd.DataFrame:
-        """X with its columns under `names`, and any others that it has."""
+        """Return X with its columns under `names`, and any others that it has."""
         if self.form == "documents":
             return _documents(rows).to_frame(self.names[0])
         if isinstance(rows, pd.DataFrame):
@@ -69,7 +69,7 @@ class InputFormat:
         return inferred
 
     def matrix(self, rows: Any) -> Sparse:
-        """X as a tidy sparse matrix of our own."""
+        """Return a copy of X as a tidy sparse matrix."""
         if isinstance(rows, pd.DataFrame):
             rows = self.table(rows)[list(self.names)]
             rows = rows.sparse.to_coo() if hasattr(rows, "sparse") else rows.to_numpy(dtype=float)
@@ -79,7 +79,7 @@ class InputFormat:
         return tidied(rows)
 
     def of_table(self, frame: pd.DataFrame) -> Any:
-        """A table's rows as the model takes them, in a copy that it may overwrite."""
+        """Copy a table's rows as the model takes them. It may overwrite the copy."""
         if self.form == "documents":
             return frame[self.names[0]].tolist()
         frame = frame[list(self.names)]
@@ -97,7 +97,7 @@ class InputFormat:
         return rows if names is None else pd.DataFrame(rows, columns=list(names))
 
     def of_columns(self, columns: Sequence[Any]) -> Any:
-        """An array for each raw column, as the model takes them."""
+        """Join an array for each raw column, as the model takes them."""
         if self.form == "documents":
             return columns[0].tolist()
         if all(cells.dtype == float for cells in columns):
@@ -129,7 +129,7 @@ def default_names(count: int) -> list[str]:
 
 
 def tidied(rows: Any) -> Sparse:
-    """A CSR copy of floats, with sorted entries and no stored zero."""
+    """Return a CSR copy of floats, with sorted entries and no stored zero."""
     if not sparse.issparse(rows):
         return sparse.csr_array(np.asarray(rows, dtype=float))
     matrix = sparse.csr_array(rows, dtype=float, copy=True)
@@ -139,7 +139,7 @@ def tidied(rows: Any) -> Sparse:
 
 
 def _grid(rows: Any) -> Any:
-    """As objects, or one word would turn a list's numbers into text."""
+    """Make an array. A list becomes objects, or one word would turn its numbers into text."""
     return np.asarray(rows, dtype=None if hasattr(rows, "shape") else object)
 
 
@@ -162,10 +162,10 @@ def input_format_of(
     rows: Any,
     feature_names: list[str] | None,
 ) -> InputFormat:
-    """`first` is the step that the raw rows go to. It has no `width` if they are texts."""
+    """Work out the format. `first` is the first step, which has no `width` if it reads texts."""
     if width is None:
-        own = rows.columns[0] if isinstance(rows, pd.DataFrame) else getattr(rows, "name", None)
-        return InputFormat("documents", [own if isinstance(own, str) else "text"], None)
+        name = rows.columns[0] if isinstance(rows, pd.DataFrame) else getattr(rows, "name", None)
+        return InputFormat("documents", [name if isinstance(name, str) else "text"], None)
     fitted = list(first.feature_names_in_) if hasattr(first, "feature_names_in_") else None
     if feature_names is not None:
         names = feature_names
@@ -192,7 +192,7 @@ def input_format_of(
 
 
 def _looks_like_tokens(rows: Any) -> bool:
-    """Whether a dense X is all 0 and 1, or wide, never negative and nearly all 0."""
+    """Tell whether a dense X is all 0 and 1, or wide, never negative and nearly all 0."""
     grid = np.asarray(rows)
     if grid.ndim != 2 or grid.dtype.kind not in "biuf" or not grid.size or not grid.min() >= 0:
         return False

@@ -47,7 +47,7 @@ class Lineage:
 
     @classmethod
     def of(cls, steps: Sequence[Any], width: int) -> tuple["Lineage", list[Origin]]:
-        """What the steps do to so many raw columns, and where each of their outputs comes from."""
+        """Trace the steps from so many raw columns, and return where each output comes from."""
         lineage = cls()
         try:
             return lineage, lineage.through(steps, [Origin(place) for place in range(width)])
@@ -68,7 +68,7 @@ class Lineage:
             return [origins[place] for place in step.get_support(indices=True)]
         if is_a(step, "FeatureUnion"):
             parts = [part for _, part in step.transformer_list if part != "drop"]
-            return [own for part in parts for own in self.through(flattened(part), origins)]
+            return [origin for part in parts for origin in self.through(flattened(part), origins)]
         if is_a(step, "TfidfTransformer", "Normalizer"):
             self.weighs_tokens |= is_a(step, "TfidfTransformer")
             self.coupled.update(origin.column for origin in origins if step.norm)
@@ -81,10 +81,10 @@ class Lineage:
         self.by_column = True
         if is_a(step, "ColumnTransformer"):
             return [
-                own
+                origin
                 for _, part, chosen in step.transformers_
                 if part != "drop" and (given := [origins[at] for at in places_of(step, chosen)])
-                for own in self.through(flattened(part), given)
+                for origin in self.through(flattened(part), given)
             ]
         if is_a(step, "SimpleImputer"):
             return self._imputed(step, origins)
@@ -147,11 +147,15 @@ def _changed(origins: list[Origin]) -> list[Origin]:
 
 
 def _repeated(origins: list[Origin], widths: Any) -> list[Origin]:
-    return [own for own, width in zip(_changed(origins), widths, strict=True) for _ in range(width)]
+    return [
+        origin
+        for origin, width in zip(_changed(origins), widths, strict=True)
+        for _ in range(width)
+    ]
 
 
 def _keeps_zero(scaler: Any) -> bool:
-    """Whether it can take a sparse matrix, and so leaves an absent token at 0."""
+    """Tell whether a scaler can take a sparse matrix, and so leaves an absent token at 0."""
     if is_a(scaler, "Binarizer"):
         return bool(scaler.threshold >= 0)
     if is_a(scaler, "StandardScaler"):
@@ -162,7 +166,7 @@ def _keeps_zero(scaler: Any) -> bool:
 
 
 def places_of(transformer: Any, chosen: Any) -> list[int]:
-    """The positions that a ColumnTransformer's choice of columns stands for."""
+    """Return the positions that a ColumnTransformer's choice of columns stands for."""
     places = pd.Series(range(transformer.n_features_in_))
     keys = [chosen.start, chosen.stop] if isinstance(chosen, slice) else np.atleast_1d(chosen)
     if any(isinstance(key, str) for key in keys):

@@ -39,7 +39,7 @@ class Codes:
 
     def of(self, cells: "pd.Series[Any]") -> Floats:
         places, distinct = pd.factorize(cells)
-        codes = np.array([*(self._code(own, own) for own in distinct.tolist()), 0.0])[places]
+        codes = np.array([*(self._code(cell, cell) for cell in distinct.tolist()), 0.0])[places]
         # A model may tell None from NaN.
         codes[places < 0] = [
             self._code((None, repr(gap)), gap) for gap in cells[places < 0].tolist()
@@ -61,12 +61,12 @@ class Pieces:
 
     def __init__(self, cell: object) -> None:
         self._cell, found = cell, list(_PIECE.finditer(cell if isinstance(cell, str) else ""))
-        self.tokens = [own[1].lower() for own in found]
-        self._written = [own[0] for own in found]
-        self._spaced = [f"{own[1]} " for own in found]
+        self.tokens = [match[1].lower() for match in found]
+        self._written = [match[0] for match in found]
+        self._spaced = [f"{match[1]} " for match in found]
 
     def keeping(self, is_kept: Sequence[bool], *, is_as_written: bool) -> object:
-        """Where punctuation is left out, spaces have to keep the words apart."""
+        """Join some pieces. Where punctuation is left out, spaces keep the words apart."""
         if is_as_written and all(is_kept):
             return self._cell
         return "".join(compress(self._written if is_as_written else self._spaced, is_kept)).strip()
@@ -92,12 +92,14 @@ class Recoding:
         categories: Mapping[int, Any] | None = None,
         texts: Collection[int] = (),
     ) -> "Recoding":
-        """For rows like these. `categories` has the type of each column known to be one."""
+        """Make one for rows like these. `categories` has the type of each known category."""
         if sparse.issparse(rows):
             return cls("sparse", rows.shape[1])
         frame = _frame(rows).infer_objects()
-        dtypes = {at: own for at, own in enumerate(frame.dtypes) if own != "float64"}
-        coded = {at for at, own in dtypes.items() if own.kind not in "iuf"} | set(categories or ())
+        dtypes = {at: dtype for at, dtype in enumerate(frame.dtypes) if dtype != "float64"}
+        coded = {at for at, dtype in dtypes.items() if dtype.kind not in "iuf"} | set(
+            categories or ()
+        )
         plan = cls(
             _container(rows, names),
             frame.shape[1],
@@ -109,11 +111,11 @@ class Recoding:
         return plan.learnt_from(rows)
 
     def like(self, rows: Any) -> "Recoding":
-        """For what the clones of a pipeline's steps give: the same categories, by name or place."""
+        """Make one for what cloned steps give, with the same categories by name or place."""
         names = list(rows.columns) if isinstance(rows, pd.DataFrame) else None
         if names != self.names or rows.shape[1] != self.width:
-            own = dict(zip(self.names or (), range(self.width), strict=False))
-            moved = {at: own.get(name) for at, name in enumerate(names or ())}
+            places = dict(zip(self.names or (), range(self.width), strict=False))
+            moved = {at: places.get(name) for at, name in enumerate(names or ())}
         else:
             moved = {place: place for place in self.codes}
         categories = {
@@ -126,7 +128,7 @@ class Recoding:
     def learnt_from(
         self, rows: Any, stop_words: Mapping[int, Collection[str]] | None = None
     ) -> "Recoding":
-        """With the categories and the words of these rows."""
+        """Learn the categories and the words of these rows."""
         if not self.codes:
             return self
         from sklearn.feature_extraction.text import CountVectorizer
@@ -149,7 +151,7 @@ class Recoding:
         return replace(self, dtypes=dtypes, codes=codes, words=words)
 
     def leaving_out(self, places: Collection[int], rows: Any = None) -> "Recoding":
-        """These columns are no inputs. The estimator gets one row's value there, or a gap."""
+        """Leave columns out of the inputs. The estimator gets one row's value there, or a gap."""
         blanks, codes = dict(self.blanks), dict(self.codes)
         for place in set(places) - blanks.keys():
             if self.container == "sparse":
@@ -160,7 +162,9 @@ class Recoding:
             if place in codes:
                 codes[place] = Codes(first)
             blanks[place] = (codes[place].of(first) if place in codes else first)[0]
-        words = {place: own for place, own in self.words.items() if place not in blanks}
+        words = {
+            place: vectoriser for place, vectoriser in self.words.items() if place not in blanks
+        }
         return replace(self, blanks=blanks, codes=codes, words=words)
 
     @property
@@ -169,7 +173,9 @@ class Recoding:
 
     @property
     def input_count(self) -> int:
-        return len(self.kept) + sum(len(own.vocabulary_) for own in self.words.values())
+        return len(self.kept) + sum(
+            len(vectoriser.vocabulary_) for vectoriser in self.words.values()
+        )
 
     @property
     def dense_width(self) -> int:
@@ -178,7 +184,7 @@ class Recoding:
 
     @property
     def n_features_in_(self) -> int | None:
-        """As scikit-learn's steps have it; None for a list of texts."""
+        """The width, as scikit-learn's steps have it; None for a list of texts."""
         return self.width if self.container in ("table", "array", "sparse") else None
 
     @property
@@ -210,11 +216,14 @@ class Recoding:
         columns[:, is_number] = frame.iloc[:, kept[is_number]].to_numpy(float, na_value=np.nan)
         for at in np.flatnonzero(~is_number).tolist():
             columns[:, at] = self.codes[int(kept[at])].of(frame.iloc[:, kept[at]])
-        words = [own.transform(_texts(frame.iloc[:, place])) for place, own in self.words.items()]
+        words = [
+            vectoriser.transform(_texts(frame.iloc[:, place]))
+            for place, vectoriser in self.words.items()
+        ]
         return sparse.hstack([sparse.csr_array(columns), *words]) if words else columns
 
     def table(self, inputs: Sparse, texts: Mapping[int, Sequence[object]] | None = None) -> Any:
-        """The rows as the estimator takes them; with other `texts` than their own, by column."""
+        """Return the rows as the estimator takes them, perhaps with other `texts` by column."""
         kept = self.kept
         inputs = inputs[:, : len(kept)] if inputs.shape[1] > len(kept) else inputs
         if self.container == "sparse":
@@ -259,7 +268,7 @@ class Recoding:
         return pieces.keeping([token not in dropped for token in pieces.tokens], is_as_written=True)
 
     def in_container(self, raw: Any) -> Any:
-        """Raw rows with no cell recoded, as the estimator takes them."""
+        """Return raw rows with no cell recoded, as the estimator takes them."""
         if self.container == "series":
             return pd.Series(raw)
         if self.container == "table":

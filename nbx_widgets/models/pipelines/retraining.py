@@ -7,34 +7,39 @@ from contextlib import contextmanager, redirect_stdout
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Floats, Ints, Sparse
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.schema.frames import as_array, as_pandas
+from nbx_widgets.data.types import Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError, in_brief
-from nbx_widgets.models.pipelines.boosters import (
-    fit_settings,
-    is_lightgbm,
-    knows_codes,
-    like_fitted,
-    unfitted,
-)
+from nbx_widgets.io.pairs import label_cells
 from nbx_widgets.models.pipelines.lineage import Lineage, Origin
 from nbx_widgets.models.pipelines.recoding import REST, Recoding
 from nbx_widgets.models.pipelines.rows import pipeline_of
-from nbx_widgets.models.pipelines.steps import Resampling, is_a, leaves
-from nbx_widgets.models.pipelines.text_column import VectorisedColumn
+from nbx_widgets.models.pipelines.steps import (
+    Resampling,
+    fit_settings,
+    is_a,
+    is_lightgbm,
+    knows_codes,
+    leaves,
+    like_fitted,
+    unfitted,
+)
+from nbx_widgets.models.pipelines.token_columns import VectorisedColumn
 from nbx_widgets.models.pipelines.transformers import reading
-from nbx_widgets.models.pipelines.value_columns import Category
+from nbx_widgets.models.pipelines.value_columns import ExactCategoryColumn
 
 SEED = 0  # for a model that has none, or each fit would differ with no edit at all
 
 
 @dataclass(frozen=True, eq=False)
-class Ignoring:
+class InputSelector:
     """A last step, which leaves out the inputs of the features that edits have dropped."""
 
     kept: Ints
@@ -47,41 +52,41 @@ class Ignoring:
 
 
 def can_refit(parts: list[Any]) -> bool:
-    """Not with a part that was fitted elsewhere, as that has seen every row that is held out."""
+    """Tell whether clones can be fitted. A frozen part has seen the rows that are held out."""
     if not hasattr(parts[-1], "get_params"):
         return False
     try:
         estimators = [
-            getattr(own, "sampler", own) for own in parts if not isinstance(own, Ignoring)
+            getattr(part, "sampler", part) for part in parts if not isinstance(part, InputSelector)
         ]
-        within = [own for part in estimators for own in _within(cloned(part))]
+        within = [step for part in estimators for step in _within(cloned(part))]
     except (TypeError, RuntimeError):  # it does not keep to scikit-learn's conventions
         return False
     return not any(
-        is_a(own, "FrozenEstimator") or getattr(own, "cv", None) == "prefit" for own in within
+        is_a(step, "FrozenEstimator") or getattr(step, "cv", None) == "prefit" for step in within
     )
 
 
 def cloned(model: Any, seed: int | None = None) -> Any:
-    """With a `seed` in place of its own."""
+    """Clone a model, with `seed` in place of its own."""
     fresh = unfitted(model)
-    for own, original in zip(_within(fresh), _within(model), strict=True):
-        like_fitted(own, original)
+    for step, original in zip(_within(fresh), _within(model), strict=True):
+        like_fitted(step, original)
     # LightGBM without a seed has fixed ones of its own.
-    for own in _within(fresh):
-        is_seeded = getattr(own, "random_state", SEED) is not None or is_lightgbm(own)
-        if hasattr(own, "random_state") and not (is_seeded and seed is None):
-            own.random_state = seed or SEED
+    for step in _within(fresh):
+        is_seeded = getattr(step, "random_state", SEED) is not None or is_lightgbm(step)
+        if hasattr(step, "random_state") and not (is_seeded and seed is None):
+            step.random_state = seed or SEED
     _admit_unknown(_within(fresh))
     return fresh
 
 
 def _within(model: Any) -> list[Any]:
-    return [model, *(own for own in model.get_params().values() if hasattr(own, "fit"))]
+    return [model, *(step for step in model.get_params().values() if hasattr(step, "fit"))]
 
 
 def _admit_unknown(steps: Iterable[Any]) -> None:
-    """A category may be only in rows that are held out, removed or new."""
+    """Let encoders take a category that is only in held-out, removed or new rows."""
     for step in steps:
         if is_a(step, "OneHotEncoder") and step.handle_unknown == "error":
             step.handle_unknown = "ignore"
@@ -90,14 +95,19 @@ def _admit_unknown(steps: Iterable[Any]) -> None:
 
 
 def admitting_new_values(data: Dataset) -> Dataset:
-    """The data with an encoder that lets an edit bring a category which the model never saw."""
+    """Let edits to the data bring a category that the model never saw."""
     encoder = pipeline_of(data)
-    closed = [c for c in encoder.columns.values() if isinstance(c, Category) and c.is_closed]
+    closed = [
+        c for c in encoder.columns.values() if isinstance(c, ExactCategoryColumn) and c.is_closed
+    ]
     if not closed:
         return data
     steps = deepcopy(list(encoder.transformers.steps))
     _admit_unknown(leaves(steps))
-    columns = {**encoder.columns, **{own.name: replace(own, is_closed=False) for own in closed}}
+    columns = {
+        **encoder.columns,
+        **{column.name: replace(column, is_closed=False) for column in closed},
+    }
     transformers = replace(encoder.transformers, steps=steps)
     return replace(
         data, encoder=replace(encoder, columns=columns, transformers=transformers, allowed=None)
@@ -113,7 +123,7 @@ def refit(
     weights: Floats | None,
     seed: int | None,
 ) -> tuple[list[Any], Any, list[Any], Recoding | None]:
-    """Clones of what `taken_apart` gives, fitted to the data's training rows."""
+    """Fit clones of what `taken_apart` gives to the data's training rows."""
     encoder, rows = pipeline_of(data), data.training_positions
     rows = rows if seed is None else np.random.default_rng(seed).permutation(rows)
     clone = partial(cloned, seed=seed)
@@ -121,10 +131,10 @@ def refit(
         steps = [
             Resampling(clone(step.sampler)) if isinstance(step, Resampling) else clone(step)
             for step in steps
-            if not isinstance(step, Ignoring)
+            if not isinstance(step, InputSelector)
         ]
         is_coded = bool(data.labels) and knows_codes(final)
-        settings = fit_settings(final) | _weighing(final, weights, rows)
+        settings = fit_settings(final) | _weight_argument(final, weights, rows)
         final, of_target = clone(final), list(map(clone, of_target))
         _stop_dropped_words(steps, data)
         X = encoder.transformers.raw_table(data.frame.iloc[rows], encoder.columns)
@@ -139,15 +149,15 @@ def refit(
             recoding = _recoding_for(recoding, steps, X, data)
             X = recoding.table(sparse.csr_array(recoding.transform(X)))
         elif not all(is_kept := _kept_inputs(steps, data)):
-            ignoring = Ignoring(np.flatnonzero(is_kept))
+            ignoring = InputSelector(np.flatnonzero(is_kept))
             steps, X = [*steps, ignoring], ignoring.transform(X)
         for transformer in of_target:
             y = np.ravel(transformer.fit_transform(y[:, None]))
         return steps, final.fit(X, y, **settings), of_target, recoding
 
 
-def _weighing(final: Any, weights: Floats | None, rows: Ints) -> dict[str, Floats]:
-    """The argument of `fit` that takes the weights to the last step."""
+def _weight_argument(final: Any, weights: Floats | None, rows: Ints) -> dict[str, Floats]:
+    """Return the argument of `fit` that takes the weights to the last step."""
     path = ""
     while is_a(final, "Pipeline"):
         name, final = final.steps[-1]
@@ -156,7 +166,7 @@ def _weighing(final: Any, weights: Floats | None, rows: Ints) -> dict[str, Float
 
 
 def mixed_inputs(data: Dataset, rows: Ints) -> Sparse:
-    """The inputs of some rows, after each column has been shuffled by itself."""
+    """Return the inputs of some rows, after each column has been shuffled by itself."""
     encoder, random = pipeline_of(data), np.random.default_rng(SEED)
     frame = data.frame.iloc[rows].reset_index(drop=True)
     for name in frame.columns:
@@ -181,7 +191,7 @@ def fitting(name: str) -> Iterator[None]:
 
 
 def _stop_dropped_words(steps: list[Any], data: Dataset) -> None:
-    """As a stop word, a word also leaves the n-grams and the length of the row."""
+    """Make dropped words stop words, so that they also leave n-grams and the row's length."""
     texts = [c for c in pipeline_of(data).transformers.columns if isinstance(c, VectorisedColumn)]
     words = {key for column, key in data.dropped if len(texts) == 1 and column == texts[0].name}
     for step in leaves(steps) if words else ():
@@ -190,7 +200,7 @@ def _stop_dropped_words(steps: list[Any], data: Dataset) -> None:
 
 
 def _kept_inputs(steps: list[Any], data: Dataset) -> list[bool]:
-    """For each output of the steps: whether edits have left its feature in."""
+    """Tell, for each output of the steps, whether edits have left its feature in."""
     if not data.dropped:
         return []
     transformers = pipeline_of(data).transformers
@@ -204,7 +214,7 @@ def _kept_inputs(steps: list[Any], data: Dataset) -> list[bool]:
 
 
 def _recoding_for(old: Recoding, steps: list[Any], rows: Any, data: Dataset) -> Recoding:
-    """A dropped column stays in its place, with one value, as the estimator may go by places."""
+    """Keep a dropped column in its place, with one value, as the estimator may go by places."""
     if steps:  # they may give other columns than they did
         old = old.like(rows)
     names, features = pipeline_of(data).transformers.input_format.names, data.features
@@ -212,8 +222,47 @@ def _recoding_for(old: Recoding, steps: list[Any], rows: Any, data: Dataset) -> 
         at: {key for name, key in data.dropped if name == names[at]} - {REST} for at in old.words
     }
     left = {
-        column for column, own in zip(features.columns, features.tokens, strict=True) if own != REST
+        column
+        for column, token in zip(features.columns, features.tokens, strict=True)
+        if token != REST
     }
     dropped = [place for place, is_kept in enumerate(_kept_inputs(steps, data)) if not is_kept]
     dropped += [place for place in old.words if names[place] not in left]
     return old.learnt_from(rows, words).leaving_out(dropped, rows)
+
+
+class SampleWeights(NamedTuple):
+    by_row: Floats
+    by_label: dict[Label, float]  # empty unless the label alone sets the weight
+
+    @classmethod
+    def given(cls, weights: Any, X: Any, y: Any) -> "SampleWeights":
+        try:
+            by_row = np.array(as_array(as_pandas(weights)), dtype=float)
+        except (TypeError, ValueError):
+            by_row = np.empty(0)
+        count = 0 if X is None else X.shape[0] if hasattr(X, "shape") else len(X)
+        labels = label_cells(y, count)
+        rows = np.flatnonzero(labels.map(cell_text) != "")
+        if by_row.shape != (count,) or not np.isfinite(by_row[rows]).all():
+            raise NbxError(
+                f"sample_weight needs a number for each of the {count:,} rows of X. "
+                "Pass it as it was given to fit."
+            )
+        pairs = set(zip(labels.iloc[rows].tolist(), by_row[rows].tolist(), strict=True))
+        if len(pairs) > len(by_label := dict(pairs)):
+            return cls(by_row, {})
+        # y may spell a label otherwise than the model: "1" for 1.
+        return cls(by_row, {cell_text(label): weight for label, weight in pairs} | by_label)
+
+    def of(self, data: Dataset) -> Floats:
+        """Return each row's weight after edits. A new row gets its label's, or else the median."""
+        typical = float(np.nanmedian(self.by_row))
+        if self.by_label and data.labels:
+            known = self.by_label
+            weights = [
+                known.get(label, known.get(cell_text(label), typical)) for label in data.labels
+            ]
+            return np.array(weights).take(data.codes, mode="clip")
+        added = np.full(len(data.codes) - len(self.by_row), typical)
+        return np.append(np.nan_to_num(self.by_row, nan=typical), added)

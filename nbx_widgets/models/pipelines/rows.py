@@ -1,5 +1,6 @@
-"""The X and y that come with a fitted model, as a Dataset."""
+"""A fitted model's featurizer, made from its steps, and its X and y as a Dataset."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -9,13 +10,121 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
+from nbx_widgets.data.features import Features
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.pairs import label_cells, warn_of_other_order
-from nbx_widgets.models.pipelines.encoder import PipelineEncoder
-from nbx_widgets.models.pipelines.matrix_column import BagColumn
-from nbx_widgets.models.pipelines.transformers import NotFiniteError, TokenColumn
+from nbx_widgets.models.pipelines.input_format import InputFormat, Reads
+from nbx_widgets.models.pipelines.lineage import Lineage, Origin
+from nbx_widgets.models.pipelines.token_columns import BagColumn, VectorisedColumn
+from nbx_widgets.models.pipelines.transformers import (
+    InputRange,
+    NotFiniteError,
+    PipelineFeaturizer,
+    RawColumn,
+    TokenColumn,
+    Transformers,
+)
+from nbx_widgets.models.pipelines.value_columns import (
+    ExactCategoryColumn,
+    MissingValue,
+    NumberColumn,
+)
+
+_TOKENS = "tokens"
+
+
+def featurizer_of(
+    steps: Sequence[Any],
+    reads: Reads,
+    input_format: InputFormat,
+    lineage: Lineage,
+    origins: Sequence[Origin],
+    table: pd.DataFrame | None,
+) -> PipelineFeaturizer:
+    """Make the featurizer of a fitted model. `table` is X, which gives numbers their bins."""
+    columns: list[RawColumn]
+    names = input_format.names
+    if input_format.form == "matrix":
+        columns = [BagColumn(_TOKENS, names, _times(reads, *lineage.thresholds.values()))]
+        outputs: list[tuple[int, str | None]] = [(0, names[o.column]) for o in origins]
+        unread = []
+    else:
+        codes = {o.column: (*code, o.is_raw) for o, code in zip(origins, reads.codes, strict=False)}
+        columns = [_column(at, name, reads, lineage, codes, table) for at, name in enumerate(names)]
+        outputs = [(origin.column, origin.token) for origin in origins]
+        # These reach the model only through the length of the row, so they have no term.
+        unread = [(at, None) for at in sorted(lineage.coupled - lineage.vectorisers.keys())]
+    distinct = list(dict.fromkeys([*outputs, *unread]))
+    if reads.prefers == "table" and any(token is None for _, token in distinct):
+        distinct.sort(key=lambda key: key[0])  # in the order of the user's columns
+    keys = {key: feature for feature, key in enumerate(distinct)}
+    values = {
+        feature: column.values
+        for (place, _), feature in keys.items()
+        if not isinstance(column := columns[place], TokenColumn)
+    }
+    tokens = [columns[place].name if token is None else token for place, token in keys]
+    features = Features.named(tokens, [columns[place].name for place, _ in keys], values)
+    read = sorted({place for place, _ in keys} | (lineage.coupled & lineage.vectorisers.keys()))
+    slots: dict[str, dict[str, int]] = {columns[place].name: {} for place in read}
+    for feature, first in enumerate(features.first_slots.tolist()):
+        for slot, piece in enumerate(values.get(feature, [tokens[feature]]), first):
+            slots[features.columns[feature]][piece] = slot
+    moves_zero = lineage.moves_zero and bool(lineage.vectorisers)
+    coupled = {0} if lineage.coupled and input_format.form == "matrix" else lineage.coupled
+    highest = np.array([count for count, _ in reads.codes])
+    return PipelineFeaturizer(
+        {columns[place].name: columns[place] for place in read},
+        features,
+        slots,
+        Transformers(
+            input_format, columns, steps, reads.threshold, moves_zero, reads.gaps != "never"
+        ),
+        [features.names[keys[key]] for key in outputs],
+        is_gathered=bool(values) or moves_zero or len(keys) < len(outputs),
+        coupled=frozenset(columns[place].name for place in coupled),
+        allowed=InputRange(above=-1, below=highest) if reads.codes else None,
+    )
+
+
+def _times(reads: Reads, *thresholds: float) -> int:
+    return math.floor(max(0, reads.threshold or 0, *thresholds)) + 1
+
+
+def _column(
+    place: int,
+    name: str,
+    reads: Reads,
+    lineage: Lineage,
+    codes: dict[int, tuple[int, int, bool]],
+    table: pd.DataFrame | None,
+) -> RawColumn:
+    """Make a raw column. `codes` has each one's count of values, typical value and rawness."""
+    if place in lineage.vectorisers:
+        times = _times(reads, lineage.thresholds.get(place, 0))
+        return VectorisedColumn(name, lineage.vectorisers[place], times)
+    count, typical, is_raw = codes.get(place, (0, 0, False))
+    gap = MissingValue(lineage.imputed[place]) if place in lineage.imputed else None
+    missing = [gap.mark] if gap else []
+    if place in lineage.categories:
+        values, is_closed = lineage.categories[place]
+        is_time = values.dtype.kind in "mM"
+        known = (pd.Series(values) if is_time else values).tolist()
+        fill, dtype = known[min(typical, len(known) - 1)], values.dtype if is_time else object
+        return ExactCategoryColumn(
+            name, [*known, *missing], is_closed or place in codes, fill, gap, dtype=dtype
+        )
+    if is_raw:
+        return ExactCategoryColumn(
+            name, [*range(count), *missing], True, typical, gap, truncates=True
+        )
+    cells = pd.Series([], dtype=float) if table is None else table[name]
+    if gap is None and (reads.gaps == "always" or (reads.gaps == "as in X" and cells.hasnans)):
+        gap = MissingValue(np.nan)
+    return NumberColumn.of_cells(name, cells, gap)
+
 
 UNNAMED_LABEL = "label"
 _NUMBERED = "The index of X repeats, so rows are named “row 0”, “row 1” and so on."
@@ -30,18 +139,18 @@ class RowsOfX(Dataset):
 
     @classmethod
     def of(cls, data: Dataset) -> "RowsOfX":
-        return cls(**{own.name: getattr(data, own.name) for own in fields(Dataset)})
+        return cls(**{part.name: getattr(data, part.name) for part in fields(Dataset)})
 
 
-def pipeline_of(data: Dataset) -> PipelineEncoder:
-    assert isinstance(data.encoder, PipelineEncoder)
+def pipeline_of(data: Dataset) -> PipelineFeaturizer:
+    assert isinstance(data.encoder, PipelineFeaturizer)
     return data.encoder
 
 
 def dataset_of(
-    encoder: PipelineEncoder, X: Any, table: pd.DataFrame | None, y: Any, labels: Sequence[Label]
+    encoder: PipelineFeaturizer, X: Any, table: pd.DataFrame | None, y: Any, labels: Sequence[Label]
 ) -> Dataset:
-    """The ids are the index of X, or else that of y, or else positions from 0."""
+    """Make the data set. Ids are the index of X, or else that of y, or else positions."""
     first, input_format, notes = (
         encoder.transformers.columns[0],
         encoder.transformers.input_format,
@@ -52,7 +161,7 @@ def dataset_of(
     elif table is None:
         assert isinstance(first, BagColumn)
         table = pd.DataFrame({first.name: np.fromiter(first.bags(input_format.matrix(X)), object)})
-    indexed = [own for own in (X, y) if isinstance(own, pd.DataFrame | pd.Series)]
+    indexed = [given for given in (X, y) if isinstance(given, pd.DataFrame | pd.Series)]
     if indexed and len(indexed[0]) == len(table):
         table = table.set_axis(indexed[0].index.to_flat_index())
     if table.index.has_duplicates:
@@ -68,8 +177,8 @@ def dataset_of(
     return encoded(replace(data, notes=tuple(notes)), encoder)
 
 
-def encoded(data: Dataset, encoder: PipelineEncoder) -> Dataset:
-    """The same rows, as an encoder reads them."""
+def encoded(data: Dataset, encoder: PipelineFeaturizer) -> Dataset:
+    """Read the same rows through another featurizer."""
     frame, transformers = data.frame, encoder.transformers
     outputs = sparse.csr_array((0, len(encoder.output_names)))
     try:
@@ -89,7 +198,7 @@ def encoded(data: Dataset, encoder: PipelineEncoder) -> Dataset:
 def _truths(
     given: "pd.Series[Any]", labels: Sequence[Label]
 ) -> tuple[Ints, Floats | None, "pd.Series[Any]"]:
-    """The rows' codes, their numbers if there are no labels, and their cells for the table."""
+    """Return the rows' codes, their numbers if there are no labels, and their cells."""
     if labels:
         codes = _codes(given, labels)
         return codes, None, pd.Series([*labels, None], dtype=object).iloc[codes].infer_objects()
@@ -118,15 +227,15 @@ def _codes(cells: "pd.Series[Any]", labels: Sequence[Label]) -> Ints:
     return codes
 
 
-def _label_column(cells: "pd.Series[Any]", frame: pd.DataFrame, encoder: PipelineEncoder) -> str:
-    """X may hold the labels too, in a column that the pipeline drops."""
+def _label_column(cells: "pd.Series[Any]", frame: pd.DataFrame, encoder: PipelineFeaturizer) -> str:
+    """Name the label's column. X may hold the labels too, in a column that the model drops."""
     name = cells.name if isinstance(cells.name, str) else UNNAMED_LABEL
     while name in frame and (name in encoder.columns or frame[name].tolist() != cells.tolist()):
         name += " (y)"
     return name
 
 
-def _slots(encoder: PipelineEncoder, frame: pd.DataFrame, outputs: Sparse) -> Sparse:
+def _slots(encoder: PipelineFeaturizer, frame: pd.DataFrame, outputs: Sparse) -> Sparse:
     features = encoder.features
     entries = [encoder.token_slots(outputs)]
     for name, column in encoder.columns.items():

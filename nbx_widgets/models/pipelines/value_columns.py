@@ -4,7 +4,7 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, ClassVar
@@ -15,7 +15,7 @@ import pandas as pd
 from nbx_widgets.data.columns import BinnedColumn
 from nbx_widgets.data.encoder import Column
 from nbx_widgets.data.schema.cells import MISSING, cell_text
-from nbx_widgets.data.schema.notation import Notation, read_cell
+from nbx_widgets.data.schema.notation import read_cell
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.schema.spellings import Synonyms
 from nbx_widgets.data.types import Floats, Ints, Kind
@@ -27,7 +27,7 @@ _NAN = object()  # as a key, since NaN does not equal itself
 
 
 @dataclass(frozen=True)
-class Gap:
+class MissingValue:
     """What a column's imputer takes for a missing value: NaN, or None, "?", -1 or the like."""
 
     mark: object
@@ -37,31 +37,26 @@ class Gap:
 
 
 @dataclass(frozen=True, eq=False)
-class Measurement(Column):
-    """The model reads the number itself. Its bin only says which training rows are like it."""
+class NumberColumn(BinnedColumn):
+    """A number that the model reads itself. Its bin only says which training rows are like it."""
 
-    name: str
-    binning: BinnedColumn
-    gap: Gap | None
-    fill: float
-    kind: ClassVar[Kind] = "number"
+    gap: MissingValue | None = None
+    fill: float = 0
 
     @classmethod
-    def of(cls, name: str, cells: "pd.Series[Any]", gap: Gap | None) -> "Measurement":
+    def of_cells(
+        cls, name: str, cells: "pd.Series[Any]", gap: MissingValue | None
+    ) -> "NumberColumn":
         numbers = _as_numbers(cells, gap)
         known = numbers[np.isfinite(numbers)]
         if not len(known):
-            return cls(name, BinnedColumn(name, NumberNotation(), (), ("any value",)), gap, 0)
+            return cls(name, NumberNotation(), (), ("any value",), gap)
         middle = float(np.quantile(known, 0.5, method="lower"))
-        return cls(name, BinnedColumn.of(name, NumberNotation(), known), gap, middle)
-
-    @property
-    def notation(self) -> Notation:
-        return self.binning.notation
+        return replace(cls.of(name, NumberNotation(), known), gap=gap, fill=middle)
 
     @property
     def values(self) -> list[str]:
-        return [*self.binning.bins, MISSING] if self.gap else list(self.binning.bins)
+        return [*self.bins, MISSING] if self.gap else list(self.bins)
 
     def typed(self, cell: object) -> Any:
         number = self._number(cell)
@@ -71,7 +66,7 @@ class Measurement(Column):
         return self._mark("")
 
     def typed_all(self, cells: "pd.Series[Any]") -> Any:
-        """Of cells that are numbers already."""
+        """Return cells that are numbers already, as the pipeline takes them."""
         numbers = self.numbers(cells)
         if not (is_missing := np.isnan(numbers)).any():
             return numbers
@@ -93,9 +88,9 @@ class Measurement(Column):
         return _as_numbers(cells, self.gap)
 
     def number(self, cell: object) -> float:
-        """A bin's name stands for no one number."""
-        is_name = isinstance(cell, str) and cell in self.binning.bins
-        return self.binning.number(cell) if is_name else self._number(cell)
+        """Read a cell's number. A range's name stands for no one number."""
+        is_name = isinstance(cell, str) and cell in self.bins
+        return super().number(cell) if is_name else self._number(cell)
 
     def _number(self, cell: object) -> float:
         if (isinstance(cell, str) and cell == MISSING) or (self.gap and self.gap.is_in(cell)):
@@ -105,48 +100,55 @@ class Measurement(Column):
         return read_cell(self.notation, cell, self.name)
 
     def pieces(self, cell: object) -> Sequence[str]:
-        if isinstance(cell, str) and cell in self.binning.bins:
-            return self.binning.pieces(cell)
+        if isinstance(cell, str) and cell in self.bins:
+            return super().pieces(cell)
         number = self._number(cell)
-        return self.binning.pieces(math.copysign(_MOST, number) if math.isinf(number) else number)
+        return super().pieces(math.copysign(_MOST, number) if math.isinf(number) else number)
+
+    def key(self, piece: str) -> str:
+        return piece
 
     def places(self, cells: "pd.Series[Any]") -> Ints:
-        """Each cell's position in `values`, or -1."""
+        """Return each cell's position in `values`, or -1."""
         numbers = self.numbers(cells)
-        missing = len(self.binning.bins) if self.gap else -1
-        return np.where(np.isnan(numbers), missing, np.searchsorted(self.binning.edges, numbers))
+        missing = len(self.bins) if self.gap else -1
+        return np.where(np.isnan(numbers), missing, np.searchsorted(self.edges, numbers))
 
 
-def _as_numbers(cells: "pd.Series[Any]", gap: Gap | None) -> Floats:
+def _as_numbers(cells: "pd.Series[Any]", gap: MissingValue | None) -> Floats:
     if gap and isinstance(gap.mark, Real) and not math.isnan(gap.mark):
         cells = cells.mask(cells == gap.mark)
     return pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
 
 
 @dataclass(frozen=True, eq=False)
-class Category(Column):
+class ExactCategoryColumn(Column):
     """Letter case and spaces matter here, because they do to the model."""
 
     name: str
     known: Sequence[Any]
     is_closed: bool  # the model refuses any other value
     fill: object
-    gap: Gap | None = None  # its mark is the last of `known`
+    gap: MissingValue | None = None  # its mark is the last of `known`
     truncates: bool = False  # as CategoricalNB does, to a whole number
     dtype: Any = object  # of dates, which a pipeline only recognises in their own type
     kind: ClassVar[Kind] = "category"
 
     @cached_property
     def values(self) -> list[str]:
-        names = [MISSING if _is_missing(own) else cell_text(own) or "(empty)" for own in self.known]
+        names = [
+            MISSING if _is_missing(value) else cell_text(value) or "(empty)" for value in self.known
+        ]
         if self.gap:
             names[-1] = MISSING
         uses = Counter(names)
-        return [n if uses[n] == 1 else repr(own) for n, own in zip(names, self.known, strict=True)]
+        return [
+            n if uses[n] == 1 else repr(value) for n, value in zip(names, self.known, strict=True)
+        ]
 
     @cached_property
     def _places(self) -> Mapping[Hashable, int]:
-        """By value, and also by name, as a form has only text."""
+        """The position of each value, and also of its name, as a form has only text."""
         places: dict[Hashable, int] = {name: place for place, name in enumerate(self.values)}
         places |= {_key(value): place for place, value in enumerate(self.known)}
         missing = len(self.known) - 1 if self.gap else places.get(_NAN, places.get(None))
@@ -204,7 +206,7 @@ class Category(Column):
         return piece, [Span(0, len(piece), piece)]
 
     def places(self, cells: "pd.Series[Any]") -> Ints:
-        """Each cell's position in `values`, or -1."""
+        """Return each cell's position in `values`, or -1."""
         places = self._by_distinct(self._place, cells)
         return np.where(pd.isna(places), -1, places).astype(np.intp)
 

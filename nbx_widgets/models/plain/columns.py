@@ -32,7 +32,7 @@ from nbx_widgets.data.schema.cells import MISSING, cell_text, fold
 from nbx_widgets.data.schema.dates import DateNotation
 from nbx_widgets.data.types import Ints
 from nbx_widgets.data.words import portable_word_pattern
-from nbx_widgets.models.built_in.weighing import Weighing, every_slot, tf_idf
+from nbx_widgets.models.built_in.weighing import StandardPreprocessor, every_slot, tf_idf
 
 Function = Callable[[Any], Any]
 _BREAK = "\x1f"  # between two tokens
@@ -52,21 +52,21 @@ def reading_steps(
 
     TF-IDF needs all tokens side by side, so they come first. The steps learn nothing from `sample`.
     """
-    weighing = encoder.preprocessor or every_slot(encoder.features)
-    assert isinstance(weighing, Weighing)
-    is_tf_idf = weighing.is_tf_idf
-    parts: list[tuple[Pipeline, Any]] = list(_slot_parts(encoder, weighing.slots[~is_tf_idf]))
-    parts += _number_parts(encoder, weighing)
+    preprocessor = encoder.preprocessor or every_slot(encoder.features)
+    assert isinstance(preprocessor, StandardPreprocessor)
+    is_tf_idf = preprocessor.is_tf_idf
+    parts: list[tuple[Pipeline, Any]] = list(_slot_parts(encoder, preprocessor.slots[~is_tf_idf]))
+    parts += _number_parts(encoder, preprocessor)
     if is_tf_idf.any():
-        counts = _side_by_side(list(_slot_parts(encoder, weighing.slots[is_tf_idf])))
-        words = make_pipeline(counts, tf_idf(weighing.weights[is_tf_idf]))
+        counts = _side_by_side(list(_slot_parts(encoder, preprocessor.slots[is_tf_idf])))
+        words = make_pipeline(counts, tf_idf(preprocessor.weights[is_tf_idf]))
         parts.insert(0, (words, list(dict.fromkeys(name for *_, name in counts.transformers))))
 
     table = _side_by_side(parts, is_dense=is_dense)
     table.fit(sample[[name for name in encoder.columns if encoder.slots[name]]])
     if is_tf_idf.any():  # fitting has replaced the frequencies with the sample's
-        table.transformers_[0][1][-1].idf_ = weighing.weights[is_tf_idf]
-    numbers = len(is_tf_idf) + np.arange(len(weighing.numbers))
+        table.transformers_[0][1][-1].idf_ = preprocessor.weights[is_tf_idf]
+    numbers = len(is_tf_idf) + np.arange(len(preprocessor.numbers))
     order = np.concatenate([np.flatnonzero(is_tf_idf), np.flatnonzero(~is_tf_idf), numbers])
     return [*as_steps(pd.DataFrame, *_naming(list(encoder.columns))), table], order
 
@@ -103,11 +103,11 @@ def _slot_parts(encoder: Encoder, slots: Ints) -> Iterator[tuple[Pipeline, str]]
 
 def _weight_of(encoder: Encoder, slot: int) -> float:
     """Return the one factor of a column's one-hot inputs."""
-    weighing = encoder.preprocessor
-    if not isinstance(weighing, Weighing):
+    preprocessor = encoder.preprocessor
+    if not isinstance(preprocessor, StandardPreprocessor):
         return 1
-    place = weighing.slots.searchsorted(slot)
-    return 1 if weighing.is_tf_idf[place] else float(weighing.weights[place])
+    place = preprocessor.slots.searchsorted(slot)
+    return 1 if preprocessor.is_tf_idf[place] else float(preprocessor.weights[place])
 
 
 def _counting(column: Column, keys: list[str], *, is_binary: bool) -> list[Any]:
@@ -127,14 +127,16 @@ def _counting(column: Column, keys: list[str], *, is_binary: bool) -> list[Any]:
     return [*as_steps(*functions, methodcaller("to_frame")), one_hot]
 
 
-def _number_parts(encoder: Encoder, weighing: Weighing) -> Iterator[tuple[Pipeline, str]]:
+def _number_parts(
+    encoder: Encoder, preprocessor: StandardPreprocessor
+) -> Iterator[tuple[Pipeline, str]]:
     for place, column in enumerate(encoder.preprocessed_columns):
         assert isinstance(column, BinnedColumn)
         functions = _as_number(column)
-        if weighing.centres is not None and weighing.scales is not None:
+        if preprocessor.centres is not None and preprocessor.scales is not None:
             functions += [
-                methodcaller("sub", float(weighing.centres[place])),
-                methodcaller("mul", float(weighing.scales[place])),
+                methodcaller("sub", float(preprocessor.centres[place])),
+                methodcaller("mul", float(preprocessor.scales[place])),
                 methodcaller("fillna", 0.0),
             ]
         yield make_pipeline(*as_steps(*functions, methodcaller("to_frame"))), column.name

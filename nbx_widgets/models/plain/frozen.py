@@ -12,7 +12,7 @@ from nbx_widgets.data.ranking import probabilities, winner
 from nbx_widgets.data.types import Floats, Label, Sparse
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.answers import EstimatorScorer
-from nbx_widgets.models.built_in.weighing import Weighing
+from nbx_widgets.models.built_in.weighing import StandardPreprocessor
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.parametric import TermScorer
@@ -92,7 +92,7 @@ class FrozenModel:
         for name, column in encoder.columns.items():
             if getattr(column, "tokenizer", None) and encoder.slots[name]:
                 return self.no_pipeline(f"{name!r} is split by your own tokeniser")
-        if not isinstance(encoder.preprocessor, Weighing | None):
+        if not isinstance(encoder.preprocessor, StandardPreprocessor | None):
             return self.no_pipeline("scikit-learn has no step that makes its inputs")
         texts = scorer.recoding.words.values() if isinstance(scorer, EstimatorScorer) else ()
         if any(vectoriser.stop_words for vectoriser in texts):

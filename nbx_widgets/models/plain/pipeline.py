@@ -25,13 +25,12 @@ from nbx_widgets.data.matrices import stacked
 from nbx_widgets.data.types import TIE, Floats, Ints
 from nbx_widgets.errors import NbxError, in_brief
 from nbx_widgets.models.agreement import made_up_rows
-from nbx_widgets.models.built_in.weighing import Weighing
+from nbx_widgets.models.built_in.weighing import StandardPreprocessor
 from nbx_widgets.models.parametric import TermScorer
-from nbx_widgets.models.pipelines.encoder import PipelineEncoder
 from nbx_widgets.models.pipelines.recoding import Recoding
-from nbx_widgets.models.pipelines.retraining import Ignoring
+from nbx_widgets.models.pipelines.retraining import InputSelector
 from nbx_widgets.models.pipelines.steps import Resampling, flattened
-from nbx_widgets.models.pipelines.transformers import Cells
+from nbx_widgets.models.pipelines.transformers import Cells, PipelineFeaturizer
 from nbx_widgets.models.plain.columns import as_steps, reading_steps
 from nbx_widgets.models.plain.frozen import FrozenModel
 from nbx_widgets.models.terms import Weighted
@@ -67,7 +66,7 @@ def _build(model: FrozenModel, rows: Sequence[Cells]) -> tuple[Pipeline, Any]:
     """Return the pipeline, and the rows in the form that it takes."""
     encoder, recoding = model.encoder, getattr(model.scorer, "recoding", None)
     order: Ints
-    if isinstance(encoder, PipelineEncoder):
+    if isinstance(encoder, PipelineFeaturizer):
         sample = encoder.transformers.raw_rows(rows)
         sample = (
             sample if encoder.transformers.steps or not recoding else recoding.in_container(sample)
@@ -121,11 +120,11 @@ def _through(steps: Sequence[Any], rows: Any) -> Any:
     return rows
 
 
-def _users_steps(encoder: PipelineEncoder, sample: Any) -> list[Any]:
+def _users_steps(encoder: PipelineFeaturizer, sample: Any) -> list[Any]:
     """Return copies of the user's transformers, less the outputs that edits have dropped."""
     steps: list[Any] = []
     for step in encoder.transformers.steps:
-        if isinstance(step, Ignoring):
+        if isinstance(step, InputSelector):
             steps += _selecting(step.kept, _through(steps, sample))
         elif not isinstance(step, Resampling | Recoding):
             steps.append(deepcopy(step))
@@ -200,14 +199,16 @@ def _from_weights(model: FrozenModel, order: Ints) -> Any:
     # The first label wins a tie. Without this nudge, rounding noise would decide.
     prior = prior - prior.max() - TIE * np.arange(len(prior)) / len(prior)
     weights, prior = weights * np.log(2), prior * np.log(2)
-    if isinstance(encoder, PipelineEncoder):
+    if isinstance(encoder, PipelineFeaturizer):
         threshold = encoder.transformers.threshold
         is_bernoulli = threshold is not None or model.name == "BernoulliNB"
         is_multinomial = model.name == "MultinomialNB"
     else:
         threshold, is_bernoulli = None, not encoder.counts_tokens
-        weighing = encoder.preprocessor
-        is_multinomial = not isinstance(weighing, Weighing) or weighing.centres is None
+        preprocessor = encoder.preprocessor
+        is_multinomial = (
+            not isinstance(preprocessor, StandardPreprocessor) or preprocessor.centres is None
+        )
 
     if is_bernoulli:
         final = _bernoulli(weights, prior, threshold)

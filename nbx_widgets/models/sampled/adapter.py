@@ -14,12 +14,11 @@ from nbx_widgets.models.answers import Answers
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.pipelines.boosters import fitted_names
 from nbx_widgets.models.pipelines.input_format import Reads
 from nbx_widgets.models.pipelines.lineage import places_of
 from nbx_widgets.models.pipelines.recoding import Recoding
 from nbx_widgets.models.pipelines.rows import pipeline_of
-from nbx_widgets.models.pipelines.steps import flattened, is_a
+from nbx_widgets.models.pipelines.steps import fitted_names, flattened, is_a
 from nbx_widgets.models.pipelines.transformers import reading
 from nbx_widgets.models.sampled.sampler import BACKGROUND, Sampler
 from nbx_widgets.models.shapley import shapley_model
@@ -29,7 +28,7 @@ _TRIED = 12  # rows of X, to see what the model answers
 
 
 def adapt(fitted: Fitted) -> Model:
-    """`fitted.final` is the whole of the user's model."""
+    """Adapt any model. `fitted.final` is the whole of it."""
     final = fitted.final
     fitted.allow_options(["groups", *([] if hasattr(final, "classes_") else ["labels"])])
     if fitted.recoding is None:
@@ -62,7 +61,7 @@ def adapt(fitted: Fitted) -> Model:
         is_token=data.features.is_token,
         background=data.as_read.weights[rows],
     )
-    options = {name: own for name, own in fitted.options.items() if name != "labels"}
+    options = {name: value for name, value in fitted.options.items() if name != "labels"}
     return shapley_model(
         replace(fitted, options=options), data, answers.scale, sampler, trainer=trainer
     )
@@ -114,7 +113,9 @@ def _recoding(fitted: Fitted) -> Recoding:
     unread: set[int] = set()
     if is_a(first, "ColumnTransformer"):
         parts = [
-            (own, places_of(first, own)) for _, part, own in first.transformers_ if part != "drop"
+            (chosen, places_of(first, chosen))
+            for _, part, chosen in first.transformers_
+            if part != "drop"
         ]
         unread = set(range(width)).difference(*(places for _, places in parts))
         # Only a step that reads texts is given a column by itself, and not in a list.
@@ -127,7 +128,7 @@ def _recoding(fitted: Fitted) -> Recoding:
 
 
 def _free_places(transformer: Any, taken: set[int]) -> set[int]:
-    """The columns that go to no encoder of categories, which could not take a part of a value."""
+    """Return the columns that go to no encoder of categories, which needs whole values."""
     encoded = (
         places_of(transformer, chosen)
         for _, part, chosen in transformer.transformers_
@@ -137,8 +138,8 @@ def _free_places(transformer: Any, taken: set[int]) -> set[int]:
 
 
 def _names(model: Any, X: Any) -> Sequence[Hashable] | None:
-    """A function gets the columns of X; an estimator, those that it was fitted on."""
-    if (names := fitted_names(model)) is not None:
+    """Name the columns: for a function those of X, for an estimator those it was fitted on."""
+    if (names := fitted_names(model, getattr(X, "columns", ()))) is not None:
         return names
     is_unnamed = hasattr(model, "n_features_in_")
     return list(X.columns) if isinstance(X, pd.DataFrame) and not is_unnamed else None
@@ -149,7 +150,7 @@ def _has_words(cells: "pd.Series[Any]") -> bool:
 
 
 def _is_text(cells: "pd.Series[Any]") -> bool:
-    """Several words, which few rows have in common."""
+    """Tell whether cells have several words, which few rows have in common."""
     if not _has_words(cells):
         return False
     texts = cells.dropna().iloc[:2000]

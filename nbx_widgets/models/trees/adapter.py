@@ -1,7 +1,6 @@
 """A tree, a forest or a booster as a model."""
 
-import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,18 +15,20 @@ from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.pipelines.input_format import Reads
 from nbx_widgets.models.pipelines.recoding import Recoding
-from nbx_widgets.models.pipelines.steps import is_a, several_targets
+from nbx_widgets.models.pipelines.steps import booster_library, fitted_names, is_a, several_targets
 from nbx_widgets.models.scale import BITS, NUMBER, PROBABILITY
 from nbx_widgets.models.shapley import shapley_model
 from nbx_widgets.models.trees import libraries, scikit
 from nbx_widgets.models.trees.ensemble import Ensemble
 
-_KINDS: dict[type[Ensemble], tuple[str, tuple[str, ...]]] = {
-    scikit.Forest: ("sklearn", ("BaseDecisionTree", "ForestClassifier", "ForestRegressor")),
-    scikit.Booster: ("sklearn", ("BaseGradientBoosting",)),
-    scikit.HistogramBooster: ("sklearn", ("BaseHistGradientBoosting",)),
-    libraries.XGBoost: ("xgboost", ("XGBClassifier", "XGBRegressor")),
-    libraries.LightGBM: ("lightgbm", ("LGBMClassifier", "LGBMRegressor")),
+_SCIKITS: dict[type[Ensemble], tuple[str, ...]] = {
+    scikit.Forest: ("BaseDecisionTree", "ForestClassifier", "ForestRegressor"),
+    scikit.Booster: ("BaseGradientBoosting",),
+    scikit.HistogramBooster: ("BaseHistGradientBoosting",),
+}
+_BOOSTERS: dict[str, type[Ensemble]] = {
+    "xgboost": libraries.XGBoost,
+    "lightgbm": libraries.LightGBM,
 }
 
 
@@ -65,14 +66,13 @@ def adapt(fitted: Fitted) -> Model | None:
 
 
 def _kind_of(final: Any) -> type[Ensemble] | None:
-    kinds = (
-        own for own, (library, names) in _KINDS.items() if is_a(final, *names, library=library)
-    )
-    return next(kinds, None)
+    if library := booster_library(final):
+        return _BOOSTERS[library]
+    return next((kind for kind, names in _SCIKITS.items() if is_a(final, *names)), None)
 
 
 def declared_categories(final: Any) -> Mapping[int, list[Any] | None]:
-    """By column, the values of those that it takes as categories; None where only X can tell."""
+    """Return the values of each categorical column; None where only X can tell."""
     if (kind := _kind_of(final)) is None:
         return {}
     if issubclass(kind, libraries.Library):
@@ -81,7 +81,7 @@ def declared_categories(final: Any) -> Mapping[int, list[Any] | None]:
 
 
 def _scoring(fitted: Fitted, *, is_forest: bool) -> tuple[Floats, Floats]:
-    """Outputs x labels, and the scores where the outputs are 0."""
+    """Return outputs x labels, and the scores where the outputs are 0."""
     count = len(fitted.labels)
     if not count:
         scale, offset = fitted.target_scaling()
@@ -97,7 +97,7 @@ def _scoring(fitted: Fitted, *, is_forest: bool) -> tuple[Floats, Floats]:
 
 def _recoding(fitted: Fitted) -> Recoding:
     final, width = fitted.final, fitted.final.n_features_in_
-    names = _names(final, fitted.X)
+    names = fitted_names(final, getattr(fitted.X, "columns", ()))
     rows = fitted.reaching(names)
     if rows is None or np.shape(rows)[1:] != (width,):  # reading X will say what is wrong with it
         is_sparse = _gives_sparse(fitted.steps[-1]) if fitted.steps else False
@@ -113,20 +113,7 @@ def _recoding(fitted: Fitted) -> Recoding:
     return Recoding.of(rows, names, categories)
 
 
-def _names(final: Any, X: Any) -> Sequence[Hashable] | None:
-    """LightGBM numbers the columns that have no name, and takes the spaces out of the others."""
-    if not hasattr(final, "feature_names_in_"):
-        return None
-    names = list(map(str, final.feature_names_in_))
-    if not is_a(final, "LGBMModel", library="lightgbm"):
-        return names
-    if all(re.fullmatch(r"Column_\d+", name) for name in names):
-        return None
-    spelt = {str(own).replace(" ", "_"): own for own in getattr(X, "columns", ())}
-    return [spelt.get(name, name) for name in names]
-
-
 def _gives_sparse(step: Any) -> bool:
-    """It matters to XGBoost, which takes what a sparse matrix leaves out as missing."""
+    """Tell whether a step's output is sparse. XGBoost takes what that leaves out as missing."""
     is_of_tokens = is_a(step, "CountVectorizer", "TfidfTransformer")
     return bool(getattr(step, "sparse_output_", getattr(step, "sparse_output", is_of_tokens)))
