@@ -43,7 +43,7 @@ class NetworkDemo:
             raise NbxError(f"{self.weights_file} is from another version. Install again.")
         (X, y), tests = self.read(), stored["test_rows"]
         training, test = X.drop(index=tests), (X.loc[tests], y.loc[tests])
-        network, steps = Network(stored["layers"]), [Standardiser.of(training)]
+        network, steps = Network(stored["layers"]), [Standardising.of(training)]
         names = options.pop("feature_names", None)
         options = {"groups": self.groups, "name": self.title, **options}
         truths = y.drop(index=tests)
@@ -55,14 +55,14 @@ class NetworkDemo:
 
 
 @dataclass(frozen=True, eq=False)
-class Standardiser:
+class Standardising:
     """The step before a demo's network: numbers standardised, and categories one-hot encoded."""
 
     scalings: Mapping[int, tuple[float, float]]  # by column: its mean and standard deviation
     categories: Mapping[int, Any]
 
     @classmethod
-    def of(cls, training: pd.DataFrame) -> "Standardiser":
+    def of(cls, training: pd.DataFrame) -> "Standardising":
         scalings, categories = {}, {}
         for place, (_, cells) in enumerate(training.items()):
             if pd.api.types.is_numeric_dtype(cells):

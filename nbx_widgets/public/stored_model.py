@@ -16,7 +16,7 @@ from nbx_widgets.data.features import Features
 from nbx_widgets.data.ranking import probabilities
 from nbx_widgets.data.schema.dates import DateNotation
 from nbx_widgets.data.schema.numbers import Magnitudes, NumberNotation
-from nbx_widgets.demos.networks import Standardiser
+from nbx_widgets.demos.networks import Standardising
 from nbx_widgets.models import scale, terms
 from nbx_widgets.models.answers import Answers, EstimatorScorer
 from nbx_widgets.models.built_in.weighing import StandardPreprocessor
@@ -76,7 +76,7 @@ _RECORDS: dict[str, tuple[type, str]] = {
     "codes": (Codes, "known"),
     "ignoring": (InputSelector, "kept"),
     "resampling": (Resampling, "sampler"),
-    "standardising": (Standardiser, "scalings categories"),
+    "standardising": (Standardising, "scalings categories"),
     # How a model scores them
     "term scorer": (TermScorer, "prior form scale"),
     "weighted": (terms.Weighted, "weights absent_weights"),

@@ -122,7 +122,7 @@ RECIPES = {
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Trained(Fitted):
-    """A recipe's estimator, for its family to explain like a user's own. Its one step preprocesses."""
+    """A recipe's estimator, for its family to explain like a user's own. It has one step."""
 
     choice: str
 
@@ -132,13 +132,16 @@ class Trained(Fitted):
     def on(cls, data: Dataset, choice: str) -> "Trained":
         recipe = RECIPES[choice]
         preprocessor, final = recipe.fit(data)
-        recoding = Recoding("array", final.n_features_in_) if recipe.is_dense else None
-        known: dict[str, Any] = {
-            "choice": choice,
-            "known_labels": data.labels,
-            "recoding": recoding,
-        }
-        return cls([preprocessor], final, [], recipe.family, **known)
+        codec = Recoding("array", final.n_features_in_) if recipe.is_dense else None
+        return cls(
+            [preprocessor],
+            final,
+            [],
+            recipe.family,
+            recoding=codec,
+            known_labels=data.labels,
+            choice=choice,
+        )
 
     @property
     def name(self) -> str:

@@ -185,8 +185,9 @@ def encoded(data: Dataset, encoder: PipelineFeaturizer) -> Dataset:
         if len(frame):
             outputs = transformers.transform(transformers.raw_table(frame, encoder.columns))
     except NotFiniteError as error:
+        name = encoder.output_names[error.output]
         raise NbxError(
-            f"{encoder.output_names[error.output]!r} is missing or infinite in row "
+            f"{name!r} is missing or infinite in row "
             f"{data.id_of(error.row)!r}, and the model needs a finite number there. Fill it in."
         ) from None
     if encoder.is_gathered:
