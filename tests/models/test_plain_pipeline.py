@@ -169,10 +169,27 @@ def test_categories_that_a_file_spells_otherwise_than_pandas(tmp_path):
     assert model.to_estimator().pipeline.predict(rows).tolist() == rows.y.tolist()
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [{"aa", "b;c"}, {"dd"}, set()],
+        [np.array([11, 22]), np.array([22]), None],
+        [11, 22, np.nan],
+        ["[11, 22]", "[22.0]", "[]"],
+        ["v1.0; (2); 'x'", "(2)", "[x]"],
+    ],
+)
+def test_tokens_in_every_form(cells):
+    table = pd.DataFrame({"tags": cells * 4, "y": ["a", "b", "c"] * 4})
+    assert_same(nbx.explainer(table, label="y", tokens="tags").to_estimator(), table)
+
+
 def test_rows_that_could_be_misread_are_refused():
     pipeline, rows = built_in("ridge", "price").to_estimator().pipeline, later_rows()
     with pytest.raises(ValueError, match="ISO8601"):
         pipeline.predict(rows.assign(seen="01/02/2024"))
+    with pytest.raises(TypeError, match="list"):
+        pipeline.predict(rows.assign(note=rows.note.str.split()))
     with pytest.raises(ValueError, match="age"):
         pipeline.predict(rows.drop(columns="age"))
 

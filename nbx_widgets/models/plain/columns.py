@@ -37,8 +37,10 @@ from nbx_widgets.models.built_in.weighing import StandardPreprocessor, every_slo
 Function = Callable[[Any], Any]
 _BREAK = "\x1f"  # between two tokens
 _TOKEN = rf"\S(?:[^{_BREAK}]*\S)?"  # to `re`, the break is white space
-# pandas writes a list to a file as ['a', 'b'], and reads that back as text.
-_BETWEEN_WRITTEN_ITEMS = r"""(?:^\[['"]|['"],?\s+['"])(?=.*['"]\]$)|['"]\]$"""
+# A set as text, or a list that pandas wrote to a file: ['a', 'b'] or [1, 2].
+_ITEM = r"""(?:'([^']*)'|"([^"]*)"|(-?\d++(?:\.\d++)?))[,\s]*"""
+_WRITTEN_LIST = rf"^(?:[\[{{]|\((?=.*,[ )]))\s*((?:{_ITEM})*+)[\])}}]\s*$"
+_WAS_LIST = "\x1e"  # ends such a cell once its brackets are gone; it is white space too
 
 
 def as_steps(*functions: Function) -> list[Any]:
@@ -114,7 +116,8 @@ def _counting(column: Column, keys: list[str], *, is_binary: bool) -> list[Any]:
     """Return steps that give how often a cell holds each key."""
     vectoriser = partial(CountVectorizer, vocabulary=keys, binary=is_binary, dtype=np.float64)
     if isinstance(column, TextColumn):
-        text = as_steps(*_as_text(), _normalise("NFKC"))
+        refuse_lists = methodcaller("astype", "category")  # their items would be split again
+        text = as_steps(refuse_lists, *_as_text(), _normalise("NFKC"))
         return [*text, vectoriser(token_pattern=portable_word_pattern())]
     if isinstance(column, TokenColumn):
         return _token_steps(column, keys, vectoriser)
@@ -179,14 +182,17 @@ def _token_steps(column: TokenColumn, keys: list[str], vectoriser: Callable[...,
     whole = {
         f"(?<![^{_BREAK}]) *{re.escape(key)} *(?![^{_BREAK}])": numbers[key] for key in numbers
     }
-    between = f"{_BETWEEN_WRITTEN_ITEMS}|{re.escape(column.separator)}"
     steps = as_steps(
         methodcaller("astype", object),
-        methodcaller("replace", between, _BREAK, regex=True),  # this leaves a list as it is
+        # This ends each token of a text with a space, and leaves lists and numbers as they are.
+        methodcaller("replace", f"{re.escape(column.separator)}|$", f" {_BREAK}", regex=True),
         _each(np.ravel),
         _each(partial(map, str)),
         _each(_BREAK.join),
         *_as_text(),
+        _substitute(_WRITTEN_LIST, rf"\1{_WAS_LIST}"),
+        _substitute(f"{_ITEM}(?=.*{_WAS_LIST}$)", rf"\1\2\3{_BREAK}"),
+        _substitute(rf"(?<=\d)\.0(?={_BREAK}|$)", ""),  # a gap makes floats of whole numbers
         *_replace(whole, regex=True),
         *_fold(),
     )
