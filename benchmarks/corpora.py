@@ -81,7 +81,7 @@ def corpus(size: str, queries: int = 1_000) -> Corpus:
 
 def typed_frame(data) -> pd.DataFrame:
     """A loaded table as pandas would type it. `to_frame` gives a file's cells as text."""
-    numbers = [name for name, column in data.encoder.columns.items() if column.kind == "number"]
+    numbers = [name for name, column in data.featurizer.columns.items() if column.kind == "number"]
     frame = data.to_frame()
     return frame.assign(**{name: pd.to_numeric(frame[name]) for name in numbers})
 

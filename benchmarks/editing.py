@@ -28,7 +28,7 @@ def run() -> Iterator[Figure]:
             lambda _: BernoulliNB().fit(matrix, data.labels),
             rounds=5,
         )
-        yield faster(f"{name}, then explain, L", "`BernoulliNB.fit`", times, 10)
+        yield faster(f"{name}, then explain, L", "`BernoulliNB.fit`", times, 2)
 
 
 def _words(data: Corpus, query: int) -> list[str]:

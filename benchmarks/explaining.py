@@ -13,7 +13,7 @@ def explained(model, query: object) -> object:
     """The probabilities, the default focus, and the bars of every label."""
     explanation = model.explain(query)
     focus = explanation.positions(explanation.focus)
-    return explanation.probabilities, explanation.bars(focus, explanation.ranking)
+    return explanation.probabilities, explanation.label_terms.bars(focus, explanation.ranking)
 
 
 def run() -> Iterator[Figure]:

@@ -10,9 +10,9 @@ import json
 
 import numpy as np
 
-from nbx_widgets.demos.networks import DIABETES, HOUSING, WEIGHTS_VERSION, Standardising
-from nbx_widgets.models.networks.links import link_from
-from nbx_widgets.models.networks.network import Layer, forward
+from nbx_widgets.demos.networks import DIABETES, HOUSING, WEIGHTS_VERSION
+from nbx_widgets.models.networks.network import Layer, forward, link_from
+from nbx_widgets.models.pipelines.lineage import Standardiser
 from nbx_widgets.public.explainer import Explainer
 
 SEED = 0
@@ -70,7 +70,7 @@ def train(demo, shape):
     X, y = demo.read()
     tests = rng.permutation(X.index)[: round(TEST_SHARE * len(X))].tolist()
     X, y = X.drop(index=tests), y.drop(index=tests)
-    inputs = Standardising.of(X).transform(X)
+    inputs = Standardiser.of(X).transform(X)
     if demo.labels:
         layers = tuned(shape, inputs, (y == demo.labels[1]).to_numpy(float), rng)
     else:

@@ -27,7 +27,6 @@ import nbx_widgets as nbx
 from benchmarks.corpora import typed_frame
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints
-from nbx_widgets.models.built_in.weighing import counted
 
 WRONG_SHARE = 0.05
 BANKING_WRONG_ROWS = 50  # the file ends with them
@@ -84,9 +83,11 @@ def cleanlab_scores(data: Dataset, model: BaseEstimator, seed: int) -> dict[str,
     """The peers get a table's numbers and not their bins, and how often a word occurs."""
     training = np.flatnonzero(data.codes >= 0)
     if data.features.values:
-        rows = pd.get_dummies(typed_frame(data)[list(data.encoder.columns)]).to_numpy(dtype=float)
+        rows = pd.get_dummies(typed_frame(data)[list(data.featurizer.columns)]).to_numpy(
+            dtype=float
+        )
     else:
-        rows = counted(data).weights
+        rows = data.with_counts().weights
     rows, labels = rows[training], data.codes[training]
     folds = StratifiedKFold(5, shuffle=True, random_state=seed)
     chances = cross_val_predict(model, rows, labels, cv=folds, method="predict_proba")

@@ -14,8 +14,8 @@ from nbx_widgets.demos import demo_named
 from nbx_widgets.errors import NbxError, not_found, warn
 from nbx_widgets.io.counts import Counts, load_counts
 from nbx_widgets.io.load import load
-from nbx_widgets.io.loaded import LoadedData
 from nbx_widgets.io.new_rows import read_test_rows
+from nbx_widgets.io.table import LoadedData
 from nbx_widgets.models.built_in.choices import built_in
 from nbx_widgets.models.families import is_fitted_model, model_of
 from nbx_widgets.models.model import Model

@@ -70,7 +70,7 @@ def not_found(kind: str, wanted: object, known: Iterable[object]) -> NbxError:
 def warn(notes: Iterable[str], depth: int = 2) -> None:
     """Warn at the user's own line, which is `depth` calls above the caller."""
     for note in notes:
-        warnings.warn(note, stacklevel=depth + 2)
+        warnings.warn(note[:], stacklevel=depth + 2)  # a plain str, which any program can send on
 
 
 def in_brief(error: Exception) -> str:

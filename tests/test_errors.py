@@ -8,7 +8,7 @@ import pytest
 
 import nbx_widgets as nbx
 from nbx_widgets.errors import Notice
-from nbx_widgets.ui.state.phrasing import for_screen
+from nbx_widgets.ui.messages import for_screen
 
 MAIL = "text,label\nwin cash,spam\nteam lunch,ham\nteam win,ham\n"
 SIZES = "size;label\n{};a\n{};b\n3;a\n4;b\n"

@@ -1,1 +1,1 @@
-"""What can be asked of a model, written once, against the protocols in `models`."""
+"""Questions about a model, each written once against `Model`."""

@@ -1,16 +1,25 @@
-"""How good a model is on rows that it never saw, beside the trivial answer."""
+"""How good a model is on rows that it never saw, and what a cut-off or a threshold would do."""
 
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.schema.phrases import counted
-from nbx_widgets.data.types import Bools
-from nbx_widgets.errors import NbxError
+from nbx_widgets.analysis.confidence import (
+    has_seen,
+    predict_new,
+    predict_training_rows,
+    track_record,
+)
+from nbx_widgets.analysis.predictions import needs_person
+from nbx_widgets.data.types import Bools, Floats, Ints
+from nbx_widgets.errors import NbxError, counted
 from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.models.predictions import Predictions, Score
+from nbx_widgets.models.validation import validation_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,26 +57,26 @@ class NumberPerformance:
 
 
 def on_unseen_rows(model: Model) -> Predictions:
-    """Held out, or else its test rows. Without either, the error has what can be said."""
-    if len(model.record):
-        return model.record
-    if model.validation.failure:
-        rows = model.data.training_positions
-        own = performance(model, model.predict(model.data, rows, model.inputs[rows]))
+    """Return the model's track record. Without one, the error has what can be said."""
+    if len(record := track_record(model)):
+        return record
+    validation = validation_of(model)
+    if validation.failure:
+        score = performance(model, predict_training_rows(model))
         raise NbxError(
-            f"{model.validation.failure} On these rows, which it may have seen, the model itself "
-            f"{own.in_brief}; performance((X, y)) has the details."
+            f"{validation.failure} On these rows, which it may have seen, the model itself "
+            f"{score.in_brief}; performance((X, y)) has the details."
         )
-    model.need_held_out()
+    validation.require()
     raise NbxError("No row can be held out, as no label has two different rows. Add more rows.")
 
 
 def on_test_rows(model: Model, test: NewRows) -> tuple[Predictions, list[str]]:
-    """Without the rows that the model has seen, unless those are all; and a warning of them."""
-    predictions, seen = model.predict_new(test), model.has_seen(test)
+    """Predict the rows that the model has not seen, or all if there are none; with warnings."""
+    predictions, seen = predict_new(model, test), has_seen(model, test)
     if seen.all():
-        own = "These are the training rows, so this is the model's own score, not one on new rows."
-        return predictions, [own]
+        note = "These are the training rows, so this is the model's own score, not one on new rows."
+        return predictions, [note]
     return predictions.where(~seen), seen_notes(seen, "and are left out")
 
 
@@ -78,7 +87,7 @@ def seen_notes(seen: Bools, fate: str) -> list[str]:
 
 def evaluate(model: Model, test: NewRows) -> pd.DataFrame:
     assert test.labels is not None
-    results = model.predict_new(test)
+    results = predict_new(model, test)
     if not model.labels:
         columns = {"label": results.given, "predicted": results.predicted, "error": results.errors}
         return pd.DataFrame(columns, test.labels.index)
@@ -91,7 +100,7 @@ def performance(model: Model, results: Predictions) -> LabelPerformance | Number
 
 
 def auc(results: Predictions) -> float | None:
-    """Of two labels: the chance that a row of the second outranks one of the first."""
+    """Return the chance that a row of the second label outranks one of the first."""
     is_known = results.given < 2
     is_second = results.given[is_known] == 1
     if is_second.all() or not is_second.any():
@@ -129,3 +138,104 @@ def label_performance(model: Model, results: Predictions) -> LabelPerformance:
         pd.DataFrame({"label": labels[true], "predicted": labels[mistaken], "rows": counts[order]}),
         auc(results) if len(model.labels) == 2 else None,
     )
+
+
+_PROBABILITY_EDGES = (0, 0.5, 0.7, 0.9, 0.99, np.inf)
+_RARE = 0.3  # of the rows
+
+
+class Band(NamedTuple):
+    """The rows from `low` up to, but not at, `high`."""
+
+    low: float
+    high: float
+    score: Score
+    mean: float
+
+
+class Detection(NamedTuple):
+    """How well the rows of one label are found."""
+
+    found: int
+    missed: int
+    false_alarms: int
+
+    @property
+    def recall(self) -> float:
+        return self.found / max(self.found + self.missed, 1)
+
+    @property
+    def precision(self) -> float:
+        return self.found / max(self.found + self.false_alarms, 1)
+
+
+def handled(record: Predictions, cut_off: float) -> Predictions:
+    """The rows that would not go to a person."""
+    return record.where(~needs_person(record.confidence, cut_off))
+
+
+def handled_curve(record: Predictions) -> tuple[Floats, Floats]:
+    """Return the share of rows handled, and of those that are right, as the cut-off falls."""
+    chances = np.nan_to_num(record.confidence, nan=0.0)
+    order = np.argsort(-chances, kind="stable")
+    counts = np.unique(np.searchsorted(-chances[order], -np.arange(100) / 100, side="right"))
+    counts = counts[counts > 0]
+    return counts / len(record), record.is_right[order].cumsum()[counts - 1] / counts
+
+
+def detection(record: Predictions, label: int) -> Detection:
+    says, has = record.predicted == label, record.given == label
+    return Detection(*(int(mask.sum()) for mask in (says & has, ~says & has, says & ~has)))
+
+
+def rarer_label(record: Predictions) -> int:
+    """Pick the label to be found: the second of two, unless the first is clearly the rare one."""
+    return int((record.given == 0).mean() >= _RARE)
+
+
+def is_rare(record: Predictions, label: int) -> bool:
+    return bool(0 < (record.given == label).mean() < _RARE)
+
+
+def suggested_threshold(record: Predictions) -> float:
+    """Find the whole percent with the best F1 for the rarer label; of equals, the middle one."""
+    label, thresholds = rarer_label(record), np.arange(1, 100) / 100
+    second = np.where(record.predicted == 1, record.probability, 1 - record.probability)
+    has = record.given == label
+    below = [np.searchsorted(np.sort(chances), thresholds) for chances in (second[has], second)]
+    found, said = (has.sum() - below[0], len(record) - below[1]) if label else below
+    scores = found / np.maximum(said + has.sum(), 1)
+    best = thresholds[scores == scores.max()]
+    return float(best[len(best) // 2])
+
+
+def calibration_bands(record: Predictions, chances: Floats) -> list[Band]:
+    return [band for band in _bands(record, chances, _PROBABILITY_EDGES) if band.score.total]
+
+
+def error_bands(record: Predictions, edges: list[float]) -> list[Band]:
+    """The outer two take in the tails."""
+    return _bands(record, record.errors, (-np.inf, *edges, np.inf))
+
+
+def _bands(record: Predictions, values: Floats, edges: tuple[float, ...]) -> list[Band]:
+    bands, is_right = [], record.is_right
+    for low, high in pairwise(edges):
+        inside = (values >= low) & (values < high)
+        score = Score(int(is_right[inside].sum()), int(inside.sum()))
+        bands.append(Band(low, high, score, float(values[inside].sum() / max(score.total, 1))))
+    return bands
+
+
+def comparable(
+    before: Predictions, after: Predictions, left_out: list[int]
+) -> tuple[Predictions, Predictions]:
+    """Two records of one table, on the rows that both have."""
+    rows = before.rows[np.isin(before.rows, after.rows) & ~np.isin(before.rows, left_out)]
+    return before.where(np.isin(before.rows, rows)), after.where(np.isin(after.rows, rows))
+
+
+def fixed_and_broken(before: Predictions, after: Predictions) -> tuple[Ints, Ints]:
+    """Find the rows that became right, and those that became wrong, in `comparable` records."""
+    fixed, broken = after.is_right & ~before.is_right, before.is_right & ~after.is_right
+    return after.rows[fixed], after.rows[broken]

@@ -6,43 +6,50 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.analysis.confidence import confidence
-from nbx_widgets.analysis.reasons import reasons
-from nbx_widgets.data.encoder import numbers_in
-from nbx_widgets.data.matrices import blocks, by_feature
+from nbx_widgets.analysis.confidence import (
+    calibration_of,
+    confidence,
+    held_out,
+    is_unseen_test_row,
+    predict_new,
+    predict_training_rows,
+)
+from nbx_widgets.analysis.importance import reasons
+from nbx_widgets.data.arrays import blocks, by_feature
+from nbx_widgets.data.columns import numbers_in
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.models.validation import validation_of
 
 
 def for_training_rows(model: Model) -> Predictions:
-    """Held out or, where that cannot be, the model's own, which have no confidence."""
-    held_out = model.held_out
-    if model.held_out_obstacle:
-        rows = model.data.training_positions
-        return model.predict(model.data, rows, model.inputs[rows])
-    if model.calibration is None:
-        return held_out
-    return replace(held_out, confidence=model.calibration.at(held_out.predicted, held_out.lead))
+    """Predict them held out or, where that cannot be, by the model itself with no confidence."""
+    predictions = held_out(model)
+    if validation_of(model).obstacle:
+        return predict_training_rows(model)
+    if (calibration := calibration_of(model)) is None:
+        return predictions
+    return replace(predictions, confidence=calibration.at(predictions.predicted, predictions.lead))
 
 
 def for_test_rows(model: Model, *, wait: bool = True) -> Predictions:
-    """Less those that the model has seen in training."""
+    """Predict those that the model has not seen in training."""
     assert model.test is not None
-    unseen = for_new_rows(model, model.test, wait=wait).where(~model.has_seen(model.test))
+    unseen = for_new_rows(model, model.test, wait=wait).where(is_unseen_test_row(model))
     return replace(unseen, is_unseen=True)
 
 
 def for_new_rows(model: Model, rows: NewRows, *, wait: bool = True) -> Predictions:
     """Confidences may take copies of the model. Without `wait` they are unknown until then."""
-    predictions = model.predict_new(rows)
-    if not wait and model.validation.steps_left:
+    predictions = predict_new(model, rows)
+    if not wait and validation_of(model).steps_left:
         return predictions
 
     def numbers_of(feature: int) -> Floats:
         name = model.features.columns[feature]
-        return numbers_in(model.data.encoder.columns[name], rows.frame[name])
+        return numbers_in(model.data.featurizer.columns[name], rows.frame[name])
 
     inputs = rows.inputs(model.data)
     chances = confidence(model, predictions.predicted, predictions.lead, inputs, numbers_of)
@@ -63,7 +70,7 @@ def as_frame(
     only_for: bool = False,
     cut_off: float | None = None,
 ) -> pd.DataFrame:
-    """With the reasons.
+    """Lay predictions out as a table, with their reasons.
 
     Args:
         says_absent: Whether a token that the row lacks is named "no pay".
@@ -81,14 +88,14 @@ def as_frame(
         }
     features = [
         reasons(model, inputs[block], pairs[block], only_for=only_for and bool(model.labels))
-        for block in blocks(len(rows), model.row_width)
+        for block in blocks(len(rows), model.capabilities.row_width)
     ]
     columns["reasons"] = _names(model, inputs, np.concatenate(features), says_absent)
     if cut_off and model.labels:
         is_sent = needs_person(predictions.confidence, cut_off)
         columns["needs a person"] = np.where(is_sent, "yes", "no")
     table = pd.DataFrame(columns, rows.frame.index)
-    table.attrs = {} if model.is_exact else {"is_exact": False}  # of the reasons
+    table.attrs = {} if model.capabilities.is_exact else {"is_exact": False}  # of the reasons
     return table
 
 
@@ -98,10 +105,10 @@ def _names(
     known = model.features
     names = np.array(known.names, dtype=object)[features]
     if says_absent and len(features):
-        held = by_feature(inputs, np.ones(inputs.nnz), model.data.encoder.owners, len(known))
+        held = by_feature(inputs, np.ones(inputs.nnz), model.data.featurizer.owners, len(known))
         is_absent = held[np.arange(len(features))[:, None], features].toarray() == 0
         is_absent &= known.is_token[features]
         names[is_absent] = "no " + names[is_absent]
     counts = (features >= 0).sum(axis=1).tolist()
-    lists = (own[:count] for own, count in zip(names.tolist(), counts, strict=True))
+    lists = (row[:count] for row, count in zip(names.tolist(), counts, strict=True))
     return np.fromiter(lists, object, len(counts))

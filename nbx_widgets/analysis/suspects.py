@@ -1,17 +1,24 @@
-"""The training rows whose labels or numbers the rest of the data disagrees with."""
+"""The training rows whose labels or numbers the rest of the data disagrees with.
 
+The instant ranking asks the model, and the thorough one a committee. docs/method.md has both.
+"""
+
+from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_softmax
 
+from nbx_widgets.analysis.confidence import FEWEST_ROWS, held_out
+from nbx_widgets.data.arrays import largest
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.ranking import largest
-from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.tags import several_labels_note, tags_of
 from nbx_widgets.data.types import Bools, Floats, Ints
-from nbx_widgets.models.calibration import FEWEST_ROWS
+from nbx_widgets.errors import NbxError, listed
+from nbx_widgets.models.built_in.committee import parts_of
 from nbx_widgets.models.model import Model
+from nbx_widgets.models.validation import NO_FOLD, validation_of
 
 _NO_ROWS = np.arange(0)
 
@@ -29,18 +36,18 @@ class Suspects(NamedTuple):
 
 
 def ranked_suspects(model: Model) -> Suspects:
-    held_out = model.held_out
-    model.need_held_out()
+    record = held_out(model)
+    validation_of(model).require()
     if not model.labels:
-        return by_error(held_out.rows, held_out.given, held_out.predicted)
-    given, scores = held_out.given.astype(np.int32), held_out.rival_gain
+        return by_error(record.rows, record.given, record.predicted)
+    given, scores = record.given.astype(np.int32), record.rival_gain
     if model.threshold is not None:
         scores = scores + model.scale.boundary(model.threshold) * (2 * given - 1)
-    if model.counting_obstacle is None:
+    if model.capabilities.has_counts:
         # Counts pile up with every token. Without the divisor, long rows would crowd the top.
-        scores = scores / np.sqrt(1 + model.data.lengths[held_out.rows])
-    is_doubted = scores > 0 if model.own_predict is None else ~held_out.is_right
-    return by_score(model.data, Suspects(held_out.rows, given, held_out.rival, scores, is_doubted))
+        scores = scores / np.sqrt(1 + model.data.lengths[record.rows])
+    is_doubted = scores > 0 if model.own_predict is None else ~record.is_right
+    return by_score(model.data, Suspects(record.rows, given, record.rival, scores, is_doubted))
 
 
 def by_error(rows: Ints, given: Floats, expected: Floats) -> Suspects:
@@ -50,7 +57,7 @@ def by_error(rows: Ints, given: Floats, expected: Floats) -> Suspects:
 
 
 def by_score(data: Dataset, found: Suspects, *, spares_lost: bool = True) -> Suspects:
-    """In order. A doubt that the model is in no position to have scores no more than 0.
+    """Put suspects in order. A doubt that the model cannot judge scores no more than 0.
 
     A label also looks lost when many wrong rows have it, so a search may ask for its rows anyway.
     """
@@ -66,12 +73,12 @@ def by_score(data: Dataset, found: Suspects, *, spares_lost: bool = True) -> Sus
     scores = np.where(is_excused, np.minimum(scores, 0), scores)
     order = largest(scores)
     columns: tuple[Any, ...] = rows, given, suggested, scores, is_doubted & ~is_excused
-    ranked = Suspects(*(own[order] for own in columns))
+    ranked = Suspects(*(column[order] for column in columns))
     return ranked._replace(excused=rows[is_excused], notes=tuple(notes))
 
 
 def _usual_mix_ups(mix_ups: Ints, given: Ints, label_count: int) -> Ints:
-    """Those that befall clearly more than half of a label's rows, which is then lost."""
+    """Find the mix-ups that befall clearly more than half of a label's rows, which is then lost."""
     distinct, counts = np.unique(mix_ups, return_counts=True)
     rows = np.bincount(given, minlength=label_count)[distinct // label_count]
     usual: Ints = distinct[(rows >= FEWEST_ROWS) & (counts > rows / 2 + np.sqrt(rows))]
@@ -92,3 +99,83 @@ def suspects(model: Model, ranking: Suspects | None = None) -> pd.DataFrame:
         given, suggested = model.label_index[given], model.label_index[suggested]
     columns = {"label": given, "suggested": suggested, "score": scores}
     return pd.DataFrame(columns, index=model.data.ids_of(rows))
+
+
+_CELLS_FOR_TEMPERATURE = 1_000_000
+_MOST_CELLS = 200_000_000  # rows x labels
+
+
+class ThoroughSearch:
+    """A search that goes a step at a time, so that a screen can show how far it is."""
+
+    def __init__(self, model: Model) -> None:
+        self._data = data = model.data
+        data.need_rows_in_memory()
+        if len(data) * len(data.labels) > _MOST_CELLS:
+            raise NbxError(
+                f"The thorough ranking takes up to {_MOST_CELLS:,} rows times labels. "
+                "Use the instant one, or a sample of the rows."
+            )
+        folds = validation_of(model).folds
+        self._rows = np.flatnonzero(folds != NO_FOLD)
+        self._parts = deque(parts_of(data, folds) if len(self._rows) else ())
+        self._opinions: dict[str, Floats] = {}
+
+    @property
+    def left(self) -> int:
+        return len(self._parts)
+
+    def step(self) -> None:
+        opinion, rows, work_out = self._parts[0]
+        shape = len(self._rows), len(self._data.labels) or 1
+        scores = self._opinions.setdefault(opinion, np.empty(shape))
+        scores[self._rows.searchsorted(rows)] = work_out()
+        self._parts.popleft()
+
+    def ranking(self, threshold: float | None) -> Suspects:
+        while self.left:
+            self.step()
+        rows, truths = self._rows, self._data.truths[self._rows]
+        if not len(rows):
+            return Suspects(rows, rows, rows, truths, truths > 0)
+        opinions = list(self._opinions.values())
+        if not self._data.labels:
+            return by_error(rows, truths, np.mean([scores[:, 0] for scores in opinions], axis=0))
+        return by_score(
+            self._data, _by_surprise(rows, truths, opinions, threshold), spares_lost=False
+        )
+
+
+def ranking_of(model: Model, *, thorough: bool) -> Suspects:
+    return ThoroughSearch(model).ranking(model.threshold) if thorough else ranked_suspects(model)
+
+
+def _by_surprise(
+    rows: Ints, truths: Floats, opinions: list[Floats], threshold: float | None
+) -> Suspects:
+    given, mean = truths.astype(np.intp), np.zeros(opinions[0].shape)
+    for scores in opinions:
+        mean += _tempered(scores, given) / len(opinions)
+    if threshold is not None:
+        mean = log_softmax(mean - np.log([1 - threshold, threshold]), axis=1)
+    of_given = mean[np.arange(len(rows)), given]
+    mean[np.arange(len(rows)), given] = -np.inf
+    return Suspects(
+        rows, given, mean.argmax(axis=1), -of_given / np.log(2), mean.max(axis=1) > of_given
+    )
+
+
+def _tempered(scores: Floats, given: Ints) -> Floats:
+    """Turn scores into log probabilities, as sure as the labels bear out."""
+    from scipy.optimize import minimize_scalar  # slow to import
+
+    step = scores.size // _CELLS_FOR_TEMPERATURE + 1
+    sample, labels = scores[::step], given[::step, None]
+
+    def log_loss(sharpness: float) -> float:
+        logs = log_softmax(sample * np.exp(sharpness), axis=1)
+        return -float(np.take_along_axis(logs, labels, axis=1).mean())
+
+    best = minimize_scalar(log_loss, bounds=(-5, 3), method="bounded", options={"xatol": 0.01})
+    tempered: Floats = log_softmax(scores * np.exp(best.x), axis=1)
+    return tempered

@@ -14,9 +14,8 @@ from rich.text import Text
 
 from nbx_widgets import api
 from nbx_widgets.analysis import predictions
-from nbx_widgets.analysis.explanations.base import test_position
+from nbx_widgets.analysis.suspects import ranking_of
 from nbx_widgets.analysis.suspects import suspects as ranked
-from nbx_widgets.analysis.thorough import ranking_of
 from nbx_widgets.cli.options import (
     absolute,
     arguments_from,
@@ -28,7 +27,8 @@ from nbx_widgets.cli.output import write
 from nbx_widgets.errors import NbxError, listed
 from nbx_widgets.io.new_rows import read_new_rows
 from nbx_widgets.models.model import Model
-from nbx_widgets.public.explanations import Explanation, OutputExplanation, explanation_type
+from nbx_widgets.models.validation import validation_of
+from nbx_widgets.public.explanations import PublicExplanation, explanation_type
 from nbx_widgets.views.report import predictions as predictions_export
 from nbx_widgets.views.report import suspects as suspects_export
 from nbx_widgets.views.report import terminal
@@ -117,15 +117,13 @@ def explain(
     model = _model(arguments)
     notes, kind = list(model.data.notes), explanation_type(model)
     if row is not None:
-        place = test_position(model, row)
-        position = model.data.position(row) if place is None else place
-        result = _one(
-            (kind.of_row if place is None else kind.of_test_row)(model, position), form, output
-        )
+        result = _one(kind.of_id(model, row), form, output)
     elif query:
-        cells = query_cells(query, list(model.data.encoder.columns), model.data.encoder.essential)
+        cells = query_cells(
+            query, list(model.data.featurizer.columns), model.data.featurizer.essential
+        )
         result = _one(kind.of(model, cells), form, output)
-        if lacking := [name for name in model.data.encoder.columns if name not in cells]:
+        if lacking := [name for name in model.data.featurizer.columns if name not in cells]:
             notes.append(f"--query leaves out {listed(lacking)}, which count as empty or missing.")
     else:
         result = _several((kind.of_row(model, at) for at in model.data.queries), form)
@@ -153,7 +151,7 @@ def suspects(
     arguments = arguments_from(file, options)
     check_output(output, arguments)
     model = _model(arguments)
-    if model.held_out_obstacle and not thorough:
+    if validation_of(model).obstacle and not thorough:
         raise NbxError("Suspect labels need a model that can hold rows out. Try --thorough.")
     ranking = ranking_of(model, thorough=thorough)
     if form == "text":
@@ -196,7 +194,7 @@ def predict(file: Path | None, form: str | None, output: Path | None, **options:
     else:
         export = predictions_export.to_csv if form == "csv" else predictions_export.to_excel
         write(export(rows.original, answers), output, is_styled=False)
-    if failure := model.validation.failure:
+    if failure := validation_of(model).failure:
         _note(f"No confidence is known. {failure}")
     _note(*model.data.notes, *(f"Queries: {note}" for note in (*rows.notes, *rows.warnings)))
 
@@ -220,7 +218,7 @@ def _note(*notes: str) -> None:
         click.echo(f"Note: {terminal.plain(note)}", err=True)
 
 
-def _one(explanation: Explanation | OutputExplanation, form: str, output: Path | None) -> str:
+def _one(explanation: PublicExplanation, form: str, output: Path | None) -> str:
     if form == "json":
         return json.dumps(explanation.to_dict(), indent=2) + "\n"
     if form != "text":
@@ -228,7 +226,7 @@ def _one(explanation: Explanation | OutputExplanation, form: str, output: Path |
     return _rendered(terminal.report(explanation), output)
 
 
-def _several(explanations: Iterator[Explanation], form: str) -> str:
+def _several(explanations: Iterator[PublicExplanation], form: str) -> str:
     if form == "json":
         return json.dumps([each.to_dict() for each in explanations], indent=2) + "\n"
     lines = (f"{each.row and each.row.id}: {verdict(each)}" for each in explanations)

@@ -1,6 +1,7 @@
 """The kinds of column: how each turns a cell into tokens or a value."""
 
 import math
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -12,15 +13,77 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.encoder import Column
-from nbx_widgets.data.schema.cells import LISTS, MISSING, as_list, cell_text, fold
+from nbx_widgets.data.schema.cells import (
+    LISTS,
+    MISSING,
+    as_list,
+    category_key,
+    cell_text,
+    fold,
+)
 from nbx_widgets.data.schema.dates import DateNotation
-from nbx_widgets.data.schema.notation import Notation, read_cell, read_column
+from nbx_widgets.data.schema.notation import Notation, Synonyms, read_cell, read_column
 from nbx_widgets.data.schema.numbers import NumberNotation
-from nbx_widgets.data.schema.spellings import Synonyms, category_key
 from nbx_widgets.data.types import Floats, Kind
 from nbx_widgets.data.words import Span, normalise, spans_by_search, word_spans, words
 from nbx_widgets.errors import NbxError
+
+
+class Column(ABC):
+    """How the cells of one column become tokens, or a value."""
+
+    name: str
+
+    @property
+    @abstractmethod
+    def kind(self) -> Kind: ...
+
+    @abstractmethod
+    def pieces(self, cell: object) -> Sequence[str]:
+        """Return the cell's tokens, or its one value."""
+
+    def key(self, piece: str) -> str:
+        """Return the piece without the differences that do not matter, such as letter case."""
+        return piece
+
+    def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
+        """Return the cell as text, and its pieces within that text."""
+        text = cell_text(cell).strip() or MISSING
+        return text, [Span(0, len(text), self.pieces(cell)[0])]
+
+    def toggled(self, cell: object, off: Collection[str], on: Sequence[str]) -> Any:
+        """Return the cell with some tokens taken out and others put in."""
+        return [*(piece for piece in self.pieces(cell) if piece not in off), *on]
+
+    def reads_as(self, cell: object, pieces: Iterable[str]) -> bool:
+        return set(map(self.key, self.pieces(cell))) == set(map(self.key, pieces))
+
+
+def notation_of(column: Column | None) -> Notation | None:
+    """Return how a column of numbers or dates is written; None for any other."""
+    return getattr(column, "notation", None)
+
+
+def numbers_in(column: Column, cells: "pd.Series[Any]") -> Floats:
+    """Read the cells of a column of numbers or dates. Missing ones are NaN."""
+    numbers: Floats = column.numbers(cells)  # type: ignore[attr-defined]
+    return numbers
+
+
+def number_in(column: Column, cell: object) -> float:
+    """Read one cell of a column of numbers or dates."""
+    number: float = column.number(cell)  # type: ignore[attr-defined]
+    return number
+
+
+def holds_tokens(kind: Kind) -> bool:
+    return kind in ("text", "tokens")
+
+
+def joint_of(column: Column) -> str:
+    """Return what to write between two of a column's tokens."""
+    return str(getattr(column, "separator", " "))
+
 
 Tokenizer = Callable[[str], Iterable[str]]
 MAX_BINS = 5

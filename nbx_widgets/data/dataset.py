@@ -11,25 +11,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.encoder import (
-    Column,
-    Encoder,
-    Preprocessor,
-    holds_tokens,
-    notation_of,
-    number_in,
-    numbers_in,
-)
-from nbx_widgets.data.features import Features
-from nbx_widgets.data.query import Query
+from nbx_widgets.data.columns import Column, holds_tokens, notation_of, number_in, numbers_in
+from nbx_widgets.data.features import Features, Query
+from nbx_widgets.data.featurizer import Featurizer, Preprocessor
 from nbx_widgets.data.schema.notation import Notation
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.search import RowSearch
 from nbx_widgets.data.types import Bools, Floats, Ints, Label, RowId, Sparse
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, Notice
 
 _ENTRIES_AT_ONCE = 4_000_000
 
+UNNAMED_LABEL = "label"  # the column of a y that has no name
 UNLABELLED = -1
 REMOVED = -2  # by an edit; the row keeps its place, so that positions and ids never shift
 
@@ -58,7 +51,7 @@ class Dataset:
     labels: tuple[Label, ...]  # sorted; none where a number is predicted
     codes: Ints  # each row's position in `labels` (0 for a number), UNLABELLED or REMOVED
     matrix: Sparse  # rows x slots
-    encoder: Encoder
+    featurizer: Featurizer
     name: str = "Your data"
     id_column: str | None = None
     links: Mapping[str, str] = field(default_factory=dict)
@@ -86,7 +79,7 @@ class Dataset:
 
     @property
     def features(self) -> Features:
-        return self.encoder.features
+        return self.featurizer.features
 
     @property
     def has_rows(self) -> bool:
@@ -95,12 +88,19 @@ class Dataset:
 
     @property
     def why_no_rows(self) -> str:
-        return "This needs the training rows. Pass them too: nbx.explainer(fitted, X, y)."
+        return Notice(
+            "This needs the training rows. Pass them too: nbx.explainer(fitted, X, y).",
+            "no_training_rows",
+        )
 
     @property
     def edit_obstacle(self) -> str | None:
         """Why the rows cannot be changed or compared with each other, if they cannot."""
         return None
+
+    @property
+    def why_not_editable(self) -> str | None:
+        return self.edit_obstacle or (None if self.has_rows else self.why_no_rows)
 
     def need_rows(self) -> None:
         if not self.has_rows:
@@ -133,37 +133,37 @@ class Dataset:
 
     @cached_property
     def _by_input(self) -> "Dataset":
-        input_map, inputs = self.encoder.input_map, self.inputs
+        input_map, inputs = self.featurizer.input_map, self.inputs
         assert input_map is not None
         assert inputs is not None
-        encoder = Encoder({}, input_map.inputs, {})
+        featurizer = Featurizer({}, input_map.inputs, {})
         return replace(
-            self, matrix=inputs.astype(bool), amounts=inputs, inputs=None, encoder=encoder
+            self, matrix=inputs.astype(bool), amounts=inputs, inputs=None, featurizer=featurizer
         )
 
     def with_presence(self) -> "Dataset":
         """Return the data as it was loaded, with any edits: a row holds a token or lacks it."""
-        if not self.encoder.counts_tokens:
+        if not self.featurizer.counts_tokens:
             return self
-        encoder = replace(self.encoder, counts_tokens=False, preprocessor=None)
-        return replace(self, encoder=encoder, amounts=None, inputs=None)
+        featurizer = replace(self.featurizer, counts_tokens=False, preprocessor=None)
+        return replace(self, featurizer=featurizer, amounts=None, inputs=None)
 
     def with_counts(self) -> "Dataset":
         """Return the data with how often each row holds each token. Edits are made to this form."""
-        encoder, amounts = self.encoder, self.amounts
-        if not encoder.counts_tokens:
-            texts = [name for name in encoder.columns if name in self.frame]
-            texts = [name for name in texts if holds_tokens(encoder.columns[name].kind)]
+        featurizer, amounts = self.featurizer, self.amounts
+        if not featurizer.counts_tokens:
+            texts = [name for name in featurizer.columns if name in self.frame]
+            texts = [name for name in texts if holds_tokens(featurizer.columns[name].kind)]
             amounts = self.matrix.astype(float)
             if texts:
-                amounts = amounts.maximum(amounts * encoder.count_all(self.frame, texts, float))
+                amounts = amounts.maximum(amounts * featurizer.count_all(self.frame, texts, float))
             amounts = amounts.sorted_indices()
-        encoder = replace(encoder, counts_tokens=True, preprocessor=None)
-        return replace(self, encoder=encoder, amounts=amounts, inputs=None)
+        featurizer = replace(featurizer, counts_tokens=True, preprocessor=None)
+        return replace(self, featurizer=featurizer, amounts=amounts, inputs=None)
 
     def with_preprocessor(self, preprocessor: Preprocessor) -> "Dataset":
-        encoder = replace(self.encoder, preprocessor=preprocessor)
-        return replace(self, encoder=encoder, inputs=self.inputs_from(preprocessor))
+        featurizer = replace(self.featurizer, preprocessor=preprocessor)
+        return replace(self, featurizer=featurizer, inputs=self.inputs_from(preprocessor))
 
     def inputs_from(self, preprocessor: Preprocessor) -> Sparse:
         """Return rows x inputs, as this preprocessor gives them."""
@@ -173,7 +173,7 @@ class Dataset:
             else self.frame[name].tolist()
             for name in preprocessor.columns(self.features)
         ]
-        counts = self.weights if self.encoder.counts_tokens else self.matrix
+        counts = self.weights if self.featurizer.counts_tokens else self.matrix
         return preprocessor.transform(counts, values)
 
     @cached_property
@@ -201,10 +201,10 @@ class Dataset:
             raise NbxError(self.edit_obstacle)
         frame = self.frame.iloc[rows].copy()
         # A matrix has no cells of its own, so its tokens stand in for them.
-        for name in self.encoder.columns:
+        for name in self.featurizer.columns:
             if name not in frame.columns:
                 cells = (
-                    self.encoder.cells_of(self.slots_of(r)).get(name, []) for r in rows.tolist()
+                    self.featurizer.cells_of(self.slots_of(r)).get(name, []) for r in rows.tolist()
                 )
                 frame[name] = np.fromiter(cells, dtype=object, count=len(rows))
         return frame
@@ -239,7 +239,7 @@ class Dataset:
         slots = np.flatnonzero(~features.is_token[features.of_slot])
         by_slot = self.matrix[:, slots].tocsc() if len(slots) else None
         for feature in features.valued.tolist():
-            column = self.encoder.columns[features.columns[feature]]
+            column = self.featurizer.columns[features.columns[feature]]
             if notation_of(column):
                 numbers = self._numbers_of(column)
                 values[feature] = np.where(np.isinf(numbers), np.nan, numbers)
@@ -262,7 +262,7 @@ class Dataset:
             feature = int(features.of_slot[slot])
             values[feature] = float(slot - features.first_slots[feature])
         for feature in values:
-            if notation_of(column := self.encoder.columns[features.columns[feature]]):
+            if notation_of(column := self.featurizer.columns[features.columns[feature]]):
                 number = number_in(column, query.cells.get(column.name))
                 values[feature] = math.nan if math.isinf(number) else number
         return values
@@ -274,7 +274,7 @@ class Dataset:
     def by_part(self, work: Callable[..., Answer], *arguments: Any) -> list[Answer]:
         """Call `work(part, its first position, *arguments)` on each part, wherever it is.
 
-        A part has codes and matrices, but may lack the cells and the encoder.
+        A part has codes and matrices, but may lack the cells and the featurizer.
         """
         return [work(self, 0, *arguments)]
 
@@ -289,7 +289,9 @@ class Dataset:
     def notation_of(self, column: str) -> Notation | None:
         """Return the notation of a feature column, or of the number to predict."""
         is_target = column == self.label_column and not self.labels
-        return self.target_notation if is_target else notation_of(self.encoder.columns.get(column))
+        return (
+            self.target_notation if is_target else notation_of(self.featurizer.columns.get(column))
+        )
 
     def id_of(self, row: int) -> RowId:
         row_id: RowId = self.frame.index[row : row + 1].tolist()[0]
@@ -351,15 +353,15 @@ class Dataset:
         cells: dict[str, object] = {
             str(name): cell for name, cell in self.frame.iloc[row].to_dict().items()
         }
-        if not self.encoder.columns.keys() <= cells.keys():
-            cells.update(self.encoder.cells_of(self.slots_of(row)))
+        if not self.featurizer.columns.keys() <= cells.keys():
+            cells.update(self.featurizer.cells_of(self.slots_of(row)))
         return cells
 
     def query_of(self, row: int) -> Query:
         cells = self.cells_of(row)
         if self.codes[row] >= 0:
-            return self.encoder.recall(cells, self.slots_of(row), self.amounts_of(row))
-        return self.encoder.encode(cells)
+            return self.featurizer.recall(cells, self.slots_of(row), self.amounts_of(row))
+        return self.featurizer.encode(cells)
 
     def rows_holding(self, slot: int) -> Ints:
         """Return the training rows in which a slot is on."""

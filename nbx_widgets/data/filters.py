@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.columns import notation_of, numbers_in
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import notation_of, numbers_in
-from nbx_widgets.data.schema.cells import MISSING, cell_text, fold
+from nbx_widgets.data.schema.cells import MISSING, cell_text, fold, value_key
 from nbx_widgets.data.schema.notation import read_cell
 from nbx_widgets.data.schema.numbers import NumberNotation
-from nbx_widgets.data.schema.spellings import value_key
 from nbx_widgets.data.types import Bools, Floats, Ints
 from nbx_widgets.errors import NbxError, not_found
 
@@ -81,7 +80,10 @@ def example_filter(data: Dataset, *, has_labels: bool = True) -> str:
     """Return the shortest of a few filters that would work on this data."""
     features, examples = data.features, []
     for feature in features.valued[:20].tolist():
-        name, kind = features.names[feature], data.encoder.columns[features.columns[feature]].kind
+        name, kind = (
+            features.names[feature],
+            data.featurizer.columns[features.columns[feature]].kind,
+        )
         if kind == "category":
             examples.append(f"{name} = {features.values[feature][0]}")
         elif kind == "number":
@@ -106,7 +108,7 @@ def _meets(data: Dataset, condition: Condition) -> Bools:
     compare, numbers = _COMPARISONS[sign], _numbers(data, column)
     is_equality = compare in (operator.eq, operator.ne)
     if numbers is not None and value != MISSING:
-        notation = notation_of(data.encoder.columns.get(column)) or NumberNotation()
+        notation = notation_of(data.featurizer.columns.get(column)) or NumberNotation()
         meets: Bools = compare(numbers, read_cell(notation, value, column))
         return meets
     if not is_equality:
@@ -117,7 +119,7 @@ def _meets(data: Dataset, condition: Condition) -> Bools:
 
 
 def _numbers(data: Dataset, name: str) -> Floats | None:
-    column, cells = data.encoder.columns.get(name), data.frame[name]
+    column, cells = data.featurizer.columns.get(name), data.frame[name]
     if column is not None and notation_of(column):
         return numbers_in(column, cells)
     texts = cells.map(cell_text).astype(str).str.strip()

@@ -4,10 +4,26 @@ from dataclasses import replace
 
 import numpy as np
 
+from nbx_widgets.caching import weak_cache
+from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.features import Features
-from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Floats, Ints
+
+
+@weak_cache
+def information(data: Dataset) -> Floats:
+    """Return each feature's mutual information with the label, in bits. Zeros without rows."""
+    if not data.sizes.any():
+        return np.zeros(len(data.features))
+    labelled = data if data.labels else in_fifths(data)
+    return mutual_information(data.features, labelled.holders, labelled.sizes)
+
+
+@weak_cache
+def information_tiers(data: Dataset) -> Ints:
+    return tiers(information(data))
+
 
 PERCENTILES = (95, 85, 70, 50)
 

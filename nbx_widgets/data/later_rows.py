@@ -5,36 +5,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.encoder import Column, Encoder, holds_tokens, notation_of
+from nbx_widgets.data.columns import Column, holds_tokens, notation_of
+from nbx_widgets.data.featurizer import Featurizer
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.notation import Notation, RowName, only_mark, read_later_column
 from nbx_widgets.data.schema.numbers import marks_shown_in
-from nbx_widgets.data.schema.phrases import listed, quoted
 from nbx_widgets.data.types import Floats
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, listed, quoted
 
 _SAMPLE_ROWS = 500
 _ENOUGH_ROWS = 10  # for a column without values to be no chance
 
 
 def read_later_rows(
-    encoder: Encoder, frame: pd.DataFrame, row_name: RowName
+    featurizer: Featurizer, frame: pd.DataFrame, row_name: RowName
 ) -> tuple[pd.DataFrame, list[str]]:
     """Read the feature columns, with numbers and dates as values. Note what looks wrong."""
     rows: dict[str, Any] = {}
     notes = []
     if twice := [
-        name for name in frame.columns[frame.columns.duplicated()] if name in encoder.columns
+        name for name in frame.columns[frame.columns.duplicated()] if name in featurizer.columns
     ]:
         raise NbxError(f"Two columns are named {twice[0]!r}. Keep one.")
-    if lacking := [name for name in encoder.columns if name not in frame]:
+    if lacking := [name for name in featurizer.columns if name not in frame]:
         notes.append(f"These columns are not there, and count as empty: {listed(lacking)}.")
-    present = (name for name in encoder.columns if name in frame and len(frame) >= _ENOUGH_ROWS)
+    present = (name for name in featurizer.columns if name in frame and len(frame) >= _ENOUGH_ROWS)
     if empty := [name for name in present if not any(map(cell_text, frame[name]))]:
         notes.append(f"These columns are empty in every row: {listed(empty)}.")
-    numeric = [name for name, column in encoder.columns.items() if column.kind == "number"]
+    numeric = [name for name, column in featurizer.columns.items() if column.kind == "number"]
     mark = only_mark(marks_shown_in(frame[name] for name in numeric if name in frame))
-    for name, column in encoder.columns.items():
+    for name, column in featurizer.columns.items():
         if name in lacking:
             rows[name] = np.full(len(frame), None)
         elif notation := notation_of(column):
@@ -43,10 +43,10 @@ def read_later_rows(
             notes += number_notes
         else:
             # A table's gap may be what its library made of "NA", as NaN may; None would not say so.
-            has_gaps = column.kind == "category" and not encoder.is_fixed
+            has_gaps = column.kind == "category" and not featurizer.is_fixed
             cells = frame[name].astype(object)
             rows[name] = cells.mask(cells.isna(), np.nan) if has_gaps else frame[name]
-            notes += _unknown_notes(encoder, column, frame[name])
+            notes += _unknown_notes(featurizer, column, frame[name])
     # By position, as the ids may repeat.
     columns = {
         name: pd.Series(cells, dtype=cells.dtype).reset_index(drop=True)
@@ -79,15 +79,15 @@ def as_values(notation: Notation, numbers: Floats) -> "np.ndarray[Any, Any]":
     return np.fromiter(values, dtype=object, count=len(numbers))
 
 
-def _unknown_notes(encoder: Encoder, column: Column, cells: "pd.Series[Any]") -> list[str]:
-    if not encoder.slots[column.name]:  # an edit has dropped it
+def _unknown_notes(featurizer: Featurizer, column: Column, cells: "pd.Series[Any]") -> list[str]:
+    if not featurizer.slots[column.name]:  # an edit has dropped it
         return []
     sample = cells.iloc[:: len(cells) // _SAMPLE_ROWS + 1].tolist()
     filled = [cell for cell in sample if cell_text(cell).strip()]
     unknown = [
         cell
         for cell in filled
-        if all(encoder.slot(column.name, piece) is None for piece in column.pieces(cell))
+        if all(featurizer.slot(column.name, piece) is None for piece in column.pieces(cell))
     ]
     if len(unknown) <= len(filled) / 2:
         return []

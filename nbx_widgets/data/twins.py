@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.util import hash_array
 
+from nbx_widgets.data.arrays import blocks
+from nbx_widgets.data.columns import Column, holds_tokens, notation_of, numbers_in
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import Column, holds_tokens, notation_of, numbers_in
-from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.types import TIE, Bools, Ints, Sparse
 from nbx_widgets.data.words import words
@@ -37,7 +37,7 @@ class _Compared(NamedTuple):
 def feature_groups(data: Dataset) -> Ints:
     """Number the rows, so that those which the model cannot tell apart share a number."""
     hashes = _of_inputs(data)
-    for name, column in data.encoder.columns.items():
+    for name, column in data.featurizer.columns.items():
         # A bin holds many numbers, and rows that differ in those are different rows.
         if notation_of(column) and name in data.features.positions:
             hashes = hash_array(hashes) ^ _of_column(data.frame[name], column)
@@ -76,7 +76,7 @@ def has_training_twin(data: Dataset, inputs: Sparse, cells: pd.DataFrame) -> Boo
     is_alike |= pd.Index(hashes).duplicated(keep=False)
     shared = [name for name in data.column_names if name in cells]
     names, keys, is_chance, copies = _compared(data, rows[is_alike], hashes[is_alike], shared)
-    theirs = _joined(theirs, _of_cells(cells, names, data.encoder.columns))
+    theirs = _joined(theirs, _of_cells(cells, names, data.featurizer.columns))
     # By chance, they would have an equal among the training rows as often as those do themselves.
     is_equal, usual = np.isin(theirs, keys), (_equal_others(keys) >= copies).sum() / len(data)
     error = np.sqrt((usual * (1 - usual) + 1 / len(data)) * (1 / len(theirs) + 1 / len(data)))
@@ -85,7 +85,7 @@ def has_training_twin(data: Dataset, inputs: Sparse, cells: pd.DataFrame) -> Boo
 
 def _compared(data: Dataset, rows: Ints, hashes: Hashes, columns: Sequence[str]) -> _Compared:
     """Compare rows cell by cell. `rows` are at least all that repeat."""
-    known = data.encoder.columns
+    known = data.featurizer.columns
     names = [name for name in columns if name not in (data.label_column, data.id_column)]
     cells = np.concatenate(data.by_cells(rows, _of_cells, names, known))
     others = [_equal_others(column) for column in cells.T]
@@ -114,7 +114,7 @@ def _with_labels(data: Dataset, rows: Ints, keys: Hashes) -> Hashes:
 
 def _ids_among(data: Dataset, names: Sequence[str]) -> list[str]:
     """Guess the id column, if none was named: the first that is left out and never repeats."""
-    names = [name for name in names if name not in data.encoder.columns]
+    names = [name for name in names if name not in data.featurizer.columns]
     if data.id_column is not None or not names:
         return []
     cells = np.concatenate(data.by_cells(data.training_positions, _as_written, names))
@@ -175,7 +175,7 @@ def _of_column(cells: "pd.Series[Any]", column: Column | None) -> Hashes:
 
 def _of_inputs(part: Dataset, _first_row: int = 0) -> Hashes:
     """Hash rows so that every built-in model has the same twins, and so the same folds."""
-    return _as_read(part) if part.encoder.is_fixed else _of_matrix(part.matrix)
+    return _as_read(part) if part.featurizer.is_fixed else _of_matrix(part.matrix)
 
 
 def _as_read(part: Dataset, _first_row: int = 0) -> Hashes:

@@ -11,15 +11,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.columns import BinnedColumn, CategoryColumn
-from nbx_widgets.data.encoder import Column, Encoder, holds_tokens
+from nbx_widgets.data.columns import BinnedColumn, CategoryColumn, Column, holds_tokens
 from nbx_widgets.data.features import Features
-from nbx_widgets.data.schema.cells import MISSING
+from nbx_widgets.data.featurizer import Featurizer
+from nbx_widgets.data.schema.cells import MISSING, commonest_spellings, merge_notes
 from nbx_widgets.data.schema.notation import Notation
-from nbx_widgets.data.schema.spellings import commonest_spellings, merge_notes
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.data.words import unsplit_script
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, Notice
 
 
 @dataclass(frozen=True)
@@ -66,8 +65,13 @@ def learn_spellings(column: Column, uses: Mapping[str, int]) -> tuple[dict[str, 
         spelling_of, notes = {column.key(piece): piece for piece in uses}, list[str]()
         if not getattr(column, "tokenizer", None) and (script := unsplit_script(uses)):
             notes.append(
-                f"{column.name!r} holds {script} without spaces, so whole phrases count as single "
-                "words. Give tokenizer= a function that splits it, or put spaces between its words."
+                Notice(
+                    "{problem} Give tokenizer= a function that splits it, or put "
+                    "spaces between its words.",
+                    "unsplit_script",
+                    problem=f"{column.name!r} holds {script} without spaces, so whole "
+                    "phrases count as single words.",
+                )
             )
     else:
         spelling_of, merges = commonest_spellings(uses, column.key)
@@ -87,8 +91,8 @@ def _matrix(slots: Ints, offsets: Ints, width: int) -> Sparse:
     return matrix if width else matrix[:, :0]
 
 
-def combine(parts: Sequence[Encoded]) -> tuple[Encoder, Sparse]:
-    """Return one encoder and one matrix for all columns."""
+def combine(parts: Sequence[Encoded]) -> tuple[Featurizer, Sparse]:
+    """Return one featurizer and one matrix for all columns."""
     tokens: list[str] = []
     sources: list[str] = []
     values: dict[int, Sequence[str]] = {}
@@ -110,7 +114,7 @@ def combine(parts: Sequence[Encoded]) -> tuple[Encoder, Sparse]:
     columns = {part.column.name: _knowing(part.column, part.spellings) for part in parts}
     matrices = list(_matrices(parts))
     matrix = matrices[0] if len(matrices) == 1 else sparse.hstack(matrices, format="csr")
-    return Encoder(columns, Features.named(tokens, sources, values), slots), matrix
+    return Featurizer(columns, Features.named(tokens, sources, values), slots), matrix
 
 
 def _matrices(parts: Sequence[Encoded]) -> Iterator[Sparse]:

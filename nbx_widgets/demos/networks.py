@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.types import Floats, RowId
+from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.new_rows import read_test_rows
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.networks.adapter import adapt, network_model
 from nbx_widgets.models.networks.model import NetworkModel
 from nbx_widgets.models.networks.network import Network
-from nbx_widgets.models.pipelines.lineage import Categories, Lineage, Origin
+from nbx_widgets.models.pipelines.lineage import Standardiser
 
 WEIGHTS_VERSION = 1
 _FOLDER = Path(__file__).parent
@@ -43,7 +42,7 @@ class NetworkDemo:
             raise NbxError(f"{self.weights_file} is from another version. Install again.")
         (X, y), tests = self.read(), stored["test_rows"]
         training, test = X.drop(index=tests), (X.loc[tests], y.loc[tests])
-        network, steps = Network(stored["layers"]), [Standardising.of(training)]
+        network, steps = Network(stored["layers"]), [Standardiser.of(training)]
         names = options.pop("feature_names", None)
         options = {"groups": self.groups, "name": self.title, **options}
         truths = y.drop(index=tests)
@@ -52,46 +51,6 @@ class NetworkDemo:
         )
         model = network_model(fitted, network, self.labels, self.notes)
         return model.using(test=read_test_rows(test, model.data)), tests[0]
-
-
-@dataclass(frozen=True, eq=False)
-class Standardising:
-    """The step before a demo's network: numbers standardised, and categories one-hot encoded."""
-
-    scalings: Mapping[int, tuple[float, float]]  # by column: its mean and standard deviation
-    categories: Mapping[int, Any]
-
-    @classmethod
-    def of(cls, training: pd.DataFrame) -> "Standardising":
-        scalings, categories = {}, {}
-        for place, (_, cells) in enumerate(training.items()):
-            if pd.api.types.is_numeric_dtype(cells):
-                scalings[place] = float(cells.mean()), float(np.std(cells))
-            else:
-                categories[place] = np.array(sorted(set(cells)), dtype=object)
-        return cls(scalings, categories)
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self.scalings) + len(self.categories)
-
-    def transform(self, rows: Any) -> Floats:
-        inputs = []
-        for place, cells in enumerate(np.asarray(rows).T):
-            if place in self.categories:
-                inputs.append(cells[:, None] == self.categories[place])
-            else:
-                mean, deviation = self.scalings[place]
-                inputs.append((cells[:, None].astype(float) - mean) / deviation)
-        return np.hstack(inputs).astype(float)
-
-    def trace(self, lineage: Lineage, origins: list[Origin]) -> list[Origin]:
-        lineage.by_column = True
-        lineage.categories |= {
-            at: Categories(values, False) for at, values in self.categories.items()
-        }
-        widths = (len(self.categories.get(origin.column, [0])) for origin in origins)
-        return [Origin(at, None, False) for at, width in enumerate(widths) for _ in range(width)]
 
 
 def _table(file: str) -> pd.DataFrame:

@@ -22,8 +22,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
+from nbx_widgets.data.columns import joint_of
 from nbx_widgets.data.dataset import REMOVED, Dataset
-from nbx_widgets.data.edits.rows import joint_of
 from nbx_widgets.data.formula_escape import escape_formula
 from nbx_widgets.data.schema.cells import (
     LISTS,
@@ -158,8 +158,8 @@ def _kept_rows(data: Dataset) -> Ints:
 
 def _as_text(data: Dataset, name: str, cell: object) -> str:
     """Write a cell as text. A list is joined as its column will split it again."""
-    if isinstance(cell, LISTS) and name in data.encoder.columns:
-        return joint_of(data.encoder.columns[name]).join(map(cell_text, cell))
+    if isinstance(cell, LISTS) and name in data.featurizer.columns:
+        return joint_of(data.featurizer.columns[name]).join(map(cell_text, cell))
     return cell_text(cell)
 
 

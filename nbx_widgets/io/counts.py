@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.data.columns import MatrixColumn, TextColumn
+from nbx_widgets.data.columns import Column, MatrixColumn, TextColumn
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import Column
 from nbx_widgets.data.schema.cells import LISTS, cell_text, fold, is_partitioned
 from nbx_widgets.data.types import Ints, RowId
 from nbx_widgets.data.vocabulary import Encoded, combine
@@ -80,14 +79,14 @@ def load_counts(
     cells = np.zeros((len(keys), len(labels.labels)), dtype=np.int64)
     np.add.at(cells, (counts.features, labels.codes[counts.groups]), counts.counts)
     no_rows = sparse.csr_array((0, len(keys)), dtype=bool)
-    encoder, _ = combine([Encoded(column, [counts.tokens[at] for at in order], no_rows)])
+    featurizer, _ = combine([Encoded(column, [counts.tokens[at] for at in order], no_rows)])
     return Counts(
         pd.DataFrame(columns=[counts.label_column]),
         counts.label_column,
         labels.labels,
         labels.codes[:0],
         no_rows,
-        encoder,
+        featurizer,
         name=name or "Your counts",
         notes=(*labels.notes, *notes),
         table=cells[order],

@@ -9,23 +9,21 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.dataset import UNLABELLED
-from nbx_widgets.data.edits.frame import fresh_ids
+from nbx_widgets.data.edits.rows import fresh_ids
 from nbx_widgets.data.schema.cells import (
     LISTS,
     as_array,
     as_pandas,
+    category_key,
     cell_text,
+    commonest_spellings,
     fold,
     is_missing_mark,
-)
-from nbx_widgets.data.schema.notation import Notation, RowName, read_column
-from nbx_widgets.data.schema.numbers import NumberNotation, mostly_numeric
-from nbx_widgets.data.schema.spellings import (
-    category_key,
-    commonest_spellings,
     merge_notes,
     value_key,
 )
+from nbx_widgets.data.schema.notation import Notation, RowName, read_column
+from nbx_widgets.data.schema.numbers import NumberNotation, mostly_numeric
 from nbx_widgets.data.tags import several_labels_note
 from nbx_widgets.data.types import Bools, Floats, Ints, Label
 from nbx_widgets.errors import NbxError, Notice, listed

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from nbx_widgets.data.columns import MatrixColumn, Tokenizer, column_of
 from nbx_widgets.data.dataset import UNLABELLED, Dataset, Trace
-from nbx_widgets.data.encoder import Encoder
 from nbx_widgets.data.features import Features
+from nbx_widgets.data.featurizer import Featurizer
 from nbx_widgets.data.schema.cells import as_pandas, is_partitioned
 from nbx_widgets.data.types import Kind, Sparse
 from nbx_widgets.data.vocabulary import Encoded, combine, encode_in_bins, encode_pieces
@@ -46,7 +46,7 @@ from nbx_widgets.io.table import LoadedData, Reading, Table
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from nbx_widgets.io.partitioned.cluster import DaskFrame
+    from nbx_widgets.io.partitioned import DaskFrame
 
 
 def load(
@@ -137,7 +137,7 @@ def load(
     named: dict[Kind, ColumnNames] = {kind: options[option] for kind, option in OPTION_OF.items()}
     links = {find_column(table, column): _link(url) for column, url in (links or {}).items()}
     if is_dask:
-        from nbx_widgets.io.partitioned.load import columns_of, load_partitioned
+        from nbx_widgets.io.partitioned import columns_of, load_partitioned
 
         features = columns_of(table, named, label_column, options)
         data = load_partitioned(source, list(table.frame), label_column, id_column, features)
@@ -225,14 +225,14 @@ def _load_table(
         parts.append(part)
         slots += len(part.spellings)
         limits.check_model(slots, len(labels.labels))
-    encoder, matrix = combine(parts)
+    featurizer, matrix = combine(parts)
     return LoadedData(
         frame,
         label,
         labels.labels,
         labels.codes,
         matrix,
-        encoder,
+        featurizer,
         id_column=id_column,
         notes=(*notes, *(note for part in parts for note in part.notes)),
         missing_labels=marks,
@@ -295,8 +295,8 @@ def _load_matrix(
     slots = features.positions
     if not column.tokens_are_keys:
         slots = {column.key(name): slot for slot, name in enumerate(names)}
-    encoder = Encoder({_MATRIX_COLUMN: column}, features, {_MATRIX_COLUMN: slots})
-    return Dataset(frame, label_column, labels.labels, codes, matrix, encoder, notes=notes)
+    featurizer = Featurizer({_MATRIX_COLUMN: column}, features, {_MATRIX_COLUMN: slots})
+    return Dataset(frame, label_column, labels.labels, codes, matrix, featurizer, notes=notes)
 
 
 def _label_frame(label: Any, rows: int) -> pd.DataFrame:

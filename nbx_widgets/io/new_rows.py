@@ -19,9 +19,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from nbx_widgets.data.columns import notation_of, numbers_in
 from nbx_widgets.data.dataset import UNLABELLED, Dataset
 from nbx_widgets.data.edits.labels import LabelBook
-from nbx_widgets.data.encoder import Encoder, notation_of, numbers_in
+from nbx_widgets.data.featurizer import Featurizer
 from nbx_widgets.data.later_rows import as_values, read_later_rows, with_columns
 from nbx_widgets.data.schema.cells import as_pandas, cell_text, fold
 from nbx_widgets.data.schema.notation import RowName, example_of, read_later_column, stored_like
@@ -46,7 +47,7 @@ class NewRows:
     warnings: tuple[str, ...]  # on what puts the predictions in doubt
     _given: pd.DataFrame  # every column, by id, under the data's names
     # A copy under another name shares the inputs, which are slow to make.
-    _inputs: WeakKeyDictionary[Encoder, Sparse] = field(default_factory=WeakKeyDictionary)
+    _inputs: WeakKeyDictionary[Featurizer, Sparse] = field(default_factory=WeakKeyDictionary)
     _tables: WeakKeyDictionary[Dataset, Dataset] = field(
         default_factory=WeakKeyDictionary, init=False
     )
@@ -70,11 +71,11 @@ class NewRows:
 
     def inputs(self, data: Dataset) -> Sparse:
         """Encode the rows for the data that they were read with, or any edit of it."""
-        if data.encoder not in self._inputs:  # most edits leave the vocabulary as it is
-            is_enough = data.encoder.columns.keys() <= set(self.frame.columns)
+        if data.featurizer not in self._inputs:  # most edits leave the vocabulary as it is
+            is_enough = data.featurizer.columns.keys() <= set(self.frame.columns)
             frame = self.frame if is_enough else self.read_for(data).frame
-            self._inputs[data.encoder] = data.encoder.read_all(frame)
-        return self._inputs[data.encoder]
+            self._inputs[data.featurizer] = data.featurizer.read_all(frame)
+        return self._inputs[data.featurizer]
 
     def as_table(self, data: Dataset) -> Dataset:
         """Make a data set to list and search. Its labels are the data's, then any unknown ones."""
@@ -93,7 +94,7 @@ class NewRows:
             labels=tuple(book.labels),
             codes=codes.astype(np.intp),
             matrix=None,
-            encoder=data.encoder,
+            featurizer=data.featurizer,
             name=self.name,
             targets=None if data.labels else truths,
         )
@@ -114,19 +115,19 @@ def read_new_rows(source: Any, data: Dataset, *, labelled: bool = False) -> NewR
     A file's ids are in the data's id column, if it has that, and otherwise count from 1. Labelled
     rows have the label's column, or are a pair `(X, y)`.
     """
-    encoder, source = data.encoder, as_pandas(source)
+    featurizer, source = data.featurizer, as_pandas(source)
     # Path.exists would raise on a long text.
     if isinstance(source, str) and not labelled and not os.path.exists(source):  # noqa: PTH110
         raise NbxError(f"There is no file {quoted(source)}. To predict one text, put it in a list.")
     if isinstance(source, str | PathLike | Table):
         table = _labelled_file(source, data) if labelled else read_queries(source, data)
-        frame = encoder.table_of(table.as_values())
+        frame = featurizer.table_of(table.as_values())
         if labelled and table.origin is not None:
             frame[data.label_column] = integers_if_lossless(table.frame[data.label_column])
         if data.id_column in table.frame and table.frame[data.id_column].ne("").all():
             frame = frame.set_axis(integers_if_lossless(table.frame[data.id_column]))
     else:
-        frame = _labelled_frame(source, data) if labelled else encoder.table_of(source)
+        frame = _labelled_frame(source, data) if labelled else featurizer.table_of(source)
         table = Table(frame, "the test rows" if labelled else "Your rows")
     return _read(frame, table, data, labelled)
 
@@ -137,7 +138,7 @@ def read_test_rows(source: Any, data: Dataset) -> NewRows:
     is_labelled = isinstance(source, tuple | str | PathLike | Table) or any(
         fold(str(name)) == fold(data.label_column) for name in getattr(source, "columns", ())
     )
-    rows = read_new_rows(source, data, labelled=is_labelled or not data.encoder.is_fixed)
+    rows = read_new_rows(source, data, labelled=is_labelled or not data.featurizer.is_fixed)
     rows.inputs(data)  # a cell that cannot be read is reported now, not at the first edit
     return rows if is_labelled else replace(rows, name="the test rows")
 
@@ -145,10 +146,10 @@ def read_test_rows(source: Any, data: Dataset) -> NewRows:
 def _read(frame: pd.DataFrame, table: Table, data: Dataset, labelled: bool) -> NewRows:
     if labelled:
         return _read_labelled(_with_needed_columns(frame, data), table, data)
-    columns = data.encoder.columns
+    columns = data.featurizer.columns
     if not columns.keys() & set(frame.columns):
         raise NbxError(f"These rows have no feature column. They need: {listed(columns)}.")
-    rows, warnings = read_later_rows(data.encoder, frame, table.row_name)
+    rows, warnings = read_later_rows(data.featurizer, frame, table.row_name)
     original = table if table.whole is None or _is_unnamed(table) else table.whole
     return NewRows(table.name, rows, original, None, table.notes, tuple(warnings), frame)
 
@@ -167,7 +168,7 @@ def _read_labelled(frame: pd.DataFrame, table: Table, data: Dataset) -> NewRows:
     if not len(kept):
         raise NbxError(f"The test set has no labelled row. Fill in {data.label_column!r}.")
     frame, notes = frame.iloc[kept], list(table.notes)
-    rows, warnings = read_later_rows(data.encoder, frame, lambda at: row_name(int(kept[at])))
+    rows, warnings = read_later_rows(data.featurizer, frame, lambda at: row_name(int(kept[at])))
     if blank := len(truths) - len(kept):
         notes.append(f"Not counted, for lack of a label: {counted(blank, 'row')}.")
     labels = frame[data.label_column]
@@ -199,9 +200,11 @@ def _about(subject: str, notes: Iterable[str]) -> tuple[str, ...]:
 
 def _labelled_file(source: Any, data: Dataset) -> Table:
     label = data.label_column
-    table = read_companion(source, data, [label, *data.encoder.headings])
-    needed = (*data.encoder.essential, label)
-    if lacking := [name for name in needed if name not in data.encoder.table_of(table.frame[:0])]:
+    table = read_companion(source, data, [label, *data.featurizer.headings])
+    needed = (*data.featurizer.essential, label)
+    if lacking := [
+        name for name in needed if name not in data.featurizer.table_of(table.frame[:0])
+    ]:
         raise NbxError(
             f"The test set lacks columns that the training data has: {listed(lacking)}. "
             "Add them, or name them so in its first row."
@@ -217,7 +220,7 @@ def _labelled_file(source: Any, data: Dataset) -> Table:
 
 def _labelled_frame(source: Any, data: Dataset) -> pd.DataFrame:
     if isinstance(source, tuple) and len(source) == 2:
-        frame = data.encoder.table_of(source[0])
+        frame = data.featurizer.table_of(source[0])
         warn_of_other_order(*source)
         return frame.assign(**{data.label_column: label_cells(source[1], len(frame)).to_numpy()})
     if not isinstance(source, pd.DataFrame):
@@ -225,7 +228,7 @@ def _labelled_frame(source: Any, data: Dataset) -> pd.DataFrame:
             f"Labelled rows are a pair (X, y), or a DataFrame or a file with the column "
             f"{data.label_column!r}, not {type(source).__name__}."
         )
-    return data.encoder.table_of(source)
+    return data.featurizer.table_of(source)
 
 
 def _with_needed_columns(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
@@ -233,7 +236,7 @@ def _with_needed_columns(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     if label not in frame.columns:
         spellings = (name for name in frame.columns if fold(name) == fold(label))
         frame = frame.rename(columns=dict.fromkeys(spellings, label))
-    for name in (label, *data.encoder.essential):
+    for name in (label, *data.featurizer.essential):
         if (count := list(frame.columns).count(name)) != 1:
             raise NbxError(
                 f"The test set {'repeats' if count else 'lacks'} the column {name!r}. "
@@ -264,10 +267,10 @@ def _is_unnamed(table: Table) -> bool:
 
 def with_queries(data: LoadedData, source: TableSource) -> LoadedData:
     """Add rows to explain after the data's rows, without labels."""
-    table, encoder = read_queries(source, data), data.encoder
-    rows, notes = read_later_rows(encoder, table.as_values(), table.row_name)
+    table, featurizer = read_queries(source, data), data.featurizer
+    rows, notes = read_later_rows(featurizer, table.as_values(), table.row_name)
     cells = table.frame.drop(columns=data.label_column, errors="ignore")
-    for name, column in encoder.columns.items():
+    for name, column in featurizer.columns.items():
         if name in cells and (notation := notation_of(column)):
             example = example_of(data.frame[name])
             values = as_values(notation, numbers_in(column, rows[name]))
@@ -283,14 +286,14 @@ def with_queries(data: LoadedData, source: TableSource) -> LoadedData:
         queries=range(len(data.frame), len(frame)),
         codes=np.pad(data.codes, (0, len(rows)), constant_values=UNLABELLED),
         targets=None if data.targets is None else np.append(data.targets, [np.nan] * len(rows)),
-        matrix=sparse.vstack([data.matrix, encoder.read_all(rows)], format="csr"),
+        matrix=sparse.vstack([data.matrix, featurizer.read_all(rows)], format="csr"),
         notes=(*data.notes, *_about("Queries", [*table.notes, *notes])),
     )
 
 
 def read_queries(source: TableSource, data: Dataset) -> Table:
     """Read rows to explain or predict, under the data's names for the columns."""
-    source, features = as_pandas(source), data.encoder.columns
+    source, features = as_pandas(source), data.featurizer.columns
     if isinstance(source, pd.DataFrame) and source.empty:
         raise NbxError("queries has no rows. Add some, or leave it out.")
     if isinstance(source, Table) and source.whole is not None:  # it has those names already
@@ -299,8 +302,8 @@ def read_queries(source: TableSource, data: Dataset) -> Table:
         path = Path(source).expanduser()
         if lines := plain_lines(path, path.name, data):
             return lines
-    table = read_companion(source, data, data.encoder.headings)
-    if not {*features, *data.encoder.headings} & set(table.frame.columns):
+    table = read_companion(source, data, data.featurizer.headings)
+    if not {*features, *data.featurizer.headings} & set(table.frame.columns):
         raise NbxError(
             "The queries have no feature column. They need: {columns}.",
             "no_feature_columns",
@@ -313,8 +316,8 @@ def read_queries(source: TableSource, data: Dataset) -> Table:
 
 def plain_lines(file: Path | bytes, name: str, data: Dataset) -> Table | None:
     """Read one text a line, commas and all; None if a heading or a label shows it is a table."""
-    column, *others = data.encoder.essential
-    if others or data.encoder.columns[column].kind != "text":
+    column, *others = data.featurizer.essential
+    if others or data.featurizer.columns[column].kind != "text":
         return None
     known = [*data.column_names, *map(cell_text, data.labels)]
     try:
@@ -365,7 +368,11 @@ def read_companion(source: TableSource, data: Dataset, needed: Sequence[str]) ->
         columns,
         [name for name in columns if name != label or label in needed],
         [name for name in columns if name in needed],
-        [name for name in columns if name in needed and name in (label, *data.encoder.essential)],
+        [
+            name
+            for name in columns
+            if name in needed and name in (label, *data.featurizer.essential)
+        ],
     ]
     if isinstance(source, str | PathLike):
         path = Path(source).expanduser()
@@ -381,7 +388,7 @@ def read_like(file: Path | bytes, name: str, data: Dataset) -> Table:
     """Read a file that goes with the data, first with the options of the data's file."""
     content = content_of(file, name)
     known = data.source.reading if isinstance(data, LoadedData) else Reading()
-    columns = list(dict.fromkeys([*data.column_names, *data.encoder.headings]))
+    columns = list(dict.fromkeys([*data.column_names, *data.featurizer.headings]))
     known = replace(known, sheet=None, header=None, header_row=None)
     with suppress(UnicodeDecodeError):  # no text in another encoding is valid UTF-8 by chance
         if known.encoding and content.decode():

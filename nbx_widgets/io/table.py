@@ -20,9 +20,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
+from nbx_widgets.data.arrays import blocks
+from nbx_widgets.data.columns import Column
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import Column
-from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.schema.notation import Notation
 from nbx_widgets.data.schema.numbers import SHOWS_POINT, NumberNotation, Percentage
 from nbx_widgets.data.types import Bools, Floats, Ints
@@ -482,7 +482,7 @@ class LoadedData(Dataset):
     def for_programs(self, rows: pd.DataFrame) -> pd.DataFrame:
         if self.source.origin is None:
             return rows
-        for name in (*self.encoder.columns, self.label_column):
+        for name in (*self.featurizer.columns, self.label_column):
             notation = self.notation_of(name)
             if (
                 isinstance(notation, NumberNotation)

@@ -5,17 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.columns import BinnedColumn
-from nbx_widgets.data.edits.rows import joint_of
-from nbx_widgets.data.encoder import Column, Encoder, holds_tokens
-from nbx_widgets.data.matrices import stacked
+from nbx_widgets.data.columns import BinnedColumn, Column, holds_tokens, joint_of
+from nbx_widgets.data.features import stacked
+from nbx_widgets.data.featurizer import Featurizer
 from nbx_widgets.data.types import Floats
+from nbx_widgets.models.additive import AllRuledOutError
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.parametric import AllRuledOutError
-from nbx_widgets.models.pipelines.rows import pipeline_of
+from nbx_widgets.models.pipelines.columns import ExactCategoryColumn, NumberColumn
+from nbx_widgets.models.pipelines.dataset import pipeline_of
+from nbx_widgets.models.pipelines.featurizer import Cells, FittedTokenColumn, reading
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, computes_in_float32, taken_apart
-from nbx_widgets.models.pipelines.transformers import Cells, TokenColumn, reading
-from nbx_widgets.models.pipelines.value_columns import ExactCategoryColumn, NumberColumn
 
 SAMPLE = 12
 _DOUBLE, _SINGLE = 1e-9, 1e-4
@@ -24,23 +23,28 @@ _PARAMETERS = ("coef_", "theta_", "feature_log_prob_")
 
 def check(model: Model, source: Any, X: Any) -> None:
     """Compare the model with its source, on rows from all over X or on made-up ones."""
-    data, encoder = model.data, pipeline_of(model.data)
-    transformers, given = encoder.transformers, np.arange(len(data.codes))
+    data, featurizer = model.data, pipeline_of(model.data)
+    transformers, given = featurizer.transformers, np.arange(len(data.codes))
     with reading("X"):
         if len(given):
             chosen = given[np.unique(np.linspace(0, len(given) - 1, SAMPLE).astype(np.intp))]
             rows: list[Cells] = [data.cells_of(row) for row in chosen.tolist()]
-            raw = transformers.raw_table(data.frame.iloc[chosen], encoder.columns)
+            raw = transformers.raw_table(data.frame.iloc[chosen], featurizer.columns)
         else:
-            rows = made_up_rows(encoder, SAMPLE // 2)
+            rows = made_up_rows(featurizer, SAMPLE // 2)
             raw = transformers.raw_rows(rows)
         arrays = [X, raw.copy()]
         for step in transformers.steps:
             arrays.append(step.transform(arrays[-1]))
         # With alpha 0, scikit-learn multiplies 0 by infinity, and has no answer to compare with.
         with np.errstate(all="ignore"):
-            method, answers = model.own_answers(source, raw)
-    tolerance = tolerance_for(taken_apart(source)[1], *arrays) if model.is_exact else _SINGLE
+            answers = model.own_answers(source, raw)
+    tolerance = (
+        tolerance_for(taken_apart(source)[1], *arrays) if model.capabilities.is_exact else _SINGLE
+    )
+    method = "predict_proba" if model.scale.link else "decision_function"
+    method = method if model.labels else "predict"
+    method = method if hasattr(source, method) else "output"
     for cells, answer in zip(rows, answers, strict=True):
         if np.isfinite(answer).all() and not (error := _error(model, cells, answer)) <= tolerance:
             raise NoExactMethodError(
@@ -65,12 +69,12 @@ def tolerance_for(estimator: Any, *arrays: Any) -> float:
     return _SINGLE if any("float32" in name or "float16" in name for name in types) else _DOUBLE
 
 
-def made_up_rows(encoder: Encoder, count: int = 30) -> list[Cells]:
+def made_up_rows(featurizer: Featurizer, count: int = 30) -> list[Cells]:
     """Make rows of typed cells from a model's vocabulary and the edges of its bins."""
     random = np.random.default_rng(0)
     rows: list[dict[str, object]] = [{} for _ in range(count)]
-    for name, column in encoder.columns.items():
-        keys = list(encoder.slots[name])
+    for name, column in featurizer.columns.items():
+        keys = list(featurizer.slots[name])
         for size, cells in enumerate(rows, 1):
             chosen = [keys[at] for at in random.integers(len(keys) or 1, size=size) if keys]
             cells[name] = _made_up_cell(column, chosen, random)
@@ -79,7 +83,7 @@ def made_up_rows(encoder: Encoder, count: int = 30) -> list[Cells]:
 
 def _made_up_cell(column: Column, keys: list[str], random: np.random.Generator) -> object:
     """Make a cell that a fitted model knows. A built-in one also gets gaps and new values."""
-    if isinstance(column, TokenColumn):
+    if isinstance(column, FittedTokenColumn):
         return column.typed(keys[1:])
     if isinstance(column, ExactCategoryColumn):
         return column.typed(keys[0]) if keys else column.fill
@@ -100,8 +104,8 @@ def _made_up_cell(column: Column, keys: list[str], random: np.random.Generator) 
 
 def _error(model: Model, cells: Cells, answer: Floats) -> float:
     """Measure how far scores are from the model's answer, or parts from adding up to them."""
-    query = model.data.encoder.encode(cells)
-    scores = model.scores(stacked([query.as_read], len(model.data.encoder.owners)))
+    query = model.data.featurizer.encode(cells)
+    scores = model.scores(stacked([query.as_read], len(model.data.featurizer.owners)))
     try:
         unexplained = model.unexplained(query, scores[0])
     except AllRuledOutError:

@@ -10,20 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from nbx_widgets.data.schema.frames import as_array, as_pandas
-from nbx_widgets.data.schema.phrases import listed
+from nbx_widgets.data.schema.cells import as_array, as_pandas
 from nbx_widgets.data.types import Label
-from nbx_widgets.errors import NbxError
-from nbx_widgets.io.pairs import label_cells
+from nbx_widgets.errors import NbxError, listed
+from nbx_widgets.io.labels import label_cells
 from nbx_widgets.models import agreement
 from nbx_widgets.models.contributions import ContributionModel
-from nbx_widgets.models.fitted import Family, Fitted
+from nbx_widgets.models.fitted import Family, Fitted, SampleWeights
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.naive_bayes.counting import CountingModel
+from nbx_widgets.models.naive_bayes.model import CountingModel
 from nbx_widgets.models.networks import adapter as networks
 from nbx_widgets.models.networks.network import Network
-from nbx_widgets.models.pipelines.input_format import checked_names
-from nbx_widgets.models.pipelines.retraining import SampleWeights
+from nbx_widgets.models.pipelines.lineage import checked_names
 from nbx_widgets.models.pipelines.steps import (
     NoExactMethodError,
     as_estimator,

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from nbx_widgets.data.arrays import top_two
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.ranking import top_two
 from nbx_widgets.data.types import TIE, Bools, Floats, Ints, Label
 from nbx_widgets.models.scale import Scale
 
@@ -55,7 +55,7 @@ class Predictions:
         scale: Scale,
         decision_scores: Floats | None = None,
     ) -> Self:
-        """From the rows' scores, which it does not keep. The highest decision score wins."""
+        """Decide from the rows' scores, which are not kept. The highest decision score wins."""
         given, unknown, every = table.truths[rows], _unknown(rows), np.arange(len(rows))
         if scale.unit == "number":
             return cls(
@@ -66,22 +66,22 @@ class Predictions:
         probability = scale.link(scores)[every, first] if scale.link else unknown
         lead = scores[every, first] - scores[every, second]
         is_known = given < scores.shape[1]
-        own = np.where(is_known, given, 0).astype(np.intp)
-        gain = scores[every, np.where(first == own, second, first)] - scores[every, own]
+        codes = np.where(is_known, given, 0).astype(np.intp)
+        gain = scores[every, np.where(first == codes, second, first)] - scores[every, codes]
         gain = np.where(is_known, gain, np.nan)
         return cls(rows, given, first, second, probability, lead, gain, unknown, table)
 
     @classmethod
     def joined(cls, table: Dataset, parts: Iterable["Predictions"]) -> Self:
-        """In the order of the rows. Confidences come later."""
+        """Join predictions in the order of their rows. Confidences come later."""
         codes, real = np.empty(0, dtype=np.int32), np.empty(0)
         every: list[Predictions] = [
             cls(np.arange(0), real, codes, codes, real, real, real, real, table),
             *parts,
         ]
-        order = np.argsort(np.concatenate([own.rows for own in every]), kind="stable")
+        order = np.argsort(np.concatenate([part.rows for part in every]), kind="stable")
         columns: dict[str, Any] = {
-            name: np.concatenate([getattr(own, name) for own in every])[order]
+            name: np.concatenate([getattr(part, name) for part in every])[order]
             for name in _COLUMNS
             if name != "confidence"
         }
@@ -116,14 +116,14 @@ class Predictions:
 
     @property
     def second_lead(self) -> Floats:
-        """Of two labels: the second's score less the first's."""
+        """The second label's score less the first's, where there are two."""
         return np.where(self.predicted == 1, self.lead, -self.lead)
 
     def where(self, chosen: Bools | Ints) -> Self:
         return replace(self, **{name: getattr(self, name)[chosen] for name in _COLUMNS})
 
     def at_threshold(self, threshold: float, scale: Scale) -> Self:
-        """Of two labels: with the second chosen from this probability on."""
+        """Decide again between two labels, choosing the second from this probability on."""
         is_second = self.second_lead - scale.boundary(threshold) > TIE
         is_other = is_second != (self.predicted == 1)
         return replace(
@@ -137,5 +137,5 @@ class Predictions:
 
 
 def _unknown(rows: Ints) -> Floats:
-    """NaN for each, in no memory."""
+    """Return NaN for each row, in no memory."""
     return np.broadcast_to(np.nan, len(rows))

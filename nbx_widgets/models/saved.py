@@ -10,14 +10,18 @@ from typing import Any
 import pandas as pd
 from pandas.io.parsers.readers import STR_NA_VALUES  # type: ignore[attr-defined]
 
-from nbx_widgets.data.encoder import notation_of, numbers_in
+from nbx_widgets.data.columns import notation_of, numbers_in
 from nbx_widgets.data.later_rows import as_values
-from nbx_widgets.data.schema.cells import SPREADSHEET_ERRORS, cell_text, fold, holds_text
-from nbx_widgets.data.schema.phrases import listed
-from nbx_widgets.data.schema.spellings import category_key
-from nbx_widgets.errors import NbxError, in_brief, not_found
-from nbx_widgets.io.loaded import LoadedData
+from nbx_widgets.data.schema.cells import (
+    SPREADSHEET_ERRORS,
+    category_key,
+    cell_text,
+    fold,
+    holds_text,
+)
+from nbx_widgets.errors import NbxError, in_brief, listed, not_found
 from nbx_widgets.io.roles import OPTION_OF, match_column
+from nbx_widgets.io.table import LoadedData
 from nbx_widgets.models.families import is_fitted_model, model_of
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.pipelines.steps import (
@@ -135,12 +139,12 @@ def _as_pandas_reads_it(source: Any, data: LoadedData) -> pd.DataFrame:
     ]
     categories += filter(None, declared_categories(taken_apart(source)[1]).values())
     known = {value for values in categories for value in values if isinstance(value, str)}
-    for name, column in data.encoder.columns.items():
+    for name, column in data.featurizer.columns.items():
         if (notation := notation_of(column)) and column.kind == "date" and data.options["dates"]:
             frame[name] = pd.Series(
                 as_values(notation, numbers_in(column, frame[name])), frame.index
             ).infer_objects()
-    kinds = {name: column.kind for name, column in data.encoder.columns.items()}
+    kinds = {name: column.kind for name, column in data.featurizer.columns.items()}
     names = [
         name
         for name in frame.columns
@@ -189,9 +193,9 @@ def _columns_read(source: Any, data: LoadedData, weight_column: str | None) -> d
             )
         return {str(heading): name for name, heading in found.items()}
     is_named = any(data.options[option] for option in OPTION_OF.values())
-    chosen = list(data.encoder.columns) if is_named else free
+    chosen = list(data.featurizer.columns) if is_named else free
     if _reads_texts(source) and len(chosen) > 1:
-        chosen = [name for name, column in data.encoder.columns.items() if column.kind == "text"]
+        chosen = [name for name, column in data.featurizer.columns.items() if column.kind == "text"]
     width = 1 if _reads_texts(source) else getattr(source, "n_features_in_", len(chosen))
     if len(chosen) != width:
         raise NbxError(

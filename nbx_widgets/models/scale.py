@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 import numpy as np
 from scipy.special import expit
 
-from nbx_widgets.data.ranking import probabilities
+from nbx_widgets.data.arrays import probabilities
 from nbx_widgets.data.types import TIE, Floats, Sparse
 
 
@@ -21,7 +21,7 @@ class Scale:
     prior_is_typical: bool = False  # the mean score, from which the terms are measured
 
     def boundary(self, threshold: float) -> float:
-        """Of two labels: the second's lead above which its probability reaches the threshold."""
+        """Return the second label's lead above which its probability reaches the threshold."""
         if self.unit == "bits":
             lead = np.log2(threshold / (1 - threshold))
         else:

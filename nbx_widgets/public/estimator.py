@@ -13,10 +13,10 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.errors import NbxError, in_brief, warn
 from nbx_widgets.io.new_rows import read_new_rows
+from nbx_widgets.models.export.frozen import FrozenModel
+from nbx_widgets.models.export.stored_model import VERSION, from_plain, to_plain
+from nbx_widgets.models.export.stored_model_1 import Unpickler
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.plain.frozen import FrozenModel
-from nbx_widgets.public.stored_model import VERSION, from_plain, to_plain
-from nbx_widgets.public.stored_model_1 import Unpickler
 
 
 class Estimator:
@@ -35,7 +35,7 @@ class Estimator:
             labels=parts["labels"],
             codes=np.arange(0),
             matrix=None,
-            encoder=self._frozen.encoder,
+            featurizer=self._frozen.featurizer,
             id_column=parts["id_column"],
         )
 
@@ -73,7 +73,7 @@ class Estimator:
         It takes typed columns: numbers as numbers, and dates as dates. If it could not be exact,
         NbxError says why.
         """
-        from nbx_widgets.models.plain.pipeline import pipeline_of_model  # imports scikit-learn
+        from nbx_widgets.models.export.pipeline import pipeline_of_model  # imports scikit-learn
 
         return pipeline_of_model(self._model)
 
@@ -88,7 +88,7 @@ class Estimator:
     def _inputs(self, rows: Any) -> Sparse:
         read = read_new_rows(rows, self._data)
         warn(read.warnings)
-        return self._data.encoder.read_all(read.frame)
+        return self._data.featurizer.read_all(read.frame)
 
 
 def pipeline_obstacle(model: Model) -> str | None:
@@ -98,7 +98,7 @@ def pipeline_obstacle(model: Model) -> str | None:
 
 def pipeline_file(model: Model) -> bytes:
     """Return the joblib file of a model's plain scikit-learn pipeline."""
-    from nbx_widgets.models.plain.pipeline import as_joblib, pipeline_of_model
+    from nbx_widgets.models.export.pipeline import as_joblib, pipeline_of_model
 
     return as_joblib(pipeline_of_model(FrozenModel.of(model)))
 

@@ -1,6 +1,6 @@
 """The object that answers users' questions, whatever the model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,34 +9,34 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.analysis import (
-    context,
-    duplicates,
-    flipping,
-    importance,
-    influence,
-    nearest,
-    performance,
-    predictions,
-    suspects,
-    top_features,
+from nbx_widgets.analysis import importance, influence, performance, predictions, suspects
+from nbx_widgets.analysis import rows as context
+from nbx_widgets.analysis import rows as duplicates
+from nbx_widgets.analysis import rows as nearest
+from nbx_widgets.analysis.attribution import contributions_of
+from nbx_widgets.analysis.confidence import has_seen
+from nbx_widgets.analysis.explanation import (
+    Explanation,
+    Options,
+    holds_out_by_default,
+    test_position,
 )
-from nbx_widgets.analysis.explanations.base import AnyExplanation, BaseExplanation, test_position
-from nbx_widgets.analysis.explanations.outputs import Explanations
-from nbx_widgets.analysis.thorough import ranking_of
+from nbx_widgets.analysis.suspects import ranking_of
 from nbx_widgets.analysis.why_not.search import WhyNot, why_not
 from nbx_widgets.data.dataset import REMOVED, Dataset
-from nbx_widgets.data.edits.batch import Batch, checked_pairs
-from nbx_widgets.data.query import Changes
+from nbx_widgets.data.edits.edit import Edit
+from nbx_widgets.data.features import Changes
+from nbx_widgets.data.information import information
+from nbx_widgets.data.schema.cells import column_name
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError, warn
 from nbx_widgets.io.new_rows import NewRows, read_new_rows
 from nbx_widgets.models.built_in.choices import choice_of
-from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.families import as_network
 from nbx_widgets.models.model import Model
+from nbx_widgets.models.validation import edited, refitted, validation_of
 from nbx_widgets.public.estimator import Estimator
-from nbx_widgets.public.explanations import explanation_type
+from nbx_widgets.public.explanations import Explanations, explanation_type
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,13 +63,19 @@ class Explainer:
 
     @property
     def labels(self) -> tuple[Label, ...]:
-        """Empty for a model that predicts a number."""
+        """The labels, of which a model that predicts a number has none."""
         return self.model.labels
 
     @property
     def counting_obstacle(self) -> str | None:
         """Why rows cannot be taken out of a table of counts, exactly and at once; else None."""
-        return self.model.counting_obstacle
+        model = self.model
+        if (obstacle := validation_of(model).obstacle) or model.capabilities.has_counts:
+            return obstacle
+        return (
+            f"This {model.name} {model.why_not_counted}, so a copy of it is trained again to hold "
+            "rows out and to follow edits."
+        )
 
     # One prediction
 
@@ -79,8 +85,8 @@ class Explainer:
         Networks take the options `method`, `reference`, `threshold`, `steps` and `labels`, and so
         does a logistic regression once `method` is among them. A regressor takes `reference`.
         """
-        model, fields = self._asked_with(options)
-        return explanation_type(model).of(model, query, **fields)
+        model = self._taking(options)
+        return explanation_type(model).of(model, query, options)
 
     def explain_row(self, row_id: RowId, *, held_out: bool | None = None, **options: Any) -> Any:
         """The explanation of a row of the data, with the options of `explain`.
@@ -88,41 +94,39 @@ class Explainer:
         A built-in model, and any that counts, holds a training row out unless told not to, or it
         would vote for itself. Your own answers for itself; held out, a copy of it answers.
         """
-        model, fields = self._asked_with(options)
-        kind = explanation_type(model)
-        if (place := test_position(model, row_id)) is not None:
-            return kind.of_test_row(model, place, **fields)
-        if held_out:
-            model.need_held_out()
-        elif held_out is None:
-            held_out = model.holds_out_by_default and not model.held_out_obstacle
-        position = model.data.position(row_id)
-        held_out = held_out and bool(model.data.codes[position] >= 0)
-        if held_out and not model.can_hold_out(position):
+        model = self._taking(options)
+        validation = validation_of(model)
+        if held_out and test_position(model, row_id) is None:
+            validation.require()
+        explanation = explanation_type(model).of_id(model, row_id, held_out, options)
+        if held_out is None:
+            held_out = holds_out_by_default(model) and not validation.obstacle
+        row = explanation.row
+        is_training_row = row and not row.is_test and row.label is not None
+        if held_out and row and is_training_row and not row.held_out:
             raise NbxError(
                 f"Row {row_id!r} cannot be held out: without it and any twins, a label would have "
                 "no row left. Pass held_out=False to explain it with the model as it is."
             )
-        return kind.of_row(model, position, held_out, **fields)
+        return explanation
 
-    def _asked_with(self, options: dict[str, Any]) -> tuple[Model, dict[str, Any]]:
-        if not options:
-            return self.model, {}
-        if isinstance(self.model, ContributionModel):
-            return self.model, {"options": options}
+    def _taking(self, options: Options) -> Model:
+        """Return the model that takes these options."""
+        if not options or not self.model.capabilities.has_label_terms:
+            return self.model
         if "method" not in options or self._as_network is None:
             raise NbxError(
                 f"{', '.join(options)} cannot be applied here. Such options are for networks, "
                 "and for a LogisticRegression together with method=."
             )
-        return self._as_network, {"options": options}
+        return self._as_network
 
     @cached_property
     def _as_network(self) -> Model | None:
         return as_network(self.model)
 
-    def _explained(self, query: object) -> AnyExplanation:
-        explanation: AnyExplanation = self.explain(query)
+    def _explained(self, query: object) -> Explanation:
+        explanation: Explanation = self.explain(query)
         return explanation
 
     def what_if(
@@ -172,7 +176,7 @@ class Explainer:
     def influence(
         self, query: object, a: Label | None = None, b: Label | None = None
     ) -> "pd.Series[float]":
-        """By row id: the total gain of `a` over `b`, or the number, less that without the row.
+        """Return how far each training row moves the gain of `a` over `b`, or the number.
 
         The labels default to the favourite and the contender. The result's `attrs` give the
         `method` and whether it `is_exact`. Where a model has nothing better than the nearest
@@ -184,20 +188,20 @@ class Explainer:
 
     def rows_that_flip(self, query: object, *, time_limit: float = 5.0) -> list[RowId]:
         """The ids of rows whose removal changes the favourite; empty if none were found."""
-        return flipping.find_flip(self._explained(query), time_limit).rows
+        return influence.find_flip(self._explained(query), time_limit).rows
 
     def nearest_rows(self, query: object, count: int = 5) -> pd.DataFrame:
         """The training rows most like a query, by id, with their `distance`."""
-        own = query.position if isinstance(query, BaseExplanation) else None
-        cells = query.query.cells if isinstance(query, BaseExplanation) else query
-        rows = nearest.nearest_rows(self.data, self.data.encoder.encode(cells), own, count)
-        has_columns_of_x = self.model.is_users and isinstance(self.model, ContributionModel)
+        position = query.position if isinstance(query, Explanation) else None
+        cells = query.query.cells if isinstance(query, Explanation) else query
+        rows = nearest.nearest_rows(self.data, self.data.featurizer.encode(cells), position, count)
+        has_columns_of_x = self.model.is_prefit and not self.model.capabilities.has_label_terms
         return rows.drop(columns=self.data.label_column) if has_columns_of_x else rows
 
     # Many rows
 
     def predict(self, rows: Any) -> pd.DataFrame:
-        """By the rows' ids: `predicted`, `probability`, `confidence`, `contender` and `reasons`.
+        """Return each row's `predicted`, `probability`, `confidence`, `contender` and `reasons`.
 
         For a number, only the first and the last. A value that is not known is NaN.
 
@@ -212,8 +216,8 @@ class Explainer:
 
         For a classifier that is no network, they are the gains of its second label over its first.
         """
-        model = self._asked_with(options)[0]
-        if not isinstance(model, ContributionModel) and len(model.labels) > 2:
+        model = self._taking(options)
+        if model.capabilities.has_label_terms and len(model.labels) > 2:
             raise NbxError(
                 "explain_many is for a number, two labels or a network. Try predict, which gives "
                 "reasons."
@@ -223,17 +227,13 @@ class Explainer:
                 raise NbxError(model.data.edit_obstacle)
             kept = np.flatnonzero(model.data.codes != REMOVED)
             inputs, ids = model.inputs[kept], model.data.frame.index[kept]
-            if model.test is not None and model.is_users:
+            if model.test is not None and model.is_prefit:
                 inputs = sparse.vstack([model.test.inputs(model.data), inputs], format="csr")
                 ids = model.test.ids_beside(model.data).append(ids)
-        elif (ready := model.data.encoder.read_array(rows)) is not None:
-            inputs, ids = ready, pd.RangeIndex(len(rows))
         else:
             read = self._new_rows(rows)
             inputs, ids = read.inputs(model.data), read.frame.index
-        if isinstance(model, ContributionModel):
-            return Explanations.of(model, inputs, model.configured(options), ids)
-        return Explanations.of_lead(model, inputs, ids)
+        return Explanations(model, ids, contributions_of(model, inputs, model.settings(options)))
 
     def _new_rows(self, rows: Any, *, labelled: bool = False) -> NewRows:
         read = read_new_rows(rows, self.data, labelled=labelled)
@@ -262,32 +262,32 @@ class Explainer:
         return float(performance.on_unseen_rows(self.model).is_right.mean())
 
     def evaluate(self, rows: Any) -> pd.DataFrame:
-        """For each labelled row: its `label`, the `predicted` one, and if `right` or the `error`.
+        """Return each row's `label`, the `predicted` one, and whether it is `right` or the `error`.
 
         Args:
             rows: A DataFrame or a file that has the label's column, or a pair `(X, y)`.
         """
         test = self._new_rows(rows, labelled=True)
-        warn(performance.seen_notes(self.model.has_seen(test), "and flatter it"), depth=1)
+        warn(performance.seen_notes(has_seen(self.model, test), "and flatter it"), depth=1)
         return performance.evaluate(self.model, test)
 
     def importance(self) -> "pd.Series[float]":
-        """By feature, largest first: the mean size of its part, measured from a typical row."""
+        """Return the mean size of each feature's part from a typical row's, largest first."""
         return importance.importance(self.model)
 
     def top_features(self, label: Label, count: int | None = None) -> "pd.Series[float]":
-        """By feature, strongest first: when present, its mean gain over the other labels."""
-        return top_features.top_features(self.model, label, count)
+        """Return each feature's mean gain over the other labels when present; strongest first."""
+        return importance.top_features(self.model, label, count)
 
     # The training rows
 
     @property
     def information(self) -> "pd.Series[float]":
-        """By feature: its mutual information with the label, or the number's fifth, in bits."""
+        """Each feature's mutual information with the label, or the number's fifth, in bits."""
         if not self.data.sizes.any():
             raise NbxError(self.data.why_no_rows)
-        index = self.model.features.index
-        return pd.Series(self.model.information, index=index, name="information", copy=True)
+        index = self.data.features.index
+        return pd.Series(information(self.data), index=index, name="information", copy=True)
 
     def rows_with(self, feature: str, value: object = None) -> pd.DataFrame:
         """The training rows that hold a token, or have `value` in a category or number column.
@@ -297,7 +297,7 @@ class Explainer:
         return context.rows_with(self.data, feature, value)
 
     def suspects(self, *, thorough: bool = False) -> pd.DataFrame:
-        """By row id, worst first: the row's `label`, the `suggested` other one, and a `score`.
+        """Rank the rows, worst first, with their `label`, the `suggested` one and a `score`.
 
         The score is the held-out gain of the suggested label over the given one. A model that
         counts divides it by sqrt(1 + the row's present features). For a number it is the size of
@@ -312,7 +312,7 @@ class Explainer:
         return suspects.suspects(self.model, ranking)
 
     def duplicates(self) -> pd.DataFrame:
-        """By row id, the training rows with a twin: `group`, `label`, and if they `disagree`."""
+        """List the training rows that have a twin: `group`, `label`, and if they `disagree`."""
         return duplicates.duplicates(self.data)
 
     def to_estimator(self) -> Estimator:
@@ -333,7 +333,7 @@ class Explainer:
     ) -> "Explainer":
         """A new explainer, as if trained on the edited data. Rows keep their ids.
 
-        A model that counts moves its counts, and any other trains a clone, once for the call.
+        A model that counts does so again, and any other trains a clone, once for the call.
 
         Args:
             remove: Row ids.
@@ -347,20 +347,56 @@ class Explainer:
         self.data.need_rows_in_memory()
 
         def content(given: object) -> object:
-            return self._explained(given).query if isinstance(given, BaseExplanation) else given
+            if isinstance(given, Explanation):
+                return self._explained(given).query
+            return dict(given) if isinstance(given, Mapping) else given
 
-        if replace is not None and hasattr(replace, "items"):
-            replace = {row_id: content(given) for row_id, given in replace.items()}
-        add = [(content(given), label) for given, label in checked_pairs(add)]
-        batch = Batch(remove, relabel, replace, add, drop_features)
-        self.model.validation.settle()
-        if not self.model.validation.stands_in:
-            raise NbxError(self.model.validation.failure)
-        if self.model.refitted is not self.model:
+        edits = [Edit("remove", tuple(_listed(remove)))]
+        for row, label in _by_id(relabel, "relabel"):
+            edits.append(Edit("change", (row,), "" if label is None else label))
+        for row, given in _by_id(replace, "replace"):
+            edits.append(Edit("change", (row,), cells=content(given)))
+        _refuse_changing_removed_rows(self.data, edits)
+        edits += [Edit("add", label=label, cells=content(given)) for given, label in _pairs(add)]
+        edits += [Edit("ignore", feature=column_name(name)) for name in _listed(drop_features)]
+        validation = validation_of(self.model)
+        validation.settle()
+        if not validation.stands_in:
+            raise NbxError(validation.failure)
+        if refitted(self.model) is not self.model:
             moved = (
                 f"Trained again on the same rows, this {self.model.name} moves by up to "
-                f"{self.model.validation.gap:.2g}, as another seed or order of rows would make it. "
+                f"{validation.gap:.2g}, as another seed or order of rows would make it. "
                 "Measure edits against edit() with no arguments."
             )
             warn([moved], depth=1)
-        return Explainer(self.model.edited(batch))
+        return Explainer(edited(self.model, edits))
+
+
+def _listed(items: Any) -> list[Any]:
+    """A lone id or name stands for a list of one, and not for a list of its letters."""
+    if items is None:
+        return []
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def _by_id(given: Any, name: str) -> list[tuple[RowId, Any]]:
+    if given is not None and not hasattr(given, "items"):
+        raise NbxError(f"{name} takes a mapping by row id, not {type(given).__name__}.")
+    return [] if given is None else list(given.items())
+
+
+def _pairs(add: object) -> list[Any]:
+    pairs = _listed(add)
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise NbxError('add takes a list of (query, label) pairs, such as [("win cash", "spam")].')
+    return pairs
+
+
+def _refuse_changing_removed_rows(data: Dataset, edits: Sequence[Edit]) -> None:
+    removed, changed = (
+        {data.position(row) for edit in edits if edit.kind == kind for row in edit.rows}
+        for kind in ("remove", "change")
+    )
+    if both := removed & changed:
+        raise NbxError(f"Row {data.id_of(min(both))!r} is both removed and changed. Choose one.")

@@ -1,1 +1,1 @@
-"""Explanations as bars, colours and sentences: plain data for the screen and the exports."""
+"""Charts and sentences as plain data, for the screen and for exports."""

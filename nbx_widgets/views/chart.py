@@ -1,13 +1,38 @@
 """The one description of a chart of horizontal bars, which the screen and the exports both draw."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from nbx_widgets.data.types import Floats, Label
-from nbx_widgets.views.ticks import round_ticks
+
+Focus: TypeAlias = tuple[str | None, ...]  # feature names by colour; None leaves a colour free
+
+
+@dataclass(frozen=True)
+class Look:
+    stacked: bool | None = None  # a bar a label, or a waterfall; None goes by the number of labels
+    as_paper: bool = False  # the paper's rule for the focus, and absent tokens at full length
+    split: bool = False  # each feature's prior and count apart
+    zoom: bool | None = None  # cut long residuals short; None does so when they dominate
+    all_labels: bool = False
+    least_gain: float | None = None  # the cut-off of the feature-gain graph; None goes by the unit
+    gain_lines: int = 12
+    from_baseline: bool = False  # start the bars of twenty rows at the baseline that they share
+
+
+def round_ticks(low: float, high: float, most: int = 7) -> list[float]:
+    """Round numbers."""
+    rough = (high - low) / (most - 1)
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+    return [
+        n * step for n in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    ]
+
 
 PREDICTED, ACTUAL, BEFORE = "◆", "▲", "◇"
 CLEAR = "transparent"
@@ -26,7 +51,7 @@ class Line(NamedTuple):
     row: int | None = None
 
 
-class Layer(NamedTuple):
+class Segment(NamedTuple):
     """A segment of every bar. Where its name does not fit on it, its number stands there."""
 
     colour: str
@@ -60,7 +85,7 @@ class Stroke(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Where one layer is on one line."""
+    """The place of one layer on one line."""
 
     layer: int
     line: int
@@ -72,7 +97,7 @@ class Piece(NamedTuple):
 class Chart:
     headings: tuple[str, str]  # over the names and the values
     lines: Sequence[Line]
-    layers: Sequence[Layer]  # laid end to end; or, if `is_paired`, one above the other
+    layers: Sequence[Segment]  # laid end to end; or, if `is_paired`, one above the other
     axis: str
     high: float
     caption: Callable[[int, int], Sequence[str]]  # of a layer on a line
@@ -88,7 +113,7 @@ class Chart:
 
     @property
     def lengths(self) -> Floats:
-        """Layers x lines."""
+        """The lengths, as layers x lines."""
         return np.array([layer.lengths for layer in self.layers])
 
     def pieces(self) -> Iterator[Piece]:
@@ -109,7 +134,7 @@ class Chart:
 def tick_text(x: float, is_percent: bool = False) -> str:
     text = f"{100 * x:,.6g}%" if is_percent else f"{x:,.12g}"
     if not is_percent and 1e6 <= abs(x) < 1e15:
-        size, word = next(own for own in ((1e9, "bn"), (1e6, "m")) if abs(x) >= own[0])
+        size, word = next(step for step in ((1e9, "bn"), (1e6, "m")) if abs(x) >= step[0])
         text = f"{x / size:,.9g}{word}"
     return text.replace("-", "−")
 

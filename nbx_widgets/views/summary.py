@@ -2,17 +2,20 @@
 
 import numpy as np
 
+from nbx_widgets.analysis.confidence import held_out, unseen_test_rows
 from nbx_widgets.analysis.performance import number_performance
-from nbx_widgets.analysis.predictions import for_test_rows
+from nbx_widgets.errors import counted
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
-from nbx_widgets.views.wording import counted, number_text, share
+from nbx_widgets.models.validation import validation_of
+from nbx_widgets.views.wording import number_text, share
 
 _FOLDS = "a copy of the model that was trained without that row's fifth of the data"
+_COUNTS = "the model as it would be without that row and its twins"
 
 
 def held_out_hint(model: Model) -> str:
-    by = _FOLDS if model.trainer else "the model as it would be without that row and its twins"
+    by = _COUNTS if model.capabilities.has_counts else _FOLDS
     return f"Held out: each training row is predicted by {by}, so no row votes for itself."
 
 
@@ -33,13 +36,13 @@ def error_text(error: float) -> str:
 
 
 def source(model: Model) -> str:
-    """The data's name and size and, if it is known by now, the model's score."""
+    """Give the data's name and size and, if it is known by now, the model's score."""
     model, scores = model.whole, []
     if model.test is not None and model.test.labels is not None:
-        if len(record := for_test_rows(model, wait=False)):
+        if len(record := unseen_test_rows(model)):
             scores = [f"{_score(model, record)} on {counted(len(record), 'test row')}"]
-    elif not model.validation.steps_left and len(model.held_out):
-        scores = [f"{_score(model, model.held_out)} when held out"]
+    elif not validation_of(model).steps_left and len(held_out(model)):
+        scores = [f"{_score(model, held_out(model))} when held out"]
     return " · ".join([model.data.name, data_summary(model), *scores])
 
 

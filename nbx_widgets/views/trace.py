@@ -9,15 +9,14 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from nbx_widgets.analysis.explanations.base import AnyExplanation
+from nbx_widgets.analysis.attribution import Attribution
+from nbx_widgets.analysis.explanation import Explanation
+from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import Dataset, Source
-from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.errors import NbxError
 from nbx_widgets.views import palette
-from nbx_widgets.views.axis import Axis
-from nbx_widgets.views.pushes import Pushes
-from nbx_widgets.views.units import with_unit
+from nbx_widgets.views.attribution import Axis, axis_of, with_unit
 from nbx_widgets.views.wording import LINE_BREAK
 
 SHOWN_CHARACTERS = 20_000
@@ -25,7 +24,7 @@ _EXCERPT_COLUMNS = 12
 _EXCERPT_REACH = 160  # characters on either side of a token
 
 
-class Stretch(NamedTuple):
+class TextRun(NamedTuple):
     """A stretch of a cell's text."""
 
     text: str
@@ -33,7 +32,7 @@ class Stretch(NamedTuple):
     is_unknown: bool = False
 
 
-class Taken(NamedTuple):
+class SourceFeature(NamedTuple):
     """A feature taken from a source."""
 
     name: str
@@ -43,8 +42,8 @@ class Taken(NamedTuple):
 @dataclass(frozen=True)
 class TracedSource:
     title: str
-    stretches: Sequence[Stretch]
-    taken: Sequence[Taken] | None  # None for a column that the model does not read
+    stretches: Sequence[TextRun]
+    taken: Sequence[SourceFeature] | None  # None for a column that the model does not read
     url: str | None = None
 
 
@@ -59,7 +58,7 @@ class Shade(NamedTuple):
 @dataclass(frozen=True)
 class DataTrace:
     sources: Sequence[TracedSource]
-    union: Sequence[Taken]
+    union: Sequence[SourceFeature]
     gains: Mapping[int, float]  # by slot, for those that the query holds
     axis: Axis
     problem: str | None = None
@@ -68,7 +67,7 @@ class DataTrace:
     def _strongest(self) -> float:
         return max(abs(gain) for gain in (0, *self.gains.values()) if math.isfinite(gain)) or 1
 
-    def shade(self, stretch: Stretch) -> Shade:
+    def shade(self, stretch: TextRun) -> Shade:
         if stretch.is_unknown:
             return Shade("ignored", hint="Unknown to the model, so ignored.")
         if stretch.slot is None:
@@ -82,70 +81,70 @@ class DataTrace:
 
 
 def tint(strength: float) -> str:
-    """From -1, wholly against, to 1."""
+    """Pick the colour for a strength from -1, wholly against, to 1."""
     opacity = round(115 * abs(strength) ** 0.75)
     return f"{palette.FOR if strength > 0 else palette.AGAINST}{opacity:02x}"
 
 
 def stretches(
     data: Dataset, column: str, cell: object, keep: Callable[[int | None], bool] = lambda _: True
-) -> list[Stretch]:
+) -> list[TextRun]:
     """A cell's text, cut at the tokens whose slot `keep` accepts."""
-    text, spans = data.encoder.columns[column].locate(
+    text, spans = data.featurizer.columns[column].locate(
         cell[:SHOWN_CHARACTERS] if isinstance(cell, str) else cell
     )
     result, cursor, breaks = [], 0, {found.start() for found in LINE_BREAK.finditer(text)}
     for start, end, piece in spans:
-        slot = data.encoder.slot(column, piece)
+        slot = data.featurizer.slot(column, piece)
         start = max(start, cursor)  # pairs of Chinese characters overlap
         if start < end and keep(slot) and start - 1 not in breaks:
-            result += [Stretch(text[cursor:start]), Stretch(text[start:end], slot, slot is None)]
+            result += [TextRun(text[cursor:start]), TextRun(text[start:end], slot, slot is None)]
             cursor = end
     rest = len(cell) - SHOWN_CHARACTERS if isinstance(cell, str) else 0
-    result.append(Stretch(text[cursor:] + (f" … and {rest:,} more characters" if rest > 0 else "")))
-    return [own._replace(text=LINE_BREAK.sub("\n", own.text)) for own in result if own.text]
+    result.append(TextRun(text[cursor:] + (f" … and {rest:,} more characters" if rest > 0 else "")))
+    return [part._replace(text=LINE_BREAK.sub("\n", part.text)) for part in result if part.text]
 
 
-def shading(pushes: Pushes) -> DataTrace:
+def shading(attribution: Attribution) -> DataTrace:
     """A trace with no sources, which can still shade a text."""
-    explanation = pushes.explanation
-    gains = pushes.quoted[explanation.present].tolist()
+    explanation = attribution.explanation
+    gains = attribution.true_parts[explanation.present].tolist()
     by_slot = dict(zip(explanation.query.slots.tolist(), gains, strict=True))
-    return DataTrace((), (), by_slot, pushes.axis)
+    return DataTrace((), (), by_slot, axis_of(attribution))
 
 
-def data_trace(pushes: Pushes) -> DataTrace:
-    explanation = pushes.explanation
+def data_trace(attribution: Attribution) -> DataTrace:
+    explanation = attribution.explanation
     data, cells = explanation.model.data, explanation.query.cells
     sources = list(_column_sources(data, cells))
     problem = None
     try:
-        sources = [*_own_sources(data, explanation), *sources]
+        sources = [*_users_sources(data, explanation), *sources]
     except Exception as error:  # an application's fault must not take the other sources with it
         problem = f"The trace function failed on this row: {type(error).__name__}: {error}"
     union = list(dict.fromkeys(taken for source in sources for taken in source.taken or ()))
-    return replace(shading(pushes), sources=sources, union=union, problem=problem)
+    return replace(shading(attribution), sources=sources, union=union, problem=problem)
 
 
 def _column_sources(data: Dataset, cells: Mapping[str, object]) -> Iterator[TracedSource]:
-    for name, column in data.encoder.columns.items():
+    for name, column in data.featurizer.columns.items():
         cell = cells.get(name)
         taken = [
             _taken(data, piece if holds_tokens(column.kind) else f"{name} = {piece}", slot)
             for piece in column.pieces(cell)
-            for slot in [data.encoder.slot(name, piece)]
+            for slot in [data.featurizer.slot(name, piece)]
         ]
         url = _link(data, name, cell_text(cell))
         yield TracedSource(name, stretches(data, name, cell), list(dict.fromkeys(taken)), url)
     for name, cell in cells.items():
         text = cell_text(cell).strip()
         is_shown_elsewhere = name in (data.label_column, data.id_column) and name not in data.links
-        if text and name not in data.encoder.columns and not is_shown_elsewhere:
-            shown = [Stretch(text[:SHOWN_CHARACTERS])]
+        if text and name not in data.featurizer.columns and not is_shown_elsewhere:
+            shown = [TextRun(text[:SHOWN_CHARACTERS])]
             yield TracedSource(name, shown, None, _link(data, name, text))
 
 
-def _own_sources(data: Dataset, explanation: AnyExplanation) -> Iterator[TracedSource]:
+def _users_sources(data: Dataset, explanation: Explanation) -> Iterator[TracedSource]:
     if data.trace is None:
         return
     cells = {**dict.fromkeys(data.column_names, ""), **explanation.query.cells}
@@ -157,16 +156,16 @@ def _own_sources(data: Dataset, explanation: AnyExplanation) -> Iterator[TracedS
         taken = [
             _taken(data, name, slot)
             for name in map(str, source.features)
-            for slot in data.encoder.slots_named(name) or [None]  # type: ignore[list-item]
+            for slot in data.featurizer.slots_named(name) or [None]  # type: ignore[list-item]
         ]
         is_web = str(source.url).lower().startswith(("http://", "https://"))
-        raw = [Stretch(cell_text(source.raw)[:SHOWN_CHARACTERS])]
+        raw = [TextRun(cell_text(source.raw)[:SHOWN_CHARACTERS])]
         url = source.url if is_web else None
         yield TracedSource(str(source.title), raw, list(dict.fromkeys(taken)), url)
 
 
-def _taken(data: Dataset, name: str, slot: int | None) -> Taken:
-    return Taken(name if slot is None else data.features.describe(slot), slot)
+def _taken(data: Dataset, name: str, slot: int | None) -> SourceFeature:
+    return SourceFeature(name if slot is None else data.features.describe(slot), slot)
 
 
 def _link(data: Dataset, column: str, text: str) -> str | None:
@@ -177,11 +176,11 @@ def _link(data: Dataset, column: str, text: str) -> str | None:
 
 def excerpt(
     data: Dataset, cells: Mapping[str, object], marked: Collection[int]
-) -> Iterator[tuple[str, list[Stretch]]]:
+) -> Iterator[tuple[str, list[TextRun]]]:
     """A row's feature cells, long ones cut down to the neighbourhood of the marked slots."""
     features = data.features
     with_marks = {features.columns[features.of_slot[slot]] for slot in marked}
-    columns = list(data.encoder.columns)
+    columns = list(data.featurizer.columns)
     later = [column for column in columns[_EXCERPT_COLUMNS:] if column in with_marks]
     for column in columns[:_EXCERPT_COLUMNS] + later:
         parts = stretches(data, column, cells.get(column), lambda slot: slot in marked)
@@ -189,7 +188,7 @@ def excerpt(
             yield column, [_trimmed(part, at, len(parts)) for at, part in enumerate(parts[:15])]
 
 
-def _trimmed(stretch: Stretch, place: int, count: int) -> Stretch:
+def _trimmed(stretch: TextRun, place: int, count: int) -> TextRun:
     text, reach = stretch.text, _EXCERPT_REACH
     if len(text) <= 2 * reach:
         return stretch

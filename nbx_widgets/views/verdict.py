@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.analysis.confidence import is_beyond, measured
-from nbx_widgets.analysis.explanations.base import AnyExplanation
-from nbx_widgets.analysis.explanations.labels import Explanation
-from nbx_widgets.analysis.explanations.outputs import OutputExplanation
+from nbx_widgets.analysis.attribution import Attribution
+from nbx_widgets.analysis.confidence import held_out, is_beyond, measured, track_record
+from nbx_widgets.analysis.explanation import Explanation, Pair
 from nbx_widgets.data.dataset import REMOVED
-from nbx_widgets.views.methods import starting_point
-from nbx_widgets.views.pushes import Pair, Pushes
-from nbx_widgets.views.units import outcome, ruling
+from nbx_widgets.models.validation import validation_of
+from nbx_widgets.views.attribution import axis_of, base_reason, outcome, ruling, starting_point
 from nbx_widgets.views.wording import (
     capitalised,
+    feature_name,
     joined,
     label_name,
     number_text,
@@ -39,15 +38,11 @@ class Verdict(NamedTuple):
         return f"{self.headline}: {self.reason}"
 
 
-def top_pair(explanation: AnyExplanation) -> Pair:
-    return explanation.favourite, explanation.contender
-
-
-def verdict(explanation: AnyExplanation, compared: Pair | None = None) -> Verdict:
-    """Against the runner-up, or against the label that the prediction is being compared with."""
-    if not explanation.model.labels:
-        return _of_number(Pushes.of(explanation))
-    pair, threshold = top_pair(explanation), explanation.model.threshold
+def verdict(explanation: Explanation, compared: Pair | None = None) -> Verdict:
+    """Word a prediction against the runner-up, or against the label that it is compared with."""
+    pair, threshold = explanation.top_pair, explanation.model.threshold
+    if pair is None:
+        return _of_number(Attribution.of(explanation))
     pair = compared if compared and compared[0] == pair[0] and not explanation.is_tie else pair
     answer, rival = (label_name(explanation, label) for label in pair)
     chance = outcome(explanation, pair[0])
@@ -66,68 +61,73 @@ def verdict(explanation: AnyExplanation, compared: Pair | None = None) -> Verdic
         reason = f"the model's own rule prefers it to {rival}"
     else:
         reason = f"{_margin(explanation, pair)}ahead of {rival}"
-    if isinstance(explanation, Explanation) and math.isinf(explanation.total_gain(*pair)):
-        is_alone = math.isinf(explanation.lead) and len(explanation.labels) > 2
+    if math.isinf(explanation.total_gain(*pair)):
+        is_alone = math.isinf(explanation.lead) and len(explanation.model.labels) > 2
         others = ", and every other label is out too" if is_alone else ""
         return Verdict(answer, chance, f"{ruling(explanation, pair[1])}{others}.")
-    return Verdict(answer, chance, f"{reason}{because(Pushes.of(explanation, pair))}.")
+    return Verdict(answer, chance, f"{reason}{because(Attribution.of(explanation, pair))}.")
 
 
-def _margin(explanation: AnyExplanation, pair: Pair) -> str:
-    """By how much, in everyday words. Scores that are no probabilities have no such measure."""
+def _margin(explanation: Explanation, pair: Pair) -> str:
+    """Put the lead in everyday words. Scores that are no probabilities have no such measure."""
     if explanation.model.scale.link is None:
         return ""
-    first, second = (explanation.shares[explanation.code(label)] for label in pair)
+    first, second = (explanation.chances[explanation.code(label)] for label in pair)
     return next((words for odds, words in _MARGINS if first >= odds * second), "only just ")
 
 
-def because(pushes: Pushes) -> str:
+def because(attribution: Attribution) -> str:
     """A clause on what speaks most for the prediction."""
-    explanation = pushes.explanation
-    named = [(pushes.strength(at), _reason(pushes, at)) for at in pushes.causes]
-    if pushes.absence_leads:
+    explanation = attribution.explanation
+    named = [
+        (float(attribution.strengths[at]), _reason(attribution, at)) for at in attribution.causes
+    ]
+    if attribution.absence_leads:
         absence = f"the many {token_noun(explanation.model.data)}s that it lacks"
         return (
-            f", mostly because of {', and then '.join([absence, *(own for _, own in named[:1])])}"
+            f", mostly because of {', and then '.join([absence, *(name for _, name in named[:1])])}"
         )
-    if pushes.head_start > 0.2 * max([0, *(strength for strength, _ in named)]):
-        named = sorted([*named, (pushes.head_start, pushes.start_reason)], reverse=True)[:2]
+    if attribution.head_start > 0.2 * max([0, *(strength for strength, _ in named)]):
+        named = sorted([*named, (attribution.head_start, base_reason(attribution))], reverse=True)[
+            :2
+        ]
     if not named:
         return ""
     # “The absence of A and B” would read as if both were absent.
-    reasons = joined(sorted((name for _, name in named), key=lambda own: own.startswith("the abs")))
-    if pushes.share_of(sum(strength for strength, _ in named)) >= 0.5:
+    reasons = joined(
+        sorted((name for _, name in named), key=lambda name: name.startswith("the abs"))
+    )
+    if attribution.share_of(sum(strength for strength, _ in named)) >= 0.5:
         return f", mostly because of {reasons}"
     return f", for many reasons, above all {reasons}"
 
 
-def _reason(pushes: Pushes, feature: int) -> str:
-    if pushes.is_absent[feature]:
-        return f"the absence of “{shortened(pushes.explanation.features.names[feature], 70)}”"
-    return f"“{shortened(pushes.name(feature), 70)}”"
+def _reason(attribution: Attribution, feature: int) -> str:
+    if attribution.is_absent[feature]:
+        return f"the absence of “{shortened(attribution.explanation.features.names[feature], 70)}”"
+    return f"“{shortened(feature_name(attribution.explanation, feature), 70)}”"
 
 
-def _of_number(pushes: Pushes) -> Verdict:
-    explanation, axis, gap = pushes.explanation, pushes.axis, pushes.total - pushes.level
-    assert isinstance(explanation, OutputExplanation)
-    answer = f"{axis.title} {axis.amount(pushes.total)}"
-    mark = f"the threshold of {axis.amount(pushes.level)}"
-    if explanation.threshold is None:
-        mark = f"{starting_point(explanation).lower()}'s {axis.amount(pushes.level)}"
+def _of_number(attribution: Attribution) -> Verdict:
+    axis, gap = axis_of(attribution), attribution.total - attribution.level
+    answer = f"{axis.title} {axis.amount(attribution.total)}"
+    mark = f"the threshold of {axis.amount(attribution.level)}"
+    if attribution.settings.threshold is None:
+        mark = f"{starting_point(attribution).lower()}'s {axis.amount(attribution.level)}"
     if axis.distance(gap) == axis.distance(0):
         return Verdict(answer, "", f"level with {mark}.")
     side = "above" if gap > 0 else "below"
-    is_baseline = (pushes.start - pushes.level) / gap > 0.5
-    cause = ", mostly from the baseline" if is_baseline else because(pushes)
+    is_baseline = (attribution.base - attribution.level) / gap > 0.5
+    cause = ", mostly from the baseline" if is_baseline else because(attribution)
     return Verdict(answer, "", f"{axis.distance(gap)} {side} {mark}{cause}.")
 
 
-def confidence_now(explanation: AnyExplanation) -> float | None:
+def confidence_now(explanation: Explanation) -> float | None:
     """The chance that the favourite is right, if that is known without training anything."""
-    return None if explanation.model.whole.validation.steps_left else explanation.confidence
+    return None if validation_of(explanation.model.whole).steps_left else explanation.confidence
 
 
-def trust(explanation: AnyExplanation) -> str:
+def trust(explanation: Explanation) -> str:
     """The one figure for how far to trust a prediction, or why there is none."""
     model, chance = explanation.model.whole, confidence_now(explanation)
     if chance is not None:
@@ -140,25 +140,25 @@ def trust(explanation: AnyExplanation) -> str:
         return "It has nothing that the model knows, so there is little to go on."
     if not model.labels:
         return ""
-    if model.validation.steps_left:
+    if validation_of(model).steps_left:
         return "How often it is right is not known yet."
-    if model.held_out_obstacle and not len(model.record):
+    if validation_of(model).obstacle and not len(track_record(model)):
         return "How often it is right is not known."
     return "There are too few rows like it to say how often it is right."
 
 
-def _outlier(explanation: AnyExplanation) -> str | None:
+def _outlier(explanation: Explanation) -> str | None:
     for feature in measured(explanation.model):
         if is_beyond(explanation.model, feature, value := explanation.values[feature]):
             return f"{explanation.features.names[feature]} = {number_text(value)}"
     return None
 
 
-def agreement(explanation: AnyExplanation, truth: object) -> tuple[bool, str]:
+def agreement(explanation: Explanation, truth: object) -> tuple[bool, str]:
     """Whether the prediction is wrong, and how it stands to what is known of the row."""
     if isinstance(truth, float) and not explanation.model.labels:
-        pushes = Pushes.of(explanation)
-        axis, gap = pushes.axis, pushes.total - truth
+        attribution = Attribution.of(explanation)
+        axis, gap = axis_of(attribution), attribution.total - truth
         side = "high" if gap > 0 else "low"
         return False, f"actually {axis.amount(truth)}: {axis.distance(gap)} too {side}"
     if explanation.favourite == truth:
@@ -166,8 +166,8 @@ def agreement(explanation: AnyExplanation, truth: object) -> tuple[bool, str]:
     return True, f"your label is {truth}"
 
 
-def standing(explanation: AnyExplanation) -> str:
-    """Where the query comes from, and whether the data agrees."""
+def standing(explanation: Explanation) -> str:
+    """Say where the query comes from, and whether the data agrees."""
     row, original = explanation.row, explanation.original
     if row is None:
         return "A typed query."
@@ -178,28 +178,31 @@ def standing(explanation: AnyExplanation) -> str:
         return f"{name} {'has been removed' if is_removed else 'has no label'}."
     when = "without the what-if, " if explanation.before else ""
     is_wrong, text = agreement(original, row.label)
-    fact = f"{name} is labelled {row.label}: {when}the model {'dis' * is_wrong}agrees."
+    fact = (
+        f"{name} is labelled {row.label}: {when}the model {'disagrees' if is_wrong else 'agrees'}."
+    )
     if not explanation.model.labels:
         fact = f"{name} is {when}{text}."
-    return f"{fact} {holding_out(explanation)}".strip()
+    return f"{fact} {held_out_note(explanation)}".strip()
 
 
-def holding_out(explanation: AnyExplanation) -> str:
+def held_out_note(explanation: Explanation) -> str:
     """Which model answers, and whether it has seen the training row that it explains."""
     row, model, position = explanation.row, explanation.model.whole, explanation.position
     if row is None or position is None or model.data.codes[position] < 0:
         return ""
-    if row.held_out and model.is_users:
+    if row.held_out and model.is_prefit:
         return "Held out: this is a copy of your model that has not seen the row."
     if row.held_out:
         return "Held out: predicted as if it had never been seen."
-    if not model.is_users:
+    if not model.is_prefit:
         return "As its label's only row it cannot be held out, so it votes for itself."
-    if model.held_out_obstacle or not model.validation.stands_in:
+    validation = validation_of(model)
+    if validation.obstacle or not validation.stands_in:
         return "The model may have seen this row in training."
-    if model.labels and not model.validation.steps_left and model.can_hold_out(position):
-        place = np.searchsorted(model.held_out.rows, position)
-        unseen = model.labels[model.held_out.predicted[place]]
+    if model.labels and not validation.steps_left and validation.can_hold_out(position):
+        place = np.searchsorted(held_out(model).rows, position)
+        unseen = model.labels[held_out(model).predicted[place]]
         if unseen != explanation.original.favourite:
             return f"The model has seen this row. A copy that has not says {unseen}."
     return "The model has seen this row in training."
@@ -217,11 +220,15 @@ def chance_text(chance: float) -> str:
     return "<1%" if chance < 0.005 else ">99%" if chance >= 0.995 else f"{chance:.0%}"
 
 
-def causes_in_brief(pushes: Pushes) -> str:
+def causes_in_brief(attribution: Attribution) -> str:
     """What the verdict names, for a table."""
-    names = [shortened(pushes.name(feature), 40) for feature in pushes.causes]
-    if pushes.absence_leads:
-        return ", ".join([f"absent {token_noun(pushes.explanation.model.data)}s", *names[:1]])
-    if names or (next_best := pushes.strongest) is None:
-        return ", ".join(names) or pushes.start_reason
-    return f"{pushes.start_reason}, then {shortened(pushes.name(next_best), 40)}"
+    names = [
+        shortened(feature_name(attribution.explanation, feature), 40)
+        for feature in attribution.causes
+    ]
+    if attribution.absence_leads:
+        return ", ".join([f"absent {token_noun(attribution.explanation.model.data)}s", *names[:1]])
+    if names or (next_best := attribution.strongest) is None:
+        return ", ".join(names) or base_reason(attribution)
+    name = feature_name(attribution.explanation, next_best)
+    return f"{base_reason(attribution)}, then {shortened(name, 40)}"

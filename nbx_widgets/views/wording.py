@@ -7,12 +7,15 @@ from numbers import Real
 
 import numpy as np
 
-from nbx_widgets.analysis.explanations.base import AnyExplanation
+from nbx_widgets.analysis.attribution import Attribution
+from nbx_widgets.analysis.explanation import Explanation
+from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.filters import parse
+from nbx_widgets.data.information import information
 from nbx_widgets.data.schema.cells import MISSING, cell_text
 from nbx_widgets.data.types import Label
+from nbx_widgets.errors import counted
 from nbx_widgets.models.model import Model
 
 REST = "everything else"
@@ -26,7 +29,7 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def percent(probability: float) -> str:
-    """Never 100% or 0%: a model that only counts is never certain."""
+    """Spell a probability, never as 100% or 0%: a model that only counts is never certain."""
     if probability > 0.999:
         return ">99.9%"
     if probability < 0.001:
@@ -74,10 +77,6 @@ def times(bits: float) -> str:
     return f"{factor:,g} times"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def joined(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
@@ -92,7 +91,7 @@ def capitalised(text: str) -> str:
 
 
 def number_text(number: float, figures: int = 7) -> str:
-    """Without thousands marks, since a year has none, and a field must take the text back."""
+    """Spell a number with no thousands marks: a year has none, and a field must take it back."""
     if number and not 1e-5 <= abs(number) < 1e15:
         return f"{number:.{figures}g}"
     decimals = max(figures - 1 - math.floor(math.log10(abs(number) or 1)), 0)
@@ -105,7 +104,7 @@ def value_text(cell: object) -> str:
     return cell_text(cell) or MISSING
 
 
-def label_name(explanation: AnyExplanation, label: Label) -> str:
+def label_name(explanation: Explanation, label: Label) -> str:
     """A label in a sentence. A bare number would be taken for a figure, so it gets its column."""
     column = explanation.model.data.label_column
     if any(map(str.isalpha, str(label))):
@@ -113,13 +112,13 @@ def label_name(explanation: AnyExplanation, label: Label) -> str:
     return f"label {label}" if column.isdecimal() or column == "label" else f"{column} = {label}"
 
 
-def feature_name(explanation: AnyExplanation, feature: int) -> str:
+def feature_name(explanation: Explanation, feature: int) -> str:
     """A feature as the query has it: "cash", "no pay", "Sex = male" or "age = 31.5"."""
     name = explanation.features.names[feature]
     if explanation.features.is_token[feature]:
         is_absent = explanation.slot_of(feature) is None
         return f"no {name}" if is_absent else explanation.describe(feature)
-    if not explanation.model.data.encoder.reads_numbers:
+    if not explanation.model.data.featurizer.reads_numbers:
         return explanation.describe(feature)
     cell = explanation.query.cells.get(name)
     # A number too long to spell in full was computed, not typed, and its tail is noise.
@@ -128,29 +127,39 @@ def feature_name(explanation: AnyExplanation, feature: int) -> str:
     return f"{name} = {value_text(cell)}"
 
 
+def marked_name(attribution: Attribution, feature: int) -> str:
+    """As `feature_name`, with a mark if a what-if has changed it."""
+    name = feature_name(attribution.explanation, feature)
+    return name + CHANGED if feature in attribution.changed else name
+
+
 def slice_text(data: Dataset, text: str) -> str:
     """A filter as the end of a sentence."""
     conditions, words = parse(data, text)
     where = " and ".join(" ".join(condition) for condition in conditions)
-    return f", where {where}" * bool(where) + f", with “{words}” in them" * bool(words)
+    return (f", where {where}" if where else "") + (f", with “{words}” in them" if words else "")
 
 
 def token_noun(data: Dataset) -> str:
-    return "word" if any(own.kind == "text" for own in data.encoder.columns.values()) else "token"
+    return (
+        "word"
+        if any(column.kind == "text" for column in data.featurizer.columns.values())
+        else "token"
+    )
 
 
 def telling_columns(model: Model) -> list[str]:
     """Its texts and token lists, and then the other columns, the most informative first."""
-    features, known = model.features, model.data.encoder.columns
+    features, known = model.features, model.data.featurizer.columns
     texts = sorted(known, key=lambda name: known[name].kind != "text")
-    valued = features.valued[np.argsort(-model.information[features.valued], kind="stable")]
+    valued = features.valued[np.argsort(-information(model.data)[features.valued], kind="stable")]
     others = (features.columns[feature] for feature in valued[:_TELLING])
     return [*(name for name in texts if holds_tokens(known[name].kind)), *others]
 
 
 def row_summary(model: Model, cells: Mapping[str, object], length: int) -> str:
     """A row in one line."""
-    columns = [model.data.encoder.columns[name] for name in telling_columns(model)]
+    columns = [model.data.featurizer.columns[name] for name in telling_columns(model)]
     parts = [
         text if holds_tokens(column.kind) else f"{column.name} {value_text(cells[column.name])}"
         for column in columns

@@ -13,18 +13,17 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from nbx_widgets.data.columns import notation_of
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import notation_of
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.earlier_readings import earlier_readings, starting_lines
-from nbx_widgets.io.files import read_table
+from nbx_widgets.io.formats import read_table
 from nbx_widgets.io.load import load
-from nbx_widgets.io.loaded import SCHEMA_OPTIONS, LoadedData
 from nbx_widgets.io.roles import OPTION_OF
-from nbx_widgets.io.table import Reading, Table
+from nbx_widgets.io.table import SCHEMA_OPTIONS, LoadedData, Reading, Table
 
 _digests: WeakKeyDictionary[Dataset, str] = WeakKeyDictionary()  # one reads every cell
 
@@ -44,7 +43,7 @@ class Identity:
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        columns = data.encoder.columns
+        columns = data.featurizer.columns
         separators = (getattr(column, "separator", None) for column in columns.values())
         if data not in _digests:
             _digests[data] = _digest(data)
@@ -90,8 +89,8 @@ def _digest(data: Dataset) -> str:
     frame, digest = data.frame.iloc[rows], hashlib.sha256()
     truths = [data.labels[code] for code in data.codes[rows].tolist()] if data.labels else None
     columns = [frame.index.tolist(), truths or data.truths[rows].tolist()]
-    for name in sorted(data.encoder.columns.keys() & set(frame.columns)):
-        cells, notation = frame[name], notation_of(data.encoder.columns[name])
+    for name in sorted(data.featurizer.columns.keys() & set(frame.columns)):
+        cells, notation = frame[name], notation_of(data.featurizer.columns[name])
         if isinstance(notation, NumberNotation) and isinstance(data, LoadedData):
             is_written = cells.dtype.kind == "O" and data.plain_numbers(name) is None
             cells = notation.respelled(cells, notation.plain) if is_written else cells
@@ -99,7 +98,7 @@ def _digest(data: Dataset) -> str:
     for column in columns:
         texts = (str(cell) if isinstance(cell, bytes) else cell_text(cell) for cell in column)
         digest.update(json.dumps([" ".join(text.split()) for text in texts]).encode())
-    if not data.encoder.columns.keys() <= set(frame.columns):  # a matrix has no cells
+    if not data.featurizer.columns.keys() <= set(frame.columns):  # a matrix has no cells
         held = data.weights[rows]
         for part in (held.indptr, held.indices, held.data):
             digest.update(part.astype("<f8").tobytes())

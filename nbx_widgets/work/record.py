@@ -7,15 +7,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, NamedTuple, Self, TypeVar, cast, get_args
 
+from nbx_widgets.data.columns import notation_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.edit import Edit, EditKind
-from nbx_widgets.data.encoder import notation_of
-from nbx_widgets.data.query import Changes
+from nbx_widgets.data.features import Changes
 from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.io.files import read_table
+from nbx_widgets.io.formats import read_table
 from nbx_widgets.io.table import Reading, Table
 from nbx_widgets.work.identity import Identity
 from nbx_widgets.work.migrations import VERSION, migrated
@@ -209,7 +209,7 @@ def plain_cells(data: Dataset, cells: Mapping[str, object]) -> dict[str, str]:
     """Write cells as they are stored: numbers with a point and no unit, whatever their column's."""
     texts = {name: cell_text(cell) for name, cell in cells.items()}
     for name, cell in cells.items():
-        notation = notation_of(data.encoder.columns.get(name))
+        notation = notation_of(data.featurizer.columns.get(name))
         if isinstance(notation, NumberNotation) and isinstance(cell, str):
             with suppress(Unreadable):  # the name of a bin
                 texts[name] = notation.for_programs(cell)

@@ -6,17 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from nbx_widgets.data.edits.edit import Edit, batch_of, resolve, without_keeps
-from nbx_widgets.data.edits.frame import fresh_ids
-from nbx_widgets.data.encoder import notation_of
-from nbx_widgets.data.query import Changes
+from nbx_widgets.data.columns import notation_of
+from nbx_widgets.data.edits.edit import Edit, resolve, without_keeps
+from nbx_widgets.data.edits.rows import fresh_ids
+from nbx_widgets.data.features import Changes
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.new_rows import read_test_rows
-from nbx_widgets.models.built_in.auto import PAPERS
-from nbx_widgets.models.built_in.choices import built_in, choice_of, choices_for, like
+from nbx_widgets.models.built_in.choices import PAPERS, built_in, choice_of, choices_for, like
 from nbx_widgets.models.model import Model
+from nbx_widgets.models.validation import edited
 from nbx_widgets.work.identity import Match, match
 from nbx_widgets.work.record import File, Work, read_work, reporting_damage
 
@@ -57,7 +57,7 @@ def restore(work: Work, base: Model, found: Match) -> Restored:
     work = replace(work, edits=resolve(base.data, work.edits))
     model = with_edits(base, work.edits)
     is_edited = model is not base
-    if base.takes_threshold or model.takes_threshold:
+    if base.capabilities.takes_threshold or model.capabilities.takes_threshold:
         base = base.using(threshold=work.threshold)
     return Restored(work, base, model.used_like(base) if is_edited else base)
 
@@ -65,7 +65,7 @@ def restore(work: Work, base: Model, found: Match) -> Restored:
 def with_edits(model: Model, edits: Sequence[Edit]) -> Model:
     """Train a model on edits that are resolved against its data."""
     changes = without_keeps(edits)
-    return model.edited(batch_of(model.data, changes)) if changes else model
+    return edited(model, changes) if changes else model
 
 
 class _Translation:
@@ -111,7 +111,7 @@ class _Translation:
             feature = self._found.columns.get(str(edit.feature), edit.feature)
         else:
             feature = self._feature(edit.feature)
-        columns = self._found.data.encoder.columns
+        columns = self._found.data.featurizer.columns
         cells = {name: cell for name, cell in self._cells(edit.cells).items() if name in columns}
         return replace(edit, rows=rows, label=self._label(edit.label), cells=cells, feature=feature)
 
@@ -134,7 +134,7 @@ class _Translation:
     def _cells(self, saved: Mapping[str, Any]) -> dict[str, Any]:
         cells = {self._found.columns.get(name, name): cell for name, cell in saved.items()}
         for name, cell in cells.items():
-            notation = notation_of(self._found.data.encoder.columns.get(name))
+            notation = notation_of(self._found.data.featurizer.columns.get(name))
             if isinstance(notation, NumberNotation) and notation.mark == ",":
                 with suppress(ValueError):
                     cells[name] = notation.write(float(cell))

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.data.query import Changes
+from nbx_widgets.data.features import Changes
 from tests.refit import TOKENS, assert_agrees, items, mail, quick, with_counts, worlds
 
 MORE_TOKENS = [*TOKENS, "new", "newer"]
@@ -153,7 +153,7 @@ def test_an_explanation_follows_the_edits_with_its_toggles():
     toggled = model.what_if(model.explain_row(7), Changes(add=("team",), remove=("cash",)))
     edited = model.edit(drop_features=["cash"], relabel={7: "spam"})
     expected = edited.edit(remove=[7]).explain("win now team")
-    assert edited.explain(toggled).shares == pytest.approx(expected.shares)
+    assert edited.explain(toggled).chances == pytest.approx(expected.chances)
 
 
 def test_priors_set_by_hand_have_none_for_a_new_label():

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.analysis.trade_offs import fixed_and_broken
+from nbx_widgets.analysis.confidence import predict_new
+from nbx_widgets.analysis.performance import fixed_and_broken
 from nbx_widgets.io.new_rows import read_test_rows
 from tests.refit import TOKENS, items, mail, quick, worlds
 
@@ -28,8 +29,8 @@ def test_an_edit_that_brings_a_token_and_a_label_fixes_one_row_and_breaks_anothe
     test = read_test_rows(
         pd.DataFrame({"Text": texts, "label": ["spam", "bill", "ham", "HAM", ""]}), model.data
     )
-    before = model.model.predict_new(test)
-    after = model.edit(add=[("invoice", "bill")] * 2).model.predict_new(test)
+    before = predict_new(model.model, test)
+    after = predict_new(model.edit(add=[("invoice", "bill")] * 2).model, test)
     assert (before.score, after.score) == ((3, 4), (3, 4))
     assert [rows.tolist() for rows in fixed_and_broken(before, after)] == [[1], [2]]
 

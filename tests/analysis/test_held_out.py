@@ -16,6 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import nbx_widgets as nbx
+from nbx_widgets.models.validation import validation_of
 from tests.models import families
 from tests.ui.screen import Screen
 
@@ -78,7 +79,7 @@ def test_twins_may_differ_in_their_id_their_case_and_their_label():
     expected = fitted.predict_proba(words.transform(table.note[:1]))[0]
     for options, row in (({"id": "key"}, "k0"), ({}, 0)):
         model = nbx.explainer(table, label="y", text="note", smoothing=1, **options)
-        assert model.explain_row(row).shares == pytest.approx(expected)
+        assert model.explain_row(row).chances == pytest.approx(expected)
 
 
 def test_rows_that_repeat_by_chance_are_held_out_alone():
@@ -87,7 +88,7 @@ def test_rows_that_repeat_by_chance_are_held_out_alone():
     y = np.where(table.a ^ (random.random(200) < 0.1), "yes", "no")
     model = nbx.explainer(table.assign(y=y), label="y", categories=list("abc"), smoothing=1)
     expected = BernoulliNB().fit(table[1:], y[1:]).predict_proba(table[:1])[0]
-    assert model.explain_row(0).shares == pytest.approx(expected)
+    assert model.explain_row(0).chances == pytest.approx(expected)
     assert model.performance(table.assign(y=y)[:50]).rows == 50
 
 
@@ -121,7 +122,7 @@ def test_a_step_that_saw_the_labels_is_fitted_again():
     table = noise(0, 200)
     fitted = make_pipeline(CountVectorizer(), SelectKBest(chi2, k=30), MultinomialNB())
     model = nbx.explainer(fitted.fit(table.note, table.y), table.note, table.y)
-    folds = PredefinedSplit(model.model.validation.folds)
+    folds = PredefinedSplit(validation_of(model.model).folds)
     expected = (cross_val_predict(fitted, table.note, table.y, cv=folds) == table.y).mean()
     assert model.accuracy == expected < 0.6 < fitted.score(table.note, table.y)
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.analysis.flipping import Flip, find_flip
+from nbx_widgets.analysis.influence import Flip, find_flip
 from tests.refit import mail, quick, subject, worlds
 
 

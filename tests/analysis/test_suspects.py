@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 from nbx_widgets.analysis.predictions import for_training_rows
-from nbx_widgets.views.confusion import confusion
+from nbx_widgets.views.plots import confusion
 from tests.refit import mail, quick, worlds
 
 

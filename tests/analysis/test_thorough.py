@@ -6,7 +6,8 @@ import pytest
 from sklearn.metrics.pairwise import cosine_similarity
 
 import nbx_widgets as nbx
-from nbx_widgets.models.built_in.opinions import parts_of
+from nbx_widgets.models.built_in.committee import parts_of
+from nbx_widgets.models.validation import validation_of
 from tests.models.families import shared
 
 TOPICS = {"spam": "win cash prize now free", "team": "team lunch agenda notes room"}
@@ -48,7 +49,9 @@ def test_the_neighbours_vote_by_the_square_of_the_cosine():
     votes = weights @ pd.get_dummies(rows.kind).to_numpy(float)
     expected = np.log(votes + 0.05 * votes.sum(axis=1, keepdims=True) / 2 + 0.001)
     parts = [
-        own for own in parts_of(model.data, model.validation.folds) if own.opinion == "neighbours"
+        own
+        for own in parts_of(model.data, validation_of(model).folds)
+        if own.opinion == "neighbours"
     ]
     assert sum(len(own.rows) for own in parts) == 16
     for part in parts:

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.analysis.top_features import top_slots
+from nbx_widgets.analysis.importance import top_slots
 from tests.refit import mail
 
 

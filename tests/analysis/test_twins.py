@@ -5,7 +5,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import nbx_widgets as nbx
-from nbx_widgets.analysis.duplicates import twin_groups
+from nbx_widgets.analysis.rows import twin_groups
 from tests.refit import mail, quick, worlds
 
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.analysis.why_not import fewest as toggle_search
-from nbx_widgets.analysis.why_not.fewest import fewest_changes
+from nbx_widgets.analysis.why_not import solver as toggle_search
 from nbx_widgets.analysis.why_not.search import WhyNot
+from nbx_widgets.analysis.why_not.solver import fewest_changes
 from tests.refit import mail, quick, subject, with_counts, worlds
 
 

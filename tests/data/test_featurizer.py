@@ -6,10 +6,9 @@ import pytest
 from scipy import sparse
 
 import nbx_widgets as nbx
-from nbx_widgets.data.edits.vocabulary import shrink
-from nbx_widgets.data.input_map import NO_FEATURE
-from nbx_widgets.data.matrices import by_feature
-from nbx_widgets.data.query import Changes
+from nbx_widgets.data.arrays import by_feature
+from nbx_widgets.data.edits.rows import shrink
+from nbx_widgets.data.features import NO_FEATURE, Changes
 
 
 class Embedding:
@@ -38,7 +37,7 @@ def data():
 
 
 def test_rows_queries_and_what_ifs_are_embedded_from_their_text(data):
-    featurizer = data.encoder
+    featurizer = data.featurizer
     assert data.inputs.toarray().tolist() == [[7, 5, 30], [9, 0, 40]]
     assert (featurizer.read_all(data.frame) != data.inputs).nnz == 0
 
@@ -52,7 +51,7 @@ def test_rows_queries_and_what_ifs_are_embedded_from_their_text(data):
 
 def test_no_feature_is_credited_with_such_inputs(data):
     inputs, features = data.inputs, data.features
-    parts = by_feature(inputs, inputs.data, data.encoder.owners, len(features)).toarray()
+    parts = by_feature(inputs, inputs.data, data.featurizer.owners, len(features)).toarray()
     assert dict(zip(features.names, parts[0], strict=True)) == {
         **dict.fromkeys(["cash", "lunch", "team", "win"], 0),
         "age": 30,
@@ -61,4 +60,4 @@ def test_no_feature_is_credited_with_such_inputs(data):
 
 
 def test_dropping_a_feature_keeps_them(data):
-    assert shrink(data, ["age"]).data.inputs.toarray().tolist() == [[7, 5], [9, 0]]
+    assert shrink(data, ["age"]).inputs.toarray().tolist() == [[7, 5], [9, 0]]

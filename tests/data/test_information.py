@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from sklearn.metrics import mutual_info_score
 
-from nbx_widgets.data.information import tiers
+from nbx_widgets.data.information import information_tiers, tiers
 from tests.refit import mail, quick, worlds
 
 
@@ -37,6 +37,6 @@ def test_a_feature_that_says_nothing_is_never_shaded():
 def test_the_worked_examples_tiers():
     model = mail()
     by_name = dict(
-        zip(model.information.index, model.model.information_tiers.tolist(), strict=True)
+        zip(model.information.index, information_tiers(model.data).tolist(), strict=True)
     )
     assert by_name == {"prize": 95, "lunch": 70, "team": 70, "cash": 0, "win": 0, "now": 0}

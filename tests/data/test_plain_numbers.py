@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.io.files import read_table
+from nbx_widgets.io.formats import read_table
 from nbx_widgets.io.table import Table
 
 PLAIN = ["0", "1", "2", "17", "-3", "0.5", "1.234", "12.25", "1e3", "2.5E-07", "", "NA", "NaN"]
@@ -25,7 +25,7 @@ def outcome(content, decimal):
         data = nbx.load(read_table(content), "y", decimal=decimal)
     except nbx.NbxError as error:
         return str(error)
-    return data.encoder.columns, data.matrix.toarray().tolist(), data.notes
+    return data.featurizer.columns, data.matrix.toarray().tolist(), data.notes
 
 
 @settings(max_examples=60)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.arrays import largest
 
 
 @pytest.mark.parametrize("size", [0, 50, 5_000])

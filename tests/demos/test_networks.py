@@ -30,7 +30,7 @@ def test_housing_score():
     assert model.model.network.shape == "310 → 16 relu → 4 sigmoid → 1 linear"
     assert (len(prices), round(expected[0]), round(expected[1], 2)) == (586, 15_857, 0.89)
     assert (model.performance().error, model.performance().r2) == pytest.approx(expected)
-    assert len(model.model.groups) == 6
+    assert len(model.model.settings().groups) == 6
 
 
 def shapley_values(hand):

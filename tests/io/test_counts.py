@@ -86,7 +86,7 @@ def test_billions_of_rows_and_a_label_without_tokens_against_scikit_learn():
     table = [("GO:1", 1, 4e9), ("GO:2", 1, 1e9), ("GO:2", "2", 5e9)]
     model = nbx.from_counts(table, {1: 4e9, 2: 5e9, 3: 2e9}, smoothing=1)
     explanation = model.explain("go:1; GO:2")
-    assert explanation.training_rows == 11 * 10**9
+    assert len(explanation.model.data) == 11 * 10**9
     expected = fitted.predict_proba([[1, 1]])[0]
     assert explanation.probabilities[[1, 2, 3]].to_numpy() == pytest.approx(expected, rel=1e-5)
 

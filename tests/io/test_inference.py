@@ -32,27 +32,27 @@ FRAME = pd.DataFrame({name: cells for name, (_, cells) in COLUMNS.items()}).assi
 
 @pytest.mark.parametrize("name", COLUMNS)
 def test_each_kind_is_recognised(name):
-    columns = nbx.load(FRAME[[name, "y"]].assign(other=["a", "b"] * 60), "y").encoder.columns
+    columns = nbx.load(FRAME[[name, "y"]].assign(other=["a", "b"] * 60), "y").featurizer.columns
     assert (columns[name].kind if name in columns else "identifier") == COLUMNS[name][0]
 
 
 def test_the_choice_is_shown_and_an_identifier_never_sets_the_ids():
     data = nbx.load(FRAME[["ticket", "review", "age", "y"]], label="y")
-    assert list(data.encoder.columns) == ["review", "age"]
+    assert list(data.featurizer.columns) == ["review", "age"]
     assert "text: review; numbers: age; left out" in notes_of(data)
     assert data.id_of(5) == 5
 
 
 def test_once_a_kind_is_named_only_named_columns_are_used():
     data = nbx.load(FRAME, label="y", categories=["AGE", "city"])
-    kinds = {name: column.kind for name, column in data.encoder.columns.items()}
+    kinds = {name: column.kind for name, column in data.featurizer.columns.items()}
     assert kinds == {"city": "category", "age": "category"}
 
 
 def test_a_handful_of_short_texts_is_text():
     frame = pd.DataFrame({"text": ["win cash", "team lunch", "team win"]})
     frame = frame.rename(columns={"text": "note"}).assign(y=[0, 1, 1])
-    assert nbx.load(frame, "y").encoder.columns["note"].kind == "text"
+    assert nbx.load(frame, "y").featurizer.columns["note"].kind == "text"
 
 
 def test_only_identifiers_gets_a_message():

@@ -110,7 +110,7 @@ def test_stored_zeros_and_repeats_are_read_rightly_and_left_alone():
 
 def test_a_matrixs_columns_stay_apart_when_their_names_differ_only_in_case():
     data = nbx.load(sparse.csr_array(np.eye(2)), label=[0, 1], feature_names=["US", "us"])
-    assert [data.encoder.encode([name]).slots.tolist() for name in ("US", "us")] == [[0], [1]]
+    assert [data.featurizer.encode([name]).slots.tolist() for name in ("US", "us")] == [[0], [1]]
 
 
 def test_a_matrix_takes_queries_and_edits():

@@ -37,5 +37,5 @@ def test_rows_without_labels_are_encoded_once(monkeypatch):
     y = ["a", "a", "b", "b"]
     data = nbx.explainer(LogisticRegression().fit(X, y), X, y).data
     rows = read_test_rows(X + 0.5, data)
-    monkeypatch.setattr(type(data.encoder), "read_all", None)
+    monkeypatch.setattr(type(data.featurizer), "read_all", None)
     assert (rows.name, rows.inputs(data).shape) == ("the test rows", (4, 1))

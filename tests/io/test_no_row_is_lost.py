@@ -67,7 +67,7 @@ def test_a_row_that_cannot_be_one_is_skipped_unless_every_row_is_kept(write, fir
 )
 def test_totals_and_footnotes_under_a_column_of_text(write, last):
     data = nbx.load(write(delimited(SIZED) + last), label="team")
-    assert (sizes(data), data.encoder.columns["size"].kind) == ((30, 0, 3), "number")
+    assert (sizes(data), data.featurizer.columns["size"].kind) == ((30, 0, 3), "number")
 
 
 @pytest.mark.parametrize(

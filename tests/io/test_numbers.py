@@ -97,7 +97,7 @@ def test_five_bins_of_equal_size_are_named_by_their_range():
     assert data.features.values[0] == names
     assert data.count().sum(axis=1).tolist() == [20] * 5
     for number, name in [(-5, 0), (20, 0), (20.5, 1), ("80", 3), (1e9, 4)]:
-        assert data.encoder.encode({"x": number}).slots.tolist() == [name]
+        assert data.featurizer.encode({"x": number}).slots.tolist() == [name]
 
 
 def test_a_mostly_constant_number_has_no_empty_bin():
@@ -119,7 +119,13 @@ def test_unlabelled_rows_do_not_move_the_bins():
 def test_among_a_few_values_a_new_number_goes_with_the_nearest():
     data = binned(np.float32([0.1, 0.7, 5, 5]))
     assert data.features.values[0] == ["0.1", "0.7", "5"]
-    assert [data.encoder.encode({"x": x}).slots[0] for x in (0, 0.2, 0.7, 2, 4)] == [0, 0, 1, 1, 2]
+    assert [data.featurizer.encode({"x": x}).slots[0] for x in (0, 0.2, 0.7, 2, 4)] == [
+        0,
+        0,
+        1,
+        1,
+        2,
+    ]
 
 
 def test_a_bin_that_holds_one_whole_number_is_named_by_it():

@@ -49,8 +49,8 @@ def test_a_tokenizer_replaces_the_default_for_rows_queries_and_highlights():
     frame = pd.DataFrame({"text": ["C++ a A", "$5"], "y": [0, 1]})
     data = nbx.load(frame, label="y", text="text", tokenizer=str.split)
     assert features_of(data, 0) == ["A", "C++", "a"]
-    assert data.encoder.encode("C++ c++").ignored == ("c++",)
-    assert data.encoder.columns["text"].locate("x C++")[1][1] == (2, 5, "C++")
+    assert data.featurizer.encode("C++ c++").ignored == ("c++",)
+    assert data.featurizer.columns["text"].locate("x C++")[1][1] == (2, 5, "C++")
     with pytest.raises(nbx.NbxError, match="list of strings"):
         nbx.load(frame, label="y", text="text", tokenizer=str.lower)
 

@@ -39,7 +39,7 @@ def assert_agrees(explainer, model, X, rows=UNCHECKED, tolerance=1e-9):
 
 def assert_adds_up(e):
     a, b = e.ranking[:2]
-    bars = e.bars(e.positions(e.focus), np.arange(len(e.labels)))
+    bars = e.label_terms.bars(e.positions(e.focus), np.arange(len(e.labels)))
     lengths = bars.focus.sum(axis=0) + bars.prior + bars.residual
     assert np.isfinite(lengths).all()
     assert all((part >= 0).all() for part in bars)
@@ -47,11 +47,11 @@ def assert_adds_up(e):
     json.dumps(e.to_dict(), allow_nan=False)
     if not e.ruled_out:
         pair = e.favourite, e.contender
-        parts = e.gains(*pair).sum() + e.gain_parts(*pair).prior
+        parts = e.gains(*pair).sum() + e.label_terms.prior[list(map(e.code, pair))] @ [1, -1]
         assert [lengths[a] - lengths[b], parts] == pytest.approx([e.lead] * 2, rel=1e-9, abs=1e-6)
         assert e.scores.iloc[0] - e.scores.iloc[1] == pytest.approx(e.lead)
         if e.gains_are_odds:
-            assert e.shares[b] / e.shares[a] == pytest.approx(2**-e.lead)
+            assert e.chances[b] / e.chances[a] == pytest.approx(2**-e.lead)
 
 
 @pytest.mark.parametrize("label_count", [2, 3])
@@ -149,10 +149,10 @@ def test_neither_the_model_nor_x_is_changed_and_a_later_fit_changes_nothing():
     model = make_pipeline(StandardScaler(copy=False), LogisticRegression()).fit(X.copy(), y)
     before = pickle.dumps((model, X))
     explainer = nbx.explainer(model, X, y)
-    shares = explainer.explain(X[0]).shares
+    shares = explainer.explain(X[0]).chances
     assert pickle.dumps((model, X)) == before
     model.fit(X[::-1] * 5, y)
-    assert explainer.explain(X[0]).shares.tolist() == shares.tolist()
+    assert explainer.explain(X[0]).chances.tolist() == shares.tolist()
 
 
 def test_a_model_that_answers_otherwise_is_not_taken_apart():
@@ -165,4 +165,4 @@ def test_a_model_that_answers_otherwise_is_not_taken_apart():
         nbx.explainer(Tempered().fit(X, y))
     e = nbx.explainer(fitted := Tempered().fit(X, y), X, y).explain_row(0)
     assert not e.is_exact
-    assert e.shares.tolist() == pytest.approx(fitted.predict_proba(X)[0], abs=1e-12)
+    assert e.chances.tolist() == pytest.approx(fitted.predict_proba(X)[0], abs=1e-12)

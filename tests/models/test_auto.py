@@ -8,7 +8,7 @@ import pytest
 
 import nbx_widgets as nbx
 from nbx_widgets.cli import main
-from nbx_widgets.models.built_in import auto
+from nbx_widgets.models.built_in import choices
 from tests.ui.screen import Screen
 from tests.ui.test_model_choice import crossed
 
@@ -50,7 +50,7 @@ def test_the_choice(table, options, name):
 
 
 def test_a_large_table_is_judged_on_a_sample_and_edits_do_not_decide_again(monkeypatch):
-    monkeypatch.setattr(auto, "_SAMPLE", 150)
+    monkeypatch.setattr(choices, "_SAMPLE", 150)
     model = nbx.explainer(crossed(600), label="y")
     assert "150 held-out rows" in model.model.why_chosen.reason
     assert (model.name, len(model.data)) == ("boosting", 600)
@@ -58,7 +58,7 @@ def test_a_large_table_is_judged_on_a_sample_and_edits_do_not_decide_again(monke
 
 
 def test_a_rival_that_would_take_too_long_is_offered(monkeypatch):
-    monkeypatch.setattr(auto, "_MOST_WORK", 1)
+    monkeypatch.setattr(choices, "_MOST_WORK", 1)
     screen = Screen(nbx.dashboard(crossed(), label="y")).go("Model")
     assert "boosting may do better" in screen.text("why-chosen")
     screen.press("Use Boosting", "why-chosen")

@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import nbx_widgets as nbx
+from nbx_widgets.models.validation import validation_of
 from tests.models.families import table
 
 X, TARGETS = table()
@@ -113,7 +114,7 @@ def test_a_matrix_of_tokens(choice):
 def test_every_built_in_model_has_the_same_folds():
     rows = pd.concat([X, X[:9]], ignore_index=True).assign(y=lambda own: own.age > 40)
     folds = [
-        nbx.explainer(rows, label="y", model=own, **COLUMNS).model.validation.folds
+        validation_of(nbx.explainer(rows, label="y", model=own, **COLUMNS).model).folds
         for own in FOR_LABELS
     ]
     assert all((own == folds[0]).all() for own in folds)

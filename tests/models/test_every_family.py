@@ -12,6 +12,8 @@ from sklearn.base import is_regressor
 from sklearn.pipeline import Pipeline
 
 import nbx_widgets as nbx
+from nbx_widgets.analysis.attribution import Attribution
+from nbx_widgets.models.validation import validation_of
 from tests.models.families import CASES, OTHER_LINEAR, build, shared, table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -88,7 +90,10 @@ def test_explain_many_has_each_rows_own_parts(name):
         if hasattr(e, "contributions"):
             output, parts = e.output, e.contributions
         else:
-            output, parts = e.total_gain("yes", "no"), e.as_reasons.gains("yes", "no")
+            output, parts = (
+                e.total_gain("yes", "no"),
+                pd.Series(Attribution.of(e, ("yes", "no")).parts, e.features.index),
+            )
         assert many.output[row_id] == pytest.approx(output)
         assert many.contributions.loc[row_id].tolist() == pytest.approx(parts.tolist(), abs=1e-9)
 
@@ -204,7 +209,7 @@ def test_an_edit_equals_a_fresh_fit(name):
 @pytest.mark.parametrize("name", [name for name in CASES if name != "MultinomialNB"])
 def test_held_out_answers_are_those_of_a_fit_without_the_rows_fold(name):
     case = shared(name)
-    folds = case.explainer.model.validation.folds
+    folds = validation_of(case.explainer.model).folds
     assert np.bincount(folds).tolist() == [12] * 5
     predicted = case.y.copy()
     for fold in range(5):

@@ -15,6 +15,7 @@ from sklearn.model_selection import FixedThresholdClassifier, PredefinedSplit, c
 from sklearn.neighbors import KNeighborsClassifier
 
 import nbx_widgets as nbx
+from nbx_widgets.models.validation import validation_of
 from tests.ui.screen import Screen
 
 pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
@@ -117,7 +118,7 @@ class Cautious(LogisticRegression):
 def test_a_rule_of_the_models_own_chooses_the_label(estimator):
     model = nbx.explainer(estimator.fit(X, Y), X, Y)
     assert_own_labels(model, LATER, estimator.predict(LATER))
-    folds = PredefinedSplit(model.model.validation.folds)
+    folds = PredefinedSplit(validation_of(model.model).folds)
     assert model.accuracy == (cross_val_predict(estimator, X, Y, cv=folds) == Y).mean()
     row = LATER[estimator.predict(LATER) == 1].iloc[[0]]
     advice = model.why_not(row, 0)
@@ -143,7 +144,7 @@ def test_without_its_weights_no_copy_speaks_for_a_model(estimator):
 def test_with_its_weights_the_copies_get_them():
     fitted = LogisticRegression().fit(X, RARE, sample_weight=WEIGHTS)
     model = nbx.explainer(fitted, X, RARE, sample_weight=WEIGHTS)
-    folds, weights = PredefinedSplit(model.model.validation.folds), {"sample_weight": WEIGHTS}
+    folds, weights = PredefinedSplit(validation_of(model.model).folds), {"sample_weight": WEIGHTS}
     expected = recall_score(RARE, cross_val_predict(fitted, X, RARE, cv=folds, params=weights))
     assert model.performance().by_label.recall[1] == expected > 0.7
 
@@ -196,7 +197,7 @@ def test_a_row_from_a_list_of_mistakes_is_answered_by_the_model_and_its_copy_is_
     assert "A copy predicts" in screen.text("listed")
     screen.press("Explain row")
     e = screen.dashboard.explanation
-    assert e.shares == pytest.approx(fitted.predict_proba(X.loc[[e.row.id]])[0], abs=1e-6)
+    assert e.chances == pytest.approx(fitted.predict_proba(X.loc[[e.row.id]])[0], abs=1e-6)
     assert e.favourite == Y[e.row.id]
     assert f"A copy that has not says {1 - e.favourite}" in screen.text("standing")
     screen.press("See a copy")

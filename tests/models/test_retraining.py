@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import nbx_widgets as nbx
+from nbx_widgets.models.validation import validation_of
 from tests.models.families import mlp, table
 from tests.models.samples import KINDS, MAIL, mail
 
@@ -25,7 +26,7 @@ NETWORK = nbx.Network([([[1], [0]], [-40], "sigmoid")])
 
 def test_twins_are_held_out_together_and_each_fold_has_every_label():
     rows, y = pd.concat([NUMBERS] * 2, ignore_index=True), pd.concat([TWO] * 2, ignore_index=True)
-    folds = nbx.explainer(LogisticRegression().fit(rows, y), rows, y).model.validation.folds
+    folds = validation_of(nbx.explainer(LogisticRegression().fit(rows, y), rows, y).model).folds
     assert folds[:60].tolist() == folds[60:].tolist()
     assert pd.crosstab(folds, y).agg(np.ptp).max() <= 2
 

@@ -26,6 +26,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
 import nbx_widgets as nbx
+from nbx_widgets.analysis.attribution import Attribution
 from nbx_widgets.models.sampled.sampler import BUDGET
 from tests.models.families import columns, table
 
@@ -153,7 +154,7 @@ def test_no_classifier_is_refused(steps):
     model = nbx.explainer(fitted, ROWS, y)
     assert model.predict(ROWS[:3]).predicted.tolist() == fitted.predict(ROWS[:3]).tolist()
     e = model.explain_row(100)
-    gains, start = e.gains("a", "c").sum(), e.gain_parts("a", "c").prior
+    gains, start = e.gains("a", "c").sum(), Attribution.of(e, ("a", "c")).base
     assert gains + start == pytest.approx(e.total_gain("a", "c"))
     assert not e.is_exact
     edited = model.edit(remove=[100]).explain_row(101)

@@ -20,6 +20,8 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.svm import LinearSVC
 
 import nbx_widgets as nbx
+from nbx_widgets.analysis.attribution import Attribution
+from nbx_widgets.data.information import information, information_tiers
 from nbx_widgets.views.report import terminal
 from nbx_widgets.views.trace import data_trace, stretches
 from tests.models.samples import KINDS, MAIL, categories, fitted, labels, mail, table
@@ -51,8 +53,9 @@ def test_an_empty_query(kind, chance, rows):
     blank = nbx.dashboard(mail(kind())).explanation
     for e in (blank, explainer.explain(""), explainer.explain([])):
         assert e.probabilities["spam"] == pytest.approx(chance, abs=1e-12)
-    assert e.has_prior == (kind is not ComplementNB) == ("head start" in printed(e))
-    assert e.bars(e.positions([]), e.ranking).prior.any() == e.has_prior
+    has_prior = Attribution.of(e).base_kind != "none"
+    assert has_prior == (kind is not ComplementNB) == ("head start" in printed(e))
+    assert e.label_terms.bars(e.positions([]), e.ranking).prior.any() == has_prior
 
 
 def test_an_unknown_word_is_shown_as_unknown(rows):
@@ -77,7 +80,8 @@ def test_alpha_0_rules_a_label_out(rows):
     spam, ham = picture(e, zoom=False).why.lengths.sum(axis=0)
     assert math.inf > spam > ham
     assert np.isfinite(picture(e).gains.lengths).all()
-    assert np.isfinite([*e.gain_array("spam", "ham"), *e.gain_parts("spam", "ham")]).all()
+    drawn = Attribution.of(e, ("spam", "ham"))
+    assert np.isfinite([*drawn.parts, drawn.base, drawn.total]).all()
     assert json.loads(json.dumps(e.to_dict(), allow_nan=False))["ruled_out"] == {"ham": ["cash"]}
     assert "ham is ruled out by “cash”" in printed(e)
 
@@ -154,7 +158,7 @@ def test_a_category_never_seen_behind_an_encoder():
     lenient = make_pipeline(OneHotEncoder(handle_unknown="ignore"), BernoulliNB()).fit(X, y)
     e = nbx.explainer(lenient, X, y).explain(query)
     assert e.ignored == ["sex = Male"]
-    assert e.shares == pytest.approx(lenient.predict_proba(X[:1].assign(sex="Male", deck=2))[0])
+    assert e.chances == pytest.approx(lenient.predict_proba(X[:1].assign(sex="Male", deck=2))[0])
 
 
 def test_constant_features_give_a_message():
@@ -225,8 +229,8 @@ def test_one_against_the_rest_has_probabilities_but_no_odds():
 def test_without_rows_each_question_says_what_to_pass():
     explainer = nbx.explainer(mail())
     assert (explainer.data.has_rows, len(explainer.data.frame)) == (False, 0)
-    assert not explainer.model.information.any()
-    assert not explainer.model.information_tiers.any()
+    assert not information(explainer.data).any()
+    assert not information_tiers(explainer.data).any()
     assert not len(explainer.data.search.find("cash"))
     questions = [
         lambda: explainer.information,
@@ -258,11 +262,11 @@ def test_a_table_is_described_and_traced_by_its_own_columns():
     e = explainer.explain({**table().iloc[0], "note": "win win", "sex": "male", "age": "31.5"})
     described = [e.describe(at) for at in e.positions(["win", "cash", "sex", "age", "port"])]
     assert described == ["win ×2", "cash", "sex = male", "age = 31.5", "port = (missing)"]
-    kinds = [column.kind for column in explainer.data.encoder.columns.values()]
+    kinds = [column.kind for column in explainer.data.featurizer.columns.values()]
     assert kinds == ["text", "category", "category", "number", "category", "number"]
     assert explainer.rows_with("sex", "male").index.equals(X.index[X.sex == "male"])
     assert explainer.rows_with("age").index.equals(X.index[X.age.notna()])
-    unread = [s.title for s in data_trace(picture(e).pushes).sources if not s.taken]
+    unread = [s.title for s in data_trace(picture(e).attribution).sources if not s.taken]
     assert unread == ["name"]
 
 

@@ -13,8 +13,8 @@ from sklearn.metrics import mutual_info_score
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 
 import nbx_widgets as nbx
-from nbx_widgets.analysis.duplicates import twin_groups
-from nbx_widgets.data.query import Changes
+from nbx_widgets.analysis.rows import twin_groups
+from nbx_widgets.data.features import Changes
 from nbx_widgets.data.twins import first_twins
 from nbx_widgets.io.corrected import to_csv, to_excel
 from tests.models.samples import KINDS, MAIL, ROWS, fitted, labels, mail, row_of
@@ -73,7 +73,7 @@ def test_held_out_rows_and_suspects(case):
     expected = np.array(
         [case.refit(case.twins(row)).predict_proba(case.Z)[row] for row in range(ROWS)]
     )
-    got = np.array([explainer.explain_row(row_id).shares for row_id in case.ids])
+    got = np.array([explainer.explain_row(row_id).chances for row_id in case.ids])
     assert got == pytest.approx(expected, abs=1e-9)
     codes = np.arange(ROWS) % 3
     assert explainer.accuracy == np.mean(expected.round(12).argmax(axis=1) == codes)
@@ -111,14 +111,14 @@ def test_every_kind_of_edit(case):
     )
     Z, y = np.vstack([case.Z, case.Z[10]]), np.append(Y, "work")
     Z[3], y[2] = Z[9], "ham"
-    is_kept = np.array(explainer.data.encoder.output_names) != dropped
+    is_kept = np.array(explainer.data.featurizer.output_names) != dropped
     Z, asked = Z[:, is_kept], case.Z[:, is_kept]
     expected = case.refit([1], Z, y).predict_proba(asked)
     for row in range(0, ROWS, 5):
-        assert edited.explain(row_of(case.X, row)).shares == pytest.approx(expected[row], abs=1e-9)
+        assert edited.explain(row_of(case.X, row)).chances == pytest.approx(expected[row], abs=1e-9)
     for row in (2, 3, ROWS):
         held_out = case.refit([1, *case.twins(row, edited.data)], Z, y).predict_proba(Z)[row]
-        assert edited.explain_row(edited.data.id_of(row)).shares == pytest.approx(
+        assert edited.explain_row(edited.data.id_of(row)).chances == pytest.approx(
             held_out, abs=1e-9
         )
     assert {3, 9} <= next(set(g.rows) for g in twin_groups(edited.data) if 3 in g.rows)
@@ -151,7 +151,7 @@ def test_an_edit_rewrites_the_text_and_keeps_the_vocabulary():
         ]
     Z = model[0].transform(edited.data.to_frame().body)
     expected = MultinomialNB().fit(Z, frame.kind).predict_proba(Z)[0]
-    assert edited.explain("cash now lunch").shares == pytest.approx(expected)
+    assert edited.explain("cash now lunch").chances == pytest.approx(expected)
 
 
 def test_a_matrix_is_downloaded_with_its_counts():
@@ -166,7 +166,7 @@ def test_a_dropped_column_need_not_be_given():
     case = made("mixed", "multinomial")
     edited, row = case.explainer.edit(drop_features=["sex", "fare"]), case.X.iloc[0]
     without = edited.explain(row.drop(["sex", "fare"]))
-    assert (without.shares.tolist(), without.ignored) == (edited.explain(row).shares.tolist(), [])
+    assert (without.chances.tolist(), without.ignored) == (edited.explain(row).chances.tolist(), [])
 
 
 def test_a_test_set_may_have_a_column_for_each_token():
@@ -179,8 +179,8 @@ def test_a_test_set_may_have_a_column_for_each_token():
 def test_a_multinomial_models_tally_counts_rows_and_not_words():
     X, y = ["win win win", "win cash", "cash", "team", "team win"], ["spam"] * 3 + ["ham"] * 2
     e = nbx.explainer(mail().fit(X, y), X, y).explain_row(1)
-    assert e.evidence.tally.counts(e.positions(["win", "team"])).tolist() == [[1, 1], [0, 2]]
-    assert e.evidence.tally.sizes.tolist() == [2, 2]
+    assert e.label_terms.tally.counts(e.positions(["win", "team"])).tolist() == [[1, 1], [0, 2]]
+    assert e.label_terms.tally.sizes.tolist() == [2, 2]
 
 
 def test_top_features_follow_the_fitted_probabilities():
@@ -212,7 +212,7 @@ def test_without_the_models_own_counts_rows_are_held_out_only_on_request(model, 
     explainer = nbx.explainer(model, X, KINDS)
     e = explainer.explain_row(1)
     assert not e.row.held_out
-    assert e.shares == pytest.approx(model.predict_proba(X)[1], abs=1e-9)
+    assert e.chances == pytest.approx(model.predict_proba(X)[1], abs=1e-9)
     assert reason in explainer.counting_obstacle
     if "no table of counts" in reason:
         assert explainer.explain_row(1, held_out=True).row.held_out

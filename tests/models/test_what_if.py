@@ -11,7 +11,7 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import nbx_widgets as nbx
-from nbx_widgets.data.query import Changes
+from nbx_widgets.data.features import Changes
 from tests.models.samples import CLASSIFIERS, WORDS, fitted, labels, mail, texts
 
 pytestmark = pytest.mark.filterwarnings("ignore:The parameter 'token_pattern'")
@@ -41,7 +41,7 @@ def test_a_toggle_edits_the_text_and_runs_the_pipeline_again(options, text, chan
     explainer = nbx.explainer(model)
     after = explainer.what_if(explainer.explain(text), changes)
     assert after.query.cells["text"] == edited
-    assert after.shares == pytest.approx(model.predict_proba([edited])[0], abs=1e-9)
+    assert after.chances == pytest.approx(model.predict_proba([edited])[0], abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_tokens_with_spaces_in_them(options, join):
         explainer.explain(X[0]), Changes(("dna repair",), ("inner membrane",))
     )
     assert after.query.cells["text"] == X[1]
-    assert after.shares == pytest.approx(model.predict_proba(X)[1])
+    assert after.chances == pytest.approx(model.predict_proba(X)[1])
     assert explainer.why_not(X[1], 0).minimal
 
 
@@ -80,7 +80,7 @@ def test_a_toggle_in_a_matrix_row_weighs_the_row_again():
     row = np.where(np.arange(5) == second, 0, 3)
     after = explainer.what_if(explainer.explain(row), Changes((f"x{second}",), (f"x{first}",)))
     row[[first, second]] = 0, 1
-    assert after.shares == pytest.approx(model.predict_proba([row])[0], abs=1e-9)
+    assert after.chances == pytest.approx(model.predict_proba([row])[0], abs=1e-9)
 
 
 @pytest.mark.parametrize("kind", [GaussianNB, LogisticRegression])
@@ -90,7 +90,7 @@ def test_numbers_and_categories_can_be_set(kind):
     cells = {"fare": "31.5", "sex": "female"}
     after = explainer.what_if(explainer.explain_row(explainer.data.id_of(2)), Changes(cells=cells))
     expected = model.predict_proba(X[2:3].assign(fare=31.5, sex="female"))[0]
-    assert after.shares == pytest.approx(expected, abs=1e-9)
+    assert after.chances == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("kind", [GaussianNB, LogisticRegression])
@@ -100,7 +100,7 @@ def test_dense_zeros_and_ones_are_tokens_whose_amounts_can_be_set(kind):
     e = explainer.explain(["x0", "x3"])
     assert explainer.why_not(e, e.contender).minimal
     after = explainer.what_if(e, Changes(cells={"x0": "2.5"}))
-    assert after.shares == pytest.approx(model.predict_proba([[2.5, 0, 0, 1, 0]])[0], abs=1e-9)
+    assert after.chances == pytest.approx(model.predict_proba([[2.5, 0, 0, 1, 0]])[0], abs=1e-9)
 
 
 def toggled(text, tokens):
@@ -139,7 +139,7 @@ def test_why_not_with_the_values_locked_toggles_the_words_alone():
     model, X = fitted("mixed", GaussianNB(), labels(2))
     explainer = nbx.explainer(model, X, labels(2))
     e = explainer.explain_row(explainer.data.id_of(0))
-    values = [name for name, own in explainer.data.encoder.columns.items() if own.kind != "text"]
+    values = [name for name, own in explainer.data.featurizer.columns.items() if own.kind != "text"]
     answer = explainer.why_not(e, e.contender, locked=values)
     after = explainer.what_if(e, add=answer.add, remove=answer.remove)
     assert answer.changes == {}

@@ -95,8 +95,10 @@ def test_an_upload_comes_back_with_its_options_its_test_set_and_the_place():
     first.press("Keep")
     second = resumed(on_messages())
     assert (second.page, second.text("review")) == ("Review", first.text("review"))
-    assert list(second.dashboard.data.encoder.columns) == list(first.dashboard.data.encoder.columns)
-    assert "site" not in second.dashboard.data.encoder.columns
+    assert list(second.dashboard.data.featurizer.columns) == list(
+        first.dashboard.data.featurizer.columns
+    )
+    assert "site" not in second.dashboard.data.featurizer.columns
     assert second.go("Model").text("scores") == first.go("Model").text("scores")
     assert "june.csv" in second.text("scores")
 

@@ -1,5 +1,5 @@
 import nbx_widgets as nbx
-from nbx_widgets.public.explanations import Explanation
+from nbx_widgets.analysis.explanation import Explanation
 from nbx_widgets.ui.pages.explain import tabs
 from nbx_widgets.ui.pages.model import actions
 from tests.ui.screen import Screen, messages, on_messages

@@ -17,7 +17,7 @@ from tests.views.report.reading import Page
 
 def asked(dashboard, text):
     screen = Screen(dashboard)
-    (column,) = dashboard.data.encoder.columns
+    (column,) = dashboard.data.featurizer.columns
     screen.ask(**{column: text})
     screen.press("All labels")
     screen.press("Compare labels")
@@ -88,7 +88,7 @@ def test_a_label_that_is_ruled_out_has_a_reason_and_no_bar():
 
 def test_when_every_label_is_ruled_out_the_screen_stays():
     screen = asked(unsmoothed(), "cash")
-    screen.ask(**dict.fromkeys(screen.dashboard.data.encoder.columns, "cash team"))
+    screen.ask(**dict.fromkeys(screen.dashboard.data.featurizer.columns, "cash team"))
     assert screen.message.startswith("Every label is ruled out")
     screen.press("Cancel")
     assert screen.answer == "spam"

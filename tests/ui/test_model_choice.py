@@ -1,7 +1,9 @@
 """Choosing a built-in model, predicting a number, the thorough ranking, and taking a model away."""
 
+import io
 import pickle
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 
 import nbx_widgets as nbx
+from nbx_widgets.models.validation import validation_of
 from tests.analysis.test_thorough import mail
 from tests.ui.screen import Screen, never_retraining
 
@@ -56,7 +59,7 @@ def test_the_comparison_scores_every_model_on_the_same_folds():
     screen = Screen(nbx.dashboard(rows, label="kind")).go("Model")
     screen.press("Compare models")
     scores = {line[0]: line[1] for line in screen.wait().table("contest")}
-    folds = PredefinedSplit(screen.dashboard.explainer.model.validation.folds)
+    folds = PredefinedSplit(validation_of(screen.dashboard.explainer.model).folds)
     words = rows.text.str.get_dummies(" ")
     right = (cross_val_predict(MultinomialNB(), words, rows.kind, cv=folds) == rows.kind).mean()
     assert scores["Multinomial naive Bayes"] == f"{right:.0%} right"
@@ -135,6 +138,26 @@ def test_the_downloaded_model_has_the_edits_and_the_threshold(threshold):
     own = [chances.at[row, label] for row, label in enumerate(expected.predicted)]
     assert own == pytest.approx(expected.probability.tolist())
     assert estimator.predict(texts).tolist() == ["spam" if threshold else "team", "spam"]
+
+
+def test_the_downloaded_pipeline_has_the_edits_and_the_threshold():
+    screen = Screen(nbx.dashboard(mail(), label="kind"))
+    screen.option("Threshold", "99.99")
+    screen.go("Review").press("Accept")
+    name, content = screen.go("Model").export("A scikit-learn pipeline")
+    pipeline, texts = joblib.load(io.BytesIO(content)), ["team lunch win", "win cash"]
+    assert name.endswith("-pipeline.joblib")
+    assert b"nbx_widgets" not in content
+    assert pipeline.predict(texts).tolist() == ["spam", "spam"]
+    on_screen = screen.dashboard.explainer.explain(texts[0]).probabilities
+    assert pipeline.predict_proba(texts)[0] == pytest.approx(on_screen.sort_index().to_numpy())
+
+
+def test_export_says_why_there_is_no_pipeline():
+    screen = Screen(nbx.dashboard(mail(), label="kind", tokenizer=str.split)).go("Model")
+    screen.press("Export")
+    assert "split by your own tokeniser" in screen.text("popup")
+    assert not screen.has("A scikit-learn pipeline")
 
 
 def test_a_model_that_is_behind_catches_up_on_screen_when_it_is_taken_away():

@@ -156,7 +156,9 @@ def test_without_rows_or_a_reference_it_asks_for_rows():
 def test_floor_needs_neither():
     screen = Screen(nbx.dashboard(CHANCE, method="floor"))
     screen.ask(x0="1", x1="0.5")
-    assert screen.dashboard.explanation.parts == pytest.approx([0.685310, 0.194487], abs=1e-6)
+    assert screen.dashboard.explanation.contributions.to_numpy() == pytest.approx(
+        [0.685310, 0.194487], abs=1e-6
+    )
     screen.option("Method", "Reference")
     assert "only Floor works" in screen.message
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.models.naive_bayes.counting import CountingModel
+from nbx_widgets.models.naive_bayes.model import CountingModel
 from nbx_widgets.ui.pages.review.queues import QUEUES, Candidates, Queue
 from tests.ui.fitted import LINE, X
 from tests.ui.screen import MESSAGES, Screen, messages, never_retraining, on_messages, paced
@@ -216,8 +216,8 @@ def test_reverting_the_first_of_two_opposite_edits_leaves_none(screen):
 def test_a_revert_does_not_replay_the_edits_one_by_one(screen, monkeypatch, place, most_edits):
     for at in range(6):
         edit_row(screen, 7, cell_text=f"win w{at % 2}")
-    batches, edited = [], CountingModel.edited
-    monkeypatch.setattr(CountingModel, "edited", lambda *own: batches.append(own) or edited(*own))
+    batches, refit = [], CountingModel.refit
+    monkeypatch.setattr(CountingModel, "refit", lambda *call: batches.append(call) or refit(*call))
     revert(screen, place)
     assert len(batches) == most_edits
     assert screen.dashboard.data.to_frame().text[7] == ("win w1" if place else "win w0")

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbx_widgets.views.gains import gain_sum
+from nbx_widgets.analysis.attribution import Attribution
+from nbx_widgets.views.graph import gain_sum
 from tests.refit import mail, quick, subject, worlds
 from tests.views.pictures import names, picture
 
@@ -75,7 +76,7 @@ def test_gains_beyond_the_cut_off_are_ordered_and_marked():
 def test_the_written_sum_adds_up_as_it_is_rounded(world, data):
     explanation, query, rest = subject(data.draw, world, world.explainer())
     a, b = data.draw(st.permutations(world.labels))[:2]
-    line = gain_sum(explanation, a, b).replace("−", "-")
+    line = gain_sum(Attribution.of(explanation, (a, b))).replace("−", "-")
     *parts, total = map(float, re.findall(r"[-+]?\d+\.\d\d", line)[:4])
     assert sum(parts) == pytest.approx(total)
     assert total == pytest.approx(rest.gain(query, a, b), abs=0.00501)

@@ -10,19 +10,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.analysis.explanations.base import AnyExplanation
-from nbx_widgets.analysis.explanations.labels import Explanation
-from nbx_widgets.analysis.nearest import nearest
-from nbx_widgets.analysis.time_limit import deadline_after
-from nbx_widgets.analysis.why_not.fewest import Answer, fewest_changes
-from nbx_widgets.analysis.why_not.options import Options
-from nbx_widgets.data.encoder import holds_tokens
-from nbx_widgets.data.ranking import largest, winner
+from nbx_widgets.analysis.explanation import Explanation
+from nbx_widgets.analysis.rows import nearest
+from nbx_widgets.analysis.why_not.moves import Moves
+from nbx_widgets.analysis.why_not.solver import Answer, deadline_after, fewest_changes
+from nbx_widgets.data.arrays import largest, winner
+from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.types import TIE, Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.additive import AdditiveModel
+from nbx_widgets.models.additive import AllRuledOutError
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.parametric import AllRuledOutError
 
 # Where changes do not add, a step tries this many additions, and as many removals, on the model.
 _TRIALS = 12
@@ -51,7 +48,7 @@ class WhyNot:
 
 
 def why_not(
-    start: AnyExplanation,
+    start: Explanation,
     label: Label,
     *,
     locked: Iterable[str] | None = None,
@@ -64,16 +61,16 @@ def why_not(
     target = start.code(label)
     locked = locked_by_default(start.model) if locked is None else locked
     locked = list(locked) if pd.api.types.is_list_like(locked) else [locked]  # type: ignore[list-item]
-    options = Options(start, locked, removals_only, with_gaps=False)
+    options = Moves(start, locked, removals_only, with_gaps=False)
     if start.ranking[0] == target:
         return WhyNot([], [], minimal=True, outcome="found")
-    if isinstance(start, Explanation) and start.ruled_out.get(target) == []:
+    if start.ruled_out.get(target) == []:
         return WhyNot([], [], minimal=False, outcome="impossible")
     chosen, proven = _Search(start, options, target, deadline).answer()
     proven &= options.is_complete
     if options.has_gaps_left and (chosen is None or (proven and len(chosen) > 1)):
         # Emptying a cell is the advice of last resort, but a proof has to cover it.
-        wider = Options(start, locked, removals_only, with_gaps=True)
+        wider = Moves(start, locked, removals_only, with_gaps=True)
         fewest, proven = _Search(start, wider, target, deadline).answer()
         proven &= wider.is_complete
         if chosen is None:
@@ -90,7 +87,7 @@ def why_not(
 
 def locked_by_default(model: Model) -> frozenset[str]:
     """The texts of a table that is mostly values: they are names or remarks."""
-    columns = model.data.encoder.columns
+    columns = model.data.featurizer.columns
     texts = frozenset(name for name, column in columns.items() if holds_tokens(column.kind))
     return texts if len(columns) > 2 * len(texts) else frozenset()
 
@@ -103,22 +100,19 @@ class _Attempt(NamedTuple):
 class _Search:
     """The model itself confirms every answer."""
 
-    def __init__(
-        self, start: AnyExplanation, options: Options, target: int, deadline: float
-    ) -> None:
+    def __init__(self, start: Explanation, options: Moves, target: int, deadline: float) -> None:
         self._start, self._model, self._options = start, start.model, options
         self._target, self._deadline = target, deadline
-        ruled_out = start.ruled_out if isinstance(start, Explanation) else {}
-        no_prior = [code for code, blamed in ruled_out.items() if not blamed]
+        no_prior = [code for code, blamed in start.ruled_out.items() if not blamed]
         self._rivals: Ints = np.setdiff1d(np.arange(len(start.model.labels)), [target, *no_prior])
-        is_additive = isinstance(self._model, AdditiveModel)
-        self._can_rule_out = is_additive and self._model.can_rule_out
-        self._adds = is_additive and not self._can_rule_out and self._model.own_predict is None
+        self._can_rule_out = start.model.capabilities.can_rule_out
+        self._is_additive = start.model.capabilities.is_additive
 
     def answer(self) -> Answer:
         if not len(self._options):
             return Answer(None, proven=True)
-        if self._adds and self._model.data.encoder.changes_add(self._options.columns):
+        adds = self._is_additive and not self._can_rule_out and self._model.own_predict is None
+        if adds and self._model.data.featurizer.changes_add(self._options.columns):
             return self._by_adding()
         return Answer(self._by_trial(), proven=False)
 
@@ -134,10 +128,10 @@ class _Search:
 
     def _inputs(self, sets: Iterable[Ints]) -> Sparse:
         changes = list(map(self._options.changes, sets))
-        return self._model.data.encoder.read_changed(self._start.query, changes)
+        return self._model.data.featurizer.read_changed(self._start.query, changes)
 
     def _needed(self, scores: Floats, rivals: Ints) -> Floats:
-        """Per rival, the gain that is still missing. A tie goes to the earlier label."""
+        """Return the gain that is still missing on each rival. A tie goes to the earlier label."""
         margins = np.where(rivals < self._target, TIE, -TIE)
         needed: Floats = scores[..., rivals] - scores[..., [self._target]] + margins
         return needed
@@ -148,7 +142,7 @@ class _Search:
         )
 
     def _gains(self, inputs: Sparse, rows: Ints, features: Ints, rivals: Ints) -> Floats:
-        """Changes x rivals, from the row of `inputs` in which each change has been made."""
+        """Return changes x rivals, from the row of `inputs` in which each change has been made."""
         both = sparse.vstack([inputs, self._start.inputs], format="csr")
         gains = np.empty((len(features), len(rivals)))
         for at, rival in enumerate(rivals.tolist()):
@@ -159,7 +153,7 @@ class _Search:
     def _by_adding(self) -> Answer:
         """Each feature has a term of its own, so one changed row gives a gain for every feature."""
         options, rivals, rounds = self._options, self._first_rivals(), self._options.rounds
-        inputs = self._inputs(np.flatnonzero(rounds == own) for own in range(rounds.max() + 1))
+        inputs = self._inputs(np.flatnonzero(rounds == turn) for turn in range(rounds.max() + 1))
         gains = self._gains(inputs, rounds, options.features, rivals)
 
         def beats_rivals(chosen: Ints) -> bool:
@@ -198,26 +192,26 @@ class _Search:
 
     @cached_property
     def _estimates(self) -> Floats:
-        """Tokens x first rivals: as if an added token weighed 1, and none moved another."""
-        options, owners = self._options, self._model.data.encoder.owners
+        """Rough gains, tokens x first rivals: as if a token weighed 1, and moved no other."""
+        options, owners = self._options, self._model.data.featurizer.owners
         rivals = self._first_rivals()
         if not options.token_count:
             return np.empty((0, len(rivals)))
         tokens = options.features[: options.token_count]
-        if isinstance(self._start, Explanation) and not isinstance(self._model, AdditiveModel):
-            return self._estimates_without_terms(self._start, tokens, rivals)
+        if self._start.label_terms and not self._is_additive:
+            return self._estimates_by_shapley(self._start.label_terms.terms(tokens), tokens, rivals)
         row = self._start.inputs.toarray()[0]
         row[np.isin(owners, tokens)] = 0
         row[np.isin(owners, tokens[~options.is_removal])] = 1
         return self._gains(sparse.csr_array(row[None]), np.zeros_like(tokens), tokens, rivals)
 
-    def _estimates_without_terms(self, start: Explanation, tokens: Ints, rivals: Ints) -> Floats:
+    def _estimates_by_shapley(self, terms: Floats, tokens: Ints, rivals: Ints) -> Floats:
         """A switch takes back the token's Shapley value. What to add, the rows know better."""
-        terms, model = start.evidence.terms(tokens), self._model
+        model = self._model
         estimates: Floats = terms[:, rivals] - terms[:, [self._target]]
         if model.data.has_rows:
             is_added = ~self._options.is_removal
-            holders = model.holders[model.features.first_slots[tokens[is_added]]]
+            holders = model.data.holders[model.features.first_slots[tokens[is_added]]]
             rates = np.log((holders + 0.5) / (model.data.sizes + 1))
             estimates[is_added] = np.sqrt(holders[:, [self._target]]) * (
                 rates[:, [self._target]] - rates[:, rivals]
@@ -225,7 +219,7 @@ class _Search:
         return estimates
 
     def _by_trial(self) -> Ints | None:
-        """Where changes do not add: follow the best change at each step, or else the best few."""
+        """Search changes that do not add up: follow the best at each step, or else the best few."""
         chosen = self._beam_search(1)
         chosen = self._beam_search(_BEAM) if chosen is None else chosen
         chosen = self._by_example() if chosen is None else chosen
@@ -238,7 +232,7 @@ class _Search:
         return chosen if self._works(chosen) else None
 
     def _by_example(self) -> Ints | None:
-        """Where no one change gets closer, as in trees: take after a near row of that label."""
+        """Imitate a near row of that label, for when no one change gets closer, as in trees."""
         data = self._model.data
         if not data.has_rows or data.edit_obstacle or time.monotonic() >= self._deadline:
             return None
@@ -258,7 +252,7 @@ class _Search:
                 longer += self._extended(attempt) if time.monotonic() < self._deadline else []
             if not longer or min(shortfalls[-2:]) >= min(shortfalls[:-2]):
                 return None
-            longer.sort(key=lambda own: (self._shortfall(own), options.costs[own.chosen].sum()))
+            longer.sort(key=lambda each: (self._shortfall(each), options.costs[each.chosen].sum()))
             # Neighbouring values of one column would otherwise fill the beam.
             by_features: dict[frozenset[int], _Attempt] = {}
             for attempt in longer:
@@ -268,7 +262,7 @@ class _Search:
         return beam[0].chosen
 
     def _extended(self, attempt: _Attempt) -> list[_Attempt]:
-        """With one more of the likeliest tokens, or with any other value."""
+        """Extend an attempt by each of the likeliest tokens, and by each other value."""
         options, (chosen, scores) = self._options, attempt
         missing = np.maximum(self._needed(scores, self._first_rivals()), 0)
         tokens = largest(self._estimates @ (missing / max(missing.sum(), TIE)))

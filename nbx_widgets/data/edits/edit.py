@@ -1,15 +1,26 @@
-"""One decision about the training data, in a form that can be saved and made again."""
+"""`Edit`: one decision about the training data, from the click to the saved file."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from functools import cache
+from itertools import count
+from typing import Any, Literal
 
-from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.edits.batch import REMOVED_AGAIN, Batch, find_token
-from nbx_widgets.data.edits.frame import fresh_ids
-from nbx_widgets.data.types import Label, RowId
+import numpy as np
+
+from nbx_widgets.data.columns import holds_tokens, notation_of
+from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
+from nbx_widgets.data.edits.labels import LabelBook
+from nbx_widgets.data.edits.rows import fresh_ids, grow, read_row, shrink, with_cells
+from nbx_widgets.data.features import Changes, Query, with_rows
+from nbx_widgets.data.schema.cells import LISTS, MISSING, cell_text, column_name
+from nbx_widgets.data.schema.notation import example_of, read_cell, stored_like
+from nbx_widgets.data.types import Ints, Label, RowId
+from nbx_widgets.errors import NbxError
 
 EditKind = Literal["remove", "change", "add", "ignore", "ignore column", "keep"]
+
+_EXAMPLE_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -18,8 +29,8 @@ class Edit:
 
     kind: EditKind
     rows: tuple[RowId, ...] = ()  # for "add", the id that the new row was given
-    label: Label | None = None
-    cells: Mapping[str, str] = field(default_factory=dict, repr=False)
+    label: Label | None = None  # None leaves it as it is, and "" takes it away
+    cells: Any = field(default_factory=dict, repr=False)  # text by column; from Python, any query
     feature: str | None = None  # or the column to ignore
     suggested: bool = False  # the label is the model's own suggestion
     old_label: Label | None = field(default=None, compare=False)  # `resolve` fills it in
@@ -59,38 +70,6 @@ def without_keeps(edits: Iterable[Edit]) -> tuple[Edit, ...]:
     return tuple(edit for edit in edits if edit.kind != "keep")
 
 
-def batch_of(data: Dataset, edits: Iterable[Edit]) -> Batch:
-    """Combine resolved edits into one batch."""
-    labels: dict[RowId, Label] = {}
-    cells: dict[RowId, dict[str, object]] = {}
-    added: list[RowId] = []
-    removed: set[RowId] = set()
-    ignored: list[str] = []
-    for edit in edits:
-        ignored += _ignored_by(edit, data)
-        removed.update(edit.rows if edit.kind == "remove" else ())
-        added += edit.rows if edit.kind == "add" else ()
-        if edit.label is not None:
-            labels[edit.rows[0]] = edit.label
-        if edit.cells:
-            cells.setdefault(edit.rows[0], {}).update(edit.cells)
-    add = [(cells.get(row, {}), REMOVED_AGAIN if row in removed else labels[row]) for row in added]
-    others = removed.union(added)
-    rewritten = {
-        row: data.cells_of(data.position(row)) | changed
-        for row, changed in cells.items()
-        if row not in others
-    }
-    new_cells = [*rewritten.values(), *(changed for changed, _ in add)]
-    return Batch(
-        removed.difference(added),
-        {row: label for row, label in labels.items() if row not in others},
-        rewritten,
-        add,
-        [name for name in dict.fromkeys(ignored) if _is_feature(data, name, new_cells)],
-    )
-
-
 def _ignored_by(edit: Edit, data: Dataset) -> list[str]:
     if edit.kind != "ignore column":
         return [edit.feature] if edit.feature else []
@@ -99,5 +78,232 @@ def _ignored_by(edit: Edit, data: Dataset) -> list[str]:
 
 
 def _is_feature(data: Dataset, name: str, new_cells: Iterable[Mapping[str, object]]) -> bool:
-    is_known = data.encoder.feature_named(name) in data.features.positions
-    return is_known or bool(find_token(data, name, new_cells))
+    is_known = data.featurizer.feature_named(name) in data.features.positions
+    return is_known or bool(_find_token(data, name, new_cells))
+
+
+def apply_edits(old: Dataset, edits: Sequence[Edit], *, keep_labels: bool = False) -> Dataset:
+    """Return the data after edits, all in one pass.
+
+    With `keep_labels`, a label stays even if it loses its last row.
+    """
+    removed, labels, contents = _net_effect(old, edits)
+    added = sum(edit.kind == "add" for edit in edits)
+    book = LabelBook.of(old)
+    codes = np.concatenate([old.codes, np.full(added, UNLABELLED, dtype=old.codes.dtype)])
+    if old.targets is None:
+        codes[list(labels)] = [book.code(label) for label in labels.values()]
+    else:
+        old, codes = _with_targets(old, codes, labels)
+    codes[removed] = REMOVED
+    if old.targets is not None and not keep_labels and not (codes >= 0).any():
+        raise NbxError("This edit would leave no training row. Keep at least one.")
+    is_fixed = keep_labels or old.targets is not None
+    survivors = np.arange(len(book.labels)) if is_fixed else book.survivors(codes)
+
+    queries = {row: _read(old, given, row) for row, given in contents.items()}
+    cells = _new_cells(old, book, codes, queries, labels)
+    # The matrix lacks what is new in an unlabelled row, as it was never learnt from.
+    queries |= {
+        r: old.query_of(r) for r in labels if r not in queries and old.codes[r] == UNLABELLED
+    }
+
+    grown = grow(old, (query for row, query in queries.items() if codes[row] >= 0))
+    if grown is not old:
+        queries = {row: grown.featurizer.encode(query.cells) for row, query in queries.items()}
+    new = _with_rows(grown, codes, queries, cells)
+    new = _with_labels(new, book, survivors)
+    names = [name for edit in edits for name in _ignored_by(edit, old)]
+    # A token may have come with cells that a later edit has replaced.
+    typed = [edit.cells for edit in edits if isinstance(edit.cells, dict)]
+    new, names = _features_named(new, names, [*(query.cells for query in queries.values()), *typed])
+    return shrink(new, names)
+
+
+def _net_effect(
+    data: Dataset, edits: Sequence[Edit]
+) -> tuple[list[int], dict[int, object], dict[int, Any]]:
+    """Return, by position, the rows that are removed, the new labels and the new contents."""
+    removed: list[int] = []
+    labels: dict[int, object] = {}
+    contents: dict[int, Any] = {}
+    added: dict[RowId, int] = {}
+    new_rows = count(len(data.codes))
+
+    def position(row_id: RowId) -> int:
+        if row_id in added:
+            return added[row_id]
+        row = data.position(row_id)
+        if data.codes[row] == REMOVED:
+            raise NbxError(f"Row {row_id!r} has been removed. Undo that before you edit it.")
+        return row
+
+    for edit in edits:
+        if edit.kind == "add":
+            row = next(new_rows)
+            added |= dict.fromkeys(edit.rows, row)
+            labels[row], contents[row] = edit.label, edit.cells
+        elif edit.kind == "remove":
+            removed += map(position, edit.rows)
+        elif edit.kind == "change":
+            row = position(edit.rows[0])
+            if edit.label is not None:
+                labels[row] = edit.label
+            if not isinstance(edit.cells, dict):
+                contents[row] = edit.cells
+            elif edit.cells:
+                contents[row] = contents.get(row, {}) | edit.cells
+    for row in removed:
+        if row >= len(data.codes):
+            labels[row] = None  # it only takes up its id
+        else:
+            labels.pop(row, None)
+            contents.pop(row, None)
+    return removed, labels, contents
+
+
+def _with_targets(data: Dataset, codes: Ints, given: Mapping[int, object]) -> tuple[Dataset, Ints]:
+    assert data.targets is not None
+    targets = np.pad(data.targets, (0, len(codes) - len(data.codes)), constant_values=np.nan)
+    for row, number in given.items():
+        targets[row] = read_cell(data.target_notation, number, data.label_column)
+        codes[row] = UNLABELLED if np.isnan(targets[row]) else 0
+    return replace(data, targets=targets), codes
+
+
+def _features_named(
+    data: Dataset, names: Sequence[str], new_rows: list[Mapping[str, object]]
+) -> tuple[Dataset, list[str]]:
+    """Find the features to drop. A column of text or tokens stands for all its tokens.
+
+    A token of the new rows that is no feature yet is marked as dropped, so it never becomes one.
+    """
+    features, found = data.features, []
+    for name in map(data.featurizer.feature_named, map(column_name, names)):
+        if name in features.positions:
+            found.append(name)
+        elif name in data.featurizer.columns:
+            pairs = zip(features.names, features.columns, strict=True)
+            found += [feature for feature, column in pairs if column == name] or [name]
+        elif token := _find_token(data, name, new_rows):
+            data = replace(data, dropped=data.dropped | {token})
+        else:
+            found.append(name)
+    return data, list(dict.fromkeys(found))
+
+
+def _find_token(
+    data: Dataset, name: str, rows: Iterable[Mapping[str, object]]
+) -> tuple[str, str] | None:
+    """Find the column and the key of the token with this name, if any of the rows hold it."""
+    for cells in rows:
+        for column in data.featurizer.columns.values():
+            key = column.key(name.removesuffix(f" ({column.name})"))
+            if holds_tokens(column.kind) and key in map(
+                column.key, column.pieces(cells.get(column.name))
+            ):
+                return column.name, key
+    return None
+
+
+def _read(data: Dataset, given: object, row: int) -> Query:
+    if row >= len(data.codes):
+        return read_row(data, given)
+    if isinstance(given, Changes):
+        given = data.featurizer.under_own_names(given)
+    if isinstance(given, Mapping):
+        named = dict(data.featurizer.under_own_names(Changes(cells=given)).cells)
+        if named.keys() <= data.featurizer.columns.keys():  # the other cells stay as they are
+            cells = data.cells_of(row)
+            given = {name: cells.get(name) for name in data.featurizer.columns} | named
+    return read_row(data, given, row)
+
+
+def _new_cells(
+    data: Dataset,
+    book: LabelBook,
+    codes: Ints,
+    queries: Mapping[int, Query],
+    labelled: Iterable[int],
+) -> dict[int, dict[str, object]]:
+    """Return what is new in each row, each cell in its column's type and notation."""
+
+    @cache
+    def example(name: str) -> object:
+        cell = example_of(data.frame[name].iloc[:_EXAMPLE_ROWS])
+        return 0 if cell is None and data.frame[name].dtype.kind in "biuf" else cell
+
+    @cache
+    def label_cell(code: int) -> object:
+        """Write a label as the table has it elsewhere: a file may write the label 1 as 1.0."""
+        if code < 0:
+            return None
+        label, cells = book.labels[code], data.frame[data.label_column]
+        if code < len(data.labels) and data.sizes[code]:
+            cell = cells.iloc[int(np.argmax(data.codes == code))]
+            return label if isinstance(cell, str) and isinstance(label, str) else cell
+        return stored_like(example(data.label_column), label)
+
+    # A query taken from a table brings an id and a label along, which are not the row's.
+    foreign = {data.label_column, data.id_column} - data.featurizer.columns.keys()
+    changed: dict[int, dict[str, object]] = {}
+    for row, query in queries.items():
+        old = data.cells_of(row) if row < len(data.codes) else {}
+        changed[row] = {
+            name: cell if data.featurizer.is_fixed else _stored(data, name, cell, example(name))
+            for name, cell in query.cells.items()
+            if name in data.frame.columns and name not in foreign
+            if name not in old or not _is_same(old[name], cell)
+        }
+    for row in labelled:
+        if data.targets is not None:
+            number, name = float(data.targets[row]), data.label_column
+            stored = stored_like(example(name), number, data.target_notation)
+            changed.setdefault(row, {})[name] = number if data.featurizer.is_fixed else stored
+        elif row >= len(data.codes) or codes[row] != data.codes[row]:
+            changed.setdefault(row, {})[data.label_column] = label_cell(int(codes[row]))
+    return changed
+
+
+def _is_same(old: object, new: object) -> bool:
+    return type(old) is type(new) and cell_text(old) == cell_text(new)
+
+
+def _stored(data: Dataset, name: str, cell: object, example: object) -> object:
+    column = data.featurizer.columns.get(name)
+    if column is not None and column.kind == "category":
+        piece = column.pieces(cell)[0]
+        slot = data.featurizer.slot(name, piece)
+        value = piece if slot is None else data.features.value_of(slot)
+        cell = None if value == MISSING else value
+    elif column is not None and isinstance(example, LISTS):
+        cell = cell if isinstance(cell, LISTS) else list(column.pieces(cell))
+    return stored_like(example, cell, notation_of(column))
+
+
+def _with_rows(
+    data: Dataset, codes: Ints, queries: Mapping[int, Query], cells: dict[int, dict[str, object]]
+) -> Dataset:
+    new_ids = fresh_ids(data.frame.index, len(codes) - len(data.codes))
+    if data.id_column is not None:
+        for row, row_id in enumerate(new_ids, len(data.codes)):
+            cells[row][data.id_column] = row_id
+    as_read = {row: query.as_read for row, query in queries.items()}
+    return replace(
+        data,
+        frame=with_cells(data.frame, cells, new_ids),
+        codes=codes,
+        matrix=with_rows(data.matrix, queries),
+        amounts=None if data.amounts is None else with_rows(data.amounts, queries),
+        inputs=None if data.inputs is None else with_rows(data.inputs, as_read),
+    )
+
+
+def _with_labels(data: Dataset, book: LabelBook, survivors: Ints) -> Dataset:
+    codes = data.codes
+    if not np.array_equal(survivors, np.arange(len(book.labels))):
+        places = np.full(len(book.labels), UNLABELLED, dtype=codes.dtype)
+        places[survivors] = np.arange(len(survivors))
+        codes = np.where(codes >= 0, places[np.maximum(codes, 0)], codes)
+    labels = tuple(book.labels[code] for code in survivors.tolist())
+    return replace(data, labels=labels, codes=codes)

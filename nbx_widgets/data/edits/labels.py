@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nbx_widgets.data.dataset import UNLABELLED, Dataset
-from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.schema.spellings import Synonyms, category_key, value_key
+from nbx_widgets.data.schema.cells import category_key, cell_text, value_key
+from nbx_widgets.data.schema.notation import Synonyms
 from nbx_widgets.data.types import Ints, Label
 from nbx_widgets.errors import NbxError
 

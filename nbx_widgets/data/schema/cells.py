@@ -5,7 +5,8 @@ import sys
 import unicodedata
 import warnings
 from ast import literal_eval
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -122,3 +123,41 @@ def is_partitioned(source: object) -> bool:
     """Tell whether a table is a Dask DataFrame, without importing Dask."""
     dask = sys.modules.get("dask.dataframe")
     return dask is not None and isinstance(source, dask.DataFrame)
+
+
+_WHOLE_FLOAT = re.compile(r"-?(?:0|[1-9][0-9]*)\.0")
+
+
+def value_key(text: str) -> str:
+    """Fold a text, and take 1.0 for 1: one gap makes pandas write all integers that way."""
+    key = fold(text)
+    return key[:-2] if _WHOLE_FLOAT.fullmatch(key) else key
+
+
+def category_key(text: str) -> str:
+    """Make a `value_key` without what only typing adds: wide letters, spaces, a full stop."""
+    typed = " ".join(unicodedata.normalize("NFKC", text).split())
+    return value_key(typed.removesuffix(".") or typed)
+
+
+def commonest_spellings(
+    uses: Mapping[str, int], key_of: Callable[[str], str] = fold
+) -> tuple[dict[str, str], list[str]]:
+    """Each key's commonest spelling, and a description of every merge."""
+    groups: dict[str, Counter[str]] = {}
+    for spelling, count in uses.items():
+        groups.setdefault(key_of(spelling), Counter())[spelling] += count
+    chosen = {key: group.most_common(1)[0][0].strip() for key, group in groups.items()}
+    merges = [
+        f"{' and '.join(repr(other) for other in group if other != chosen[key])} as {chosen[key]!r}"
+        for key, group in groups.items()
+        if len(group) > 1
+    ]
+    return chosen, merges
+
+
+def merge_notes(column: str, merges: list[str]) -> list[str]:
+    if not merges:
+        return []
+    more = f", and {len(merges) - 3:,} more" if len(merges) > 3 else ""
+    return [f"In {column!r}, spellings of one value count as one: {'; '.join(merges[:3])}{more}."]

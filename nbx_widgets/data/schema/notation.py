@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cached_property
 from numbers import Integral, Number
 from typing import Any, TypeAlias
 
@@ -23,7 +24,13 @@ from nbx_widgets.data.schema.cells import (
     is_missing_mark,
 )
 from nbx_widgets.data.schema.dates import DateNotation, day_first_shown, moments_of
-from nbx_widgets.data.schema.numbers import TRUTHS, Magnitudes, NumberNotation, marks_shown
+from nbx_widgets.data.schema.numbers import (
+    TRUTHS,
+    Magnitudes,
+    NumberNotation,
+    amount_of,
+    marks_shown,
+)
 from nbx_widgets.errors import NbxError, quoted
 
 Notation: TypeAlias = NumberNotation | DateNotation
@@ -181,3 +188,52 @@ def _in_type_of(example: object, value: object) -> object:
     if isinstance(example, time) and isinstance(value, timedelta) and not value.days:
         return (datetime.min + value).time()
     return value
+
+
+# What programs write for a gap. Other marks, such as "-" and "none", may well be categories.
+_GAP_MARKS = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", "\\N", "?"}
+
+
+@dataclass(frozen=True, eq=False)
+class Synonyms:
+    """A look-up of the known value that a cell stands for, where it is spelled like none.
+
+    One table holds 01, TRUE, 1,5 or NA as text, and another holds the number, the truth value or
+    the gap that a program made of it.
+    """
+
+    known: Sequence[object]
+
+    def place(self, cell: object) -> int | None:
+        """Find the place of the one known value that can be meant, or return None."""
+        text = cell_text(cell).strip()
+        if text in _GAP_MARKS:
+            return next(iter(self._places.get("gap", ())), None)
+        if not text:
+            # None and "" say that there is no value. NaN may be what pandas made of "NA".
+            is_nan = not isinstance(cell, str | None) and pd.isna(cell) is True
+            found = self._places.get("gap") or (self._places.get("mark") if is_nan else None)
+            return found[0] if found and len(found) == 1 else None
+        places = {at for meaning in _meanings(cell) for at in self._places.get(meaning, ())}
+        return places.pop() if len(places) == 1 else None
+
+    @cached_property
+    def _places(self) -> dict[Hashable, list[int]]:
+        places: dict[Hashable, list[int]] = {}
+        for place, value in enumerate(self.known):
+            for meaning in _meanings(value):
+                places.setdefault(meaning, []).append(place)
+        return places
+
+
+def _meanings(cell: object) -> set[Hashable]:
+    text = cell_text(cell).strip()
+    if not text or text in _GAP_MARKS:
+        return {"mark" if text else "gap"}
+    if text.lower() in TRUTHS:
+        return {TRUTHS[text.lower()]}
+    if amount := amount_of(text):
+        scale = -2 if amount.unit == "%" else 0
+        return {Decimal(reading).scaleb(scale) for reading in amount.readings.values()}
+    moments = set[Hashable](moments_of(text).values())
+    return moments if len(moments) == 1 else set()

@@ -1,4 +1,4 @@
-"""The scikit-learn estimators among the built-in models, with settings that suit the columns."""
+"""The built-in scikit-learn models: how each preprocesses the columns, and its settings."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -6,18 +6,134 @@ from functools import cache
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
+from nbx_widgets.data.arrays import largest
+from nbx_widgets.data.columns import notation_of
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Label, Sparse
-from nbx_widgets.models.built_in.weighing import StandardPreprocessor, for_linear, for_trees
-from nbx_widgets.models.fitted import Family, Fitted
+from nbx_widgets.data.features import Features
+from nbx_widgets.data.information import in_fifths
+from nbx_widgets.data.schema.cells import MISSING
+from nbx_widgets.data.types import Bools, Floats, Ints, Label, Sparse
+from nbx_widgets.models.fitted import SEED, Family, Fitted, fitting
 from nbx_widgets.models.linear import adapter as linear
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.pipelines.input_format import Reads, check_cells
-from nbx_widgets.models.pipelines.recoding import Recoding
-from nbx_widgets.models.pipelines.retraining import SEED, fitting
+from nbx_widgets.models.pipelines.black_box import TableCodec
+from nbx_widgets.models.pipelines.lineage import InputSpec, check_cells
 from nbx_widgets.models.trees import adapter as trees
+
+
+@dataclass(frozen=True, eq=False)
+class StandardPreprocessor:
+    """The built-in models' preprocessor: some slots, each times a weight, and then some numbers."""
+
+    slots: Ints
+    weights: Floats
+    is_tf_idf: Bools  # by slot; the weight of such a slot is its inverse document frequency
+    numbers: Ints  # features
+    centres: Floats | None = None  # None leaves the numbers as they are, gaps included
+    scales: Floats | None = None
+
+    @property
+    def couples_tokens(self) -> bool:
+        return bool(self.is_tf_idf.any())
+
+    def owners(self, features: Features) -> Ints:
+        return np.concatenate([features.of_slot[self.slots], self.numbers])
+
+    def columns(self, features: Features) -> Sequence[str]:
+        return [features.columns[feature] for feature in self.numbers.tolist()]
+
+    def transform(self, counts: Sparse, values: Sequence[Any]) -> Sparse:
+        counts = sparse.csr_array(counts[:, self.slots], dtype=float)
+        inputs = counts.copy()
+        inputs.data *= np.where(self.is_tf_idf, 0, self.weights)[inputs.indices]
+        if self.couples_tokens and counts.nnz:
+            inputs += sparse.csr_array(tf_idf(self.weights * self.is_tf_idf).transform(counts))
+        if values:
+            numbers = np.array(values).T
+            if self.centres is not None and self.scales is not None:
+                numbers = np.nan_to_num((numbers - self.centres) * self.scales)
+            inputs = sparse.hstack([inputs, sparse.csr_array(numbers)], format="csr")
+        inputs.eliminate_zeros()
+        inputs.sort_indices()
+        return inputs
+
+
+def tf_idf(idf: Floats) -> Any:
+    """Return scikit-learn's TF-IDF step, with these inverse document frequencies."""
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    transformer = TfidfTransformer(sublinear_tf=True)
+    transformer.idf_ = idf
+    return transformer
+
+
+def every_slot(features: Features) -> StandardPreprocessor:
+    """Keep every slot as it is, bins included."""
+    count = len(features.of_slot)
+    return StandardPreprocessor(
+        np.arange(count), np.ones(count), np.zeros(count, bool), np.arange(0)
+    )
+
+
+def as_one_text(data: Dataset) -> StandardPreprocessor:
+    """Treat every slot as a word, so that the product of two rows is their cosine."""
+    every = every_slot(data.features)
+    return replace(every, weights=_rarity(data), is_tf_idf=~every.is_tf_idf)
+
+
+def for_linear(data: Dataset, column_weight: float) -> StandardPreprocessor:
+    """Use TF-IDF, and one-hot categories and standardised numbers times the weight."""
+    features, measured = data.features, _measured(data)
+    is_kept = ~np.isin(features.of_slot, measured)
+    for feature in measured.tolist():  # that a number is missing may say something too
+        if features.values[feature][-1:] == [MISSING]:
+            is_kept[features.first_slots[feature] + features.slot_counts[feature] - 1] = True
+    is_token = features.is_token[features.of_slot]
+    weights = np.where(is_token, _rarity(data), column_weight)
+    rows = data.training_positions
+    known = pd.DataFrame({feature: data.values[feature][rows] for feature in measured.tolist()})
+    centres, spreads = (
+        figure.fillna(0).to_numpy(float) for figure in (known.mean(), known.std(ddof=0))
+    )
+    varies = (known.max() > known.min()).to_numpy(bool)
+    scales = np.divide(column_weight, spreads, out=np.zeros(len(measured)), where=varies)
+    slots = np.flatnonzero(is_kept)
+    return StandardPreprocessor(slots, weights[slots], is_token[slots], measured, centres, scales)
+
+
+def for_trees(data: Dataset, most: int) -> StandardPreprocessor:
+    """Choose the tokens, categories and numbers that say most, by chi-squared."""
+    labelled, features = data if data.labels else in_fifths(data), data.features
+    counts = labelled.count()
+    expected = counts.sum(axis=1, keepdims=True) * labelled.sizes / len(labelled)
+    strengths = ((counts - expected) ** 2 / np.maximum(expected, 1e-9)).sum(axis=1)
+    measured = _measured(data)
+    slots = np.flatnonzero(~np.isin(features.of_slot, measured))
+    by_number = np.bincount(features.of_slot, strengths, len(features))[measured]
+    chosen = np.sort(largest(np.concatenate([strengths[slots], by_number]), most))
+    slots, measured = (
+        slots[chosen[chosen < len(slots)]],
+        measured[chosen[chosen >= len(slots)] - len(slots)],
+    )
+    return StandardPreprocessor(slots, np.ones(len(slots)), np.zeros(len(slots), bool), measured)
+
+
+def _rarity(data: Dataset) -> Floats:
+    """Return the smoothed inverse document frequency; 0 for what no training row holds."""
+    holders = data.count_in(data.training_positions)
+    return np.where(holders > 0, 1 + np.log((1 + len(data)) / (1 + holders)), 0.0)
+
+
+def _measured(data: Dataset) -> Ints:
+    """Return the features that are numbers or dates."""
+    features, columns = data.features, data.featurizer.columns
+    valued = features.valued.tolist()
+    return np.array([at for at in valued if notation_of(columns[features.columns[at]])], np.intp)
+
 
 _C = 10.0  # suits TF-IDF. Columns are scaled so that theirs comes to 1.
 MOST_COLUMNS, _MOST_STAGES, _MOST_TREES = 300, 100, 2000
@@ -132,13 +248,13 @@ class Trained(Fitted):
     def on(cls, data: Dataset, choice: str) -> "Trained":
         recipe = RECIPES[choice]
         preprocessor, final = recipe.fit(data)
-        codec = Recoding("array", final.n_features_in_) if recipe.is_dense else None
+        codec = TableCodec("array", final.n_features_in_) if recipe.is_dense else None
         return cls(
             [preprocessor],
             final,
             [],
             recipe.family,
-            recoding=codec,
+            codec=codec,
             known_labels=data.labels,
             choice=choice,
         )
@@ -147,7 +263,7 @@ class Trained(Fitted):
     def name(self) -> str:
         return RECIPES[self.choice].title
 
-    def dataset(self, reads: Reads, labels: Sequence[Label]) -> Dataset:
+    def dataset(self, reads: InputSpec, labels: Sequence[Label]) -> Dataset:
         assert self.rows is not None
         return self.rows.with_preprocessor(self.steps[0])
 

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from nbx_widgets.data.ranking import probabilities
+from nbx_widgets.data.arrays import probabilities
 from nbx_widgets.data.types import Floats
+from nbx_widgets.models.additive import Weighted
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
+from nbx_widgets.models.linear.influence import objective_of
 from nbx_widgets.models.linear.model import LinearClassifier, LinearRegressor
-from nbx_widgets.models.linear.objective import objective_of
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.pipelines.input_format import Reads
+from nbx_widgets.models.pipelines.lineage import InputSpec
 from nbx_widgets.models.pipelines.steps import is_a, several_targets
 from nbx_widgets.models.scale import NUMBER, Scale, clipped_one_vs_rest, logistic_one_vs_rest
-from nbx_widgets.models.terms import Weighted
 
 _CLASSIFIERS = ("LinearClassifierMixin",)
 _REGRESSORS = ("LinearModel", "BaseSGDRegressor")
@@ -45,7 +45,7 @@ def _classifier(fitted: Fitted, heads: list[Any]) -> LinearClassifier:
     if table.shape[1] == 1:  # the one output speaks for the second label
         is_softmax = getattr(fitted.final, "multi_class", None) == "multinomial"
         table = np.hstack([-table if is_softmax else np.zeros_like(table), table])
-    data = fitted.dataset(Reads(len(table) - 1), labels)
+    data = fitted.dataset(InputSpec(len(table) - 1), labels)
     return LinearClassifier(
         data=data,
         name=fitted.name,
@@ -58,11 +58,11 @@ def _classifier(fitted: Fitted, heads: list[Any]) -> LinearClassifier:
 
 
 def _regressor(fitted: Fitted) -> LinearRegressor:
-    fitted.allow_options([*LinearRegressor.setting_names, "groups"])
+    fitted.allow_options([*LinearRegressor.option_names, "groups"])
     table, (scale, offset) = _coefficients(fitted.final), fitted.target_scaling()
     if table.shape[1] > 1:
         raise several_targets(fitted.name)
-    data = contribution_data(fitted, Reads(len(table) - 1, "table"), ())
+    data = contribution_data(fitted, InputSpec(len(table) - 1, "table"), ())
     return LinearRegressor(
         data=data,
         name=fitted.name,

@@ -4,24 +4,69 @@ Leaving row i out moves the output for a query q by q·H⁻¹·xᵢ times the ro
 less its leverage. H is the objective's Hessian. For squares that is exact, else a Newton step.
 """
 
+import math
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import scipy  # which imports its slow linalg only on use
 from scipy import sparse, special
 
-from nbx_widgets.data.matrices import blocks
+from nbx_widgets.data.arrays import blocks
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Ints, Sparse
-from nbx_widgets.models.linear.objective import Objective
+from nbx_widgets.models.fitted import Fitted, label_weights
 from nbx_widgets.models.model import Influence
+from nbx_widgets.models.pipelines.steps import Resampler, is_a
+from nbx_widgets.models.scale import Scale
+
+_SQUARES = ("LinearRegression", "Ridge", "RidgeCV", "RidgeClassifier", "RidgeClassifierCV")
+
+
+class Objective(NamedTuple):
+    """The rows' weighted losses, plus half the penalty times the squared weights."""
+
+    loss: Literal["squares", "logistic", "softmax"]
+    penalty: float
+    has_intercept: bool
+    label_weights: Floats | None
+    is_whole: bool  # nothing else was learnt from the rows: no step before it, and no tuning
+
+
+def objective_of(fitted: Fitted, heads: list[Any], data: Dataset, scale: Scale) -> Objective | None:
+    head = heads[0]
+    if any(isinstance(step, Resampler) for step in fitted.steps):  # it learnt from other rows
+        return None
+    loss: Literal["squares", "logistic", "softmax"]
+    if is_a(head, *_SQUARES) and not getattr(head, "positive", False):
+        loss, penalty = (
+            "squares",
+            float(np.mean(getattr(head, "alpha_", getattr(head, "alpha", 0)))),
+        )
+    elif is_a(head, "LogisticRegression") and not _has_l1_penalty(head):
+        loss = "softmax" if len(data.labels) > 2 and scale.unit == "bits" else "logistic"
+        inverse = math.inf if getattr(head, "penalty", "l2") is None else None
+        penalty = 1 / (inverse or float(np.mean(head.C_ if hasattr(head, "C_") else head.C)))
+    else:
+        return None
+    weights = getattr(head, "class_weight", None)
+    is_plain = not (fitted.steps or fitted.of_target or "CV" in type(head).__name__)
+    return Objective(
+        loss, penalty, head.fit_intercept, label_weights(weights, data), is_plain and not weights
+    )
+
+
+def _has_l1_penalty(head: Any) -> bool:
+    ratios = np.array(getattr(head, "l1_ratio_", getattr(head, "l1_ratio", None)), dtype=float)
+    return getattr(head, "penalty", None) == "l1" or bool(np.nan_to_num(ratios).any())
+
 
 MOST_INVERTED = 3000  # rows or inputs, whichever are fewer; beyond it, leverage is left out
 _STATIONARY = 1e-6
 
 
 class Hessian:
-    """Of one fit. Its *heads* are its outputs: one for a number or two labels, else one a label."""
+    """The Hessian of a fit. Its *heads* are its outputs: one, or of many labels one for each."""
 
     def __init__(
         self,
@@ -47,7 +92,7 @@ class Hessian:
         self._heads: dict[int, _Head] = {}
 
     def influence(self, query: Floats, direction: Floats) -> Influence:
-        """On the heads' outputs, weighted by `direction`."""
+        """Return each row's influence on the heads' outputs, weighted by `direction`."""
         if self._objective.loss == "softmax" or min(self._inputs.shape) > MOST_INVERTED:
             return Influence(self._rows, self._by_gradients(query, direction), "estimate", False)
         sizes, is_defined = np.zeros(len(self._rows)), np.ones(len(self._rows), dtype=bool)
@@ -76,7 +121,7 @@ class Hessian:
 
     @cached_property
     def _is_stationary(self) -> bool:
-        """False if the model stopped early, or had sample weights or other rows."""
+        """Whether the fit is at its optimum: not after stopping early, weights or other rows."""
         gradient = self._inputs.T @ self._residuals - self._objective.penalty * self._weights
         size = abs(self._inputs).T @ np.abs(self._residuals)
         return bool(np.abs(gradient).sum() <= _STATIONARY * size.sum() + 1e-9)
@@ -127,22 +172,22 @@ class _Head:
             self._roots = np.sqrt(curvatures)
             products *= np.outer(self._roots, self._roots)
             self._inverse = _inverse(products, penalty)
-            own = np.einsum("ij,ij->i", self._inverse, products)
+            leverages = np.einsum("ij,ij->i", self._inverse, products)
         else:
-            products, own = np.zeros((width, width)), np.empty(count)
+            products, leverages = np.zeros((width, width)), np.empty(count)
             for rows in blocks(count, width):
                 centred = inputs[rows].toarray() - self._centre
                 products += centred.T @ (curvatures[rows, None] * centred)
             self._inverse = _inverse(products, penalty)
             for rows in blocks(count, width):
                 centred = inputs[rows].toarray() - self._centre
-                own[rows] = curvatures[rows] * np.einsum(
+                leverages[rows] = curvatures[rows] * np.einsum(
                     "ij,ij->i", centred @ self._inverse, centred
                 )
-        self.leverages: Floats = own + curvatures * self._shared
+        self.leverages: Floats = leverages + curvatures * self._shared
 
     def reach(self, query: Floats) -> Floats:
-        """By row: q·H⁻¹·xᵢ."""
+        """Return q·H⁻¹·xᵢ for each row."""
         vector = query - self._centre
         if not self._is_by_row:
             vector = self._inverse @ vector
@@ -153,7 +198,7 @@ class _Head:
 
 
 def _inverse(products: Floats, penalty: float) -> Floats:
-    """Scaled to a diagonal of ones first, as columns may come in very different units."""
+    """Invert after scaling to a diagonal of ones, as columns may come in very different units."""
     matrix = products + penalty * np.eye(len(products))
     scales = 1 / np.sqrt(np.where(np.diag(matrix) > 0, np.diag(matrix), 1.0))
     matrix *= np.outer(scales, scales)

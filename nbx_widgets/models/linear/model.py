@@ -1,20 +1,18 @@
 """Linear models: a classifier's scores are additive, and a regressor's output is shared out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from nbx_widgets.data.matrices import by_feature, stacked
-from nbx_widgets.data.query import Query
+from nbx_widgets.data.arrays import by_feature
+from nbx_widgets.data.features import Query
 from nbx_widgets.data.types import Floats, Ints, Sparse
-from nbx_widgets.models.contributions import ContributionModel, Reference, Settings, Split
-from nbx_widgets.models.linear.influence import Hessian
-from nbx_widgets.models.linear.objective import Objective
-from nbx_widgets.models.model import Influence
-from nbx_widgets.models.parametric import ParametricModel, TermScorer
-from nbx_widgets.models.terms import Weighted
+from nbx_widgets.models.additive import ParametricModel, TermScorer, Weighted
+from nbx_widgets.models.contributions import ContributionModel
+from nbx_widgets.models.linear.influence import Hessian, Objective
+from nbx_widgets.models.model import Capabilities, Contributions, Influence, Reference, Settings
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -22,19 +20,19 @@ class LinearClassifier(ParametricModel):
     form: Weighted
     objective: Objective | None
 
-    @property
-    def centres_reasons(self) -> bool:
-        """Uncentred, one unscaled column would be the top reason for every row."""
-        return True
+    @cached_property
+    def capabilities(self) -> Capabilities:
+        # Uncentred, one unscaled column would be the top reason for every row.
+        return replace(super().capabilities, centres_parts=True)
 
     @property
     def _heads(self) -> slice:
-        """Of two labels, only the second has an output."""
+        """The labels that have an output: of two, only the second."""
         return slice(1 if len(self.labels) == 2 else 0, None)
 
     @property
     def _unit(self) -> float:
-        """In the estimator's own decision values."""
+        """The size of its unit in the estimator's own decision values."""
         return float(np.log(2)) if self.scale.unit == "bits" else 1.0
 
     @cached_property
@@ -59,7 +57,7 @@ class LinearClassifier(ParametricModel):
         if self.objective is None:
             return None
         direction = ((self.every_label[0] == a) * 1.0 - (self.every_label[0] == b)) / self._unit
-        row = stacked([query.as_read], len(self.form.weights)).toarray()[0]
+        row = self.inputs_of(query).toarray()[0]
         return self._hessian.influence(row, direction[self._heads])
 
 
@@ -69,34 +67,32 @@ class LinearRegressor(ContributionModel):
     intercept: float
     objective: Objective | None
 
-    kind: ClassVar[str] = "linear"
-
-    def scores(self, inputs: Sparse) -> Floats:
-        return self.scorer().scores(inputs)
+    family: ClassVar[str] = "linear"
 
     def scorer(self) -> TermScorer:
         return TermScorer(np.array([self.intercept]), Weighted(self.weights[:, None]), self.scale)
 
     def _typical_row(self) -> Reference:
-        """Without rows, the baseline is the intercept."""
+        """Return the mean row or, without rows, one whose output is the intercept."""
         return super()._typical_row() or Reference(
             self.typical_inputs, dict.fromkeys(self.features.names)
         )
 
-    def split(self, inputs: Sparse, settings: Settings, pairs: Ints | None = None) -> Split:
+    def contributions(
+        self, inputs: Sparse, settings: Settings, pairs: Ints | None
+    ) -> Contributions:
         assert settings.reference is not None
         outputs, reference = self.scores(inputs)[:, 0], settings.reference.inputs
         baselines = np.full(len(outputs), reference @ self.weights + self.intercept)
-        return Split(
-            outputs, baselines, self.by_feature((inputs.toarray() - reference) * self.weights), None
-        )
+        parts = self.by_feature((inputs.toarray() - reference) * self.weights)
+        return Contributions(outputs, baselines, parts, None, settings)
 
     def parts(self, inputs: Sparse, pairs: Ints) -> Sparse:
         entries = inputs.data * self.weights[inputs.indices]
-        return by_feature(inputs, entries, self.data.encoder.owners, len(self.features))
+        return by_feature(inputs, entries, self.data.featurizer.owners, len(self.features))
 
     def offsets(self, a: int, b: int, *, from_typical: bool) -> Floats | None:
-        reference = self.settings.reference
+        reference = self.settings().reference
         assert reference is not None
         offsets: Floats = self.by_feature(-(reference.inputs * self.weights)[None])[0]
         return offsets if offsets.any() else None
@@ -114,4 +110,4 @@ class LinearRegressor(ContributionModel):
     def influence(self, query: Query, a: int, b: int) -> Influence | None:
         if self.objective is None:
             return None
-        return self._hessian.influence(self.row_of(query).toarray()[0], np.ones(1))
+        return self._hessian.influence(self.inputs_of(query).toarray()[0], np.ones(1))

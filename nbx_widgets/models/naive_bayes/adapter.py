@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 
+from nbx_widgets.data.arrays import probabilities
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.ranking import probabilities
+from nbx_widgets.data.features import Features
 from nbx_widgets.data.types import Floats
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.additive import Normal, ParametricModel, Tabled, TermFunction, Weighted
 from nbx_widgets.models.agreement import tolerance_for
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
-from nbx_widgets.models.naive_bayes.counting import CountingModel, Counts
+from nbx_widgets.models.naive_bayes.counts import Lidstone
+from nbx_widgets.models.naive_bayes.model import CountingModel, Counts
 from nbx_widgets.models.naive_bayes.multinomial import Multinomial
-from nbx_widgets.models.naive_bayes.parameters import absent_weights, in_bits, parameters_of
-from nbx_widgets.models.naive_bayes.smoothing import Lidstone
-from nbx_widgets.models.parametric import ParametricModel
-from nbx_widgets.models.pipelines.input_format import Reads
-from nbx_widgets.models.pipelines.rows import pipeline_of
+from nbx_widgets.models.pipelines.dataset import pipeline_of
+from nbx_widgets.models.pipelines.featurizer import InputRange
+from nbx_widgets.models.pipelines.lineage import InputSpec
 from nbx_widgets.models.pipelines.steps import is_a, leaves
-from nbx_widgets.models.pipelines.transformers import InputRange
 from nbx_widgets.models.scale import BITS, Scale
 
 _OF_TOKENS = ("BernoulliNB", "MultinomialNB", "ComplementNB")
@@ -66,28 +67,30 @@ def _saw_labels(step: Any) -> bool:
     return is_a(step, "SelectorMixin", "TargetEncoder") and not is_a(step, "VarianceThreshold")
 
 
-def _reads(classifier: Any) -> Reads:
+def _reads(classifier: Any) -> InputSpec:
     width = classifier.n_features_in_
     if is_a(classifier, "GaussianNB"):
-        return Reads(width, is_dense=True)
+        return InputSpec(width, is_dense=True)
     if is_a(classifier, "CategoricalNB"):
         label = classifier.class_log_prior_.argmax()
         tables = classifier.feature_log_prob_
-        return Reads(
+        return InputSpec(
             width, codes=[(table.shape[1], int(table[label].argmax())) for table in tables]
         )
-    return Reads(width, "matrix", threshold=getattr(classifier, "binarize", None))
+    return InputSpec(width, "matrix", threshold=getattr(classifier, "binarize", None))
 
 
 def _guarded(data: Dataset, counts: Counts) -> Dataset:
     """Make the data's featurizer refuse what the counts could not take."""
-    encoder = pipeline_of(data)
+    featurizer = pipeline_of(data)
     if isinstance(counts, NaiveBayes):
-        return replace(data, encoder=replace(encoder, allowed=InputRange(0, 2, is_whole=True)))
+        return replace(
+            data, featurizer=replace(featurizer, allowed=InputRange(0, 2, is_whole=True))
+        )
     return (
         data
-        if encoder.is_gathered
-        else replace(data, encoder=replace(encoder, allowed=InputRange(0)))
+        if featurizer.is_gathered
+        else replace(data, featurizer=replace(featurizer, allowed=InputRange(0)))
     )
 
 
@@ -127,3 +130,64 @@ def _counts(classifier: Any, data: Dataset, tolerance: float) -> Counts | str:
 
 def _agree(bits: Floats, chances: Floats, tolerance: float) -> bool:
     return bool(np.allclose(bits, np.log2(chances), rtol=0, atol=tolerance))
+
+
+def parameters_of(classifier: Any, inputs: Features) -> tuple[Floats, TermFunction]:
+    if is_a(classifier, "GaussianNB"):
+        return _gaussian(classifier, inputs)
+    prior = in_bits(classifier.class_log_prior_)
+    if is_a(classifier, "CategoricalNB"):
+        table = _known(np.vstack([in_bits(logs) for logs in classifier.feature_log_prob_]), prior)
+        return prior, Tabled(table, np.cumsum([0, *classifier.n_categories_]))
+    weights = in_bits(classifier.feature_log_prob_)
+    if is_a(classifier, "ComplementNB"):
+        if not np.isfinite(weights).all():
+            raise NbxError(
+                "This ComplementNB has weights that are not finite, so it gives no probabilities. "
+                "Fit it with an alpha above 0."
+            )
+        return np.zeros(len(prior)), Weighted(weights)
+    weights = _known(weights, prior)
+    return prior, Weighted(
+        weights, absent_weights(weights) if is_a(classifier, "BernoulliNB") else None
+    )
+
+
+def in_bits(natural: Any) -> Floats:
+    """Natural logarithms, labels first, as bits with the labels last."""
+    bits: Floats = np.ascontiguousarray(np.asarray(natural, dtype=float).T) / np.log(2)
+    return bits
+
+
+def absent_weights(weights: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        absent: Floats = np.log2(-np.expm1(weights * np.log(2)))
+    return absent
+
+
+def _known(weights: Floats, prior: Floats) -> Floats:
+    """Fill in the weights of 0 / 0 that a label has with no counts and no smoothing."""
+    is_unknown = np.isnan(weights)
+    if is_unknown[:, np.isfinite(prior)].any():
+        raise NbxError(
+            "One of the model's labels has no counts and no smoothing, so the model gives no "
+            "probabilities. Fit it with an alpha above 0."
+        )
+    return np.where(is_unknown, -1.0, weights)  # any will do, as the prior rules the label out
+
+
+def _gaussian(classifier: Any, inputs: Features) -> tuple[Floats, TermFunction]:
+    means, variances, prior = (
+        np.array(values, dtype=float).T
+        for values in (classifier.theta_, classifier.var_, classifier.class_prior_)
+    )
+    is_flat = ~(variances > 0).all(axis=1)
+    if is_flat.any():
+        which = "every feature" if is_flat.all() else repr(inputs.names[int(is_flat.argmax())])
+        raise NbxError(
+            f"In this GaussianNB {which} is constant within a label, so it has no variance and "
+            "the model gives no probabilities. Fit it on features that vary, with var_smoothing "
+            "above 0."
+        )
+    with np.errstate(divide="ignore"):
+        return np.log2(prior), Normal(means, variances)

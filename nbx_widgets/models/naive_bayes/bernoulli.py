@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbx_widgets.data.arrays import largest
 from nbx_widgets.data.features import Features
-from nbx_widgets.data.ranking import largest
 from nbx_widgets.data.types import Floats, Ints, Sparse
-from nbx_widgets.models.evidence import Evidence, find
-from nbx_widgets.models.naive_bayes.left_out import LeftOut, counts_without, sizes_without
-from nbx_widgets.models.naive_bayes.smoothing import Smoothing
+from nbx_widgets.models.label_terms import LabelTerms, find
+from nbx_widgets.models.naive_bayes.counts import LeftOut, Smoothing, counts_without, sizes_without
 
 _CELLS_AT_ONCE = 1 << 16  # small enough for the temporaries to stay in the processor's cache
 
@@ -74,8 +73,8 @@ class AbsentTerms:
         label_starts = np.tile(np.arange(label_count) * len(terms), (step, 1))
         sums, total = np.empty(len(places)), np.zeros(label_count)
         for start in range(0, len(places), step):
-            own = places[start : start + step]
-            block = centred.take(own + label_starts[: len(own)], mode="clip")  # skips the checks
+            rows = places[start : start + step]
+            block = centred.take(rows + label_starts[: len(rows)], mode="clip")  # skips the checks
             sums[start : start + step] = block @ np.ones(label_count)
             total += np.ones(len(block)) @ block
         return self._by_feature(sums / label_count + centre), total
@@ -91,14 +90,14 @@ class AbsentTerms:
     def total(self) -> Floats:
         return self._sums[1]
 
-    def terms_for(self, label: int) -> Floats:
+    def of_label(self, label: int) -> Floats:
         terms, places = self._lookup(slice(label, label + 1))
         return self._by_feature(terms.take(places[:, 0]))
 
     def strongest(self, label: int, count: int) -> Ints:
         count = min(count, len(self.features))
         if label not in self._rankings or len(self._rankings[label]) < count:
-            gains = len(self.sizes) * (self.terms_for(label) - self._sums[0])
+            gains = len(self.sizes) * (self.of_label(label) - self._sums[0])
             self._rankings[label] = largest(gains, max(2 * count, 256))
         return self._rankings[label][:count]
 
@@ -168,10 +167,10 @@ class NaiveBayes:
 
     def terms(self, slots: Ints, values: Floats, labels: Ints, row: LeftOut | None) -> Floats:
         """As `AdditiveModel.terms`. A value between 0 and 1 mixes the two terms of its slot."""
-        own, whole = self.features.of_slot[slots], sizes_without(self.sizes, row)
+        owners, whole = self.features.of_slot[slots], sizes_without(self.sizes, row)
         counts, sizes = counts_without(self.table, slots, labels, row), whole[labels]
-        domains = self.features.domain_sizes[own]
-        terms, absence = np.zeros(counts.shape), (1 - values) * self.features.is_token[own]
+        domains = self.features.domain_sizes[owners]
+        terms, absence = np.zeros(counts.shape), (1 - values) * self.features.is_token[owners]
         if values.any():
             terms += values[:, None] * self.smoothing.terms(counts, sizes, domains, whole)
         if absence.any():
@@ -179,7 +178,9 @@ class NaiveBayes:
             terms += absence[:, None] * self.smoothing.terms(lacking, sizes, domains, whole)
         return terms
 
-    def evidence(self, slots: Ints, amounts: Floats | None, left_out: LeftOut | None) -> Evidence:
+    def label_terms(
+        self, slots: Ints, amounts: Floats | None, left_out: LeftOut | None
+    ) -> LabelTerms:
         if left_out is None:
             counts = self.table.take(slots, axis=0)
             return self._evidence(self.absent, self.features.of_slot[slots], counts)
@@ -195,13 +196,13 @@ class NaiveBayes:
         counts[is_off] = absent.sizes - counts[is_off]
         return self._evidence(absent, self.features.of_slot[listed], counts)
 
-    def _evidence(self, absent: AbsentTerms, listed: Ints, counts: Ints) -> Evidence:
+    def _evidence(self, absent: AbsentTerms, listed: Ints, counts: Ints) -> LabelTerms:
         terms = self.smoothing.terms(counts, absent.sizes, self.features.domain_sizes[listed])
         tally = _Tally(absent, listed, counts)
-        return Evidence(self.prior(absent.sizes), listed, terms, absent, tally)
+        return LabelTerms(self.prior(absent.sizes), listed, terms, absent, tally)
 
     def scores(self, rows: Sparse) -> Floats:
-        """Rows x labels: the scores of rows of slots, taken as queries."""
+        """Score rows of slots as queries, giving rows x labels."""
         scores: Floats = rows @ self.as_linear.switch_on + self.as_linear.empty
         return scores
 
@@ -210,15 +211,15 @@ class NaiveBayes:
         return self._weights(self.sizes, left_out=0)
 
     def held_out_scores(self, rows: Sparse, label: int) -> Floats:
-        """Rows x labels: the scores of one label's training rows, each left out of the counts."""
-        others, own = self._held_out_weights
+        """Score one label's training rows, each left out of the counts."""
+        others, same = self._held_out_weights
         scores: Floats = rows @ others.switch_on
         scores += others.empty
-        scores[:, label] = rows @ own.switch_on[:, label] + own.empty[label]
+        scores[:, label] = rows @ same.switch_on[:, label] + same.empty[label]
         return scores
 
     def twin_scores(self, rows: Sparse, taken: Ints) -> Floats:
-        """Rows x labels: the scores of training rows, each left out with its twins.
+        """Score training rows, each left out with its twins.
 
         `taken` says how many rows of each label those are.
         """
@@ -255,7 +256,7 @@ class NaiveBayes:
         return self._weights(whole, left_out=0), self._weights(whole, left_out=1)
 
     def _weights(self, whole: Ints, left_out: int) -> _Weights:
-        """With `left_out` rows of every label taken from its size, and from a slot that is on."""
+        """Work out the weights with `left_out` rows taken from each label, and from a slot."""
         features, terms = self.features, self.smoothing.terms
         sizes = np.maximum(self.sizes - left_out, 1)  # a label's only row is never left out
         # The same for all labels. Less this, a sum over a large vocabulary keeps its digits.
@@ -263,11 +264,14 @@ class NaiveBayes:
         switch_on, empty = np.empty(self.table.shape), self.prior(sizes).copy()
         step = max(1, _CELLS_AT_ONCE // len(sizes))
         for start in range(0, len(self.table), step):
-            counts, own = self.table[start : start + step], features.of_slot[start : start + step]
-            domains = features.domain_sizes[own]
+            counts, owners = (
+                self.table[start : start + step],
+                features.of_slot[start : start + step],
+            )
+            domains = features.domain_sizes[owners]
             on = terms(np.maximum(counts - left_out, 0), sizes, domains, whole)
             absent = terms(np.maximum(sizes - counts, 0), sizes, domains, whole)
-            is_token = features.is_token[own]
+            is_token = features.is_token[owners]
             absent[~is_token] = 0
             np.subtract(on, absent, out=switch_on[start : start + step])
             absent -= centre

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from nbx_widgets.data.arrays import row_sums
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.matrices import row_sums
-from nbx_widgets.data.query import Query
+from nbx_widgets.data.features import Query
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.models.evidence import Tally
+from nbx_widgets.models.label_terms import TermCounts
 from nbx_widgets.models.model import Influence
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.multinomial import Multinomial
@@ -16,7 +16,7 @@ def influence(
     model: NaiveBayes | Multinomial,
     data: Dataset,
     query: Query,
-    tally: Tally,
+    tally: TermCounts,
     held_out: Ints,
     a: int,
     b: int,
@@ -113,11 +113,11 @@ class _Amounts:
 
     def support(self, rows: Ints, side: int) -> Floats:
         """What each row adds to its own label's score, the prior aside."""
-        own = self._data.weights[rows]
-        counts, alphas = self._counts[own.indices, side], self._alphas[own.indices]
-        ratios = (counts + alphas) / (np.maximum(counts - own.data, 0) + alphas)
-        shared = row_sums(own, self._asked[own.indices] * np.log2(ratios))
+        held = self._data.weights[rows]
+        counts, alphas = self._counts[held.indices, side], self._alphas[held.indices]
+        ratios = (counts + alphas) / (np.maximum(counts - held.data, 0) + alphas)
+        shared = row_sums(held, self._asked[held.indices] * np.log2(ratios))
         total = self._counts[:, side].sum() + self._alphas.sum()
-        dilution = np.log2(total / (total - row_sums(own, own.data)))
+        dilution = np.log2(total / (total - row_sums(held, held.data)))
         support: Floats = shared - self._asked.sum() * dilution
         return support

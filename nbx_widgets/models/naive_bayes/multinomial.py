@@ -5,15 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
+from nbx_widgets.data.arrays import row_sums
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.features import Features
-from nbx_widgets.data.matrices import row_sums
 from nbx_widgets.data.types import Floats, Ints, Sparse
-from nbx_widgets.models.evidence import Evidence, Silence, find
-from nbx_widgets.models.naive_bayes.left_out import LeftOut, counts_without, sizes_without
+from nbx_widgets.models.label_terms import LabelTerms, TermCounts, ZeroBackground, find
+from nbx_widgets.models.naive_bayes.counts import LeftOut, counts_without, sizes_without
 
 
 @dataclass(frozen=True, eq=False)
-class _Tally:
+class _AmountTally:
     """Its counts are each label's summed amounts of a token, whether the query holds it or not."""
 
     table: Floats
@@ -54,7 +55,7 @@ class Multinomial:
 
     @cached_property
     def denominators(self) -> Floats:
-        """Per label: its token total, plus alpha for each token of the vocabulary."""
+        """Each label's token total, plus alpha for each token of the vocabulary."""
         totals: Floats = self.table.sum(axis=0) + self.alphas.sum()
         return totals
 
@@ -74,7 +75,9 @@ class Multinomial:
         )
         return terms
 
-    def evidence(self, slots: Ints, amounts: Floats | None, left_out: LeftOut | None) -> Evidence:
+    def label_terms(
+        self, slots: Ints, amounts: Floats | None, left_out: LeftOut | None
+    ) -> LabelTerms:
         sizes, denominators = (
             sizes_without(self.sizes, left_out),
             self._denominators_without(left_out),
@@ -83,9 +86,9 @@ class Multinomial:
         prior_parts = times * np.log2(denominators.max() / denominators)
         counts = counts_without(self.table, slots, np.arange(len(sizes))[None], left_out)
         terms = prior_parts + times * np.log2(1 + counts / self.alphas[slots, None])
-        silence = Silence(len(self.features), len(sizes))
-        tally = _Tally(self.table, sizes, slots, prior_parts, left_out)
-        return Evidence(self.prior(sizes), slots, terms, silence, tally)
+        silence = ZeroBackground(len(self.features), len(sizes))
+        tally = _AmountTally(self.table, sizes, slots, prior_parts, left_out)
+        return LabelTerms(self.prior(sizes), slots, terms, silence, tally)
 
     @cached_property
     def _unit_terms(self) -> Floats:
@@ -98,12 +101,12 @@ class Multinomial:
         return self._unit_terms, self.prior(self.sizes)
 
     def scores(self, rows: Sparse) -> Floats:
-        """Rows x labels: the scores of rows of amounts, taken as queries."""
+        """Score rows of amounts as queries, giving rows x labels."""
         scores: Floats = rows @ self._unit_terms + self.prior(self.sizes)
         return scores
 
     def held_out_scores(self, rows: Sparse, label: int) -> Floats:
-        """Rows x labels: the scores of one label's training rows, each left out of the counts.
+        """Score one label's training rows, each left out of the counts.
 
         `rows` holds their amounts: `data.weights[positions]`.
         """
@@ -118,3 +121,27 @@ class Multinomial:
             scores[:, label] = row_sums(rows, rows.data * np.log2(left + alphas))
             scores[:, label] -= lengths * np.log2(self.denominators[label] - taken[label] * lengths)
         return scores + self.prior(self.sizes - taken)
+
+
+@dataclass(frozen=True, eq=False)
+class RowCounts:
+    """Every feature is a token, so slots and features are the same."""
+
+    data: Dataset
+    amounts: TermCounts
+    slots: Ints  # the query's
+    without: Ints  # a held-out row and its twins
+
+    @property
+    def sizes(self) -> Ints:
+        return self.amounts.sizes
+
+    def counts(self, features: Ints) -> Ints:
+        holders = self.data.holders[features]
+        if len(self.without):
+            is_own = find(self.data.slots_of(int(self.without[0])), features)[0]
+            holders[is_own] -= self.data.sizes - self.sizes
+        return np.where(find(self.slots, features)[0][:, None], holders, self.sizes - holders)
+
+    def prior_parts(self, features: Ints) -> Floats:
+        return self.amounts.prior_parts(features)

@@ -9,13 +9,12 @@ from scipy import sparse
 
 from nbx_widgets.data.types import Label
 from nbx_widgets.errors import NbxError, not_found
-from nbx_widgets.io.pairs import label_cells
+from nbx_widgets.io.labels import label_cells
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
-from nbx_widgets.models.networks.links import SOFTMAX
 from nbx_widgets.models.networks.model import NetworkModel
-from nbx_widgets.models.networks.network import Network
-from nbx_widgets.models.pipelines.input_format import Reads
+from nbx_widgets.models.networks.network import SOFTMAX, Network
+from nbx_widgets.models.pipelines.lineage import InputSpec
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, is_a
 from nbx_widgets.models.scale import BITS, NUMBER
 
@@ -46,7 +45,7 @@ def network_model(
     notes: tuple[str, ...] = (),
 ) -> NetworkModel:
     """Make a network's model. `labels` is empty for a number; None leaves them to y."""
-    link, known = network.layers[-1].link, [*NetworkModel.setting_names, "groups", "name"]
+    link, known = network.layers[-1].link, [*NetworkModel.option_names, "groups", "name"]
     if network.outputs > 1 and link != SOFTMAX:
         raise NbxError(
             f"The network has {network.outputs} {link.name} outputs, and one is explained at a "
@@ -55,7 +54,7 @@ def network_model(
     if unknown := [name for name in fitted.options if name not in known]:
         raise not_found("option for a network", unknown[0], known)
     labels = _labels(network, fitted) if labels is None else labels
-    data = contribution_data(fitted, Reads(network.inputs, "table"), labels)
+    data = contribution_data(fitted, InputSpec(network.inputs, "table"), labels)
     return NetworkModel(
         data=replace(
             data, name=fitted.options.get("name", "Your network"), notes=(*notes, *data.notes)

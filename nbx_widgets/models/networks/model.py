@@ -8,17 +8,21 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import special
 
-from nbx_widgets.data.matrices import blocks
-from nbx_widgets.data.ranking import top_two
+from nbx_widgets.data.arrays import blocks, top_two
 from nbx_widgets.data.types import Floats, Ints, Sparse
-from nbx_widgets.errors import NbxError, not_found
-from nbx_widgets.models.contributions import ContributionModel, Settings, Split
-from nbx_widgets.models.networks.floor import floor, input_magnitudes
-from nbx_widgets.models.networks.gradients import integrated_gradients
-from nbx_widgets.models.networks.links import SOFTMAX, Link
-from nbx_widgets.models.networks.network import Network, forward
-from nbx_widgets.models.networks.neuron import Neuron, Parts, Run
-from nbx_widgets.models.networks.rescale import rescale
+from nbx_widgets.errors import NbxError, Notice, not_found
+from nbx_widgets.models.contributions import ContributionModel
+from nbx_widgets.models.model import Capabilities, Contributions, Settings
+from nbx_widgets.models.networks.methods import (
+    ForwardPass,
+    Neuron,
+    Parts,
+    floor,
+    input_magnitudes,
+    integrated_gradients,
+    rescale,
+)
+from nbx_widgets.models.networks.network import SOFTMAX, Link, Network, Saturating, forward
 from nbx_widgets.models.pipelines.steps import is_a
 from nbx_widgets.models.scale import Scale
 
@@ -33,7 +37,7 @@ class NetworkScorer:
     scale: Scale
 
     def scores(self, inputs: Sparse) -> Floats:
-        """For labels, log probabilities in bits, less a constant."""
+        """Return the output or, for labels, log probabilities in bits, less a constant."""
         layers = self.network.layers
         widest, link = max(len(layer.biases) for layer in layers), layers[-1].link
         with np.errstate(all="ignore"):
@@ -52,8 +56,8 @@ class NetworkScorer:
 class NetworkModel(ContributionModel):
     network: Network
 
-    kind: ClassVar[str] = "network"
-    setting_names: ClassVar[tuple[str, ...]] = (
+    family: ClassVar[str] = "network"
+    option_names: ClassVar[tuple[str, ...]] = (
         "method",
         "reference",
         "threshold",
@@ -66,12 +70,15 @@ class NetworkModel(ContributionModel):
         return self.network.layers[-1].link
 
     @property
-    def description(self) -> str:
-        return f"A neural network: {self.network.shape}"
-
-    @property
-    def explains_lead(self) -> bool:
+    def _explains_lead(self) -> bool:
+        """Whether its output is one label's lead over another, and not a probability or number."""
         return self._link == SOFTMAX
+
+    @cached_property
+    def capabilities(self) -> Capabilities:
+        if not self.labels:
+            return super().capabilities
+        return replace(super().capabilities, unit="log-odds" if self._explains_lead else "chance")
 
     @property
     def nbytes(self) -> int:
@@ -83,13 +90,12 @@ class NetworkModel(ContributionModel):
         means: Floats = self.inputs[rows].sum(axis=0) / max(len(rows), 1)
         return means
 
-    def scores(self, inputs: Sparse) -> Floats:
-        return self.scorer().scores(inputs)
-
     def scorer(self) -> NetworkScorer:
         return NetworkScorer(self.network, self.scale)
 
-    def split(self, inputs: Sparse, settings: Settings, pairs: Ints | None = None) -> Split:
+    def contributions(
+        self, inputs: Sparse, settings: Settings, pairs: Ints | None
+    ) -> Contributions:
         with np.errstate(all="ignore"):  # an overflow is reported below
             run, pairs = self._run(inputs.toarray(), settings, pairs)
             baselines, contributions = self._parts(run, settings)
@@ -97,49 +103,52 @@ class NetworkModel(ContributionModel):
         if not is_finite:
             raise NbxError(_OVERFLOW)
         baselines = np.broadcast_to(baselines, len(contributions))
-        return Split(run.output.value, baselines, self.by_feature(contributions), pairs)
+        # From its floor, a saturating neuron's parts are all positive.
+        saturates = any(isinstance(layer.link, Saturating) for layer in self.network.layers[1:])
+        loses_signs = saturates and settings.method == "floor"
+        parts = self.by_feature(contributions)
+        return Contributions(run.output.value, baselines, parts, pairs, settings, loses_signs)
 
     def _run(
         self, inputs: Floats, settings: Settings, pairs: Ints | None
-    ) -> tuple[Run, Ints | None]:
+    ) -> tuple[ForwardPass, Ints | None]:
         hidden, last = self.network.layers[:-1], self.network.layers[-1]
         activities = forward(hidden, inputs)
         top = activities[-1].value if hidden else inputs
         if not self.labels:
             pairs = None
-        elif pairs is None and self.explains_lead and not settings.labels:
+        elif pairs is None and self._explains_lead and not settings.labels:
             pairs = top_two(top @ last.weights + last.biases)
         elif pairs is None:
             chosen = list(map(self.labels.index, settings.labels or self.labels[::-1]))
             pairs = np.broadcast_to(chosen, (len(inputs), 2))
-        if pairs is not None and self.explains_lead:
+        if pairs is not None and self._explains_lead:
             neuron = Neuron.difference(last, pairs[:, 0], pairs[:, 1])
         else:
             # Both links of a probability are symmetric, so the other label's is G(-z).
             signs = np.ones(len(inputs)) if pairs is None else np.where(pairs[:, 0], 1.0, -1.0)
             neuron = Neuron.only(last, signs)
-        return Run(hidden, neuron, inputs, activities, neuron.at(top)), pairs
+        return ForwardPass(hidden, neuron, inputs, activities, neuron.at(top)), pairs
 
-    def _parts(self, run: Run, settings: Settings) -> Parts:
+    def _parts(self, run: ForwardPass, settings: Settings) -> Parts:
         if settings.method == "floor":
             return floor(run, self._magnitudes, settings.threshold, settings.steps)
         if settings.reference is None:
             raise NbxError(
-                f"The method {settings.method!r} compares with a typical row. Pass X, whose mean "
-                'is used, or a row as reference=; or use method="floor".'
+                Notice(
+                    "{problem} Pass X, whose mean is used, or a row as reference=; or use "
+                    'method="floor".',
+                    "no_reference_row",
+                    problem=f"The method {settings.method!r} compares with a typical row.",
+                )
             )
         method = rescale if settings.method == "reference" else integrated_gradients
         return method(run, settings.reference.inputs, settings.threshold, settings.steps)
 
-    @property
-    def plain_settings(self) -> Settings:
-        reference = self.settings.reference
-        return Settings("reference" if reference else "floor", reference)
-
     @cached_property
     def _magnitudes(self) -> list[float]:
         rows, hidden = self.inputs[self.data.typical_positions], self.network.layers[:-1]
-        each = [input_magnitudes(hidden, rows[own].toarray()) for own in blocks(*rows.shape)]
+        each = [input_magnitudes(hidden, rows[at].toarray()) for at in blocks(*rows.shape)]
         magnitudes: list[float] = np.max(each, axis=0).tolist()
         return magnitudes
 
@@ -163,29 +172,33 @@ class NetworkModel(ContributionModel):
         return super()._setting(name, value)
 
     def checked(self) -> Self:
-        threshold = self.threshold_in(super().checked().settings)
+        threshold = self._deciding_threshold(self.settings())
         return self if threshold == self.threshold else replace(self, threshold=threshold)
 
     def with_threshold(self, threshold: object) -> Self:
-        """Any value that the output can reach. Between two labels it decides, too."""
+        """Take any value that the output can reach. Between two labels it decides, too."""
         return replace(self, options={**self.options, "threshold": threshold}).checked()
 
-    def threshold_in(self, settings: Settings) -> float | None:
+    def with_settings(self, settings: Settings) -> Self:
+        return self.using(threshold=self._deciding_threshold(settings))
+
+    def _deciding_threshold(self, settings: Settings) -> float | None:
+        """Find the threshold on the second of two labels that these settings stand for."""
         threshold = settings.threshold
-        if threshold is None or not self.takes_threshold or not 0 < threshold < 1:
+        if threshold is None or not self.capabilities.takes_threshold or not 0 < threshold < 1:
             return None
-        is_of_first = settings.labels == self.labels and not self.explains_lead
+        is_of_first = settings.labels == self.labels and not self._explains_lead
         return 1 - threshold if is_of_first else threshold
 
     def using(self, **changes: Any) -> Self:
         """The root of an output that is a probability moves with the threshold."""
         other = super().using(**changes)
-        if other.threshold != self.threshold and not self.explains_lead:
-            vars(other).pop("settings", None)
+        if other.threshold != self.threshold and not self._explains_lead:
+            vars(other).pop("_default_settings", None)
             vars(other)["options"] = {**self.options, "threshold": other.threshold, "labels": None}
         return other
 
-    def own_answers(self, source: Any, raw: Any) -> tuple[str, Floats]:
+    def own_answers(self, source: Any, raw: Any) -> Floats:
         if is_a(source, "Module", library="torch"):
             from nbx_widgets.models.networks.pytorch import outputs_of
 
@@ -195,7 +208,7 @@ class NetworkModel(ContributionModel):
         else:
             return super().own_answers(source, raw)
         is_one_chance = outputs.shape[1] < len(self.labels)
-        return "output", np.hstack([1 - outputs, outputs]) if is_one_chance else outputs
+        return np.hstack([1 - outputs, outputs]) if is_one_chance else outputs
 
 
 def _threshold(value: object, link: Link) -> float:

@@ -108,8 +108,8 @@ class _Stack:
 
 def _parts(module: Any) -> Iterator[tuple[type, Any]]:
     # A subclass that has its own `forward` may compute anything.
-    own: Any = type(module)
-    kind = next((k for k in _KINDS if isinstance(module, k) and own.forward is k.forward), None)
+    given: Any = type(module)
+    kind = next((k for k in _KINDS if isinstance(module, k) and given.forward is k.forward), None)
     if kind is None:
         raise NbxError(
             f"{type(module).__name__} cannot be explained. Give a torch.nn.Sequential of "

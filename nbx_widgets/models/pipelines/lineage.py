@@ -1,12 +1,15 @@
-"""Which raw column, and which token of it, each of a model's inputs comes from."""
+"""What a fitted model reads: the form of its rows, and where each of its inputs comes from."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, flattened, is_a
 
@@ -174,3 +177,241 @@ def places_of(transformer: Any, chosen: Any) -> list[int]:
     else:
         found = places.iloc[list(chosen) if isinstance(chosen, pd.Series | tuple) else chosen]
     return [int(place) for place in np.atleast_1d(found)]
+
+
+# More columns than this are a sign that they are tokens, and not measurements.
+_WIDE = 100
+MOST_CELLS = 200_000_000
+
+Form = Literal["documents", "table", "matrix"]
+
+
+class InputSpec(NamedTuple):
+    """What an estimator makes of its inputs. Its family says so, and the pipeline does the rest."""
+
+    width: int
+    prefers: Literal["table", "matrix"] | None = None  # where X could be either
+    is_dense: bool = False  # it cannot be given a sparse matrix
+    threshold: float | None = None  # it only sees whether an input is above this
+    codes: Sequence[tuple[int, int]] = ()  # by input: how many whole values, and a typical one
+    gaps: Literal["never", "as in X", "always"] = "never"  # where it takes a missing number
+
+
+@dataclass(frozen=True, eq=False)
+class InputFormat:
+    form: Form
+    names: Sequence[str]  # of the raw columns, as the user sees them
+    fitted_names: Sequence[str] | None  # if it was fitted on a DataFrame
+    is_dense: bool = False  # it cannot be given a sparse matrix
+
+    def table(self, rows: Any) -> pd.DataFrame:
+        """Return X with its columns under `names`, and any others that it has."""
+        if self.form == "documents":
+            return _documents(rows).to_frame(self.names[0])
+        if isinstance(rows, pd.DataFrame):
+            frame = rows.rename(columns=str)
+            if frame.columns.has_duplicates:
+                twice = frame.columns[frame.columns.duplicated()][0]
+                raise NbxError(f"X has two columns named {twice!r}. Give each its own name.")
+            if set(self.names) <= set(frame.columns):
+                return frame
+            if self.fitted_names is None:
+                self._check_width(frame)
+                return frame.set_axis(list(self.names), axis=1)
+            for name in self.fitted_names:
+                if name not in frame.columns:
+                    raise NbxError(f"X lacks the column {name!r}, which the model was fitted on.")
+            return frame.rename(columns=dict(zip(self.fitted_names, self.names, strict=True)))
+        if sparse.issparse(rows):
+            check_cells(rows.shape[0], rows.shape[-1])
+        grid = rows.toarray() if sparse.issparse(rows) else _grid(rows)
+        self._check_width(grid)
+        frame = pd.DataFrame(grid, columns=list(self.names), dtype=grid.dtype, copy=True)
+        inferred = frame.infer_objects()
+        for name in frame.columns if grid.dtype == object else ():
+            # As text, pandas would turn None into NaN, and a pipeline tells the two apart.
+            if any(cell is None for cell in frame[name]):
+                inferred[name] = frame[name]
+        return inferred
+
+    def matrix(self, rows: Any) -> Sparse:
+        """Return a copy of X as a tidy sparse matrix."""
+        if isinstance(rows, pd.DataFrame):
+            rows = self.table(rows)[list(self.names)]
+            rows = rows.sparse.to_coo() if hasattr(rows, "sparse") else rows.to_numpy(dtype=float)
+        elif not sparse.issparse(rows):
+            rows = _grid(rows)
+        self._check_width(rows)
+        return tidied(rows)
+
+    def of_table(self, frame: pd.DataFrame) -> Any:
+        """Copy a table's rows as the model takes them. It may overwrite the copy."""
+        if self.form == "documents":
+            return frame[self.names[0]].tolist()
+        frame = frame[list(self.names)]
+        if self.fitted_names is None:
+            return frame.to_numpy(copy=True)
+        return frame.set_axis(list(self.fitted_names), axis=1).copy()
+
+    def of_matrix(self, matrix: Sparse) -> Any:
+        if self.fitted_names is None and not self.is_dense:
+            return matrix.copy()
+        return self.of_array(matrix.toarray())
+
+    def of_array(self, rows: Floats) -> Any:
+        names = self.fitted_names
+        return rows if names is None else pd.DataFrame(rows, columns=list(names))
+
+    def of_columns(self, columns: Sequence[Any]) -> Any:
+        """Join an array for each raw column, as the model takes them."""
+        if self.form == "documents":
+            return columns[0].tolist()
+        if all(cells.dtype == float for cells in columns):
+            return self.of_array(np.column_stack(columns))
+        if self.fitted_names is None:
+            return np.column_stack([cells.astype(object) for cells in columns])
+        pairs = zip(self.fitted_names, columns, strict=True)
+        return pd.DataFrame({name: pd.Series(cells, dtype=cells.dtype) for name, cells in pairs})
+
+    def _check_width(self, rows: Any) -> None:
+        if rows.shape[1:] != (len(self.names),):
+            hint = "; for texts, pass the whole Pipeline" if rows.shape[1:] in ((), (1,)) else ""
+            raise NbxError(
+                f"The model reads rows of {len(self.names):,} values, but X has the shape "
+                f"{rows.shape}. Pass X as it was given to fit{hint}."
+            )
+
+
+def check_cells(rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        raise NbxError(
+            f"{rows:,} rows of {columns:,} columns are more than {MOST_CELLS:,} values. "
+            "Pass a sample of the rows."
+        )
+
+
+def default_names(count: int) -> list[str]:
+    return [f"x{place}" for place in range(count)]
+
+
+def tidied(rows: Any) -> Sparse:
+    """Return a CSR copy of floats, with sorted entries and no stored zero."""
+    if not sparse.issparse(rows):
+        return sparse.csr_array(np.asarray(rows, dtype=float))
+    matrix = sparse.csr_array(rows, dtype=float, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _grid(rows: Any) -> Any:
+    """Make an array. A list becomes objects, or one word would turn its numbers into text."""
+    return np.asarray(rows, dtype=None if hasattr(rows, "shape") else object)
+
+
+def _documents(rows: Any) -> "pd.Series[Any]":
+    if isinstance(rows, pd.DataFrame) and rows.shape[1] == 1:
+        return rows.iloc[:, 0]
+    if isinstance(rows, pd.Series):
+        return rows
+    if not pd.api.types.is_list_like(rows) or getattr(rows, "ndim", 1) != 1:
+        raise NbxError("The pipeline reads texts, so X is a list or a Series with one text a row.")
+    documents = rows.tolist() if isinstance(rows, np.ndarray) else rows
+    return pd.Series(np.fromiter(documents, dtype=object)).infer_objects()
+
+
+def input_format_of(
+    first: Any,
+    width: int | None,
+    reads: InputSpec,
+    lineage: Lineage,
+    rows: Any,
+    feature_names: list[str] | None,
+) -> InputFormat:
+    """Work out the format. `first` is the first step, which has no `width` if it reads texts."""
+    if width is None:
+        name = rows.columns[0] if isinstance(rows, pd.DataFrame) else getattr(rows, "name", None)
+        return InputFormat("documents", [name if isinstance(name, str) else "text"], None)
+    fitted = list(first.feature_names_in_) if hasattr(first, "feature_names_in_") else None
+    if feature_names is not None:
+        names = feature_names
+        if len(names) != width:
+            raise NbxError(
+                f"The model reads {width:,} columns, but feature_names has {len(names):,}."
+            )
+    elif fitted is None and isinstance(rows, pd.DataFrame) and rows.shape[1] == width:
+        names = [str(name) for name in rows.columns]
+    else:
+        names = fitted or default_names(width)
+
+    if lineage.by_column or lineage.moves_zero or reads.codes:
+        is_matrix = False
+    elif lineage.weighs_tokens or reads.prefers == "matrix":
+        is_matrix = True
+    elif reads.prefers == "table":
+        is_matrix = sparse.issparse(rows) and width > _WIDE
+    elif rows is None:
+        is_matrix = fitted is None and width > _WIDE and not reads.is_dense
+    else:
+        is_matrix = sparse.issparse(rows) or _looks_like_tokens(rows)
+    return InputFormat("matrix" if is_matrix else "table", names, fitted, reads.is_dense)
+
+
+def _looks_like_tokens(rows: Any) -> bool:
+    """Tell whether a dense X is all 0 and 1, or wide, never negative and nearly all 0."""
+    grid = np.asarray(rows)
+    if grid.ndim != 2 or grid.dtype.kind not in "biuf" or not grid.size or not grid.min() >= 0:
+        return False
+    entries = grid[grid != 0]
+    return bool((entries == 1).all() or (grid.shape[1] > _WIDE and entries.size < grid.size / 10))
+
+
+def checked_names(feature_names: Iterable[object]) -> list[str]:
+    # A vocabulary_ lists its words in another order than the columns.
+    if isinstance(feature_names, dict | set) or not pd.api.types.is_list_like(feature_names):
+        raise NbxError("feature_names is a list of names, in the order of the columns of X.")
+    names = [str(name) for name in feature_names]
+    if len(set(names)) < len(names):
+        twice = Counter(names).most_common(1)[0][0]
+        raise NbxError(f"feature_names has {twice!r} twice. Give each column its own name.")
+    return names
+
+
+@dataclass(frozen=True, eq=False)
+class Standardiser:
+    """The step before a demo's network: numbers standardised, and categories one-hot encoded."""
+
+    scalings: Mapping[int, tuple[float, float]]  # by column: its mean and standard deviation
+    categories: Mapping[int, Any]
+
+    @classmethod
+    def of(cls, training: pd.DataFrame) -> "Standardiser":
+        scalings, categories = {}, {}
+        for place, (_, cells) in enumerate(training.items()):
+            if pd.api.types.is_numeric_dtype(cells):
+                scalings[place] = float(cells.mean()), float(np.std(cells))
+            else:
+                categories[place] = np.array(sorted(set(cells)), dtype=object)
+        return cls(scalings, categories)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.scalings) + len(self.categories)
+
+    def transform(self, rows: Any) -> Floats:
+        inputs = []
+        for place, cells in enumerate(np.asarray(rows).T):
+            if place in self.categories:
+                inputs.append(cells[:, None] == self.categories[place])
+            else:
+                mean, deviation = self.scalings[place]
+                inputs.append((cells[:, None].astype(float) - mean) / deviation)
+        return np.hstack(inputs).astype(float)
+
+    def trace(self, lineage: Lineage, origins: list[Origin]) -> list[Origin]:
+        lineage.by_column = True
+        lineage.categories |= {
+            at: Categories(values, False) for at, values in self.categories.items()
+        }
+        widths = (len(self.categories.get(origin.column, [0])) for origin in origins)
+        return [Origin(at, None, False) for at, width in enumerate(widths) for _ in range(width)]

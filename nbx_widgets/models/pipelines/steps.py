@@ -25,7 +25,7 @@ def several_targets(name: str) -> NbxError:
 
 
 @dataclass(frozen=True, eq=False)
-class Resampling:
+class Resampler:
     """A sampler such as SMOTE, which changes the rows to learn from and leaves queries alone."""
 
     sampler: Any
@@ -81,7 +81,7 @@ def taken_apart(fitted: Any) -> tuple[list[Any], Any, list[Any]]:
     if isinstance(fitted, type):
         raise NbxError(f"{fitted.__name__} is a class. Make a model from it, and fit that.")
     *steps, final = flattened(fitted) or [fitted]
-    steps = [Resampling(step) if hasattr(step, "fit_resample") else step for step in steps]
+    steps = [Resampler(step) if hasattr(step, "fit_resample") else step for step in steps]
     name = type(final).__name__
     if is_a(final, "BaseSearchCV"):
         raise NbxError(f"This {name} holds no fitted model. Call fit, with refit=True.")

@@ -9,17 +9,15 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.errors import NbxError
-from nbx_widgets.io.pairs import label_cells
-from nbx_widgets.models.answers import Answers
+from nbx_widgets.io.labels import label_cells
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.pipelines.input_format import Reads
-from nbx_widgets.models.pipelines.lineage import places_of
-from nbx_widgets.models.pipelines.recoding import Recoding
-from nbx_widgets.models.pipelines.rows import pipeline_of
+from nbx_widgets.models.pipelines.black_box import BlackBox, TableCodec
+from nbx_widgets.models.pipelines.dataset import pipeline_of
+from nbx_widgets.models.pipelines.featurizer import reading
+from nbx_widgets.models.pipelines.lineage import InputSpec, places_of
 from nbx_widgets.models.pipelines.steps import fitted_names, flattened, is_a
-from nbx_widgets.models.pipelines.transformers import reading
 from nbx_widgets.models.sampled.sampler import BACKGROUND, Sampler
 from nbx_widgets.models.shapley import shapley_model
 
@@ -31,33 +29,33 @@ def adapt(fitted: Fitted) -> Model:
     """Adapt any model. `fitted.final` is the whole of it."""
     final = fitted.final
     fitted.allow_options(["groups", *([] if hasattr(final, "classes_") else ["labels"])])
-    if fitted.recoding is None:
+    if fitted.codec is None:
         with reading("X"):
-            fitted = replace(fitted, recoding=_recoding(fitted))
-    recoding, trainer = fitted.recoding, fitted.trainer()
-    assert recoding is not None
+            fitted = replace(fitted, codec=_codec(fitted))
+    codec, trainer = fitted.codec, fitted.trainer()
+    assert codec is not None
     with reading("X"):
-        tried = sparse.csr_array(recoding.transform(_some_rows(fitted, recoding)))
+        tried = sparse.csr_array(codec.transform(_some_rows(fitted, codec)))
     seen = label_cells(fitted.y).dropna().unique().tolist()
-    answers = Answers.of(
+    answers = BlackBox.of(
         trainer.final if trainer else final,
         fitted.name,
-        recoding.table(tried),
+        codec.table(tried),
         fitted.options.get("labels"),
         seen,
     )
-    reads = Reads(
-        recoding.input_count,
-        "matrix" if recoding.container == "sparse" else "table",
-        gaps="always" if _takes_gaps(answers, recoding, tried) else "as in X",
+    reads = InputSpec(
+        codec.input_count,
+        "matrix" if codec.container == "sparse" else "table",
+        gaps="always" if _takes_gaps(answers, codec, tried) else "as in X",
     )
     labels = answers.labels
     data = fitted.dataset(reads, labels) if labels else contribution_data(fitted, reads, ())
     rows = np.random.default_rng(_SEED).permutation(data.typical_positions)[:BACKGROUND]
     sampler = Sampler(
         answers=answers,
-        recoding=recoding,
-        owners=data.encoder.owners,
+        codec=codec,
+        owners=data.featurizer.owners,
         is_token=data.features.is_token,
         background=data.as_read.weights[rows],
     )
@@ -67,33 +65,33 @@ def adapt(fitted: Fitted) -> Model:
     )
 
 
-def _some_rows(fitted: Fitted, recoding: Recoding) -> Any:
+def _some_rows(fitted: Fitted, codec: TableCodec) -> Any:
     if fitted.rows is None:
-        rows = fitted.reaching(recoding.names)
+        rows = fitted.reaching(codec.names)
         rows = sparse.csr_array(rows) if sparse.issparse(rows) else rows
         return getattr(rows, "iloc", rows)[:_TRIED]
-    encoder, rows = pipeline_of(fitted.rows), fitted.rows.training_positions[:_TRIED]
-    return encoder.transformers.raw_table(fitted.rows.frame.iloc[rows], encoder.columns)
+    featurizer, rows = pipeline_of(fitted.rows), fitted.rows.training_positions[:_TRIED]
+    return featurizer.transformers.raw_table(fitted.rows.frame.iloc[rows], featurizer.columns)
 
 
-def _takes_gaps(answers: Answers, recoding: Recoding, tried: Any) -> bool:
-    if recoding.container == "sparse":
+def _takes_gaps(answers: BlackBox, codec: TableCodec, tried: Any) -> bool:
+    if codec.container == "sparse":
         return False
-    row = tried[[0], : len(recoding.kept)].toarray()
-    row[:, ~np.isin(recoding.kept, list(recoding.codes))] = np.nan
+    row = tried[[0], : len(codec.kept)].toarray()
+    row[:, ~np.isin(codec.kept, list(codec.codes))] = np.nan
     try:
         with np.errstate(all="ignore"):
-            answers.scores(recoding.table(sparse.csr_array(row)))
+            answers.scores(codec.table(sparse.csr_array(row)))
     except NbxError:
         return False
     return True
 
 
-def _recoding(fitted: Fitted) -> Recoding:
+def _codec(fitted: Fitted) -> TableCodec:
     names = _names(fitted.final, fitted.X)
     rows = fitted.reaching(names)
     if sparse.issparse(rows):
-        return Recoding.of(rows, None)
+        return TableCodec.of(rows, None)
     grid = rows if isinstance(rows, pd.DataFrame | np.ndarray) else np.array(rows, dtype=object)
     is_flat = grid.ndim == 1 and any(isinstance(cell, str) for cell in grid)
     if not (is_flat or grid.ndim == 2) or not len(grid):
@@ -102,7 +100,7 @@ def _recoding(fitted: Fitted) -> Recoding:
             "For any other input, explain a function that takes such rows and converts them."
         )
     if is_flat:
-        return Recoding.of(rows, None, texts=[0])
+        return TableCodec.of(rows, None, texts=[0])
     width = getattr(fitted.final, "n_features_in_", grid.shape[1])
     if width != grid.shape[1]:
         raise NbxError(
@@ -124,7 +122,7 @@ def _recoding(fitted: Fitted) -> Recoding:
         texts += [at for at in _free_places(first, unread | alone) if _is_text(frame.iloc[:, at])]
     else:
         texts = [at for at in range(width) if _is_text(frame.iloc[:, at])]
-    return Recoding.of(rows, names, texts=texts).leaving_out(unread)
+    return TableCodec.of(rows, names, texts=texts).leaving_out(unread)
 
 
 def _free_places(transformer: Any, taken: set[int]) -> set[int]:

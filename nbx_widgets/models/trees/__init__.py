@@ -1,1 +1,1 @@
-"""Decision trees, forests and boosters. docs/trees.md has the mathematics."""
+"""Decision trees, forests and boosters."""

@@ -13,8 +13,8 @@ from nbx_widgets.errors import NbxError
 from nbx_widgets.models.contributions import contribution_data
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.pipelines.input_format import Reads
-from nbx_widgets.models.pipelines.recoding import Recoding
+from nbx_widgets.models.pipelines.black_box import TableCodec
+from nbx_widgets.models.pipelines.lineage import InputSpec
 from nbx_widgets.models.pipelines.steps import booster_library, fitted_names, is_a, several_targets
 from nbx_widgets.models.scale import BITS, NUMBER, PROBABILITY
 from nbx_widgets.models.shapley import shapley_model
@@ -40,11 +40,11 @@ def adapt(fitted: Fitted) -> Model | None:
         raise several_targets(fitted.name)
     labels = fitted.labels
     fitted.allow_options([] if labels else ["groups"])
-    fitted = fitted if fitted.recoding else replace(fitted, recoding=_recoding(fitted))
-    assert fitted.recoding is not None
-    is_sparse = sparse.issparse(fitted.X) or (fitted.X is None and fitted.recoding.width > 100)
-    reads = Reads(
-        fitted.recoding.input_count,
+    fitted = fitted if fitted.codec else replace(fitted, codec=_codec(fitted))
+    assert fitted.codec is not None
+    is_sparse = sparse.issparse(fitted.X) or (fitted.X is None and fitted.codec.width > 100)
+    reads = InputSpec(
+        fitted.codec.input_count,
         "matrix" if sparse.issparse(fitted.X) else "table",
         is_dense=not is_sparse,
         gaps="as in X" if kind is scikit.Booster else "always",
@@ -54,8 +54,8 @@ def adapt(fitted: Fitted) -> Model | None:
     trainer = fitted.trainer()
     ensemble = kind(
         estimator=trainer.final if trainer else final,
-        recoding=fitted.recoding,
-        owners=data.encoder.owners,
+        codec=fitted.codec,
+        owners=data.featurizer.owners,
         feature_count=len(data.features),
         to_scores=to_scores,
         offset=offset,
@@ -75,7 +75,7 @@ def declared_categories(final: Any) -> Mapping[int, list[Any] | None]:
     """Return the values of each categorical column; None where only X can tell."""
     if (kind := _kind_of(final)) is None:
         return {}
-    if issubclass(kind, libraries.Library):
+    if issubclass(kind, libraries.LibraryBooster):
         return libraries.declared_categories(final)
     return scikit.declared_categories(final)
 
@@ -95,7 +95,7 @@ def _scoring(fitted: Fitted, *, is_forest: bool) -> tuple[Floats, Floats]:
     return bits * (np.eye(count) if count > 2 else np.array([[0.0, 1]])), np.zeros(count)
 
 
-def _recoding(fitted: Fitted) -> Recoding:
+def _codec(fitted: Fitted) -> TableCodec:
     final, width = fitted.final, fitted.final.n_features_in_
     names = fitted_names(final, getattr(fitted.X, "columns", ()))
     rows = fitted.reaching(names)
@@ -110,7 +110,7 @@ def _recoding(fitted: Fitted) -> Recoding:
         declared = pd.CategoricalDtype(None if known is None else pd.Index(known).dropna())
         is_declared = isinstance(dtypes[place], pd.CategoricalDtype)
         categories[place] = dtypes[place] if is_declared else declared
-    return Recoding.of(rows, names, categories)
+    return TableCodec.of(rows, names, categories)
 
 
 def _gives_sparse(step: Any) -> bool:

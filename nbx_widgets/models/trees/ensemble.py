@@ -1,33 +1,114 @@
-"""What all models of trees share: the way from the trees' outputs to scores and features."""
+"""What all models of trees share: their scores, their parts, and each training row's share."""
 
 from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit, softmax
 
+from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.matrices import blocks
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
-from nbx_widgets.models.answers import Answers, EstimatorScorer
 from nbx_widgets.models.model import Influence
-from nbx_widgets.models.pipelines.recoding import Recoding
-from nbx_widgets.models.pipelines.transformers import reading
+from nbx_widgets.models.pipelines.black_box import BlackBox, EstimatorScorer, TableCodec
+from nbx_widgets.models.pipelines.featurizer import reading
 from nbx_widgets.models.scale import PROBABILITY
-from nbx_widgets.models.shapley import Predictor, Values, gain
-from nbx_widgets.models.trees.shares import Boosting, gradient_shares
+from nbx_widgets.models.shapley import ShapleySource, ShapleyValues, gain
+
+
+class TreeSample(NamedTuple):
+    """One tree of a forest, as far as a query goes."""
+
+    draws: Floats  # how often each row was drawn for it
+    label_totals: Floats | None  # the weight of each label's rows at its root
+    leaf_total: float  # the weight of the rows in the query's leaf
+
+
+def forest_weights(
+    is_beside: Bools, trees: Iterable[TreeSample], codes: Ints
+) -> tuple[Floats, bool]:
+    """Each row's weight in the mean that a forest predicts; and whether the trees bear those out.
+
+    `is_beside` is rows x trees: whether the row is in the query's leaf.
+    """
+    weights, is_borne_out = np.zeros(len(codes)), True
+    for beside, (draws, label_totals, leaf_total) in zip(is_beside.T, trees, strict=True):
+        drawn_here = draws[beside]
+        if label_totals is not None:  # which gives the class weights, however they were set
+            drawn = np.bincount(codes, draws, len(label_totals))
+            drawn_here = drawn_here * (label_totals / np.maximum(drawn, 1))[codes[beside]]
+        if drawn_here.any():
+            weights[beside] += drawn_here / drawn_here.sum()
+        is_borne_out &= bool(np.isclose(drawn_here.sum(), leaf_total))
+    return weights / is_beside.shape[1], is_borne_out
+
+
+class Boosting(NamedTuple):
+    """A leaf's value is −rate · Σ gradients / (curvature · Σ second derivatives + penalty)."""
+
+    leaves: Callable[[Any], Ints]  # rows x trees, as places in `values`; stage by stage
+    values: Floats
+    tree_count: int
+    rate: float
+    penalty: float
+    is_log_loss: bool  # or else squared errors
+    curvature: float = 1.0
+    label_weights: Floats | None = None
+
+
+def gradient_shares(
+    boosting: Boosting,
+    query: Any,
+    outputs: Floats,
+    tables: Callable[[], Iterable[tuple[slice, Any]]],
+    targets: Floats,
+    weights: Floats,
+) -> tuple[Floats, Floats]:
+    """Return each row's share of the weighted sum of the query's `outputs`, and their start."""
+    reached = boosting.leaves(query).reshape(-1, len(outputs))
+    start = outputs - boosting.values[reached].sum(axis=0)
+
+    def in_its_leaves() -> Iterator[tuple[Floats, Floats]]:
+        """Yield the gradients and the second derivatives, as rows x stages x outputs."""
+        for rows, table in tables():
+            leaves = boosting.leaves(table).reshape(-1, *reached.shape)
+            steps = boosting.values[leaves]
+            first, second = _derivatives(boosting, start + steps.cumsum(1) - steps, targets[rows])
+            yield first * (leaves == reached), second * (leaves == reached)
+
+    # Twice over the rows, as keeping their gradients would take rows x trees of memory.
+    totals = np.sum([second.sum(axis=0) for _, second in in_its_leaves()], axis=0)
+    totals = boosting.curvature * totals + boosting.penalty
+    rates = np.divide(
+        -boosting.rate * weights, totals, out=np.zeros(reached.shape), where=totals > 0
+    )
+    return np.concatenate([np.tensordot(first, rates) for first, _ in in_its_leaves()]), start
+
+
+def _derivatives(boosting: Boosting, outputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    truths, count = targets[:, None, None], outputs.shape[2]
+    if not boosting.is_log_loss:
+        return outputs - truths, np.ones_like(outputs)
+    chances = expit(outputs) if count == 1 else softmax(outputs, axis=2)
+    is_true = truths == (1 if count == 1 else np.arange(count))
+    by_label = boosting.label_weights
+    weights = 1.0 if by_label is None else by_label[truths.astype(np.intp)]
+    return weights * (chances - is_true), weights * chances * (1 - chances)
+
 
 _ADDS_UP = 1e-4  # boosters keep their gradients in float32
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Ensemble(Predictor):
+class Ensemble(ShapleySource):
     """It has one output for a number or for two labels, and else one for each label."""
 
     estimator: Any
-    recoding: Recoding
+    codec: TableCodec
     owners: Ints  # the feature of each input
     feature_count: int
     to_scores: Floats  # outputs x labels
@@ -36,7 +117,7 @@ class Ensemble(Predictor):
 
     @abstractmethod
     def outputs(self, table: Any) -> Floats:
-        """Rows x outputs, as the estimator itself gives them."""
+        """Return rows x outputs, as the estimator itself gives them."""
 
     @property
     @abstractmethod
@@ -49,17 +130,17 @@ class Ensemble(Predictor):
 
     @abstractmethod
     def boosting(self, data: Dataset) -> Boosting | None:
-        """None unless the values of its leaves follow from the gradients of a loss that we know."""
+        """Describe the boosting, if the leaves follow from the gradients of a loss that we know."""
 
     def as_given(self, raw: Any) -> Any:
-        if not (self.is_bare and self.recoding.codes):
+        if not (self.is_bare and self.codec.codes):
             return raw
-        return self.recoding.table(sparse.csr_array(self.recoding.transform(raw)))
+        return self.codec.table(sparse.csr_array(self.codec.transform(raw)))
 
     def _tables(self, inputs: Sparse, width: int) -> Any:
         """Blocks of rows, each with its table. What is worked out for a row is this wide."""
-        width += 0 if self.recoding.container == "sparse" else self.recoding.width
-        return ((own, self.recoding.table(inputs[own])) for own in blocks(inputs.shape[0], width))
+        width += 0 if self.codec.container == "sparse" else self.codec.width
+        return ((rows, self.codec.table(inputs[rows])) for rows in blocks(inputs.shape[0], width))
 
     def scores(self, inputs: Sparse) -> Floats:
         with reading("these values"):
@@ -71,15 +152,15 @@ class Ensemble(Predictor):
     def scorer(self) -> EstimatorScorer:
         name = type(self.estimator).__name__
         if len(self.offset) > 1:
-            answers = Answers(self.estimator, name, "predict_proba", scale=PROBABILITY)
-            return EstimatorScorer(answers, self.recoding)
+            answers = BlackBox(self.estimator, name, "predict_proba", scale=PROBABILITY)
+            return EstimatorScorer(answers, self.codec)
         scaling = float(self.to_scores[0, 0]), float(self.offset[0])
-        return EstimatorScorer(Answers(self.estimator, name, "predict"), self.recoding, *scaling)
+        return EstimatorScorer(BlackBox(self.estimator, name, "predict"), self.codec, *scaling)
 
     @cached_property
     def _by_feature(self) -> Sparse:
-        """Features x used columns."""
-        kept = self.recoding.kept
+        """The matrix that adds the used columns up to features."""
+        kept = self.codec.kept
         places = np.flatnonzero(np.isin(self.used, kept))
         entries = np.ones(len(places)), (self.owners[kept.searchsorted(self.used[places])], places)
         return sparse.csr_array(entries, shape=(self.feature_count, len(self.used)))
@@ -88,13 +169,13 @@ class Ensemble(Predictor):
     def parts_width(self) -> int:
         return min(len(self.used), self.feature_count)
 
-    def values(self, row: Sparse) -> Values:
+    def values(self, row: Sparse) -> ShapleyValues:
         with reading("these values"):
             every = np.ones((len(self.to_scores), 1), dtype=bool)
-            bases, by_column = self.contributions(self.recoding.table(row), every)
+            bases, by_column = self.contributions(self.codec.table(row), every)
         values = (self._by_feature @ by_column[..., 0].T) @ self.to_scores
         features = np.flatnonzero(values.any(axis=1))
-        return Values(bases @ self.to_scores + self.offset, features, values[features])
+        return ShapleyValues(bases @ self.to_scores + self.offset, features, values[features])
 
     def gains(self, inputs: Sparse, pairs: Ints) -> tuple[Floats, Sparse]:
         a, b = pairs.T
@@ -112,7 +193,7 @@ class Ensemble(Predictor):
     def influence(self, data: Dataset, row: Sparse, a: int, b: int) -> Influence | None:
         if (boosting := self.boosting(data)) is None:
             return None
-        rows, query = data.training_positions, self.recoding.table(row)
+        rows, query = data.training_positions, self.codec.table(row)
         inputs, weights = data.as_read.weights[rows], gain(self.to_scores, a, b)
         shares, starts = gradient_shares(
             boosting,
@@ -126,7 +207,7 @@ class Ensemble(Predictor):
         return self._accounted(row, a, b, Influence(rows, shares, "gradient shares", True, start))
 
     def _targets(self, data: Dataset) -> Floats:
-        """By training row: its label's code, or its number in the units of the trees."""
+        """Return each training row's label code, or its number in the units of the trees."""
         truths = data.truths[data.training_positions]
         return truths if data.labels else (truths - self.offset[0]) / self.to_scores[0, 0]
 

@@ -13,22 +13,21 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.models.fitted import label_weights
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, several_targets
-from nbx_widgets.models.trees.ensemble import Ensemble
-from nbx_widgets.models.trees.shares import Boosting
+from nbx_widgets.models.trees.ensemble import Boosting, Ensemble
 
 _AFFORDABLE = 500_000  # trees x rows
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Library(Ensemble):
+class LibraryBooster(Ensemble):
     @abstractmethod
     def own_contributions(self, table: Any) -> Floats:
-        """In the order of rows x outputs x columns, with the base as a last column."""
+        """Ask the library for rows x outputs x columns, with the base as a last column."""
 
     @property
     @abstractmethod
     def stage_count(self) -> int:
-        """Of those that it predicts with, which are fewer after stopping early."""
+        """The number of stages that it predicts with, which is smaller after stopping early."""
 
     @property
     def affordable_rows(self) -> int:
@@ -36,7 +35,7 @@ class Library(Ensemble):
 
     @property
     def used(self) -> Ints:
-        return np.arange(self.recoding.width)
+        return np.arange(self.codec.width)
 
     def contributions(self, table: Any, is_wanted: Bools) -> tuple[Floats, Floats]:
         values = np.asarray(self.own_contributions(table), dtype=float)
@@ -44,7 +43,7 @@ class Library(Ensemble):
         return values[:, -1, 0], values[:, :-1]
 
     def unexplained(self, row: Sparse) -> float:
-        table = self.recoding.table(row)
+        table = self.codec.table(row)
         try:
             bases, values = self.contributions(table, np.ones((len(self.to_scores), 1), dtype=bool))
         except Exception as error:  # each library has a type of its own
@@ -65,7 +64,7 @@ class Library(Ensemble):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class XGBoost(Library):
+class XGBoost(LibraryBooster):
     @property
     def stage_count(self) -> int:
         booster = self.estimator.get_booster()
@@ -74,12 +73,12 @@ class XGBoost(Library):
     def _predict(self, table: Any, **options: Any) -> Any:
         from xgboost import DMatrix  # imported by now, as this is one of its models
 
-        own = self.estimator
+        model = self.estimator
         matrix = DMatrix(
-            table, missing=own.missing, enable_categorical=True, feature_types=own.feature_types
+            table, missing=model.missing, enable_categorical=True, feature_types=model.feature_types
         )
-        stages = (0, 0 if own.booster == "gblinear" else self.stage_count)
-        return own.get_booster().predict(matrix, iteration_range=stages, **options)
+        stages = (0, 0 if model.booster == "gblinear" else self.stage_count)
+        return model.get_booster().predict(matrix, iteration_range=stages, **options)
 
     def outputs(self, table: Any) -> Floats:
         outputs: Floats = self._predict(table, output_margin=True, strict_shape=True)
@@ -96,7 +95,7 @@ class XGBoost(Library):
         return json.loads(self.estimator.get_booster().save_raw("json"))["learner"]
 
     def boosting(self, data: Dataset) -> Boosting | None:
-        own, trees = self.estimator, self._learner["gradient_booster"]
+        model, trees = self.estimator, self._learner["gradient_booster"]
         losses = "binary:logistic", "multi:softprob", "multi:softmax", "reg:squarederror"
         if self._learner["objective"]["name"] not in losses or trees["name"] != "gbtree":
             return None
@@ -107,15 +106,15 @@ class XGBoost(Library):
         return self._boosting(
             lambda table: self._predict(table, pred_leaf=True),
             [np.array(tree["split_conditions"]) for tree in used],  # at a leaf, its value
-            rate=own.learning_rate or 0.3,
-            penalty=1.0 if own.reg_lambda is None else own.reg_lambda,
+            rate=model.learning_rate or 0.3,
+            penalty=1.0 if model.reg_lambda is None else model.reg_lambda,
             curvature=1.0 if count == 1 else 2.0,
-            label_weights=np.array([1, own.scale_pos_weight or 1]) if count == 1 else None,
+            label_weights=np.array([1, model.scale_pos_weight or 1]) if count == 1 else None,
         )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class LightGBM(Library):
+class LightGBM(LibraryBooster):
     @property
     def stage_count(self) -> int:
         return int(self.estimator.n_estimators_)
@@ -143,19 +142,19 @@ class LightGBM(Library):
         return leaves
 
     def boosting(self, data: Dataset) -> Boosting | None:
-        own, count = self.estimator, len(self.to_scores)
+        model, count = self.estimator, len(self.to_scores)
         if (
-            own.objective_ not in ("binary", "multiclass", "regression")
-            or own.boosting_type == "rf"
+            model.objective_ not in ("binary", "multiclass", "regression")
+            or model.boosting_type == "rf"
         ):
             return None
         return self._boosting(
-            lambda table: own.booster_.predict(table, pred_leaf=True),
+            lambda table: model.booster_.predict(table, pred_leaf=True),
             self._leaf_values,
-            rate=own.learning_rate,
-            penalty=own.reg_lambda,
+            rate=model.learning_rate,
+            penalty=model.reg_lambda,
             curvature=count / max(count - 1, 1),
-            label_weights=label_weights(own.class_weight, data) if data.labels else None,
+            label_weights=label_weights(model.class_weight, data) if data.labels else None,
         )
 
 
@@ -167,8 +166,8 @@ def declared_categories(estimator: Any) -> dict[int, list[Any] | None]:
             known = None if stored.empty() else [values for _, values in stored.to_arrow()]
         return {
             place: known and list(known[place].to_numpy(zero_copy_only=False))
-            for place, own in enumerate(booster.feature_types or ())
-            if own == "c"
+            for place, kind in enumerate(booster.feature_types or ())
+            if kind == "c"
         }
     values = estimator.booster_.pandas_categorical or ()
     places = estimator.booster_.params.get("categorical_column", ())

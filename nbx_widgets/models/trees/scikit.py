@@ -15,13 +15,11 @@ from scipy import sparse
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.models.fitted import label_weights
-from nbx_widgets.models.folds import FOLDS
 from nbx_widgets.models.model import Influence
-from nbx_widgets.models.trees import by_leaf
-from nbx_widgets.models.trees.by_level import Levels
-from nbx_widgets.models.trees.ensemble import Ensemble
-from nbx_widgets.models.trees.nodes import CATEGORIES, LEAF, Trees
-from nbx_widgets.models.trees.shares import Boosting, Grown, forest_weights
+from nbx_widgets.models.trees import shapley
+from nbx_widgets.models.trees.ensemble import Boosting, Ensemble, TreeSample, forest_weights
+from nbx_widgets.models.trees.shapley import CATEGORIES, LEAF, Levels, Trees
+from nbx_widgets.models.validation import FOLDS
 
 _MANY_ROWS = 250  # from here on, a leaf at a time is quicker than a level at a time
 _AFFORDABLE = 100_000_000  # nodes x rows
@@ -29,7 +27,7 @@ _BYTES_A_NODE = 200
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Read(Ensemble):
+class ScikitEnsemble(Ensemble):
     """Nothing is read until the first explanation: a fold's model only predicts."""
 
     compares_in: ClassVar[type] = np.float32
@@ -57,10 +55,12 @@ class Read(Ensemble):
 
     @cached_property
     def _trees(self) -> tuple[list[Trees], Ints]:
-        """By output, with only the columns that are used; and those columns."""
+        """Each output's trees, with only the columns that are used; and those columns."""
         every = [Trees.joined(list(self.trees_of(at))) for at in range(len(self.to_scores))]
-        used = np.unique(np.concatenate([[0], *(own.columns[own.left != LEAF] for own in every)]))
-        return [replace(own, columns=used.searchsorted(own.columns)) for own in every], used
+        used = np.unique(
+            np.concatenate([[0], *(trees.columns[trees.left != LEAF] for trees in every)])
+        )
+        return [replace(trees, columns=used.searchsorted(trees.columns)) for trees in every], used
 
     @property
     def used(self) -> Ints:
@@ -80,22 +80,22 @@ class Read(Ensemble):
 
     def _summed(self, table: Any) -> Floats:
         columns = self._columns(table)
-        return np.array([own.values[own.leaves(columns)].sum() for own in self._trees[0]])
+        return np.array([trees.values[trees.leaves(columns)].sum() for trees in self._trees[0]])
 
     @cached_property
     def _start(self) -> Floats:
         """What the estimator adds to its trees, which is the same for any row."""
-        table = self.recoding.table(sparse.csr_array(np.ones((1, len(self.owners)))))
+        table = self.codec.table(sparse.csr_array(np.ones((1, len(self.owners)))))
         start: Floats = self.outputs(table)[0] - self._summed(table)
         return start
 
     @cached_property
     def _bases(self) -> Floats:
-        bases: Floats = self._start + [own.base for own in self._trees[0]]
+        bases: Floats = self._start + [trees.base for trees in self._trees[0]]
         return bases
 
     def unexplained(self, row: Sparse) -> float:
-        table = self.recoding.table(row)
+        table = self.codec.table(row)
         gaps = self.outputs(table)[0] - self._start - self._summed(table)
         return float(np.abs(gaps @ self.to_scores).max())
 
@@ -103,23 +103,23 @@ class Read(Ensemble):
         columns = self._columns(table)
         values = np.zeros((len(is_wanted), *columns.shape))
         for output in np.flatnonzero(is_wanted.any(axis=1)).tolist():
-            trees, own = self._trees[0][output], columns.compress(is_wanted[output], axis=1)
-            found = np.zeros(own.shape)
-            if own.shape[1] >= _MANY_ROWS:
-                by_leaf.add_to(found, trees, own)
+            trees, wanted = self._trees[0][output], columns.compress(is_wanted[output], axis=1)
+            found = np.zeros(wanted.shape)
+            if wanted.shape[1] >= _MANY_ROWS:
+                shapley.add_by_leaf(found, trees, wanted)
             else:
                 if output not in self._levels:
-                    self._levels[output] = list(Levels.all_of(trees, len(own)))
+                    self._levels[output] = list(Levels.all_of(trees, len(wanted)))
                 for levels in self._levels[output]:
-                    levels.add_to(found, own)
+                    levels.add_to(found, wanted)
             values[output][:, is_wanted[output]] = found
         return self._bases, values
 
     def _leaves(self, table: Any) -> Ints:
-        """Rows x stages x outputs, as places among the nodes of all outputs."""
+        """Find rows x stages x outputs, as places among the nodes of all outputs."""
         columns, every = self._columns(table), self._trees[0]
-        starts = np.cumsum([0, *(len(own.left) for own in every[:-1])])
-        leaves: Ints = np.stack([own.leaves(columns) for own in every], axis=2) + starts
+        starts = np.cumsum([0, *(len(trees.left) for trees in every[:-1])])
+        leaves: Ints = np.stack([trees.leaves(columns) for trees in every], axis=2) + starts
         return leaves
 
     def _boosting(self, data: Dataset, **settings: Any) -> Boosting | None:
@@ -127,8 +127,8 @@ class Read(Ensemble):
             return None
         return Boosting(
             self._leaves,
-            np.concatenate([own.values for own in self._trees[0]]),
-            sum(len(own.roots) for own in self._trees[0]),
+            np.concatenate([trees.values for trees in self._trees[0]]),
+            sum(len(trees.roots) for trees in self._trees[0]),
             self.estimator.learning_rate,
             is_log_loss=bool(data.labels),
             **settings,
@@ -149,20 +149,20 @@ def _plain_tree(tree: Any, values: Floats) -> Trees:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Forest(Read):
+class Forest(ScikitEnsemble):
     """Or a single tree."""
 
     @property
     def _members(self) -> list[Any]:
-        return [own.tree_ for own in getattr(self.estimator, "estimators_", [self.estimator])]
+        return [member.tree_ for member in getattr(self.estimator, "estimators_", [self.estimator])]
 
     @property
     def node_count(self) -> int:
         return sum(tree.node_count for tree in self._members)
 
     def outputs(self, table: Any) -> Floats:
-        own = self.estimator.predict if len(self.offset) == 1 else self.estimator.predict_proba
-        outputs: Floats = own(table).reshape(-1, len(self.offset))[:, -len(self.to_scores) :]
+        ask = self.estimator.predict if len(self.offset) == 1 else self.estimator.predict_proba
+        outputs: Floats = ask(table).reshape(-1, len(self.offset))[:, -len(self.to_scores) :]
         return outputs
 
     def trees_of(self, output: int) -> Iterator[Trees]:
@@ -178,16 +178,18 @@ class Forest(Read):
 
     def influence(self, data: Dataset, row: Sparse, a: int, b: int) -> Influence:
         rows, members, apply = data.training_positions, self._members, self.estimator.apply
-        own = np.ravel(apply(self.recoding.table(row)))
+        reached = np.ravel(apply(self.codec.table(row)))
         tables = self._tables(data.as_read.weights[rows], len(members))
-        is_beside = np.concatenate([apply(t).reshape(-1, len(own)) == own for _, t in tables])
+        is_beside = np.concatenate(
+            [apply(t).reshape(-1, len(reached)) == reached for _, t in tables]
+        )
         grown = (
-            Grown(
+            TreeSample(
                 draws,
                 tree.value[0, 0] * tree.weighted_n_node_samples[0] if data.labels else None,
                 tree.weighted_n_node_samples[leaf],
             )
-            for tree, leaf, draws in zip(members, own, self._draws(len(rows)), strict=True)
+            for tree, leaf, draws in zip(members, reached, self._draws(len(rows)), strict=True)
         )
         weights, is_borne_out = forest_weights(is_beside, grown, data.codes[rows])
         truths = data.truths[rows]
@@ -195,27 +197,27 @@ class Forest(Read):
         return self._accounted(row, a, b, Influence(rows, shares, "shares", is_borne_out))
 
     def _draws(self, count: int) -> Iterator[Floats]:
-        """Of rows other than those that it was fitted on, each counts once."""
+        """Yield how often each tree drew each row; once, if it was fitted on other rows."""
         if getattr(self.estimator, "_n_samples", None) != count:
             return (np.ones(count) for _ in self._members)
         drawn = self.estimator.estimators_samples_
-        return (np.bincount(own, minlength=count).astype(float) for own in drawn)
+        return (np.bincount(rows, minlength=count).astype(float) for rows in drawn)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Booster(Read):
+class Booster(ScikitEnsemble):
     @property
     def node_count(self) -> int:
-        return sum(own.tree_.node_count for own in self.estimator.estimators_.ravel())
+        return sum(tree.tree_.node_count for tree in self.estimator.estimators_.ravel())
 
     def outputs(self, table: Any) -> Floats:
-        own = self.estimator.predict if len(self.offset) == 1 else self.estimator.decision_function
-        outputs: Floats = own(table).reshape(-1, len(self.to_scores))
+        ask = self.estimator.predict if len(self.offset) == 1 else self.estimator.decision_function
+        outputs: Floats = ask(table).reshape(-1, len(self.to_scores))
         return outputs
 
     def trees_of(self, output: int) -> Iterator[Trees]:
-        for own in self.estimator.estimators_[:, output]:
-            yield _plain_tree(own.tree_, own.tree_.value[:, 0, 0] * self.estimator.learning_rate)
+        for tree in self.estimator.estimators_[:, output]:
+            yield _plain_tree(tree.tree_, tree.tree_.value[:, 0, 0] * self.estimator.learning_rate)
 
     def boosting(self, data: Dataset) -> Boosting | None:
         count = len(self.to_scores)
@@ -228,14 +230,14 @@ class HistogramBooster(Booster):
 
     @property
     def node_count(self) -> int:
-        return sum(len(own.nodes) for stage in self.estimator._predictors for own in stage)
+        return sum(len(tree.nodes) for stage in self.estimator._predictors for tree in stage)
 
     @cached_property
     def _order(self) -> Ints:
         """The user's column behind each of its own: it puts the categories first."""
         is_category = self.estimator.is_categorical_
         if is_category is None:
-            return np.arange(self.recoding.width)
+            return np.arange(self.codec.width)
         return np.argsort(~is_category, kind="stable")
 
     def numbers(self, table: Any) -> Any:
@@ -265,7 +267,7 @@ class HistogramBooster(Booster):
 
 
 def declared_categories(estimator: Any) -> dict[int, list[Any]]:
-    """By column, the values of those that a histogram booster takes as categories."""
+    """List the categories that a histogram booster knows, by column."""
     if getattr(estimator, "is_categorical_", None) is None:
         return {}
     known = estimator._preprocessor.named_transformers_["encoder"].categories_

@@ -4,17 +4,18 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.errors import counted
 from nbx_widgets.io import corrected
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
+from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.state import edits, navigation
-from nbx_widgets.ui.state.phrasing import for_screen
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.views import palette
 from nbx_widgets.views.plots import Plot, Series
-from nbx_widgets.views.wording import counted, shortened
+from nbx_widgets.views.wording import shortened
 
 _CORRECTED = "Every row and column, with your edits"
 
@@ -183,7 +184,7 @@ def breakable(label: str) -> Child:
 def cell_fields(data: Dataset, cells: Mapping[str, object], prefix: str = "") -> Iterator[Node]:
     """Draw a form field for each feature column, named with `prefix`."""
     features = data.features
-    for at, (name, column) in enumerate(data.encoder.columns.items()):
+    for at, (name, column) in enumerate(data.featurizer.columns.items()):
         value, is_text = cell_text(cells.get(name)), holds_tokens(column.kind)
         if not is_text and name not in features.positions:
             continue  # an edit has dropped it

@@ -16,13 +16,13 @@ from nbx_widgets.ui.kit.controls import button, cautions, swatch
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.kit.surface import Dispatch, Surface
 from nbx_widgets.views import palette
-from nbx_widgets.views.chart import CLEAR, Chart, Layer, Line, Piece
+from nbx_widgets.views.chart import CLEAR, Chart, Line, Piece, Segment
 
 _MARGIN = {"top": 38, "bottom": 0, "left": 14, "right": 28}
 _NARROWEST = 0.012  # of the axis; a narrower piece has no room for its number
 
 _SIDES = "{top}px {right}px {bottom}px {left}px".format(**_MARGIN)
-Target = Callable[[Line, Layer | None], Do | None]  # what a click on a line or its layer does
+Target = Callable[[Line, Segment | None], Do | None]  # what a click on a line or its layer does
 
 
 def box(name: str, *children: Any) -> Any:

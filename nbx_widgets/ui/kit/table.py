@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from nbx_widgets.analysis.predictions import needs_person
+from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import REMOVED, Dataset
-from nbx_widgets.data.encoder import holds_tokens
 from nbx_widgets.data.filters import Filter, example_filter, filtered, parse, sort_keys
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.errors import counted
 from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.models.validation import is_copy
 from nbx_widgets.ui.kit.controls import (
     breakable,
     button,
@@ -32,13 +34,12 @@ from nbx_widgets.ui.kit.controls import (
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.state import edits, explaining, lists, navigation
 from nbx_widgets.ui.state.state import RowList, Rows, State
-from nbx_widgets.views.axis import digits_for
+from nbx_widgets.views.attribution import digits_for
 from nbx_widgets.views.trace import stretches
 from nbx_widgets.views.verdict import chance_text
 from nbx_widgets.views.wording import (
     LINE_BREAK,
     amount,
-    counted,
     row_summary,
     shortened,
     signed,
@@ -138,7 +139,7 @@ def _cells(
     state: State, table: Dataset, wanted: Filter, marks: Marks | None, others: int
 ) -> Iterator[TableColumn]:
     """Choose the columns: texts, then those that are asked about, then the most informative."""
-    known, words = state.model.data.encoder.columns, wanted.words.split()
+    known, words = state.model.data.featurizer.columns, wanted.words.split()
     telling = telling_columns(state.model)
     texts = [name for name in telling if holds_tokens(known[name].kind)]
     shown_apart = table.label_column, table.id_column, lists.PREDICTION  # each has its own column
@@ -206,8 +207,8 @@ def answer_columns(state: State, record: Predictions) -> list[TableColumn]:
             return chance_text(chance), " ", el("span.badge.person", "for a person")
         return None if np.isnan(chance) else meter(chance), chance_text(chance)
 
-    is_copy = state.model.is_copy or (state.model.is_users and record.by == "holding out")
-    title = "A copy predicts" if is_copy else "Prediction"
+    by_copy = is_copy(state.model) or (state.model.is_prefit and record.by == "holding out")
+    title = "A copy predicts" if by_copy else "Prediction"
     if not record.labels:
         digits, errors = digits_for(float(record.predicted.std())), record.errors
         number = TableColumn(
@@ -267,7 +268,7 @@ def summary_with_words(
     if column is None:
         return cell_with_words(summary, words)
     excerpt = el("span.muted", f"{column}: "), cell_with_words(cells[column], words)
-    return excerpt, None if column in data.encoder.columns else f" · {summary}"
+    return excerpt, None if column in data.featurizer.columns else f" · {summary}"
 
 
 def _around_marks(parts: list[tuple[str, bool]]) -> Child:
@@ -290,7 +291,7 @@ def label_text(state: State, row: int) -> str:
 
 
 def is_editable(state: State, row: int) -> bool:
-    return not state.model.edit_obstacle and state.data.codes[row] != REMOVED
+    return not state.model.data.why_not_editable and state.data.codes[row] != REMOVED
 
 
 def label_chip(state: State, where: Hashable, row: int) -> Node:

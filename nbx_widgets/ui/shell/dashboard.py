@@ -11,16 +11,17 @@ import ipywidgets
 from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.public.explanations import as_public
 from nbx_widgets.ui.kit.elements import el
 from nbx_widgets.ui.kit.figure import box
 from nbx_widgets.ui.kit.surface import PageFrame, Surface
 from nbx_widgets.ui.kit.table import listed_rows
+from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.pages.explain.actions import figure
 from nbx_widgets.ui.shell import drawers, header, saving
 from nbx_widgets.ui.shell.pages import PAGES, page_named
 from nbx_widgets.ui.state import edits, explaining
 from nbx_widgets.ui.state.pace import Pace
-from nbx_widgets.ui.state.phrasing import for_screen
 from nbx_widgets.ui.state.state import Action, Message, State
 from nbx_widgets.work.record import File
 
@@ -113,7 +114,7 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
     @property
     def explanation(self) -> Any:
         """The explanation on screen, what-if changes included."""
-        return self._session.state.explanation
+        return as_public(self._session.state.explanation)
 
     def _greeted(self, _frame: PageFrame, greeting: dict[str, Any], _buffers: object) -> None:
         """Answer a page that has just been drawn, or has got its connection back."""

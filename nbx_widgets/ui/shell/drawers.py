@@ -4,6 +4,7 @@ import time
 
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.demos import DEMOS
+from nbx_widgets.errors import counted
 from nbx_widgets.io import limits
 from nbx_widgets.io.labels import likely_marks
 from nbx_widgets.io.roles import match_column
@@ -27,7 +28,7 @@ from nbx_widgets.ui.state import edits, navigation
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.state import NEW_ROW, State
 from nbx_widgets.views.summary import data_summary
-from nbx_widgets.views.wording import counted, number_text, shortened
+from nbx_widgets.views.wording import number_text, shortened
 from nbx_widgets.work.storage import Earlier
 
 _SPANS = {"day": 86_400, "hour": 3_600, "minute": 60}
@@ -313,7 +314,7 @@ def _column(state: State, draft: Draft, name: str) -> Node:
 
 
 def _role_beside_data(state: State, draft: Draft, name: str) -> str:
-    data, known = state.data, state.data.encoder.columns
+    data, known = state.data, state.data.featurizer.columns
     matched = match_column([*known, data.label_column], name)
     if matched in known:
         return _KINDS[known[str(matched)].kind]

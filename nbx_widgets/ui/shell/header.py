@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from nbx_widgets.errors import counted
 from nbx_widgets.ui.kit.controls import button, corrected_offers, link, offer, popup, tabs
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.shell import saving, uploads
@@ -9,7 +10,6 @@ from nbx_widgets.ui.shell.drawers import earlier_text, resume_button
 from nbx_widgets.ui.shell.pages import PAGES, go_on, next_job, page_named
 from nbx_widgets.ui.state import edits, explaining, navigation
 from nbx_widgets.ui.state.state import State
-from nbx_widgets.views.wording import counted
 
 
 def render(state: State) -> Node:
@@ -134,7 +134,7 @@ def _exports(state: State) -> Iterator[Node]:
     """List the open page's downloads, and then the data and the work."""
     for exports in page_named(state.view.page).exports:
         yield from exports(state)
-    if not state.model.edit_obstacle:
+    if not state.model.data.why_not_editable:
         yield from corrected_offers(state)
     yield offer("Work in progress", "Your edits and decisions, to open later", Do(saving.save_work))
 

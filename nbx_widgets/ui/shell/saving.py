@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from nbx_widgets.analysis.explanations.base import AnyExplanation, test_position
-from nbx_widgets.data.query import Changes
+from nbx_widgets.analysis.explanation import Explanation
+from nbx_widgets.data.features import Changes
 from nbx_widgets.demos import DEMOS
-from nbx_widgets.errors import NbxError
-from nbx_widgets.io.loaded import LoadedData
+from nbx_widgets.errors import NbxError, counted
+from nbx_widgets.io.table import LoadedData
 from nbx_widgets.models.built_in.choices import choice_of
 from nbx_widgets.models.model import Model
-from nbx_widgets.public.explanations import explanation_type
+from nbx_widgets.models.validation import validation_of
+from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.pages.explain.actions import ExplainState
 from nbx_widgets.ui.pages.review import actions as review
 from nbx_widgets.ui.pages.review.actions import ReviewState
@@ -23,7 +24,6 @@ from nbx_widgets.ui.state import edits, explaining, lists, navigation
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.state import Lookup, Message, RowList, Rows, Saving, State
 from nbx_widgets.views.picture import MOST_IN_FOCUS
-from nbx_widgets.views.wording import counted
 from nbx_widgets.work.autosave import Autosaver, SaveStatus, Snapshot, new_work_id, worth_offering
 from nbx_widgets.work.identity import Identity, Match, match, moved
 from nbx_widgets.work.record import (
@@ -50,7 +50,7 @@ def work_of(state: State) -> Work:
         data=Identity.of(choices.base.data),
         edits=tuple(replace(edit, cells=plain_cells(data, edit.cells)) for edit in state.work),
         row=row.id if row else None,
-        query=plain_cells(data, {name: cells.get(name) for name in data.encoder.columns}),
+        query=plain_cells(data, {name: cells.get(name) for name in data.featurizer.columns}),
         what_if=replace(changes, cells=plain_cells(data, changes.cells)),
         focus=choices.focus,
         compared=(choices.first, choices.second),
@@ -146,7 +146,8 @@ def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> Stat
     except NbxError as error:
         if state.has_unsaved_edits and not state.view.discards_edits:
             raise NbxError(
-                f"An edit does not fit these columns. {error} Revert it, or tick “Discard”."
+                f"An edit does not fit these columns. "
+                f"{for_screen(error)} Revert it, or tick “Discard”."
             ) from None
         carried = fresh
     carried = navigation.open_page(replace(carried, past=(), saved=state.saved), state.view.page)
@@ -163,7 +164,7 @@ def _with_test_set(fresh: State, state: State, columns: Mapping[str, str]) -> St
         carried = edits.using(fresh, test=test.read_for(fresh.data, columns))
         return carried.amending(test_upload=state.choices.test_upload)
     except NbxError as error:  # it may lack a column that is read now
-        return fresh.telling(f"{error} It is no longer used.")
+        return fresh.telling(f"{for_screen(error)} It is no longer used.")
 
 
 def _restored(state: State, work: Work, found: Match) -> State:
@@ -172,7 +173,7 @@ def _restored(state: State, work: Work, found: Match) -> State:
         state = state.amending(chosen_model=choice_of(base))
     state = edits.showing(state, base, model, work.edits)
     if state.choices.learnt and edits.follows_at_once(state):  # or the lists would blink
-        model.validation.finish()
+        validation_of(model).finish()
     labels = {str(label): label for label in model.labels}
     first, second = (None if label is None else labels.get(str(label)) for label in work.compared)
     state = state.viewing(is_typing=False).amending(
@@ -188,18 +189,11 @@ def _restored(state: State, work: Work, found: Match) -> State:
     return explaining.settled(state)
 
 
-def _explanation(model: Model, work: Work) -> AnyExplanation:
-    kind: type[AnyExplanation] = explanation_type(model)
+def _explanation(model: Model, work: Work) -> Explanation:
     try:
-        row = None if work.row is None else model.data.position(work.row)
-    except NbxError:  # it came from a file of queries, which is not open now
-        row = None
-    if row is not None:
-        explanation = explaining.of_row(model, row)
-    elif work.row is not None and (place := test_position(model, work.row)) is not None:
-        explanation = kind.of_test_row(model, place)
-    else:
-        explanation = kind.of(model, work.query)
+        explanation = Explanation.of_id(model, work.row, held_out=not model.is_prefit)
+    except NbxError:  # it was typed, or came from a file of queries that is not open now
+        explanation = Explanation.of(model, work.query)
     known = model.features.positions
     add = tuple(name for name in work.what_if.add if name in known)
     remove = tuple(name for name in work.what_if.remove if name in known)
@@ -230,7 +224,7 @@ def _back_at(state: State, place: Bookmark | None) -> State:
 
 def _walk(state: State, saved: Any) -> Rows:
     if saved == _QUEUE or saved["source"] == "training":
-        state.model.validation.finish()
+        validation_of(state.model).finish()
     if saved == _QUEUE:
         return review.as_walk(state, review.pending(state))
     band, lookup = saved["band"], saved["lookup"]

@@ -12,9 +12,7 @@ from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.numbers import mostly_numeric
 from nbx_widgets.data.types import Floats, Kind
 from nbx_widgets.errors import NbxError, ReadingError
-from nbx_widgets.io.examples import examples
-from nbx_widgets.io.files import read_table
-from nbx_widgets.io.inference import guess_label, infer_kinds
+from nbx_widgets.io.formats import read_table
 from nbx_widgets.io.labels import (
     check_labels,
     is_continuous,
@@ -23,11 +21,10 @@ from nbx_widgets.io.labels import (
     read_targets,
     without_marks,
 )
+from nbx_widgets.io.layout import examples
 from nbx_widgets.io.load import load
-from nbx_widgets.io.loaded import SCHEMA_OPTIONS, LoadedData
-from nbx_widgets.io.notations import settle_notations
-from nbx_widgets.io.roles import OPTION_OF
-from nbx_widgets.io.table import Reading, Table
+from nbx_widgets.io.roles import OPTION_OF, guess_label, infer_kinds, settle_notations
+from nbx_widgets.io.table import SCHEMA_OPTIONS, LoadedData, Reading, Table
 from nbx_widgets.work.storage import key_of
 
 _LONGEST_ID = 24
@@ -62,7 +59,7 @@ class Draft:
         table = data.source
         assert table.origin is not None
         chosen = dict.fromkeys(table.frame.columns, "identifier")
-        chosen |= {name: column.kind for name, column in data.encoder.columns.items()}
+        chosen |= {name: column.kind for name, column in data.featurizer.columns.items()}
         chosen |= {data.id_column: "id"} if data.id_column else {}
         del chosen[data.label_column]
         draft = cls(table.name, table.origin.content, "data", data.told, label=data.label_column)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from nbx_widgets.data.dataset import REMOVED
-from nbx_widgets.data.edits.edit import Edit, batch_of, resolve, without_keeps
+from nbx_widgets.data.edits.edit import Edit, resolve, without_keeps
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.notation import read_cell
@@ -16,6 +16,8 @@ from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io import corrected
 from nbx_widgets.models.model import Model
+from nbx_widgets.models.validation import data_after, validation_of
+from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.state import navigation
 from nbx_widgets.ui.state.explaining import as_edited, restated, settled
 from nbx_widgets.ui.state.state import Job, State, remembered
@@ -88,7 +90,7 @@ def _as_words(text: str) -> str:
 
 def can_ignore(state: State) -> bool:
     """Whether the model can do without a feature, which takes training it again."""
-    return not (state.model.edit_obstacle or state.model.held_out_obstacle)
+    return not (state.model.data.why_not_editable or validation_of(state.model).obstacle)
 
 
 def can_ignore_column(state: State, column: str) -> bool:
@@ -116,7 +118,7 @@ def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> St
     label = label_typed(state, fields[LABEL_FIELD]) if is_labelled else None
     cells = {
         name: fields[CELL_PREFIX + name]
-        for name in data.encoder.columns
+        for name in data.featurizer.columns
         if CELL_PREFIX + name in fields  # a column that an edit dropped has no field
     }
     if row is None:
@@ -157,7 +159,9 @@ def revert(state: State, place: int, edit: Edit) -> State:
     try:
         return _set_edits(state, resolve(state.choices.base.data, others))
     except NbxError as error:
-        raise NbxError(f"A later edit depends on this one, so revert that first. {error}") from None
+        raise NbxError(
+            f"A later edit depends on this one, so revert that first. {for_screen(error)}"
+        ) from None
 
 
 def revert_all(state: State) -> State:
@@ -170,26 +174,26 @@ def _set_edits(state: State, edits: tuple[Edit, ...]) -> State:
         return state.choosing(edits=edits)
     start, lacking = _nearest_model(state, edits)
     if lacking and not follows_at_once(state):
-        data = start.data_after(batch_of(start.data, lacking))
+        data = data_after(start, lacking)
         return as_edited(state.choosing(edits=edits, data=data))
     state = showing(state, state.choices.base, with_edits(start, lacking), edits)
     if lacking:  # or the lists would blink
-        state.model.validation.finish()
+        validation_of(state.model).finish()
     return state
 
 
 def follows_at_once(state: State) -> bool:
     """Whether the model is trained again, and its rows held out, after every edit."""
     base = state.choices.base
-    base.validation.settle()  # a model that no copy stands in for has nothing to catch up on
-    return bool(base.held_out_obstacle) or state.pace.retrains_at_once(base)
+    validation_of(base).settle()  # a model that no copy stands in for has nothing to catch up on
+    return bool(validation_of(base).obstacle) or state.pace.retrains_at_once(base)
 
 
 def _nearest_model(state: State, edits: tuple[Edit, ...]) -> tuple[Model, tuple[Edit, ...]]:
     """Find a model that has the first of these edits, and return it with those that it lacks."""
     now, edits = state.choices, without_keeps(edits)
     for choices in (now, *reversed(state.past)):
-        if choices.base.validation is now.base.validation and choices.learnt == edits:
+        if validation_of(choices.base) is validation_of(now.base) and choices.learnt == edits:
             return choices.model.used_like(now.base) if edits else now.base, ()
     if edits[: len(now.learnt)] == now.learnt:
         return now.model, edits[len(now.learnt) :]
@@ -240,13 +244,13 @@ def set_threshold(state: State, threshold: float | None) -> State:
 
 
 def _folds_left(state: State) -> int:
-    validations = {state.model.validation, state.choices.base.validation}
+    validations = {validation_of(state.model), validation_of(state.choices.base)}
     return sum(validation.steps_left for validation in validations)
 
 
 def _fit_fold(state: State) -> State:
-    model = state.model if state.model.validation.steps_left else state.choices.base
-    model.validation.step()
+    model = state.model if validation_of(state.model).steps_left else state.choices.base
+    validation_of(model).step()
     return state
 
 

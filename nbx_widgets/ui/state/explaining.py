@@ -2,24 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from nbx_widgets.analysis.explanations.base import AnyExplanation, test_position
-from nbx_widgets.data.query import Changes
+from nbx_widgets.analysis.explanation import Explanation, Options
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.additive import AdditiveModel
-from nbx_widgets.models.contributions import ContributionModel
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.parametric import AllRuledOutError
-from nbx_widgets.public.explanations import explanation_type
 from nbx_widgets.ui.state import lists, navigation
 from nbx_widgets.ui.state.pace import Pace
 from nbx_widgets.ui.state.state import Choices, Rows, State, View
-from nbx_widgets.views.look import Focus
+from nbx_widgets.views.chart import Focus
 from nbx_widgets.views.picture import MOST_IN_FOCUS
 
 ROW_SEARCH, ROWS_BEHIND = "find", "behind"  # the lists that start afresh with each row
@@ -27,58 +21,28 @@ ROW_SEARCH, ROWS_BEHIND = "find", "behind"  # the lists that start afresh with e
 
 def opening(model: Model, first_row: RowId | None, pace: Pace) -> State:
     """Make the first state: on row one, or on the first test row of a user's model of outputs."""
-    place = None if first_row is None else test_position(model, first_row)
-    if first_row is None and model.test is not None:
-        is_first = model.is_users and isinstance(model, ContributionModel)
-        place = 0 if is_first or not len(model.data.frame) else None
-    if place is not None:
-        explanation = explanation_type(model).of_test_row(model, place)
-    elif first_row is None and not len(model.data.frame):
-        explanation = _blank(model)
+    has_rows = len(model.data.frame) > 0
+    is_users_output = model.is_prefit and not model.capabilities.has_label_terms
+    if first_row is not None:
+        explanation = Explanation.of_id(model, first_row, held_out=not model.is_prefit)
+    elif model.test is not None and (is_users_output or not has_rows):
+        explanation = Explanation.of_test_row(model, 0)
     else:
-        explanation = of_row(model, 0 if first_row is None else model.data.position(first_row))
-    choices = Choices(model, model, model.data, explanation)
-    if isinstance(model, ContributionModel):
-        first, second = model.settings.labels or (None, None)
-        choices = replace(choices, first=first, second=second)
+        explanation = of_row(model, 0) if has_rows else Explanation.blank(model)
+    first, second = model.settings().labels or (None, None)
+    choices = Choices(model, model, model.data, explanation, first=first, second=second)
     is_empty = not explanation.row and not len(explanation.present)
     state = settled(State(choices, View(is_typing=is_empty), pace))
-    return state if place is None else state.viewing(walk=lists.found(state, lists.TEST_ROWS))
+    if explanation.row and explanation.row.is_test:
+        return state.viewing(walk=lists.found(state, lists.TEST_ROWS))
+    return state
 
 
-def of_row(model: Model, row: int, as_copy: bool = False, **fields: Any) -> AnyExplanation:
+def of_row(
+    model: Model, row: int, as_copy: bool = False, options: Options | None = None
+) -> Explanation:
     """Explain a training row. A built-in model holds it out, and a user's only if `as_copy`."""
-    held_out = (as_copy or not model.is_users) and model.can_hold_out(row)
-    explanation: AnyExplanation = explanation_type(model).of_row(model, row, held_out, **fields)
-    return explanation
-
-
-def _blank(model: Model) -> AnyExplanation:
-    """Explain a query with no tokens and typical values, where there is no row to start from."""
-    encoder, kind = model.data.encoder, explanation_type(model)
-    query = encoder.blank()
-    if isinstance(model, AdditiveModel):
-        try:
-            model.evidence(query)
-        except AllRuledOutError as error:  # an unsmoothed model can insist on some tokens
-            needed = min((names for names in error.names if names), key=len)
-            query = encoder.change(query, Changes(tuple(needed)))
-    elif isinstance(model, ContributionModel) and (reference := model.settings.reference):
-        known = {name: cell for name, cell in reference.cells.items() if cell is not None}
-        query = encoder.encode({name: known.get(name, cell) for name, cell in query.cells.items()})
-    elif isinstance(model, ContributionModel) and model.settings.method != "floor":
-        raise NbxError(
-            "The dashboard needs rows, or a row to compare with: dashboard(model, X, y) or "
-            'dashboard(model, reference=row). Only method="floor" needs neither.'
-        )
-    blank: AnyExplanation = kind(model, query)
-    return blank
-
-
-def options_of(explanation: AnyExplanation) -> dict[str, Any]:
-    """Return what goes on to the next row: a network's method and threshold."""
-    options = getattr(explanation, "options", None)
-    return {} if options is None else {"options": options}
+    return Explanation.of_row(model, row, as_copy or not model.is_prefit, options)
 
 
 def as_edited(state: State) -> State:
@@ -88,11 +52,11 @@ def as_edited(state: State) -> State:
         return state
     cells, shown = data.cells_of(row), old.original.query.cells
     if all(
-        cell_text(cells.get(name)) == cell_text(shown.get(name)) for name in data.encoder.columns
+        cell_text(cells.get(name)) == cell_text(shown.get(name)) for name in data.featurizer.columns
     ):
         return state
     try:
-        query = old.model.data.encoder.encode(cells)
+        query = old.model.data.featurizer.encode(cells)
     except NbxError:  # only a new fit will know such a value
         return state
     now = replace(old.original, query=query)
@@ -101,11 +65,11 @@ def as_edited(state: State) -> State:
     )
 
 
-def restated(model: Model, explanation: AnyExplanation) -> AnyExplanation:
+def restated(model: Model, explanation: Explanation) -> Explanation:
     """Explain the same query with another model, less whatever that model lacks."""
-    kind, row, fields = explanation_type(model), explanation.row, options_of(explanation)
-    if fields and not set(fields["options"].get("labels") or ()) <= set(model.labels):
-        fields = {"options": fields["options"] | {"labels": None}}
+    row, options = explanation.row, explanation.options
+    if not set(options.get("labels") or ()) <= set(model.labels):
+        options = {**options, "labels": None}
     ids, position = model.data.frame.index, explanation.position
     if (
         row
@@ -114,15 +78,15 @@ def restated(model: Model, explanation: AnyExplanation) -> AnyExplanation:
         and model.data.id_of(position) == row.id
     ):
         # The row itself may have been edited, and holding it out may have become possible.
-        now = of_row(model, position, row.held_out, **fields)
+        now = of_row(model, position, row.held_out, options)
     elif row and row.test_position is not None and model.test is explanation.model.whole.test:
-        now = kind.of_test_row(model, row.test_position, **fields)
+        now = Explanation.of_test_row(model, row.test_position, options)
     else:
-        now = kind.of(model, explanation.original.query.cells, **fields)
+        now = Explanation.of(model, explanation.original.query.cells, options)
     return now.changed_where_known(explanation.changes) if explanation.changes else now
 
 
-def show(state: State, explanation: AnyExplanation, new_row_name: str | None = None) -> State:
+def show(state: State, explanation: Explanation, new_row_name: str | None = None) -> State:
     state = state.choosing(
         explanation=explanation,
         new_row_name=new_row_name,
@@ -145,21 +109,21 @@ def open_row(state: State, rows: Rows, row: int) -> State:
 def visit(state: State, rows: Rows, row: int) -> State:
     model, table, new = state.model, rows.table, state.view.new_rows
     state = state.viewing(walk=rows, place=int(np.argmax(rows.rows == row)))
-    kind, fields = explanation_type(model), options_of(state.explanation)
+    options = state.explanation.options  # a network's method and threshold go on to the next row
     if rows.asked and rows.asked.source == "new" and new and new.positions is not None:
         table, row = None, int(new.positions[row])
     if table is not None and rows.asked and rows.asked.source == "new":
         given = table.cells_of(row)
-        cells = {name: given.get(name) for name in model.data.encoder.columns}
+        cells = {name: given.get(name) for name in model.data.featurizer.columns}
         name = f"Row {table.id_of(row)} of {table.name}"
-        return show(state, kind.of(model, cells, **fields), name)
+        return show(state, Explanation.of(model, cells, options), name)
     if table is not None:
         if model.test is None or row >= len(model.test):
             raise NbxError("That test set is no longer in use.")
-        return show(state, kind.of_test_row(model, row, **fields))
+        return show(state, Explanation.of_test_row(model, row, options))
     if row >= len(model.data.codes):
         raise NbxError("The model has not learnt this row yet. Press Retrain first.")
-    return as_edited(show(state, of_row(model, row, **fields)))
+    return as_edited(show(state, of_row(model, row, options=options)))
 
 
 def take_up(state: State, rows: Rows, place: int) -> State:
@@ -200,11 +164,15 @@ def focus_names(state: State) -> list[str]:
 def settled(state: State) -> State:
     """Bring the focus and the parts in line with a new explanation, or new compared labels."""
     state = state.amending(explanation=state.explanation.comparing(state.pair))
-    choices, pushes, features = state.choices, state.picture.pushes, state.explanation.features
+    choices, attribution, features = (
+        state.choices,
+        state.picture.attribution,
+        state.explanation.features,
+    )
     if choices.is_focus_chosen or choices.look.as_paper:
         kept = focus_names(state) if choices.is_focus_chosen else state.explanation.focus
-        names = [*(features.names[at] for at in pushes.changed), *kept]
+        names = [*(features.names[at] for at in attribution.changed), *kept]
     else:
-        names = pushes.reasons()
+        names = attribution.focus
     names = [name for name in dict.fromkeys(names) if name in features.positions]
     return state.amending(focus=refocused(choices.focus, names[:MOST_IN_FOCUS]))

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.analysis.context import FeatureContext
-from nbx_widgets.analysis.performance import seen_notes
+from nbx_widgets.analysis.confidence import has_seen
+from nbx_widgets.analysis.performance import comparable, fixed_and_broken, seen_notes
 from nbx_widgets.analysis.predictions import (
     for_new_rows,
     for_test_rows,
     for_training_rows,
     needs_person,
 )
-from nbx_widgets.analysis.trade_offs import comparable, fixed_and_broken
+from nbx_widgets.analysis.rows import FeatureContext
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
 from nbx_widgets.data.filters import filtered, meeting, parse
 from nbx_widgets.data.types import Bools, Ints
@@ -21,6 +21,7 @@ from nbx_widgets.errors import NbxError
 from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.models.validation import refitted, validation_of
 from nbx_widgets.ui.state.state import Lookup, RowList, Rows, Source, State, remembered
 
 PREDICTION = "Prediction"
@@ -28,7 +29,7 @@ PREDICTION = "Prediction"
 
 def has_training_record(model: Model) -> bool:
     """Whether the model's answers for its training rows are at hand, held out or not."""
-    return model.data.has_rows and not model.validation.steps_left
+    return model.data.has_rows and not validation_of(model).steps_left
 
 
 EVERY_ROW = RowList("All rows", "all")
@@ -79,7 +80,7 @@ def found(state: State, asked: RowList) -> Rows:
             asked,
         )
     record = sliced(record_of(state, asked.source), asked.where)
-    if asked.threshold is not None and state.model.takes_threshold:
+    if asked.threshold is not None and state.model.capabilities.takes_threshold:
         record = record.at_threshold(asked.threshold, state.model.scale)
     table = None if record.table is state.model.data else record.table
     chosen = record.where(_meets(state, record, asked))
@@ -179,7 +180,7 @@ def problem_with(table: Dataset, text: str) -> str | None:
 
 def record_of(state: State, source: Source, model: Model | None = None) -> Predictions:
     model, new = model or state.model, state.view.new_rows
-    is_waiting = bool(model.validation.steps_left)  # the folds bring the confidences
+    is_waiting = bool(validation_of(model).steps_left)  # the folds bring the confidences
     if source == "test":
         return remembered(model, ("test", is_waiting), lambda: for_test_rows(model, wait=False))
     if source == "new" and new:
@@ -203,8 +204,8 @@ def before_and_after(state: State) -> BeforeAndAfter | None:
     touched = []
     if has_test(state):
         source: Source = "test"
-        base = base.refitted
-    elif not model.held_out_obstacle and all(map(has_training_record, (base, model))):
+        base = refitted(base)
+    elif not validation_of(model).obstacle and all(map(has_training_record, (base, model))):
         source = "training"
         touched = [state.data.position(row) for edit in state.choices.learnt for row in edit.rows]
     else:
@@ -215,5 +216,5 @@ def before_and_after(state: State) -> BeforeAndAfter | None:
 
 def test_set_doubts(test: NewRows, model: Model) -> tuple[str, ...]:
     """List what speaks against a test set. `model` is the one before any edit."""
-    seen = remembered(test, "seen", lambda: seen_notes(model.has_seen(test), "and are left out"))
+    seen = remembered(test, "seen", lambda: seen_notes(has_seen(model, test), "and are left out"))
     return *seen, *test.warnings

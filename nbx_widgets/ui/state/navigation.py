@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from nbx_widgets.errors import ReadingError
-from nbx_widgets.io.companion import read_like
-from nbx_widgets.io.queries import plain_lines
+from nbx_widgets.io.new_rows import plain_lines, read_like
 from nbx_widgets.ui.state.draft import Draft, Purpose
 from nbx_widgets.ui.state.state import Choices, ListState, Place, RowList, State
 from nbx_widgets.work.record import File

@@ -13,13 +13,13 @@ _MOST_WORK = 2_200_000  # for one that is fitted; set by timing linear models, t
 def is_small_job(model: Model) -> bool:
     """Guess from its size whether a model and its folds can be trained in about a second."""
     inputs, outputs = model.inputs, max(len(model.labels), 1)
-    if model.trainer is None:
+    if model.capabilities.has_counts:
         return bool(inputs.nnz * outputs <= _MOST_COUNTS)
     # A forest or a network is slower than a linear model, and has more parameters for each input.
     bytes_an_input = model.nbytes / max(inputs.shape[1], 1)
     work = inputs.nnz * math.sqrt(outputs * bytes_an_input)
     # A black box or a library's booster hides its parameters, but says how many rows it affords.
-    return bool(work <= _MOST_WORK) and len(model.data) <= model.affordable_rows
+    return bool(work <= _MOST_WORK) and len(model.data) <= model.capabilities.affordable_rows
 
 
 @dataclass(frozen=True)

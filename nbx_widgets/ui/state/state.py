@@ -10,21 +10,19 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, TypeVar, cast
 from weakref import WeakKeyDictionary
 
-from nbx_widgets.analysis.explanations.base import AnyExplanation
+from nbx_widgets.analysis.explanation import Explanation, Pair
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.types import Ints, Label
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, counted
 from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.pace import Pace
-from nbx_widgets.views.look import Focus, Look
+from nbx_widgets.views.chart import Focus, Look
 from nbx_widgets.views.picture import Picture
-from nbx_widgets.views.pushes import Pair
-from nbx_widgets.views.verdict import top_pair
-from nbx_widgets.views.wording import counted, joined, value_text
+from nbx_widgets.views.wording import joined, value_text
 from nbx_widgets.work.autosave import new_work_id
 from nbx_widgets.work.record import File, PackedTable
 from nbx_widgets.work.storage import Earlier
@@ -136,7 +134,7 @@ class Choices:
     base: Model  # before any edit
     model: Model
     data: Dataset  # with every edit; the model's own, unless that is behind
-    explanation: AnyExplanation
+    explanation: Explanation
     new_row_name: str | None = None  # if the row on screen is one of the rows to predict
     focus: Focus = ()
     is_focus_chosen: bool = False  # if not, it follows the reasons
@@ -187,7 +185,7 @@ class Place(NamedTuple):
     """A view and its explanation, which Back returns to."""
 
     view: View
-    explanation: AnyExplanation
+    explanation: Explanation
     shown: Mapping[str, Any]  # the choices about that explanation
 
 
@@ -212,11 +210,11 @@ class State:
         return self.choices.data
 
     @property
-    def explanation(self) -> AnyExplanation:
+    def explanation(self) -> Explanation:
         return self.choices.explanation
 
     @property
-    def original(self) -> AnyExplanation:
+    def original(self) -> Explanation:
         """The explanation without any what-if changes."""
         return self.explanation.original
 
@@ -241,9 +239,8 @@ class State:
     @property
     def pair(self) -> Pair | None:
         """The two labels being compared; None for a number."""
-        if not self.model.labels:
+        if (top := self.explanation.top_pair) is None:
             return None
-        top = top_pair(self.explanation)
         first = top[0] if self.choices.first is None else self.choices.first
         second = self.choices.second
         return first, top[first == top[0]] if second in (None, first) else second

@@ -1,25 +1,37 @@
 """An explanation as one SVG figure, or as one page that needs no script and no network."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
-from nbx_widgets.analysis.explanations.base import AnyExplanation
-from nbx_widgets.analysis.explanations.outputs import OutputExplanation
-from nbx_widgets.errors import NbxError
-from nbx_widgets.views import methods, palette
-from nbx_widgets.views.chart import Chart
-from nbx_widgets.views.neighbours import Neighbours, neighbours
+from nbx_widgets.analysis.attribution import Attribution
+from nbx_widgets.analysis.explanation import Explanation
+from nbx_widgets.analysis.rows import FeatureContext
+from nbx_widgets.data.types import Label
+from nbx_widgets.errors import NbxError, counted
+from nbx_widgets.views import attribution, palette
+from nbx_widgets.views.attribution import term_facts
+from nbx_widgets.views.chart import Chart, Key
+from nbx_widgets.views.graph import focus_keys
 from nbx_widgets.views.picture import Picture
-from nbx_widgets.views.report.bar_chart import chart_blocks
-from nbx_widgets.views.report.drawing import MUTED, Block, inline_svg, svg_file
-from nbx_widgets.views.report.lettering import heading, notice, paragraph, remark
 from nbx_widgets.views.report.markup import render
-from nbx_widgets.views.report.quotations import rows_behind, shaded_sources
+from nbx_widgets.views.report.svg import (
+    MUTED,
+    Block,
+    chart_blocks,
+    heading,
+    inline_svg,
+    notice,
+    paragraph,
+    remark,
+    svg_file,
+)
 from nbx_widgets.views.summary import source
-from nbx_widgets.views.trace import data_trace
+from nbx_widgets.views.trace import DataTrace, Shade, TextRun, data_trace, excerpt
+from nbx_widgets.views.training_rows import Neighbours, neighbours
 from nbx_widgets.views.verdict import sentence, standing, trust, verdict
-from nbx_widgets.views.wording import counted, value_text
+from nbx_widgets.views.wording import value_text
 
 _COLUMNS = 4  # of features, beside the nearest rows; a page has no room for more
 
@@ -28,7 +40,7 @@ def figure(picture: Picture, *, with_rows: bool = False) -> str:
     """The verdict and the charts; those of twenty rows only `with_rows`."""
     explanation, said = picture.explanation, picture.verdict
     blocks = [remark(source(explanation.model)), remark(_standing(picture)), Block(4)]
-    if picture.edits or explanation.model.is_edited:
+    if _is_edited(picture):
         listed = f": {'; '.join(picture.edits)}" if picture.edits else ""
         blocks.append(notice(f"The training data was edited{listed}."))
     if changes := _changes(explanation):
@@ -52,13 +64,13 @@ def rows_figure(picture: Picture) -> str:
 
 def report(picture: Picture) -> str:
     """What `figure` shows, then the query's text and training rows."""
-    explanation, trace = picture.explanation, data_trace(picture.pushes)
+    explanation, trace = picture.explanation, data_trace(picture.attribution)
     sources = shaded_sources(trace)
     page = render(
         "report.html.j2",
         source=source(explanation.model),
         standing=_standing(picture),
-        is_edited=bool(picture.edits) or explanation.model.is_edited,
+        is_edited=_is_edited(picture),
         edits=picture.edits,
         changes=_changes(explanation),
         verdict=picture.verdict,
@@ -69,9 +81,9 @@ def report(picture: Picture) -> str:
             (title, list(map(inline_svg, chart_blocks(chart))))
             for title, chart in _charts(picture, with_rows=explanation.row is not None)
         ],
-        sides=picture.pushes.side_names,
+        sides=picture.axis.sides,
         sources=sources,
-        styles={part.shade.style for own in sources for part in (*own.text, *own.features)},
+        styles={part.shade.style for each in sources for part in (*each.text, *each.features)},
         problem=trace.problem,
         added=explanation.changes.add if explanation.changes else (),
         ignored=explanation.ignored,
@@ -93,17 +105,20 @@ def _charts(picture: Picture, with_rows: bool) -> Iterator[tuple[str, Chart]]:
         yield "Row by row", picture.rows_around
 
 
+def _is_edited(picture: Picture) -> bool:
+    return bool(picture.edits) or picture.explanation.model.whole.unedited is not None
+
+
 def _standing(picture: Picture) -> str:
     return f"{picture.source}." if picture.source else standing(picture.explanation)
 
 
 def _notes(picture: Picture) -> list[str]:
-    explanation = picture.pushes.explanation
-    method = methods.method_text(explanation) if isinstance(explanation, OutputExplanation) else ""
+    method = attribution.method_text(picture.attribution)
     return [note for note in (trust(picture.explanation), method) if note]
 
 
-def _changes(explanation: AnyExplanation) -> list[str]:
+def _changes(explanation: Explanation) -> list[str]:
     was, changes = explanation.original.query.cells, explanation.changes
     if changes is None:
         return []
@@ -118,8 +133,89 @@ def _changes(explanation: AnyExplanation) -> list[str]:
 
 
 def _nearest(picture: Picture) -> Neighbours | None:
-    explanation = picture.explanation
-    if not isinstance(explanation, OutputExplanation) or not len(explanation.model.data):
+    if picture.has_terms or not len(picture.explanation.model.data):
         return None
     names = [line.feature for line in picture.why.lines if line.feature]
-    return neighbours(explanation, names[:_COLUMNS])
+    return neighbours(picture.attribution, names[:_COLUMNS])
+
+
+ROWS_QUOTED = 3  # for each focus feature and label
+_MOST_CELLS = 6
+
+
+class Shaded(NamedTuple):
+    text: str
+    shade: Shade
+
+
+class ShadedSource(NamedTuple):
+    title: str
+    text: Sequence[Shaded]
+    features: Sequence[Shaded]  # where the text does not show what was taken from it
+
+
+class QuotedRow(NamedTuple):
+    id: str
+    cells: Sequence[tuple[str, Sequence[TextRun]]]
+    more_cells: int
+
+
+class Group(NamedTuple):
+    """One label's training rows that are like the query in one feature."""
+
+    label: str
+    caption: Sequence[str]
+    rows: Sequence[QuotedRow]
+    more_rows: int
+
+
+def shaded_sources(trace: DataTrace) -> list[ShadedSource]:
+    """Columns that the model does not read stay out, as a report is passed on to others."""
+    sources = []
+    for title, stretches, taken in ((s.title, s.stretches, s.taken) for s in trace.sources):
+        if taken is not None:
+            in_text = {None, *(stretch.slot for stretch in stretches)}
+            rest = [TextRun(name, slot) for name, slot in taken if slot not in in_text]
+            text, features = (
+                [Shaded(part.text, trace.shade(part)) for part in parts]
+                for parts in (stretches, rest)
+            )
+            sources.append(ShadedSource(title, text, features))
+    return sources
+
+
+def rows_behind(picture: Picture) -> Iterator[tuple[Key, list[Group]]]:
+    """Yield a group of rows a label, for each focus feature that they can share with the query."""
+    attribution, pair = picture.attribution, picture.pair or ()
+    if not picture.has_terms or not picture.explanation.model.data.has_rows:
+        return
+    for key in focus_keys(attribution, picture.focus):
+        feature = picture.explanation.features.position(str(key.feature))
+        if context := _context(picture.explanation, feature):
+            yield key, [_group(attribution, context, feature, label) for label in pair]
+
+
+def _context(explanation: Explanation, feature: int) -> FeatureContext | None:
+    features, slot = explanation.features, explanation.slot_of(feature)
+    has_counts = explanation.label_terms and explanation.label_terms.tally
+    if not features.is_token[feature] and (slot is None or not has_counts):
+        return None
+    return FeatureContext(
+        explanation.model.data,
+        int(features.first_slots[feature]) if slot is None else slot,
+        holding=slot is not None,
+        without=explanation.model.left_out,
+    )
+
+
+def _group(attribution: Attribution, context: FeatureContext, feature: int, label: Label) -> Group:
+    code = attribution.explanation.code(label)
+    rows, quoted = context.rows_of(code), []
+    context.data.prefetch(rows[:ROWS_QUOTED])
+    for row in rows[:ROWS_QUOTED].tolist():
+        cells = list(excerpt(context.data, context.data.cells_of(row), [context.slot]))
+        cells.sort(key=lambda cell: all(part.slot is None for part in cell[1]))  # marked first
+        row_id = str(context.data.id_of(row))
+        quoted.append(QuotedRow(row_id, cells[:_MOST_CELLS], len(cells[_MOST_CELLS:])))
+    caption = term_facts(attribution, feature, code)
+    return Group(str(label), caption, quoted, len(rows) - len(quoted))

@@ -64,7 +64,7 @@ def to_excel(table: Table, predictions: pd.DataFrame) -> bytes:
 def to_json(predictions: pd.DataFrame) -> str:
     known = predictions.astype(object).where(predictions.notna(), None)
     pairs = zip(predictions.index.tolist(), known.to_dict("records"), strict=True)
-    rows = [{"id": plain_id(row_id), **own} for row_id, own in pairs]
+    rows = [{"id": plain_id(row_id), **cells} for row_id, cells in pairs]
     document = {"version": VERSION, **predictions.attrs, "predictions": rows}
     return json.dumps(document, indent=2, default=str) + "\n"
 
@@ -80,5 +80,5 @@ def _rows(table: Table, cells: pd.DataFrame, predictions: pd.DataFrame) -> Itera
         headings.append(name)
     yield headings
     answers = predictions.assign(reasons=predictions["reasons"].map("; ".join))
-    columns = [own.tolist() for frame in (cells, answers) for _, own in frame.items()]
+    columns = [column.tolist() for frame in (cells, answers) for _, column in frame.items()]
     yield from map(list, zip(*columns, strict=True))

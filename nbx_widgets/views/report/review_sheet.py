@@ -16,7 +16,7 @@ from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.schema.notation import read_cell
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.errors import NbxError
-from nbx_widgets.io.files import read_table
+from nbx_widgets.io.formats import read_table
 from nbx_widgets.io.table import Reading, Table
 from nbx_widgets.views.wording import LINE_BREAK
 
@@ -37,9 +37,9 @@ class Answers(NamedTuple):
 
 def write(data: Dataset, suggestions: Mapping[int, Any]) -> bytes:
     """The rows at these positions. Users' text is written as text, so none of it can run."""
-    columns = list(data.encoder.columns.values())[:_MOST_COLUMNS]
-    headings = ["Row", _DECISION, _LABEL, "Suggested", *(own.name for own in columns), "Key"]
-    widths = [10, 30, 26, 26, *(70 if own.kind in ("text", "tokens") else 14 for own in columns)]
+    columns = list(data.featurizer.columns.values())[:_MOST_COLUMNS]
+    headings = ["Row", _DECISION, _LABEL, "Suggested", *(each.name for each in columns), "Key"]
+    widths = [10, 30, 26, 26, *(70 if each.kind in ("text", "tokens") else 14 for each in columns)]
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet, choices = book.add_worksheet("Review"), book.add_worksheet("Choices")
@@ -99,8 +99,10 @@ def read(content: bytes, name: str, data: Dataset) -> Answers:
 def _lines(table: Table) -> list[tuple[re.Match[str], object, object]]:
     """Each row's key, its answer, and the label that it shows."""
     frame = table.frame
-    keys = next((own for _, own in frame.items() if own.astype(str).map(_KEY.match).any()), None)
-    column = next((own for own in frame.columns if fold(own) == fold(_DECISION)), None)
+    keys = next(
+        (cells for _, cells in frame.items() if cells.astype(str).map(_KEY.match).any()), None
+    )
+    column = next((name for name in frame.columns if fold(name) == fold(_DECISION)), None)
     if keys is None or column is None:
         raise NbxError(
             f"{table.name} is not a review sheet: it lacks “{_DECISION}” or the hidden column "
@@ -112,7 +114,7 @@ def _lines(table: Table) -> list[tuple[re.Match[str], object, object]]:
 
 
 def _decision(data: Dataset, book: LabelBook, answer: object) -> Any:
-    """None if it cannot be understood."""
+    """Read an answer; None if it cannot be understood."""
     if data.labels and 0 <= (code := book.find(answer)) < len(data.labels):
         return data.labels[code]
     if fold(cell_text(answer)) in (REMOVE, "remove"):
@@ -124,7 +126,7 @@ def _decision(data: Dataset, book: LabelBook, answer: object) -> Any:
 
 
 def _fingerprint(data: Dataset, row: int) -> str:
-    """Of the row's label and cells. Which columns are features may change meanwhile."""
+    """Hash the row's label and cells. Which columns are features may change meanwhile."""
     cells = data.cells_of(row) | {data.label_column: data.label_of(row)}
     text = "\x1f".join(" ".join(cell_text(cell).split()) for cell in cells.values())
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -49,7 +49,7 @@ def _meaning(model: Model, is_thorough: bool) -> str:
     if is_thorough:
         return "The score is how surprising the row's label is to several models, in bits."
     unit = "points" if model.scale.unit == "score" else model.scale.unit
-    scaled = ", scaled for the row's length" if model.counting_obstacle is None else ""
+    scaled = ", scaled for the row's length" if model.capabilities.has_counts else ""
     return (
         f"The score is the suggested label's lead in {unit}{scaled}. "
         "Below 0, the model agrees with the row's label."
@@ -77,6 +77,6 @@ def _rows(ranking: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
 
 def _excerpt(model: Model, row_id: Any) -> str:
     cells = model.data.cells_of(model.data.position(row_id))
-    texts = (cell_text(cells.get(name)) for name in model.data.encoder.columns)
+    texts = (cell_text(cells.get(name)) for name in model.data.featurizer.columns)
     text = " · ".join(filter(None, texts))
     return text if len(text) <= _EXCERPT_LENGTH else text[: _EXCERPT_LENGTH - 1] + "…"

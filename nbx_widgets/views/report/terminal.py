@@ -8,15 +8,15 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from nbx_widgets.analysis.explanations.base import AnyExplanation
-from nbx_widgets.analysis.explanations.outputs import OutputExplanation
-from nbx_widgets.views import methods
+from nbx_widgets.analysis.explanation import Explanation
+from nbx_widgets.errors import counted
+from nbx_widgets.views import attribution
+from nbx_widgets.views.attribution import HEAD_START, RULED_OUT, axis_of, outcome, outcome_heading
 from nbx_widgets.views.graph import Graph
 from nbx_widgets.views.picture import Picture
 from nbx_widgets.views.summary import source
-from nbx_widgets.views.units import RULED_OUT, outcome, outcome_heading, units_of
 from nbx_widgets.views.verdict import standing, trust
-from nbx_widgets.views.wording import REST, counted
+from nbx_widgets.views.wording import REST
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _ENDLESS_WORD = re.compile(r"(?<!\S)(\S{300})\S+")
@@ -33,7 +33,7 @@ def inert(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0] if found[0] in "\n\t" else " ", text)
 
 
-def report(explanation: AnyExplanation) -> Iterator[RenderableType]:
+def report(explanation: Explanation) -> Iterator[RenderableType]:
     picture = Picture.as_in_papers(explanation)
     yield plain(source(explanation.model), "dim")
     yield plain(standing(explanation))
@@ -42,7 +42,7 @@ def report(explanation: AnyExplanation) -> Iterator[RenderableType]:
     yield plain(trust(explanation))
     if explanation.ignored:
         yield plain(f"Ignored, as the model has never seen them: {', '.join(explanation.ignored)}")
-    yield from map(plain, picture.pushes.doubt())
+    yield from map(plain, attribution.doubt(picture.attribution))
     if graph := picture.graph:
         yield _bars(graph)
         yield from (plain(f"  [{key.number}] {key.name}") for key in graph.keys)
@@ -50,12 +50,13 @@ def report(explanation: AnyExplanation) -> Iterator[RenderableType]:
             yield plain(f"  Not shown: {counted(hidden, 'less likely label')}.", "dim")
         yield _gains(picture, graph)
         yield plain(picture.gains.remarks[-1])
-    if isinstance(explanation, OutputExplanation):
+    else:
         table = _table("Feature and value", "Contribution")
         for line in picture.why.lines:
             table.add_row(plain(line.name), line.value, style="bold" if line.is_bold else None)
         yield table
-        yield from map(plain, filter(None, [picture.why.warning, methods.method_text(explanation)]))
+        method = attribution.method_text(picture.attribution)
+        yield from map(plain, filter(None, [picture.why.warning, method]))
 
 
 def _table(first: str, *numeric: object) -> Table:
@@ -67,21 +68,22 @@ def _table(first: str, *numeric: object) -> Table:
 
 
 def _bars(graph: Graph) -> Table:
-    explanation, units = graph.explanation, units_of(graph.explanation)
-    parts = {f"[{key.number}]": own for key, own in zip(graph.keys, graph.focus, strict=True)}
-    parts |= {units.prior_name: graph.prior} if explanation.has_prior else {}
-    parts |= {REST: graph.residual}
-    table = _table(f"Label; evidence in {units.name}", outcome_heading(explanation), *parts)
-    digits = 1 if explanation.gains_are_odds else units.digits
-    for at, label in enumerate(explanation.labels[code] for code in graph.drawn):
+    explanation, axis = graph.explanation, axis_of(graph.attribution)
+    parts = {f"[{key.number}]": part for key, part in zip(graph.keys, graph.focus, strict=True)}
+    if graph.attribution.base_kind != "none":
+        parts[HEAD_START] = graph.prior
+    parts[REST] = graph.residual
+    table = _table(f"Label; evidence in {axis.unit}", outcome_heading(explanation), *parts)
+    digits = 1 if axis.unit == "bits" else axis.digits
+    for at, label in enumerate(explanation.model.labels[code] for code in graph.drawn):
         result = outcome(explanation, label)
-        shown = [f"{own[at]:.{digits}f}" for own in parts.values() if result != RULED_OUT]
+        shown = [f"{part[at]:.{digits}f}" for part in parts.values() if result != RULED_OUT]
         table.add_row(plain(label), result, *shown)
     return table
 
 
 def _gains(picture: Picture, graph: Graph) -> Table:
-    explanation, tally = graph.explanation, graph.explanation.evidence.tally
+    explanation, tally = graph.explanation, graph.terms.tally
     heading = "Feature; training rows that match the query" if tally else "Feature"
     table = _table(heading, *(picture.pair or () if tally else ()), "Gain")
     for line in picture.gains.lines:

@@ -72,7 +72,7 @@ def test_one_instant_in_two_zones_is_one_value():
 def test_dates_that_leave_their_order_open_are_not_guessed(write):
     path = write(delimited(AMBIGUOUS))
     data = nbx.load(path, label="y")
-    assert data.encoder.columns["day"].kind == "category"
+    assert data.featurizer.columns["day"].kind == "category"
     assert "could mean 01 February or 02 January" in notes_of(data)
     with pytest.raises(nbx.NbxError, match=r"in row 2 of data\.csv could mean .* day_first"):
         nbx.load(path, label="y", dates="day")
@@ -122,11 +122,11 @@ def test_a_word_among_dates_leaves_the_column_out_with_the_reason(write):
     rows = [[day, "aa bb", y] for day, y in zip([*DAYS.date[1:], "soon"], LABELS, strict=True)]
     rows[0][1] = "cc dd"
     data = nbx.load(write(delimited([["day", "text", "y"], *rows])), label="y")
-    assert list(data.encoder.columns) == ["text"]
+    assert list(data.featurizer.columns) == ["text"]
     assert "'soon' in row 21 of data.csv is not a date" in notes_of(data)
 
 
 @pytest.mark.parametrize("cells", [["1.2.10", "2.0.11"], ["2:1", "0:3"], ["10-20", "20-30"]])
 def test_what_only_resembles_a_date_is_none(cells):
     data = nbx.load(pd.DataFrame({"x": cells * 10, "y": LABELS}), label="y")
-    assert data.encoder.columns["x"].kind == "category"
+    assert data.featurizer.columns["x"].kind == "category"

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import nbx_widgets as nbx
+from nbx_widgets.analysis.confidence import held_out as held_out_of
 from tests.io.partitioned.tables import CUTS, ROLES, cut, tickets
 
 CLOSE = {"rtol": 0, "atol": 1e-9}
@@ -38,7 +39,7 @@ def test_vocabulary_spellings_counts_and_suspects(pair):
 
 
 def test_the_held_out_record(pair):
-    ours, theirs = (model.model.held_out for model in pair)
+    ours, theirs = (held_out_of(model.model) for model in pair)
     assert pair[0].accuracy == pair[1].accuracy
     for name in ("rows", "given", "predicted", "lead", "probability"):
         assert getattr(ours, name) == pytest.approx(getattr(theirs, name))

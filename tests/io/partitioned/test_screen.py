@@ -3,7 +3,7 @@
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.io.partitioned.partitions import Partitions
+from nbx_widgets.io.partitioned import Partitions
 from tests.io.partitioned.tables import CUTS, ROLES, Tag, cut, tagged, tickets
 from tests.ui.screen import Screen
 from tests.ui.using import click_at_random

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.naive_bayes import MultinomialNB
 
 import nbx_widgets as nbx
-from nbx_widgets.models.naive_bayes.left_out import LeftOut
+from nbx_widgets.models.naive_bayes.counts import LeftOut
 from nbx_widgets.models.naive_bayes.multinomial import Multinomial
 
 RANDOM = np.random.default_rng(0)
@@ -40,7 +40,7 @@ def gains(scores):
 def test_scores_equal_scikit_learns(model):
     counts, data = model.model.counts, model.data
     one_by_one = [
-        counts.evidence(data.slots_of(r), data.amounts_of(r), None).scores for r in range(18)
+        counts.label_terms(data.slots_of(r), data.amounts_of(r), None).scores for r in range(18)
     ]
     assert gains(one_by_one) == pytest.approx(refit(counts.alpha, X), abs=1e-9)
     assert gains(counts.scores(ROWS)) == pytest.approx(refit(counts.alpha, X), abs=1e-9)
@@ -58,7 +58,7 @@ def test_held_out_scores_equal_a_refit(model):
             data.amounts_of(row),
             np.bincount([label], minlength=len(counts.sizes)),
         )
-        other = counts.evidence(data.slots_of(3), data.amounts_of(3), left_out)
+        other = counts.label_terms(data.slots_of(3), data.amounts_of(3), left_out)
         assert gains(other.scores) == pytest.approx(
             refit(counts.alpha, X[[3]], without=[row]), abs=1e-9
         )
@@ -66,12 +66,12 @@ def test_held_out_scores_equal_a_refit(model):
 
 def test_a_term_is_its_count_part_plus_its_prior_part(model):
     amounts, every = np.array([2.0, 0, 0, 0.5, 0, 0]), np.arange(6)
-    evidence = model.model.counts.evidence(np.array([0, 3]), amounts[[0, 3]], None)
+    label_terms = model.model.counts.label_terms(np.array([0, 3]), amounts[[0, 3]], None)
     sums = np.array([X[label == Y].sum(axis=0) for label in range(3)]).T
     count_parts = amounts[:, None] * np.log2(1 + sums / model.model.counts.alphas[:, None])
-    prior_parts = evidence.tally.prior_parts(every)
-    assert evidence.tally.counts(every) == pytest.approx(sums)
-    assert evidence.terms(every) == pytest.approx(count_parts + prior_parts)
+    prior_parts = label_terms.tally.prior_parts(every)
+    assert label_terms.tally.counts(every) == pytest.approx(sums)
+    assert label_terms.terms(every) == pytest.approx(count_parts + prior_parts)
     assert prior_parts.min(axis=1) == pytest.approx(0)
 
 

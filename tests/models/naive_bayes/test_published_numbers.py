@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
+from nbx_widgets.analysis.confidence import held_out as held_out_of
 from nbx_widgets.demos import demo_named
 from tests.refit import mail
 from tests.views.pictures import names, picture
@@ -66,7 +67,7 @@ def test_the_papers_parts_are_drawn_prior_first(paper, feature, label, prior_par
 
 def test_the_papers_prior_gain(paper):
     prior = paper.to_dict()["prior"]
-    assert paper.training_rows == 2539
+    assert len(paper.model.data) == 2539
     assert prior["Transport"] - prior["Cellular processes"] == pytest.approx(-0.295, abs=5e-4)
 
 
@@ -114,7 +115,7 @@ def test_held_out_accuracy_on_the_proteins(proteins, smoothing, accuracy):
 
 def test_most_misclassified_proteins_look_right_when_they_vote_for_themselves(proteins):
     model = nbx.explainer(proteins)
-    held_out = model.model.held_out
+    held_out = held_out_of(model.model)
     wrong = held_out.rows[held_out.given != held_out.predicted]
     counted_in = [model.explain_row(proteins.id_of(row), held_out=False) for row in wrong]
     assert len(wrong) == 774
@@ -122,6 +123,6 @@ def test_most_misclassified_proteins_look_right_when_they_vote_for_themselves(pr
 
 
 def test_one_in_twelve_near_certain_protein_predictions_is_wrong(proteins):
-    held_out = nbx.explainer(proteins).model.held_out
+    held_out = held_out_of(nbx.explainer(proteins).model)
     is_wrong = (held_out.given != held_out.predicted)[held_out.probability > 0.999]
     assert round(1 / is_wrong.mean()) == 12

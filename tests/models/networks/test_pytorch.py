@@ -48,7 +48,7 @@ def test_reference_equals_captums_deeplift(name):
     many = nbx.explainer(module, ROWS).explain_many()
     expected = captum.DeepLift(module).attribute(ROWS, ROWS.mean(0, keepdim=True)).detach().numpy()
     assert np.abs(expected).max() > 0.01
-    assert many.parts == pytest.approx(expected, abs=1e-9)
+    assert many.contributions.to_numpy() == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -60,9 +60,13 @@ def test_integrated_gradients_equal_captums(name):
     def expected(steps):
         return peer.attribute(rows, reference, n_steps=steps, method="riemann_middle").numpy()
 
-    assert model.explain_many(rows, steps=32).parts == pytest.approx(expected(32), abs=1e-6)
+    assert model.explain_many(rows, steps=32).contributions.to_numpy() == pytest.approx(
+        expected(32), abs=1e-6
+    )
     fine = expected(8192)
-    assert model.explain_many(rows).parts == pytest.approx(fine, abs=5e-4 * np.abs(fine).max())
+    assert model.explain_many(rows).contributions.to_numpy() == pytest.approx(
+        fine, abs=5e-4 * np.abs(fine).max()
+    )
 
 
 @pytest.mark.parametrize("last", [nn.Identity(), nn.Softmax(dim=1), nn.LogSoftmax(dim=-1)])
@@ -74,7 +78,7 @@ def test_several_outputs_are_labels(last):
     assert chances.tolist() == pytest.approx(logits(ROWS).softmax(1)[0].tolist())
     peer, reference = captum.DeepLift(logits), ROWS.mean(0, keepdim=True)
     first, second = (peer.attribute(ROWS, reference, target=t).detach().numpy() for t in (2, 0))
-    assert many.parts == pytest.approx(first - second, abs=1e-9)
+    assert many.contributions.to_numpy() == pytest.approx(first - second, abs=1e-9)
 
 
 def test_a_float32_module_in_training_mode_is_explained_as_after_eval_and_left_alone():

@@ -111,7 +111,7 @@ def test_one_hot_columns_are_gathered_and_dropped_ones_left_out():
     fitted = make_pipeline(columns(), mlp(MLPRegressor, activation="tanh")).fit(X, PRICE)
     e = nbx.explainer(fitted, X).explain(X.iloc[0])
     encoded = fitted[0].transform(X)
-    bare = nbx.explainer(fitted[-1], encoded).explain(encoded[0]).parts
+    bare = nbx.explainer(fitted[-1], encoded).explain(encoded[0]).contributions.to_numpy()
     expected = {"town": bare[:4].sum(), "dose": bare[6], "ward": bare[4:6].sum()}
     assert e.contributions.to_dict() == pytest.approx(expected)
     assert e.output == pytest.approx(fitted.predict(X)[0])

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import nbx_widgets as nbx
-from nbx_widgets.data.query import Changes
+from nbx_widgets.data.features import Changes
 from nbx_widgets.views.report import documents
 from tests.models import samples
 from tests.refit import mail

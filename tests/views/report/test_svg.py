@@ -4,7 +4,7 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 
 import nbx_widgets as nbx
-from nbx_widgets.data.query import Changes
+from nbx_widgets.data.features import Changes
 from nbx_widgets.views import palette
 from nbx_widgets.views.report import documents
 from tests.refit import mail

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import nbx_widgets as nbx
 from nbx_widgets.views.report.documents import figure, report
-from nbx_widgets.views.report.fitting import width_of, wrapped
+from nbx_widgets.views.report.svg import width_of, wrapped
 from tests.refit import mail, quick
 from tests.views.pictures import picture
 from tests.views.report.reading import Page, lines_of, text_of

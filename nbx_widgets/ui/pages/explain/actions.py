@@ -10,25 +10,22 @@ from weakref import ref
 
 import numpy as np
 
-from nbx_widgets.analysis.context import FeatureContext
-from nbx_widgets.analysis.explanations import plain_data
-from nbx_widgets.analysis.explanations.base import AnyExplanation, test_position
-from nbx_widgets.analysis.explanations.labels import Explanation
-from nbx_widgets.analysis.explanations.outputs import OutputExplanation
+from nbx_widgets.analysis.explanation import Explanation, test_position
+from nbx_widgets.analysis.rows import FeatureContext
+from nbx_widgets.data.features import Changes
 from nbx_widgets.data.filters import filtered
-from nbx_widgets.data.query import Changes
+from nbx_widgets.data.information import information
 from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.public.explanations import explanation_type
+from nbx_widgets.public.explanations import as_public
 from nbx_widgets.ui.state import edits, lists, navigation
 from nbx_widgets.ui.state.explaining import (
     ROW_SEARCH,
     ROWS_BEHIND,
     focus_names,
     of_row,
-    options_of,
     refocused,
     restated,
     settled,
@@ -44,10 +41,10 @@ from nbx_widgets.views.wording import token_noun, value_text
 class Retrial(NamedTuple):
     """An explanation before and after the model was trained without some rows."""
 
-    subject: "ref[AnyExplanation]"
+    subject: "ref[Explanation]"
     rows: tuple[RowId, ...]
-    before: AnyExplanation
-    after: AnyExplanation
+    before: Explanation
+    after: Explanation
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +63,7 @@ class ExplainState(PageState):
     wanted: Label | None = None
     removals_only: bool = False
     locked: frozenset[str] | None = None  # None leaves it to the model
-    searched_longer: "ref[AnyExplanation] | None" = None
+    searched_longer: "ref[Explanation] | None" = None
 
     def for_another_row(self) -> Self:
         return replace(
@@ -91,14 +88,14 @@ def ask_copy(state: State, as_copy: bool) -> State:
     old, row = state.explanation, state.explanation.position
     if row is None:
         return state
-    now = of_row(state.model, row, as_copy, **options_of(old))
+    now = of_row(state.model, row, as_copy, old.options)
     now = now.changed_where_known(old.changes) if old.changes else now
     return settled(state.choosing(explanation=now))
 
 
 def explain_typed(state: State, cells: Mapping[str, str]) -> State:
     model = state.model
-    return show(state, explanation_type(model).of(model, cells, **options_of(state.explanation)))
+    return show(state, Explanation.of(model, cells, state.explanation.options))
 
 
 def naming_column(state: State) -> str | None:
@@ -106,7 +103,7 @@ def naming_column(state: State) -> str | None:
     data = state.choices.base.data
 
     def first() -> str | None:
-        read = {*data.encoder.columns, data.label_column, data.id_column}
+        read = {*data.featurizer.columns, data.label_column, data.id_column}
         for name in (name for name in data.frame.columns if name not in read):
             cells = data.frame[name].iloc[:200].map(cell_text).astype(str)
             is_name = cells.str.fullmatch(r"[^\W\d].{0,59}")
@@ -179,7 +176,7 @@ def explain_result(state: State, row: int) -> State:
     return visit(state, lists.found(state, every) if is_alone else rows, row)
 
 
-def before_edits(state: State) -> AnyExplanation | None:
+def before_edits(state: State) -> Explanation | None:
     """Explain the query on screen with the unedited model."""
     base, explanation = state.choices.base, state.explanation
     if state.model is base:
@@ -213,15 +210,15 @@ def listed_features(state: State, count: int) -> list[int]:
     """List the features in focus, then what the selector's search finds, strongest first."""
     features, text = state.explanation.features, state.search("features")
     if state.of(ExplainState).by_information:
-        return list(features.search(text, state.explaining_model.information, count).tolist())
-    pushes = state.picture.pushes
-    sizes = np.abs(pushes.parts)
+        return list(features.search(text, information(state.explaining_model.data), count).tolist())
+    attribution = state.picture.attribution
+    sizes = np.abs(attribution.parts)
     chosen = [] if text.strip() else list(map(features.position, focus_names(state)))
     chosen.sort(key=lambda feature: -sizes[feature])
     found = features.search(text, sizes / (sizes.max() or 1), count).tolist()
-    least = 0.5 * 10.0**-pushes.axis.digits  # any less is shown as 0
+    least = 0.5 * 10.0**-state.picture.axis.digits  # any less is shown as 0
     if not text.strip():  # a token that the row lacks is no reason unless its absence counts
-        found = [at for at in found if not pushes.is_absent[at] or sizes[at] >= least]
+        found = [at for at in found if not attribution.is_absent[at] or sizes[at] >= least]
     return list(dict.fromkeys([*chosen, *found]))
 
 
@@ -298,8 +295,8 @@ def _is_same_number(text: str, cell: object) -> bool:
 
 def addable_tokens(state: State, text: str, count: int) -> list[str]:
     """List the best tokens that match `text` and are not in the query."""
-    features, is_absent = state.explanation.features, state.picture.pushes.is_absent
-    strengths = np.where(is_absent, state.explaining_model.information, np.nan)
+    features, is_absent = state.explanation.features, state.picture.attribution.is_absent
+    strengths = np.where(is_absent, information(state.explaining_model.data), np.nan)
     return [features.names[token] for token in features.search(text, strengths, count)]
 
 
@@ -309,7 +306,7 @@ def add_typed_token(state: State, text: str) -> State:
     if not text:
         return state
     features, data = explanation.features, explanation.model.data
-    named = features.of_slot[data.encoder.slots_named(text)]
+    named = features.of_slot[data.featurizer.slots_named(text)]
     named = named[features.is_token[named]]
     if len(absent := named[~np.isin(named, explanation.present)]):
         return toggle_token(state, features.names[absent[0]])
@@ -323,14 +320,7 @@ def add_typed_token(state: State, text: str) -> State:
     raise NbxError(f"The model has never seen “{text}”, so it would be ignored.")
 
 
-def settings_of(state: State) -> tuple[str, ...]:
-    """Name the options that this model's explanations take."""
-    names: tuple[str, ...] = getattr(state.model, "setting_names", ())
-    return names
-
-
 def set_method(state: State, method: str) -> State:
-    assert isinstance(state.explanation, OutputExplanation)
     return settled(state.choosing(explanation=state.explanation.with_options(method=method)))
 
 
@@ -340,14 +330,14 @@ def type_threshold(state: State, text: str) -> State:
     number = _number(text.removesuffix("%"))
     if text and math.isnan(number):
         raise NbxError(f"The threshold is a number, such as 50 or 12.5; not {text!r}.")
-    if text and state.model.takes_threshold:
+    if text and state.model.capabilities.takes_threshold:
         number = number / 100 if text.endswith("%") or number >= 1 else number
         if not 0 < number < 1:
             raise NbxError(f"The threshold is between 0% and 100%, such as 50%; not {text!r}.")
     threshold, explanation = number if text else None, state.explanation
-    if state.model.takes_threshold:
+    if state.model.capabilities.takes_threshold:
         return edits.set_threshold(state, threshold)
-    if isinstance(explanation, OutputExplanation) and "threshold" in settings_of(state):
+    if "threshold" in state.model.capabilities.options:
         explanation = explanation.with_options(threshold=threshold)
     return settled(state.choosing(explanation=explanation))
 
@@ -377,7 +367,7 @@ def current_lookup(state: State) -> Lookup:
     lookup, features = state.of(ExplainState).lookup, state.explanation.features
     if lookup and lists.slot_of(state.explanation.model.data, lookup) is not None:
         return lookup
-    causes = (features.names[feature] for feature in state.picture.pushes.causes)
+    causes = (features.names[feature] for feature in state.picture.attribution.causes)
     return as_in_query(state, [*causes, *focus_names(state), features.names[0]][0])
 
 
@@ -404,7 +394,7 @@ def open_rows(state: State, name: str, label: Label | None = None) -> State:
 
 def open_segment(state: State, name: str, label: Label | None) -> State:
     """Open the very rows that a segment counts: for an absent token, those that lack it."""
-    is_absent = state.picture.pushes.is_absent[state.explanation.features.position(name)]
+    is_absent = state.picture.attribution.is_absent[state.explanation.features.position(name)]
     holding = label is None or not is_absent
     return look_up(state, as_in_query(state, name)._replace(holding=holding), label)
 
@@ -461,9 +451,5 @@ def save_figure(state: State) -> State:
 
 
 def save_json(state: State) -> State:
-    explanation: Any = state.explanation
-    if isinstance(explanation, Explanation):
-        numbers = plain_data.to_dict(explanation, focus_names(state), state.pair)
-    else:
-        numbers = explanation.to_dict()
+    numbers = as_public(state.explanation).to_dict(focus_names(state), state.pair)
     return _about_the_row(state, "explanation.json", json.dumps(numbers, indent=2))

@@ -5,14 +5,14 @@ from weakref import ref
 
 import numpy as np
 
-from nbx_widgets.analysis.flipping import Flip, find_flip
-from nbx_widgets.analysis.influence import influence_by_position, retrained_without
-from nbx_widgets.analysis.nearest import nearest
+from nbx_widgets.analysis.influence import Flip, find_flip, influence_by_position, retrained_without
+from nbx_widgets.analysis.rows import nearest
 from nbx_widgets.analysis.why_not import search
 from nbx_widgets.analysis.why_not.search import WhyNot
-from nbx_widgets.data.ranking import largest
+from nbx_widgets.data.arrays import largest
 from nbx_widgets.data.types import Floats, Ints, Label, RowId
 from nbx_widgets.models.model import Influence
+from nbx_widgets.models.validation import validation_of
 from nbx_widgets.ui.pages.explain import actions
 from nbx_widgets.ui.pages.explain.actions import ExplainState, Retrial
 from nbx_widgets.ui.state.state import State, remembered
@@ -57,7 +57,7 @@ def wanted_label(state: State) -> Label:
 def locked_columns(state: State) -> frozenset[str]:
     chosen = state.of(ExplainState).locked
     locked = search.locked_by_default(state.model) if chosen is None else chosen
-    return frozenset(locked).intersection(state.model.data.encoder.columns)
+    return frozenset(locked).intersection(state.model.data.featurizer.columns)
 
 
 def toggle_lock(state: State, column: str) -> State:
@@ -118,7 +118,7 @@ def top_rows(state: State, sign: int) -> tuple[RowId, ...]:
 
 def can_try_removing(state: State) -> bool:
     model = state.model
-    return not (model.edit_obstacle or model.held_out_obstacle or state.is_behind)
+    return not (model.data.why_not_editable or validation_of(model).obstacle or state.is_behind)
 
 
 def try_removing(state: State, *rows: RowId) -> State:

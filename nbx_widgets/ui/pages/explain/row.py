@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nbx_widgets.data.encoder import holds_tokens
+from nbx_widgets.analysis.attribution import Attribution
+from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.filters import parse
 from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.models.validation import validation_of
 from nbx_widgets.ui.kit.controls import (
     button,
     cautions,
@@ -25,9 +27,8 @@ from nbx_widgets.ui.pages.explain import actions
 from nbx_widgets.ui.state import lists, navigation
 from nbx_widgets.ui.state.explaining import ROW_SEARCH
 from nbx_widgets.ui.state.state import State
-from nbx_widgets.views.pushes import Pushes
-from nbx_widgets.views.trace import DataTrace, Stretch, shading, stretches, tint
-from nbx_widgets.views.verdict import holding_out
+from nbx_widgets.views.trace import DataTrace, TextRun, shading, stretches, tint
+from nbx_widgets.views.verdict import held_out_note
 from nbx_widgets.views.wording import shortened, token_noun, value_text
 
 _FIELDS, _MOST_FIELDS = 10, 300
@@ -48,7 +49,7 @@ def row_panel(state: State) -> Node:
     reset = (
         link("Reset the what-if", Do(actions.reset_changes)) if state.explanation.before else None
     )
-    trace = shading(state.picture.pushes)
+    trace = shading(state.picture.attribution)
     return el(
         "",
         _picker(state),
@@ -75,7 +76,7 @@ def _form(state: State) -> Node:
     is_typed = not (state.explanation.row or state.choices.new_row_name)
     kept = {
         name: cells.get(name)
-        for name, column in data.encoder.columns.items()
+        for name, column in data.featurizer.columns.items()
         if is_typed or not holds_tokens(column.kind)
     }
     return el(
@@ -93,14 +94,16 @@ def _form(state: State) -> Node:
 def _texts(state: State, trace: DataTrace) -> Iterator[Node]:
     original, changes = state.original, actions.changes_of(state)
     data, features = original.model.data, original.features
-    columns = [name for name, column in data.encoder.columns.items() if holds_tokens(column.kind)]
+    columns = [
+        name for name, column in data.featurizer.columns.items() if holds_tokens(column.kind)
+    ]
     texts = {name: stretches(data, name, original.query.cells.get(name)) for name in columns}
     length = sum(len(part.text) for parts in texts.values() for part in parts)
     for name, parts in texts.items():
         words = [_word(state, trace, part) for part in parts[:_MOST_STRETCHES]]
         yield el(
             ".words.large" if length <= _SHORT and not features.values else ".words",
-            el("p.small.muted", name) if len(data.encoder.columns) > 1 else None,
+            el("p.small.muted", name) if len(data.featurizer.columns) > 1 else None,
             el(
                 "p",
                 words or el("span.muted", "(empty)"),
@@ -118,12 +121,12 @@ def _texts(state: State, trace: DataTrace) -> Iterator[Node]:
     for title, listed in (("Also counted:", slots[:_MOST_UNPLACED]), ("Added:", added)):
         if listed:
             words = [
-                [_word(state, trace, Stretch(features.describe(at), at)), " "] for at in listed
+                [_word(state, trace, TextRun(features.describe(at), at)), " "] for at in listed
             ]
             yield el(".words", el("p", el("span.small.muted", title), " ", words), key=title)
 
 
-def _word(state: State, trace: DataTrace, stretch: Stretch) -> Child:
+def _word(state: State, trace: DataTrace, stretch: TextRun) -> Child:
     style, colour, hint = trace.shade(stretch)
     if stretch.slot is None:
         return el("span.unknown", stretch.text, title=hint) if style else stretch.text
@@ -147,7 +150,7 @@ def _values(state: State, trace: DataTrace) -> Child:
     valued, is_open = features.valued.tolist(), state.is_expanded("all-fields")
     if len(valued) <= _FIELDS + 2:
         return el(".values", (_value(state, trace, feature) for feature in valued))
-    sizes = np.abs(Pushes.of(state.original).parts)
+    sizes = np.abs(Attribution.of(state.original).parts)
     ranked = sorted(valued, key=lambda feature: -sizes[feature])
     shown = [
         feature
@@ -165,7 +168,10 @@ def _values(state: State, trace: DataTrace) -> Child:
 def _value(state: State, trace: DataTrace, feature: int) -> Node:
     explanation, features = state.explanation, state.explanation.features
     name, slot = features.names[feature], explanation.slot_of(feature)
-    cell, column = explanation.query.cells.get(name), explanation.model.data.encoder.columns[name]
+    cell, column = (
+        explanation.query.cells.get(name),
+        explanation.model.data.featurizer.columns[name],
+    )
     do = Do(actions.set_cell, name)
     if column.kind == "category":
         options = [(text, text) for text in features.values[feature]]
@@ -175,7 +181,7 @@ def _value(state: State, trace: DataTrace, feature: int) -> Node:
     else:
         text = value_text(cell) if cell_text(cell) else ""
         control = el("input.input", value=text, change=do, aria_label=name, placeholder="missing")
-    style, colour, hint = trace.shade(Stretch(name, slot, slot is None))
+    style, colour, hint = trace.shade(TextRun(name, slot, slot is None))
     is_changed = name in actions.changes_of(state).cells
     if is_changed:
         hint += f". It was {value_text(state.original.query.cells.get(name))}."
@@ -189,7 +195,7 @@ def _value(state: State, trace: DataTrace, feature: int) -> Node:
 
 
 def _key(state: State) -> Child:
-    explanation, sides = state.explanation, state.picture.pushes.side_names
+    explanation, sides = state.explanation, state.picture.axis.sides
     has_tokens, noun = explanation.features.is_token.any(), token_noun(explanation.model.data)
     advice = (
         f"Click a {noun} to take it out." if has_tokens else "Change a value to see its effect."
@@ -224,18 +230,20 @@ def _label(state: State) -> Child:
         ".own-label",
         el("p.small.muted", "Label in your file" if state.model.labels else "Value in your file"),
         chip,
-        el("p.remark.standing", holding_out(state.explanation), " ", _other_view(state)),
+        el("p.remark.standing", held_out_note(state.explanation), " ", _other_view(state)),
     )
 
 
 def _other_view(state: State) -> Child:
     """Link from the user's model to the copy of it that has not seen the row, and back."""
     model, row = state.model, state.explanation.row
-    if not (model.is_users and row and row.position is not None and model.validation.stands_in):
+    if not (
+        model.is_prefit and row and row.position is not None and validation_of(model).stands_in
+    ):
         return None
     if row.held_out:
         return link("Back to your model", Do(actions.ask_copy, False), key="view")
-    if not model.can_hold_out(row.position):
+    if not validation_of(model).can_hold_out(row.position):
         return None
     return link(
         "See a copy that has not", Do(actions.ask_copy, True), key="view", data_working="Training"

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from nbx_widgets.analysis.explanations.outputs import OutputExplanation
 from nbx_widgets.data.types import Label
+from nbx_widgets.errors import counted
+from nbx_widgets.models.validation import is_copy
 from nbx_widgets.ui.kit.controls import (
     button,
     cautions,
@@ -20,11 +21,10 @@ from nbx_widgets.ui.pages.explain.actions import ExplainState
 from nbx_widgets.ui.state import edits
 from nbx_widgets.ui.state.state import Lookup, State
 from nbx_widgets.views import palette, stacks
-from nbx_widgets.views.chart import Chart
-from nbx_widgets.views.gains import least_gain
-from nbx_widgets.views.look import Look
-from nbx_widgets.views.trace import DataTrace, Stretch, Taken, TracedSource, data_trace
-from nbx_widgets.views.wording import counted, label_name, shortened, token_noun, value_text
+from nbx_widgets.views.chart import Chart, Look
+from nbx_widgets.views.graph import least_gain
+from nbx_widgets.views.trace import DataTrace, SourceFeature, TextRun, TracedSource, data_trace
+from nbx_widgets.views.wording import label_name, shortened, token_noun, value_text
 
 _MOST_CHIPS = 60
 _MOST_LOCKS = 24
@@ -36,7 +36,7 @@ _MOST_TAKEN, _MOST_SOURCES = 300, 200
 def change_tab(state: State) -> Child:
     label, explanation = questions.wanted_label(state), state.explanation
     choice = label_select(state, "Wanted label", label, Do(questions.choose_wanted))
-    who = "this copy of your model" if explanation.model.is_copy else "the model"
+    who = "this copy of your model" if is_copy(explanation.model) else "the model"
     top = el(".bar", el("h3", f"To make {who} say"), choice)
     if label != explanation.favourite:
         in_row = el(".stack", el("h3", "Change the row"), _answer(state, label), _limits(state))
@@ -92,7 +92,7 @@ def _limits(state: State) -> Child:
     text = f"Only by removing {token_noun(data)}s"
     has_tokens = data.features.is_token.any()
     only = switch(text, Do(questions.toggle_removals_only), is_only) if has_tokens else None
-    columns, locked = list(data.encoder.columns), questions.locked_columns(state)
+    columns, locked = list(data.featurizer.columns), questions.locked_columns(state)
     if len(columns) == 1 or is_only:
         return only
     # Of many columns, those that the answer uses are the ones worth locking.
@@ -145,7 +145,9 @@ def _in_training_rows(state: State, label: Label) -> Node | None:
 
 
 def _flip(state: State, label: Label) -> Child:
-    if state.model.trainer and not questions.searches_longer(state):  # each try takes a new fit
+    if not state.model.capabilities.has_counts and not questions.searches_longer(
+        state
+    ):  # each try takes a new fit
         return el(".bar", _longer(state, "Find rows to remove"))
     flip = questions.flip(state)
     if flip.timed_out:
@@ -168,13 +170,13 @@ def compare_tab(state: State) -> Child:
         "input.input.short",
         type="number",
         min=0,
-        step=min(least_gain(state.picture.pushes, Look()), 0.1),
-        value=f"{least_gain(state.picture.pushes, state.choices.look):g}",
+        step=min(least_gain(state.picture.attribution, Look()), 0.1),
+        value=f"{least_gain(state.picture.attribution, state.choices.look):g}",
         change=Do(actions.set_least_gain),
         aria_label="Smallest gain",
     )
     gains = state.picture.gains
-    pair = None if state.picture.pushes.axis.is_probability else _pair(state)  # it has one output
+    pair = None if state.picture.axis.is_probability else _pair(state)  # it has one output
     return (
         el(".bar", pair, spacer(), el("label.value", "Smallest gain", least)),
         None if gains.lines else [el("p.remark", remark) for remark in gains.remarks],
@@ -204,21 +206,20 @@ def more_gains(state: State, chart: Chart) -> Child:
 
 def around_tab(state: State) -> Child:
     explanation, is_on = state.explanation, state.choices.look.from_baseline
-    assert isinstance(explanation, OutputExplanation)
     do = Do(actions.set_look, "from_baseline", not is_on)
     return el(
         ".bar",
         el("span.muted", "The rows around this one, each with its parts. Click one to explain it."),
         spacer(),
-        _pair(state) if explanation.model.explains_lead else None,
+        _pair(state) if state.picture.attribution.unit == "log-odds" else None,
         switch("Start at the baseline", do, is_on, _BASELINE_HINT)
-        if stacks.shares_baseline(explanation)
+        if stacks.shares_baseline(explanation.settings)
         else None,
     )
 
 
 def source_tab(state: State) -> Child:
-    trace, changes = data_trace(state.picture.pushes), state.explanation.changes
+    trace, changes = data_trace(state.picture.attribution), state.explanation.changes
     known = [taken for taken in trace.union if taken.slot is not None]
     known.sort(key=lambda taken: -trace.gains.get(taken.slot or 0, 0.0))
     together = el(
@@ -259,15 +260,17 @@ def _ignore(state: State, column: str) -> Child:
     return link("Ignore this column", do, title=hint, aria_label=f"Ignore the column {column}")
 
 
-def _stretch(trace: DataTrace, stretch: Stretch) -> Child:
+def _stretch(trace: DataTrace, stretch: TextRun) -> Child:
     style, colour, hint = trace.shade(stretch)
     if colour:
         return el(f"span.{style}", stretch.text, style=f"background:{colour}", title=hint)
     return el("span.unknown", stretch.text, title=hint) if style else stretch.text
 
 
-def _chips(state: State, trace: DataTrace, features: Sequence[Taken], with_gains: bool) -> Node:
-    def chip(taken: Taken) -> Node:
+def _chips(
+    state: State, trace: DataTrace, features: Sequence[SourceFeature], with_gains: bool
+) -> Node:
+    def chip(taken: SourceFeature) -> Node:
         if taken.slot is None:
             return el("span.chip.ignored", taken.name, el("span.muted", "ignored"))
         gain = trace.gains.get(taken.slot)

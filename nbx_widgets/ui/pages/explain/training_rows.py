@@ -1,9 +1,10 @@
 """The tab of training rows: those with a feature, the most influential and the most similar."""
 
-from nbx_widgets.analysis.context import FeatureContext
 from nbx_widgets.analysis.influence import rarest_shared
-from nbx_widgets.data.ranking import largest
+from nbx_widgets.analysis.rows import FeatureContext
+from nbx_widgets.data.arrays import largest
 from nbx_widgets.data.types import RowId
+from nbx_widgets.errors import counted
 from nbx_widgets.ui.kit.controls import button, link, select, spacer, tabs
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.kit.table import Marks, TableColumn, row_table
@@ -12,9 +13,9 @@ from nbx_widgets.ui.pages.explain.actions import ExplainState
 from nbx_widgets.ui.state import edits
 from nbx_widgets.ui.state.explaining import ROWS_BEHIND
 from nbx_widgets.ui.state.state import Lookup, Rows, State
-from nbx_widgets.views.influence import meaning, size_text, title, trial_text
 from nbx_widgets.views.summary import error_text
-from nbx_widgets.views.wording import counted, shortened
+from nbx_widgets.views.training_rows import meaning, size_text, title, trial_text
+from nbx_widgets.views.wording import shortened
 
 _LABELS_SHOWN = 3
 _OF_A_COPY = "This row is held out with a fifth of the rows. These are among the rest."
@@ -116,7 +117,7 @@ def _shared(state: State) -> Marks | None:
 
 
 def _influential(state: State, modes: Node, marks: Marks | None) -> Node:
-    influence, pushes = questions.influence(state), state.picture.pushes
+    influence, attribution = questions.influence(state), state.picture.attribution
     names = [f"Towards {label}" for label in state.pair or ()] or ["Raise it", "Lower it"]
     titles = {1: el("span.name", names[0]), -1: el("span.name", names[1])}
     # A forest's number is a mean of its rows' numbers, which mostly have one sign.
@@ -129,14 +130,16 @@ def _influential(state: State, modes: Node, marks: Marks | None) -> Node:
     by_row = dict(zip(rows.tolist(), sizes.tolist(), strict=True))
     sides = tabs("pills", titles, sign, Do(actions.choose_rows_side))
     top = questions.top_rows(state, sign) if questions.can_try_removing(state) else ()
-    about = el("span.small.muted", meaning(influence, pushes))
+    about = el("span.small.muted", meaning(influence, state.picture.axis))
     return row_table(
         state,
         ROWS_BEHIND,
         Rows("The most influential rows", None, rows),
         [
             TableColumn(
-                title(influence), lambda row: size_text(influence, pushes, by_row[row]), look="size"
+                title(influence),
+                lambda row: size_text(influence, attribution, by_row[row]),
+                look="size",
             )
         ],
         tools=modes,

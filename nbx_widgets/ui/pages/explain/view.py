@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from nbx_widgets.analysis.explanations.labels import Explanation
-from nbx_widgets.analysis.explanations.outputs import OutputExplanation
 from nbx_widgets.analysis.predictions import needs_person
-from nbx_widgets.data.information import PERCENTILES
+from nbx_widgets.data.information import PERCENTILES, information, information_tiers
+from nbx_widgets.errors import counted
+from nbx_widgets.models.validation import is_copy
 from nbx_widgets.ui.kit.controls import (
     button,
     empty,
@@ -36,12 +36,12 @@ from nbx_widgets.ui.pages.explain.tabs import (
 from nbx_widgets.ui.pages.explain.training_rows import rows_tab
 from nbx_widgets.ui.state import explaining, lists
 from nbx_widgets.ui.state.state import State
-from nbx_widgets.views import methods, palette
-from nbx_widgets.views.chart import Chart, Layer, Line
+from nbx_widgets.views import attribution as methods
+from nbx_widgets.views import palette
+from nbx_widgets.views.chart import Chart, Line, Segment
 from nbx_widgets.views.graph import TOP_LABELS
-from nbx_widgets.views.units import units_of
 from nbx_widgets.views.verdict import agreement, confidence_now, sentence, trust, verdict
-from nbx_widgets.views.wording import CHANGED, counted, label_name, number_text, shortened
+from nbx_widgets.views.wording import CHANGED, feature_name, label_name, number_text, shortened
 
 _GRAPH_HEIGHT = 204  # that the lines share, while they are few
 _COPY = "Trained here, with your edits or without this row. Your own model may answer otherwise."
@@ -130,7 +130,7 @@ def _chart_of(state: State, tab: str) -> Chart | None:
     return state.picture.rows_around if tab == "around" else None
 
 
-def _target(line: Line, layer: Layer | None) -> Do | None:
+def _target(line: Line, layer: Segment | None) -> Do | None:
     if feature := (layer and layer.feature) or line.feature:
         return Do(_look_up, feature, line.label)
     if line.label is not None:
@@ -174,7 +174,7 @@ def _verdict(state: State) -> Node:
             ".bar.headline",
             el("span.badge", "What if") if explanation.before else None,
             el("span.badge", "A copy of your model", title=_COPY)
-            if explanation.model.is_copy
+            if is_copy(explanation.model)
             else None,
             el("p.answer", said.answer),
             _comparison(state),
@@ -243,7 +243,7 @@ def _options(state: State) -> Iterator[Child]:
     def toggle(text: str, name: str, is_on: bool) -> Node:
         return switch(text, Do(actions.set_look, name, not is_on), is_on, _HINTS[name])
 
-    if graph and graph.explanation.evidence.tally:
+    if graph and graph.terms.tally:
         yield toggle("Split prior and count", "split", look.split)
     if graph and graph.can_zoom:
         yield toggle("Zoom", "zoom", graph.is_zoomed(look))
@@ -252,19 +252,19 @@ def _options(state: State) -> Iterator[Child]:
     if len(state.model.data):
         is_on = state.of(ExplainState).by_information
         yield switch("List features by information", Do(actions.toggle_feature_order), is_on)
-    if isinstance(explanation, OutputExplanation) and "method" in actions.settings_of(state):
+    if "method" in state.model.capabilities.options:
         titles = ((name, method.title) for name, method in methods.METHODS.items())
-        choice = select("Method", titles, explanation.method, Do(actions.set_method))
+        choice = select("Method", titles, explanation.settings.method, Do(actions.set_method))
         yield el("label.value", "Method", choice)
-        yield el("p.remark", methods.METHODS[explanation.method].question)
-    if state.model.takes_threshold or "threshold" in actions.settings_of(state):
+        yield el("p.remark", methods.METHODS[explanation.settings.method].question)
+    if state.model.capabilities.takes_threshold or "threshold" in state.model.capabilities.options:
         yield _threshold(state)
 
 
 def _threshold(state: State) -> Node:
-    title, threshold = "Threshold", getattr(state.explanation, "threshold", None)
+    title, threshold = "Threshold", state.explanation.settings.threshold
     text = "" if threshold is None else number_text(threshold)
-    if state.model.takes_threshold:
+    if state.model.capabilities.takes_threshold:
         title, threshold = f"Threshold for {state.model.labels[1]}", state.model.threshold
         text = "" if threshold is None else f"{number_text(100 * threshold)}%"
     do = Do(actions.type_threshold)
@@ -275,7 +275,7 @@ def _threshold(state: State) -> Node:
 
 
 def _how_to_read(state: State) -> Iterator[str]:
-    explanation = state.picture.pushes.explanation
+    attribution, axis = state.picture.attribution, state.picture.axis
     if state.picture.graph:
         yield "Each label has a bar, and the longest wins. Only their differences count."
         yield (
@@ -288,17 +288,16 @@ def _how_to_read(state: State) -> Iterator[str]:
             "left. The last one ends at the model's answer for this row."
         )
     yield "Point at a bar for its numbers. Click it for the training rows behind it."
-    if isinstance(explanation, Explanation):
-        units = units_of(explanation)
-        yield f"Lengths are in {units.name}: {units.meaning}. {units.prior_hint}"
+    if attribution.terms:
+        yield f"Lengths are in {axis.unit}: {axis.meaning}. {methods.base_hint(attribution)}"
         yield "“no pay” means that the row lacks the word “pay”, which is evidence too."
         yield (
             "In the paper's terms, the head start is the prior, everything else is the residual, "
             "and the gap between two labels is a gain. Both greys are drawn less their smallest "
             "value, and so is an absent feature."
         )
-    if isinstance(explanation, OutputExplanation):
-        yield f"{methods.baseline_hint(explanation)} {methods.method_text(explanation)}"
+    else:
+        yield f"{methods.base_hint(attribution)} {methods.method_text(attribution)}"
     if reason := state.choices.base.why_estimated:
         yield (
             f"{reason} So the bars are estimates, from its answers when parts of this row are "
@@ -331,11 +330,11 @@ def _selector(state: State) -> Node:
 
 def _measure(state: State) -> Child:
     """Say what the numbers are, and which label they are measured against."""
-    pushes, pair = state.picture.pushes, state.pair
+    axis, pair = state.picture.axis, state.pair
     if state.of(ExplainState).by_information:
         return "Information, in bits"
-    if pair is None or pushes.axis.is_probability:
-        return el("span.name", f"Effect on {pushes.axis.subject}")
+    if pair is None or axis.is_probability:
+        return el("span.name", f"Effect on {axis.subject}")
     is_predicted = pair[0] == state.explanation.favourite
     title = "Gain over" if is_predicted else f"{shortened(str(pair[0]), 14)} over"
     if len(state.model.labels) == 2:
@@ -346,21 +345,19 @@ def _measure(state: State) -> Child:
 
 
 def _feature(state: State, places: Mapping[str, int], feature: int) -> Node:
-    pushes, model = state.picture.pushes, state.explaining_model
-    name, shown = model.features.names[feature], pushes.name(feature)
-    tier, information = int(model.information_tiers[feature]), model.information[feature]
+    attribution, model = state.picture.attribution, state.explaining_model
+    name, shown = model.features.names[feature], feature_name(state.explanation, feature)
+    tier, bits = int(information_tiers(model.data)[feature]), information(model.data)[feature]
     tick = el("span.tick", "✓" if name in places else None)
     if name in places and state.picture.graph:
         colour = palette.FOCUS[places[name]]
         style = f"background:{colour};color:{palette.ink(colour)}"
         tick = el("span.tick", str(places[name] + 1), style=style)
     percentile = f"at least the {tier}th percentile" if tier else "below the 50th percentile"
-    amount = pushes.axis.change(pushes.quoted[feature])
+    amount = state.picture.axis.change(attribution.true_parts[feature])
     content = (
-        el("span.wrapped", shown + CHANGED if feature in pushes.changed else shown),
-        el(
-            "span.number", f"{information:.3f}" if state.of(ExplainState).by_information else amount
-        ),
+        el("span.wrapped", shown + CHANGED if feature in attribution.changed else shown),
+        el("span.number", f"{bits:.3f}" if state.of(ExplainState).by_information else amount),
     )
     toggle = Do(actions.toggle_focus, name)
     has_rows = len(model.data.typical_positions) > 0

@@ -8,19 +8,23 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.analysis.contest import Contest, is_quick
-from nbx_widgets.analysis.importance import affordable, effects, importance
-from nbx_widgets.analysis.performance import number_performance
-from nbx_widgets.analysis.top_features import has_top_features, top_slots
-from nbx_widgets.analysis.trade_offs import is_rare, rarer_label, suggested_threshold
-from nbx_widgets.data.edits.edit import Edit, batch_of
+from nbx_widgets.analysis.comparison import Comparison, is_quick
+from nbx_widgets.analysis.confidence import track_record
+from nbx_widgets.analysis.importance import affordable, effects, importance, top_slots
+from nbx_widgets.analysis.performance import (
+    is_rare,
+    number_performance,
+    rarer_label,
+    suggested_threshold,
+)
+from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.filters import filtered
 from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.built_in.choices import built_in, choice_of, choices_for
-from nbx_widgets.models.folds import FOLDS
 from nbx_widgets.models.predictions import Predictions
-from nbx_widgets.public.estimator import Estimator
+from nbx_widgets.models.validation import FOLDS, validation_of
+from nbx_widgets.public.estimator import Estimator, pipeline_file
 from nbx_widgets.ui.state import edits, lists
 from nbx_widgets.ui.state.state import Job, Lookup, PageState, RowList, Source, State, remembered
 from nbx_widgets.views.plots import evenly
@@ -38,7 +42,7 @@ class RunningComparison(NamedTuple):
     frame: pd.DataFrame
     edits: tuple[Edit, ...]
     threshold: float | None
-    contest: Contest
+    comparison: Comparison
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,14 +99,16 @@ class Scope(NamedTuple):
 def _sources(state: State) -> list[Source]:
     """List the rows to score. Training rows would flatter a model that cannot be retrained."""
     model, sources = state.model, list[Source]()
-    if lists.has_training_record(model) and (has_no_copy(state) or not model.held_out_obstacle):
+    if lists.has_training_record(model) and (
+        has_no_copy(state) or not validation_of(model).obstacle
+    ):
         sources.append("training")
     return [*sources, "test"] if lists.has_test(state) else sources
 
 
 def has_no_copy(state: State) -> bool:
     """Whether no copy stands in, so that these rows may not be those that it was fitted on."""
-    return state.choices.base.validation.failure is not None
+    return validation_of(state.choices.base).failure is not None
 
 
 def slice_problem(state: State) -> str | None:
@@ -129,7 +135,7 @@ def scopes(state: State) -> list[Scope]:
 def scope(state: State) -> Scope | None:
     """Return the rows that the cards show, preferring those that the model has not seen."""
     found = {each.source: each for each in scopes(state)}
-    default: Source = "test" if state.model.held_out_obstacle else "training"
+    default: Source = "test" if validation_of(state.model).obstacle else "training"
     return found.get(state.of(ModelState).source or default, next(iter(found.values()), None))
 
 
@@ -193,9 +199,9 @@ def set_cut_off(state: State, cut_off: float | None) -> State:
 
 def suggestion(state: State) -> float | None:
     """Suggest a threshold where one of two labels is rare, by held-out rows if there are any."""
-    if not state.model.takes_threshold or state.model.validation.steps_left:
+    if not state.model.capabilities.takes_threshold or validation_of(state.model).steps_left:
         return None
-    record = state.model.record
+    record = track_record(state.model)
     if not len(record) or not is_rare(record, rarer_label(record)):
         return None
     return remembered(state.model, "suggestion", lambda: suggested_threshold(record))
@@ -217,7 +223,7 @@ def _sliced_rows(state: State) -> Ints:
 def reliance_choices(state: State) -> list[Label | None]:
     """List the labels to rely for. None stands for all together, which takes rows."""
     model = state.model
-    by_label = has_top_features(model) and (model.data.has_rows or not model.features.values)
+    by_label = model.capabilities.is_additive and (model.data.has_rows or not model.features.values)
     return [
         *([None] if len(model.data.typical_positions) else []),
         *(model.labels if by_label else ()),
@@ -250,10 +256,10 @@ def sample_note(state: State) -> str:
     """End the sentence on what the model relies on, if that is an estimate."""
     model = state.model
     count = len(model.data.typical_positions)
-    count = len(_sliced_rows(state)) if count > model.affordable_rows else count
-    if count > model.affordable_rows:
-        return f": an estimate, from {model.affordable_rows:,} of the {count:,} rows"
-    return "" if model.is_exact else ": an estimate"
+    count = len(_sliced_rows(state)) if count > model.capabilities.affordable_rows else count
+    if count > model.capabilities.affordable_rows:
+        return f": an estimate, from {model.capabilities.affordable_rows:,} of the {count:,} rows"
+    return "" if model.capabilities.is_exact else ": an estimate"
 
 
 def effect_label(state: State) -> Label | None:
@@ -306,7 +312,7 @@ def toggle_comparison(state: State) -> State:
     return state.updating(ModelState, shows_comparison=not state.of(ModelState).shows_comparison)
 
 
-def comparison(state: State) -> Contest | None:
+def current_comparison(state: State) -> Comparison | None:
     """Return the comparison of models, unless the data or the threshold has changed since."""
     running = state.of(ModelState).comparison
     if running is None or running.frame is not state.choices.base.data.frame or state.is_behind:
@@ -314,7 +320,7 @@ def comparison(state: State) -> Contest | None:
     is_current = (
         running.edits == state.choices.learnt and running.threshold == state.model.threshold
     )
-    return running.contest if is_current else None
+    return running.comparison if is_current else None
 
 
 def _comparison_steps_left(state: State) -> int:
@@ -324,17 +330,21 @@ def _comparison_steps_left(state: State) -> int:
         return 0
     if not (state.of(ModelState).shows_comparison or is_quick(state.model)):
         return 0
-    return contest.left if (contest := comparison(state)) else (FOLDS + 1) * len(names) - 1
+    return (
+        comparison.left
+        if (comparison := current_comparison(state))
+        else (FOLDS + 1) * len(names) - 1
+    )
 
 
 def _comparison_step(state: State) -> State:
     base, learnt = state.choices.base, state.choices.learnt
-    if (contest := comparison(state)) is None:
-        contest = Contest(base, state.model, batch_of(base.data, learnt) if learnt else None)
-        running = RunningComparison(base.data.frame, learnt, state.model.threshold, contest)
+    if (comparison := current_comparison(state)) is None:
+        comparison = Comparison(base, state.model, learnt)
+        running = RunningComparison(base.data.frame, learnt, state.model.threshold, comparison)
         state = state.updating(ModelState, comparison=running)
-    if contest.left:
-        contest.step()
+    if comparison.left:
+        comparison.step()
     return state
 
 
@@ -343,13 +353,13 @@ COMPARING = Job("Comparing models", _comparison_steps_left, _comparison_step)
 
 def switch_model(state: State, name: str) -> State:
     """Use another built-in model. The edits, the row and the test set stay."""
-    old, contest = state.choices.base, comparison(state)
+    old, comparison = state.choices.base, current_comparison(state)
     if name == choice_of(old):
         return state
-    entrant = contest.entrants.get(name) if contest else None
-    base = (entrant.base if entrant else built_in(old.data, name)).used_like(old)
-    if entrant and state.choices.learnt:
-        model = entrant.model.used_like(base)
+    candidate = comparison.candidates.get(name) if comparison else None
+    base = (candidate.base if candidate else built_in(old.data, name)).used_like(old)
+    if candidate and state.choices.learnt:
+        model = candidate.model.used_like(base)
     else:
         model = with_edits(base, state.work)
     return edits.showing(state, base, model, state.work).amending(chosen_model=name)
@@ -362,3 +372,8 @@ def save_model(state: State) -> State:
         return state.offering("model.pkl", pickle.dumps(estimator))
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise NbxError(f"This model holds code that cannot be saved to a file: {error}") from None
+
+
+def save_pipeline(state: State) -> State:
+    state = edits.retrain(state)
+    return state.offering("pipeline.joblib", pipeline_file(state.model))

@@ -4,17 +4,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nbx_widgets.analysis.performance import label_performance
-from nbx_widgets.analysis.trade_offs import (
+from nbx_widgets.analysis.performance import (
     Band,
     calibration_bands,
     detection,
     error_bands,
     handled,
     is_rare,
+    label_performance,
     rarer_label,
 )
 from nbx_widgets.data.types import Floats, Ints, Label
+from nbx_widgets.errors import counted
 from nbx_widgets.ui.kit.controls import (
     button,
     card,
@@ -32,12 +33,11 @@ from nbx_widgets.ui.pages.model.actions import ModelState, Scope
 from nbx_widgets.ui.state import edits, navigation
 from nbx_widgets.ui.state.state import Lookup, RowList, State
 from nbx_widgets.views import palette, plots
-from nbx_widgets.views.axis import digits_for
-from nbx_widgets.views.chart import padded, tick_text
-from nbx_widgets.views.confusion import confusion
-from nbx_widgets.views.ticks import round_ticks
+from nbx_widgets.views.attribution import digits_for
+from nbx_widgets.views.chart import padded, round_ticks, tick_text
+from nbx_widgets.views.plots import confusion
 from nbx_widgets.views.verdict import chance_text
-from nbx_widgets.views.wording import amount, capitalised, counted, share, shortened, signed
+from nbx_widgets.views.wording import amount, capitalised, share, shortened, signed
 
 _FEW_LABELS, _MOST_PAIRS = 6, 60
 _FOUND = "Recall: of the rows with this label, the share that the model finds."
@@ -199,7 +199,11 @@ def against_actual(scope: Scope) -> Node:
 def when_to_trust(state: State, scope: Scope, in_full: bool) -> Node:
     views: dict[str, tuple[str, Callable[[State, Scope], Child]]] = {
         "cut-off": ("Send to a person", _cut_off),
-        **({"threshold": ("Threshold", _threshold)} if state.model.takes_threshold else {}),
+        **(
+            {"threshold": ("Threshold", _threshold)}
+            if state.model.capabilities.takes_threshold
+            else {}
+        ),
         "calibration": ("Calibration", _calibration),
     }
     chosen = state.of(ModelState).trust_tab
@@ -371,7 +375,9 @@ def reliance(state: State) -> Child:
     measure = (
         "How far it moves a prediction, on average" if label is None else f"Its gain for {label}"
     )
-    is_whole = actions.where(state).strip() and (label is not None or state.model.edit_obstacle)
+    is_whole = actions.where(state).strip() and (
+        label is not None or state.model.data.why_not_editable
+    )
     relies = card(
         "relies",
         "What it relies on",
@@ -427,15 +433,16 @@ def _effect(state: State, feature: int) -> Node:
     values = model.data.values[feature][rows]
     is_known = ~np.isnan(values)
     body: Child = el("p.empty", "None of these rows has a value.")
-    if is_known.any() and model.data.encoder.columns[name].kind == "number":
+    if is_known.any() and model.data.featurizer.columns[name].kind == "number":
         body = plot(plots.effect_plot(name, values[is_known], effects[is_known], title))
     elif is_known.any():
         body = _by_value(state, feature, rows, effects, title)
     drawn = counted(total, "row") if len(rows) == total else f"{len(rows):,} of the {total:,} rows"
+    how = "Measured" if model.capabilities.is_exact else "Estimated"
     close = link("Close", Do(actions.show_effect, None))
     remark = el(
         "p.remark",
-        f"{'Measured' if model.is_exact else 'Estimated'} from a typical row, on {drawn}.",
+        f"{how} from a typical row, on {drawn}.",
         data_in_sight=state.of(ModelState).effect_of == name,
         key=name,
     )

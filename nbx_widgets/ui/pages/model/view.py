@@ -4,13 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nbx_widgets.analysis.contest import Contest
-from nbx_widgets.analysis.performance import auc, number_performance
-from nbx_widgets.analysis.trade_offs import detection, is_rare, rarer_label
+from nbx_widgets.analysis.comparison import Comparison
+from nbx_widgets.analysis.performance import (
+    auc,
+    detection,
+    is_rare,
+    number_performance,
+    rarer_label,
+)
 from nbx_widgets.data.filters import example_filter
 from nbx_widgets.data.tags import several_labels_note
 from nbx_widgets.data.types import Floats
+from nbx_widgets.errors import counted
 from nbx_widgets.models.built_in.choices import TITLES, choice_of
+from nbx_widgets.models.validation import is_copy, validation_of
+from nbx_widgets.public.estimator import pipeline_obstacle
 from nbx_widgets.ui.kit.controls import (
     button,
     cautions,
@@ -37,9 +45,9 @@ from nbx_widgets.ui.pages.model.cards import (
 )
 from nbx_widgets.ui.state import lists, navigation
 from nbx_widgets.ui.state.state import State
-from nbx_widgets.views.report.tree import static_page
+from nbx_widgets.views.report.markup import static_page
 from nbx_widgets.views.summary import data_summary, error_text, held_out_hint, threshold_note
-from nbx_widgets.views.wording import capitalised, counted, share, slice_text
+from nbx_widgets.views.wording import capitalised, share, slice_text
 
 _NO_MATCH = "No row matches. Type a whole word, or a column, a sign such as = or >, and a value."
 _NO_ROWS = "There are no labelled rows to score it on."
@@ -86,16 +94,21 @@ def report_offer(state: State) -> Iterator[Node]:
 
 
 def model_offer(state: State) -> Iterator[Node]:
-    holds = "the vocabulary, but no training row"
-    holds = holds if state.model.is_exact else "the vocabulary, and any rows that the model keeps"
-    yield offer(
-        "The model (Python)", f"To predict elsewhere. It holds {holds}", Do(actions.save_model)
-    )
+    holds = "but no training row"
+    if not state.model.capabilities.is_exact:
+        holds = "and any rows that the model keeps"
+    purpose = f"To predict elsewhere. It holds the vocabulary, {holds}"
+    yield offer("The model (Python)", purpose, Do(actions.save_model))
+    if obstacle := pipeline_obstacle(state.model):
+        yield el("p.remark", obstacle)
+    else:
+        purpose = "The same predictions, where nbx_widgets is not installed"
+        yield offer("A scikit-learn pipeline", purpose, Do(actions.save_pipeline))
 
 
 def _scores(state: State) -> Node:
     scopes, test, base = actions.scopes(state), state.model.test, state.choices.base
-    is_waiting = bool(state.model.validation.steps_left)
+    is_waiting = bool(validation_of(state.model).steps_left)
     add = file_button("Add a test set", Do(navigation.preview_upload, "test"), "button.control")
     doubts = lists.test_set_doubts(test, base) if test else ()
     several = several_labels_note(state.model.labels, state.data.label_column)
@@ -110,7 +123,7 @@ def _scores(state: State) -> Node:
             el(".scope", _scope(state, scopes), None if lists.has_test(state) else add),
         ),
         _model_choice(state),
-        cautions([actions.slice_problem(state), base.validation.failure, several, *doubts]),
+        cautions([actions.slice_problem(state), validation_of(base).failure, several, *doubts]),
         (el("p.remark", note) for note in (test.notes if test else ())),
     )
 
@@ -130,11 +143,13 @@ def _scope(state: State, scopes: list[Scope]) -> Child:
 def _rows_named(state: State, scope: Scope) -> str:
     model = state.model
     if scope.source == "test" and model.test is not None:
-        rows = f"{model.test.name}, by a copy with your edits" if model.is_copy else model.test.name
+        rows = (
+            f"{model.test.name}, by a copy with your edits" if is_copy(model) else model.test.name
+        )
     elif not scope.record.is_unseen:
         rows = "these rows: the model's own score"
     else:
-        rows = f"rows that {'a copy of it' if model.is_users else 'it'} had not seen"
+        rows = f"rows that {'a copy of it' if model.is_prefit else 'it'} had not seen"
     return f"on {rows}" + slice_text(scope.record.table, scope.where)
 
 
@@ -189,7 +204,9 @@ def _score(state: State, scope: Scope) -> Node:
         )
     is_poor = trivial.is_unbeaten or trivial.is_level
     verb = "does not beat" if trivial.is_unbeaten else "hardly beats"
-    is_flattered = scope.source == "training" and model.is_edited and not model.held_out_obstacle
+    is_flattered = (
+        scope.source == "training" and bool(model.unedited) and not validation_of(model).obstacle
+    )
     return el(
         ".score",
         el("p", el("span.figure-big", figure), meaning),
@@ -221,12 +238,12 @@ def _facts(state: State) -> Iterator[str]:
         yield f"{reason} Its reasons are estimates, by sampling."
     if not data.has_rows:
         yield "Open it with its labelled training rows to score it, see those rows and review them."
-    elif state.choices.base.trainer is None and model.held_out_obstacle:
+    elif not state.choices.base.trainer and validation_of(model).obstacle:
         yield (
             "It cannot be trained again here. A scikit-learn model can, which brings held-out "
             "scores and suspect labels, and lets it follow your edits."
         )
-    elif not model.held_out_obstacle:
+    elif not validation_of(model).obstacle:
         yield held_out_hint(model)
     if data.has_rows and data.edit_obstacle:
         yield "Edits, duplicates and similar rows need a table in memory, not one in Dask."
@@ -237,7 +254,7 @@ def _facts(state: State) -> Iterator[str]:
 def _model_choice(state: State) -> Child:
     if not (names := actions.model_choices(state)):
         return None
-    current, contest = str(choice_of(state.model)), actions.comparison(state)
+    current, comparison = str(choice_of(state.model)), actions.current_comparison(state)
     options, is_shown = (
         [(name, TITLES[name]) for name in names],
         state.of(ModelState).shows_comparison,
@@ -250,10 +267,10 @@ def _model_choice(state: State) -> Child:
             ".bar.control",
             el("label.value", "Model", choice),
             link(compare, Do(actions.toggle_comparison), aria_expanded=is_shown, key="compare"),
-            _offer(state, contest, current) if contest else None,
+            _offer(state, comparison, current) if comparison else None,
         ),
         _why(state),
-        _table(state, contest, names, current) if is_shown else None,
+        _table(state, comparison, names, current) if is_shown else None,
     )
 
 
@@ -276,9 +293,9 @@ def _use(name: str, text: str, look: str) -> Node:
     return button(text, do, look, aria_label=label, data_working="Training")
 
 
-def _offer(state: State, contest: Contest, current: str) -> Child:
-    better = contest.clearly_better(current)
-    if better is None or (losses := contest.losses(better)) is None:
+def _offer(state: State, comparison: Comparison, current: str) -> Child:
+    better = comparison.clearly_better(current)
+    if better is None or (losses := comparison.losses(better)) is None:
         return None
     text = el("b", f"{TITLES[better]} does clearly better"), f": {_loss_text(state, losses)}."
     return el(
@@ -286,10 +303,12 @@ def _offer(state: State, contest: Contest, current: str) -> Child:
     )
 
 
-def _table(state: State, contest: Contest | None, names: tuple[str, ...], current: str) -> Child:
+def _table(
+    state: State, comparison: Comparison | None, names: tuple[str, ...], current: str
+) -> Child:
     def line(name: str) -> Node:
         losses, failure = (
-            (contest.losses(name), contest.failures.get(name)) if contest else (None, None)
+            (comparison.losses(name), comparison.failures.get(name)) if comparison else (None, None)
         )
         waiting = "…" if actions.COMPARING.steps_left(state) else "no score"
         waiting = "retrain first" if state.is_behind else waiting

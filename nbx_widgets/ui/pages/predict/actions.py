@@ -8,8 +8,8 @@ import pandas as pd
 from nbx_widgets.analysis.predictions import as_frame
 from nbx_widgets.data.types import Ints, Label
 from nbx_widgets.errors import NbxError
-from nbx_widgets.io.companion import read_like
-from nbx_widgets.io.new_rows import NewRows, read_new_rows
+from nbx_widgets.io.new_rows import NewRows, read_like, read_new_rows
+from nbx_widgets.models.validation import validation_of
 from nbx_widgets.ui.state import lists, navigation
 from nbx_widgets.ui.state.state import NewTable, PageState, State
 from nbx_widgets.views.report import predictions
@@ -44,11 +44,11 @@ def paste(state: State, text: str) -> State:
     data, lines = state.model.data, [line for line in text.splitlines() if line.strip()]
     if not lines:
         raise NbxError("Paste at least one line.")
-    if len(data.encoder.essential) > 1:
+    if len(data.featurizer.essential) > 1:
         return use_rows(
             state, _PASTED, read_new_rows(read_like(text.encode(), _PASTED, data), data)
         )
-    frame = pd.DataFrame({data.encoder.essential[0]: lines}, range(1, len(lines) + 1))
+    frame = pd.DataFrame({data.featurizer.essential[0]: lines}, range(1, len(lines) + 1))
     return use_rows(state, _PASTED, read_new_rows(frame, data))
 
 
@@ -68,7 +68,7 @@ def clear(state: State) -> State:
 def save_predictions(state: State, ending: str) -> State:
     new = state.view.new_rows
     assert new is not None
-    state.model.validation.finish()  # or the file would lack the confidences
+    validation_of(state.model).finish()  # or the file would lack the confidences
     rows, record = new.read, lists.record_of(state, "new")
     options: dict[str, Any] = {"says_absent": True, "only_for": True, "cut_off": state.cut_off}
     table, answers = rows.original, as_frame(state.model, rows, record, **options)

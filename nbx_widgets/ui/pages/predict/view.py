@@ -5,9 +5,11 @@ from functools import cache
 
 import numpy as np
 
+from nbx_widgets.analysis.attribution import Attribution
+from nbx_widgets.analysis.explanation import Explanation
 from nbx_widgets.analysis.predictions import needs_person
+from nbx_widgets.errors import counted
 from nbx_widgets.models.predictions import Predictions
-from nbx_widgets.public.explanations import explanation_type
 from nbx_widgets.ui.kit.controls import (
     breakable,
     button,
@@ -26,10 +28,8 @@ from nbx_widgets.ui.pages.predict import actions
 from nbx_widgets.ui.pages.predict.actions import PredictState
 from nbx_widgets.ui.state import lists, navigation
 from nbx_widgets.ui.state.state import NewTable, RowList, State
-from nbx_widgets.views.pushes import Pushes
 from nbx_widgets.views.summary import threshold_note
-from nbx_widgets.views.verdict import causes_in_brief, top_pair
-from nbx_widgets.views.wording import counted
+from nbx_widgets.views.verdict import causes_in_brief
 
 _WORKING = "Predicting"
 
@@ -40,7 +40,7 @@ def render(state: State) -> Node:
 
 
 def _sources(state: State) -> Node:
-    columns = state.model.data.encoder.essential
+    columns = state.model.data.featurizer.essential
     named = ", ".join(columns[:6]) + (", …" if columns[6:] else "")
     upload = described("Upload a file", f"CSV, Excel or another table with: {named}")
     count = len(lists.found(state, lists.UNLABELLED_ROWS).rows)
@@ -152,22 +152,23 @@ def _reasons(state: State, record: Predictions) -> Iterator[TableColumn]:
     model = state.model
 
     @cache
-    def pushes(row: int) -> Pushes:
+    def attribution(row: int) -> Attribution:
         cells = record.table.cells_of(row)
-        query = {name: cells.get(name) for name in model.data.encoder.columns}
-        explanation = explanation_type(model).of(model, query)
-        return Pushes.of(explanation, top_pair(explanation) if model.labels else None)
+        query = {name: cells.get(name) for name in model.data.featurizer.columns}
+        return Attribution.of(Explanation.of(model, query))
 
     def because(row: int) -> Node:
-        text = causes_in_brief(pushes(row))
+        text = causes_in_brief(attribution(row))
         return el("span", text, title=text)
 
     def runner_up(row: int) -> Node:
-        text = str(pushes(row).explanation.contender)
+        text = str(attribution(row).explanation.contender)
         return el("span.muted", breakable(text), title=text)
 
     yield TableColumn(
-        "Because of" if model.is_exact else "Because of (estimated)", because, look="because"
+        "Because of" if model.capabilities.is_exact else "Because of (estimated)",
+        because,
+        look="because",
     )
     if len(model.labels) > 2:
         yield TableColumn("Runner-up", runner_up, look="predicted.spare")

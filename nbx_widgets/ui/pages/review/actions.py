@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nbx_widgets.analysis.nearest import nearest
 from nbx_widgets.analysis.performance import number_performance
+from nbx_widgets.analysis.rows import nearest
 from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.filters import filtered
-from nbx_widgets.data.schema.phrases import listed
 from nbx_widgets.data.types import Ints
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, counted, listed
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.ui.pages.review import thorough
@@ -21,7 +20,6 @@ from nbx_widgets.ui.pages.review.queues import QUEUES, Candidates, Queue
 from nbx_widgets.ui.state import edits, lists, navigation
 from nbx_widgets.ui.state.state import Job, Message, PageState, Rows, State, remembered
 from nbx_widgets.views.report import review_sheet
-from nbx_widgets.views.wording import counted
 from nbx_widgets.work.record import File
 
 PAGE = 12

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbx_widgets.analysis.duplicates import twin_groups
+from nbx_widgets.analysis.rows import twin_groups
 from nbx_widgets.analysis.suspects import ranked_suspects
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints, Label
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.models.validation import validation_of
 from nbx_widgets.ui.pages.review import thorough
 from nbx_widgets.ui.state import lists
 from nbx_widgets.ui.state.state import RowList, State, remembered
@@ -89,7 +90,7 @@ def _mistakes(state: State) -> Candidates:
 
 def _has_mistakes(model: Model) -> bool:
     """Whether to list mistakes. For a number, any suspects are the largest misses already."""
-    return model.data.has_rows and bool(model.labels or model.held_out_obstacle)
+    return model.data.has_rows and bool(model.labels or validation_of(model).obstacle)
 
 
 def _duplicates(state: State) -> Candidates:
@@ -122,7 +123,7 @@ QUEUES = [
         title_for_numbers="Suspect values",
         about="Rows that the other rows disagree with, the most doubtful first.",
         find=_suspects,
-        is_offered=lambda model: not model.held_out_obstacle,
+        is_offered=lambda model: not validation_of(model).obstacle,
         needs_predictions=True,
         without_suggestion="the model agrees",
         sends_only_suggested=True,
@@ -143,7 +144,7 @@ QUEUES = [
         title="Duplicates",
         about="Rows that repeat another one; first those that differ in their label.",
         find=_duplicates,
-        is_offered=lambda model: not model.edit_obstacle,
+        is_offered=lambda model: not model.data.why_not_editable,
         is_pending=_not_kept,
         without_suggestion="repeats an earlier row",
         bulk_removal="plain repeat",

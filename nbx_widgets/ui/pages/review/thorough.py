@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from nbx_widgets.analysis.suspects import Suspects
-from nbx_widgets.analysis.thorough import ThoroughSearch
+from nbx_widgets.analysis.suspects import Suspects, ThoroughSearch
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.ui.state.state import PageState, State, remembered
 
@@ -29,7 +28,7 @@ def current_search(state: State) -> ThoroughSearch | None:
 
 
 def is_possible(state: State) -> bool:
-    return not (state.model.edit_obstacle or state.is_behind)
+    return not (state.model.data.why_not_editable or state.is_behind)
 
 
 def start(state: State) -> State:

@@ -2,11 +2,12 @@
 
 from typing import Any, Literal
 
-from nbx_widgets.analysis.performance import number_performance
-from nbx_widgets.analysis.trade_offs import fixed_and_broken
+from nbx_widgets.analysis.performance import fixed_and_broken, number_performance
 from nbx_widgets.data.edits.edit import Edit, without_keeps
 from nbx_widgets.data.filters import parse
+from nbx_widgets.errors import counted
 from nbx_widgets.models.predictions import Predictions
+from nbx_widgets.models.validation import refitted, validation_of
 from nbx_widgets.ui.kit.controls import (
     button,
     cautions,
@@ -29,10 +30,10 @@ from nbx_widgets.ui.pages.review.actions import ReviewState
 from nbx_widgets.ui.pages.review.queues import Candidates, Queue
 from nbx_widgets.ui.state import edits, explaining, lists, navigation
 from nbx_widgets.ui.state.state import NEW_ROW, RowList, State, edit_text
-from nbx_widgets.views.axis import digits_for
+from nbx_widgets.views.attribution import digits_for
 from nbx_widgets.views.report.review_sheet import MOST_ROWS
 from nbx_widgets.views.summary import error_text
-from nbx_widgets.views.wording import amount, counted, row_summary, telling_columns
+from nbx_widgets.views.wording import amount, row_summary, telling_columns
 
 _RECENT = 20  # decisions
 _WAIT = "Copies of the model are being trained, to hold rows out. This list follows."
@@ -55,7 +56,7 @@ def render(state: State) -> Node:
         return el(
             "section.card", empty("There is nothing to review: this model has no training rows.")
         )
-    side = None if state.model.edit_obstacle else _edit_list(state)
+    side = None if state.model.data.why_not_editable else _edit_list(state)
     return el(".review", _queue(state), side)
 
 
@@ -204,7 +205,7 @@ def _decisions(state: State, found: Candidates, row: int, suggested: Any) -> Chi
 
 
 def _evidence(state: State, row: int) -> Child:
-    if state.model.edit_obstacle:
+    if state.model.data.why_not_editable:
         return None
     lines = (
         el(
@@ -289,7 +290,7 @@ def _edit_line(place: int, edit: Edit) -> Node:
 
 def _effect(state: State) -> Child:
     model, base, test = state.model, state.choices.base, state.model.test
-    if model.held_out_obstacle:
+    if validation_of(model).obstacle:
         return el("p.muted", _FIXED)
     if model is base or not (judged := lists.before_and_after(state)):
         return el("p.muted", "Their effect shows once the model has been trained on them.")
@@ -320,7 +321,7 @@ def _effect(state: State) -> Child:
         else None,
         el("p.remark", _IGNORED) if is_ignoring else None,
         el("p.remark", _LEANING) if source != "test" and not is_ignoring else None,
-        el("p.remark", _DRIFT) if source == "test" and base.refitted is not base else None,
+        el("p.remark", _DRIFT) if source == "test" and refitted(base) is not base else None,
         cautions(lists.test_set_doubts(test, base) if test else ()),
         role="status",
     )

@@ -1,1 +1,0 @@
-"""Immutable records of why one query got its prediction."""
