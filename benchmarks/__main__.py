@@ -49,7 +49,7 @@ def machine() -> str:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all")
-    parts = parser.parse_args().contributions.to_numpy() or PARTS
+    parts = parser.parse_args().parts or PARTS
     if unknown := [part for part in parts if part not in PARTS]:
         parser.error(f"there is no part {unknown[0]!r}. Choose from: {', '.join(PARTS)}.")
     saved_work = TemporaryDirectory()  # saving is part of a click's time

@@ -78,3 +78,11 @@ def test_a_notebook_runs_and_leaves_a_picture(path, tmp_path):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/svg+xml" in output.get("data", {}) for output in outputs)
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+
+
+def test_the_architecture_names_files_that_exist():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    paths = set(re.findall(r"`(\w+/[\w/.]+|\w+\.py)`", text)) - {"__init__.py", "adapter.py"}
+    folders = ROOT, ROOT / "nbx_widgets"
+    assert len(paths) > 40
+    assert {path for path in paths if not any((at / path).exists() for at in folders)} == set()

@@ -7,11 +7,10 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from nbx_widgets.analysis.explanation import Explanation, Pair
-from nbx_widgets.data.arrays import blocks, largest
+from nbx_widgets.data.arrays import blocks, check_cells, largest
 from nbx_widgets.data.types import TIE, Bools, Floats, Ints, Sparse
 from nbx_widgets.models.label_terms import LabelTerms
 from nbx_widgets.models.model import Contributions, Model, Settings, Unit
-from nbx_widgets.models.pipelines.lineage import check_cells
 from nbx_widgets.models.scale import Scale
 
 BaseKind: TypeAlias = Literal[

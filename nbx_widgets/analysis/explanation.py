@@ -16,8 +16,7 @@ from nbx_widgets.data.arrays import largest, winner
 from nbx_widgets.data.features import Changes, Features, Query
 from nbx_widgets.data.types import TIE, Floats, Ints, Label, RowId, Sparse, code_of
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.additive import AllRuledOutError
-from nbx_widgets.models.label_terms import LabelTerms, find
+from nbx_widgets.models.label_terms import AllRuledOutError, LabelTerms, find
 from nbx_widgets.models.model import Contributions, Model, Settings
 from nbx_widgets.models.validation import holding_out, validation_of
 

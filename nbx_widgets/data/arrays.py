@@ -6,7 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from nbx_widgets.data.types import TIE, Floats, Ints, Sparse
+from nbx_widgets.errors import NbxError
 
+MOST_CELLS = 200_000_000  # in a dense table
 _CELLS_AT_ONCE = 4_000_000
 
 
@@ -75,3 +77,11 @@ def probabilities(scores: Floats) -> Floats:
     odds = np.exp2(scores - scores.max(axis=-1, keepdims=True))
     shares: Floats = odds / odds.sum(axis=-1, keepdims=True)
     return shares
+
+
+def check_cells(rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        raise NbxError(
+            f"{rows:,} rows of {columns:,} columns are more than {MOST_CELLS:,} values. "
+            "Pass a sample of the rows."
+        )

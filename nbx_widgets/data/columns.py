@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -45,6 +45,10 @@ class Column(ABC):
     def key(self, piece: str) -> str:
         """Return the piece without the differences that do not matter, such as letter case."""
         return piece
+
+    def amounts(self, cell: object) -> Mapping[str, float]:
+        """Return how much of each token the cell holds, by key."""
+        return Counter(map(self.key, self.pieces(cell)))
 
     def locate(self, cell: object) -> tuple[str, Sequence[Span]]:
         """Return the cell as text, and its pieces within that text."""

@@ -265,6 +265,26 @@ class Featurizer:
         found = (self.slot(column, piece) for column, piece in wanted)
         return [slot for slot in found if slot is not None]
 
+    def by_feature(
+        self, cells: Mapping[str, object], names: Iterable[str] | None = None
+    ) -> dict[str, object]:
+        """Return a row by feature: the cell of a column, and the amount of a token."""
+        features, columns = self.features, self.columns
+        amounts = {
+            name: column.amounts(cells.get(name))
+            for name, column in columns.items()
+            if holds_tokens(column.kind)
+        }
+
+        def cell(feature: int) -> object:
+            column = features.columns[feature]
+            if column not in amounts:
+                return cells.get(column)
+            return amounts[column].get(columns[column].key(features.tokens[feature]), 0)
+
+        names = features.names if names is None else names
+        return {name: cell(features.positions[name]) for name in names}
+
     def feature_named(self, name: str) -> str:
         """Return a feature's name, given any spelling that a query could have for it."""
         if name in self.features.positions:

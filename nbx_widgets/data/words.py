@@ -32,7 +32,7 @@ _CHARACTER = regex.compile(r"\X")
 
 
 class Span(NamedTuple):
-    """Where in a cell's text a token or value was found."""
+    """The place in a cell's text where a token or value was found."""
 
     start: int
     end: int

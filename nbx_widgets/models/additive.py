@@ -16,7 +16,13 @@ from nbx_widgets.data.arrays import blocks, by_feature, entry_rows, largest
 from nbx_widgets.data.features import Query
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.label_terms import LabelTerms, above_minimum, find, gathered
+from nbx_widgets.models.label_terms import (
+    AllRuledOutError,
+    LabelTerms,
+    above_minimum,
+    find,
+    gathered,
+)
 from nbx_widgets.models.model import Capabilities, Model
 from nbx_widgets.models.scale import Scale
 
@@ -237,17 +243,6 @@ class AdditiveModel(Model):
 STAND_IN = 10.0
 _RULED_OUT = -1e30  # as a score among many rows': a lead needs finite scores
 _TOO_LARGE = "A value is too large for the model. Use a smaller one."
-
-
-class AllRuledOutError(NbxError):
-    def __init__(self, names: list[list[str]]) -> None:
-        self.names = names  # by label: what rules it out
-        blamed = list(dict.fromkeys(repr(name) for group in names for name in group))
-        super().__init__(
-            f"Every label is ruled out (by {', '.join(blamed[:5])}), as the model was fitted with "
-            "alpha 0 and gives no chance to what it never saw. Change the query, or fit with "
-            "an alpha above 0."
-        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from nbx_widgets.data.columns import BinnedColumn, Column, holds_tokens, joint_o
 from nbx_widgets.data.features import stacked
 from nbx_widgets.data.featurizer import Featurizer
 from nbx_widgets.data.types import Floats
-from nbx_widgets.models.additive import AllRuledOutError
+from nbx_widgets.models.label_terms import AllRuledOutError
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.pipelines.columns import ExactCategoryColumn, NumberColumn
 from nbx_widgets.models.pipelines.dataset import pipeline_of

@@ -1,8 +1,7 @@
 """Models that share one output out among the features, measured from a reference row."""
 
 from abc import abstractmethod
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -20,7 +19,6 @@ from nbx_widgets.errors import NbxError, not_found
 from nbx_widgets.models.fitted import Fitted
 from nbx_widgets.models.model import Capabilities, Contributions, Model, Reference, Settings
 from nbx_widgets.models.pipelines.dataset import RowsOfX, pipeline_of
-from nbx_widgets.models.pipelines.featurizer import Cells, FittedTokenColumn
 from nbx_widgets.models.pipelines.lineage import InputSpec
 
 UNGROUPED = "other features"
@@ -75,7 +73,7 @@ class ContributionModel(Model):
     def _setting(self, name: str, value: Any) -> Any:
         if name == "reference":
             query = self.data.featurizer.encode(value)
-            cells = cells_by_feature(self.data, query.cells)
+            cells = self.data.featurizer.by_feature(query.cells)
             return Reference(self.inputs_of(query).toarray()[0], cells)
         if value is None:
             return None
@@ -155,26 +153,3 @@ class ContributionModel(Model):
         found = self.contributions(row, from_zero, None)
         size = max(np.abs(found.parts).sum() + abs(found.baselines[0]), 1.0)
         return float(abs(found.errors[0]) / size)
-
-
-def cells_by_feature(
-    data: Dataset, cells: Cells, names: Iterable[str] | None = None
-) -> dict[str, object]:
-    """Return a row by feature: the cell of a column, and the amount of a token."""
-    features, columns = data.features, data.featurizer.columns
-    amounts = {
-        name: column.amounts(cells[name])
-        if isinstance(column, FittedTokenColumn)
-        else Counter(map(column.key, column.pieces(cells.get(name))))
-        for name, column in columns.items()
-        if holds_tokens(column.kind)
-    }
-
-    def cell(feature: int) -> object:
-        column = features.columns[feature]
-        if column not in amounts:
-            return cells.get(column)
-        return amounts[column].get(columns[column].key(features.tokens[feature]), 0)
-
-    names = features.names if names is None else names
-    return {name: cell(features.positions[name]) for name in names}

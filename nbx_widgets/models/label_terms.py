@@ -14,6 +14,7 @@ import numpy as np
 from nbx_widgets.data.arrays import largest
 from nbx_widgets.data.features import InputMap
 from nbx_widgets.data.types import Bools, Floats, Ints
+from nbx_widgets.errors import NbxError
 
 
 class Background(Protocol):
@@ -195,3 +196,14 @@ def find(listed: Ints, wanted: Ints) -> tuple[Bools, Ints]:
     where = listed.searchsorted(wanted)
     found = listed.searchsorted(wanted, "right") > where
     return found, where[found]
+
+
+class AllRuledOutError(NbxError):
+    def __init__(self, names: list[list[str]]) -> None:
+        self.names = names  # by label: what rules it out
+        blamed = list(dict.fromkeys(repr(name) for group in names for name in group))
+        super().__init__(
+            f"Every label is ruled out (by {', '.join(blamed[:5])}), as the model was fitted with "
+            "alpha 0 and gives no chance to what it never saw. Change the query, or fit with "
+            "an alpha above 0."
+        )

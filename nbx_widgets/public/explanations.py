@@ -13,7 +13,6 @@ from nbx_widgets.analysis.explanation import Explanation, Pair
 from nbx_widgets.caching import weak_cache
 from nbx_widgets.data.types import Floats, Ints, Label, plain_id
 from nbx_widgets.errors import not_found
-from nbx_widgets.models.contributions import cells_by_feature
 from nbx_widgets.models.label_terms import LabelTerms
 from nbx_widgets.models.model import Contributions, Model
 from nbx_widgets.views.picture import Picture
@@ -245,7 +244,7 @@ class OutputExplanation(Explanation):
             "labels": labels and list(map(_plain, labels)),
             "favourite": _plain(self.favourite) if labels else None,
             "probabilities": {_plain(label): chance for label, chance in chances} or None,
-            "values": _plain_cells(cells_by_feature(self.model.data, self.query.cells)),
+            "values": _plain_cells(self.model.data.featurizer.by_feature(self.query.cells)),
             "reference": reference and _plain_cells(reference.cells),
             "row": row and {"id": _plain(row.id), "actual": _plain(row.label), "test": row.is_test},
             "training_rows": len(self.model.data),

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from nbx_widgets.analysis.attribution import Attribution
 from nbx_widgets.analysis.explanation import Explanation, Pair
 from nbx_widgets.analysis.rows import nearest
-from nbx_widgets.models.contributions import cells_by_feature
 from nbx_widgets.models.model import Influence
 from nbx_widgets.views.attribution import Axis, axis_of, digits_for, outcome, with_unit
 from nbx_widgets.views.wording import label_name, signed, value_text
@@ -91,7 +90,7 @@ def neighbours(attribution: Attribution, focus: Sequence[str]) -> Neighbours:
     spell = value_text if model.labels else axis.amount
 
     def texts(cells: Mapping[str, object], predicted: Any, actual: Any) -> list[str]:
-        values = cells_by_feature(data, cells, focus)
+        values = data.featurizer.by_feature(cells, focus)
         truth = "" if actual is None else spell(actual)
         return [spell(predicted), truth, *(value_text(values[name]) for name in focus)]
 

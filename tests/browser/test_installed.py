@@ -1,5 +1,6 @@
 """The project as users get it: installed in a fresh environment, away from the checkout."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -76,6 +77,26 @@ def test_the_wheel_serves_every_demo(installed, page, tmp_path):
         for demo in others:
             open_demo(page, demo)
             expect(page.locator(".nbx-title")).to_have_text(DEMOS[demo].title)
+
+
+def test_a_git_url_installs_a_working_command(installed, tmp_path):
+    """Only what is committed gets there, so a file that git ignores would be missing."""
+    url = f"nbx_widgets @ git+{ROOT.as_uri()}"
+    uv("pip", "install", "--python", installed.parent, "--reinstall-package=nbx_widgets", url)
+    (origin,) = installed.parent.rglob("nbx_widgets-*/direct_url.json")
+    assert json.loads(origin.read_text())["vcs_info"]["vcs"] == "git"
+    command = (
+        installed / "nbx",
+        "explain",
+        "--demo",
+        "proteins",
+        "--row",
+        "b0697",
+        "--format",
+        "html",
+    )
+    page = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+    assert "<h1>Inorganic ion transport and metabolism" in page
 
 
 def test_what_binder_installs_gives_the_dashboard_and_the_tour(installed, page, tmp_path):

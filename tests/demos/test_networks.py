@@ -1,4 +1,4 @@
-"""The figures that docs/networks.md and the notebook give for the demo networks."""
+"""The figures that docs/method.md and the notebook give for the demo networks."""
 
 import math
 from pathlib import Path

@@ -18,7 +18,7 @@ from nbx_widgets.data.arrays import largest, winner
 from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.types import TIE, Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.additive import AllRuledOutError
+from nbx_widgets.models.label_terms import AllRuledOutError
 from nbx_widgets.models.model import Model
 
 # Where changes do not add, a step tries this many additions, and as many removals, on the model.

@@ -33,7 +33,7 @@ class LabelBook:
         key = _key(label)
         if key and key not in self._loose and key not in self._missing:
             known = enumerate(self._synonyms.known)
-            alike = [at for at, own in known if category_key(_key(own)) == category_key(key)]
+            alike = [at for at, name in known if category_key(_key(name)) == category_key(key)]
             place = alike[0] if len(alike) == 1 else self._synonyms.place(label)
             if place is not None:
                 self._loose[key] = place

@@ -253,11 +253,11 @@ def with_cells(
     if not any(cells.values()):
         return frame
     added = [cells[row] for row in range(len(frame), len(frame) + len(new_ids))]
-    named = {name for own in cells.values() for name in own}
+    named = {name for new in cells.values() for name in new}
     columns = {}
     for name in frame.columns if added else named.intersection(frame.columns):
-        changed = {row: own[name] for row, own in cells.items() if row < len(frame) and name in own}
-        columns[name] = _column_with(frame[name], changed, [own.get(name) for own in added])
+        changed = {row: new[name] for row, new in cells.items() if row < len(frame) and name in new}
+        columns[name] = _column_with(frame[name], changed, [new.get(name) for new in added])
     if added:
         ids = frame.index.append(pd.Index(list(new_ids), name=frame.index.name))
         return pd.DataFrame(columns, copy=False).set_axis(ids)

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
-from nbx_widgets.data.arrays import largest
+from nbx_widgets.data.arrays import check_cells, largest
 from nbx_widgets.data.columns import notation_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.features import Features
@@ -21,7 +21,7 @@ from nbx_widgets.models.fitted import SEED, Family, Fitted, fitting
 from nbx_widgets.models.linear import adapter as linear
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.pipelines.black_box import TableCodec
-from nbx_widgets.models.pipelines.lineage import InputSpec, check_cells
+from nbx_widgets.models.pipelines.lineage import InputSpec
 from nbx_widgets.models.trees import adapter as trees
 
 

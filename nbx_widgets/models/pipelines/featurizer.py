@@ -34,7 +34,7 @@ Cells: TypeAlias = Mapping[str, object]
 
 
 class NotFiniteError(ValueError):
-    """At a row and an output of the transformers."""
+    """The transformers gave a value that is not finite, at some row and output."""
 
     def __init__(self, row: int, output: int) -> None:
         super().__init__("a value is missing or infinite. Fill it in.")

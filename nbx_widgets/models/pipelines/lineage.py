@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from nbx_widgets.data.arrays import check_cells
 from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, flattened, is_a
@@ -181,7 +182,6 @@ def places_of(transformer: Any, chosen: Any) -> list[int]:
 
 # More columns than this are a sign that they are tokens, and not measurements.
 _WIDE = 100
-MOST_CELLS = 200_000_000
 
 Form = Literal["documents", "table", "matrix"]
 
@@ -280,14 +280,6 @@ class InputFormat:
                 f"The model reads rows of {len(self.names):,} values, but X has the shape "
                 f"{rows.shape}. Pass X as it was given to fit{hint}."
             )
-
-
-def check_cells(rows: int, columns: int) -> None:
-    if rows * columns > MOST_CELLS:
-        raise NbxError(
-            f"{rows:,} rows of {columns:,} columns are more than {MOST_CELLS:,} values. "
-            "Pass a sample of the rows."
-        )
 
 
 def default_names(count: int) -> list[str]:
