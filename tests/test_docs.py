@@ -7,7 +7,10 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from sklearn.datasets import load_iris
+from sklearn.linear_model import RidgeClassifier
 
+import nbx_widgets as nbx
 from nbx_widgets.app import server
 from nbx_widgets.cli import main
 from tests.models.samples import KINDS, MAIL, mail
@@ -86,3 +89,14 @@ def test_the_architecture_names_files_that_exist():
     folders = ROOT, ROOT / "nbx_widgets"
     assert len(paths) > 40
     assert {path for path in paths if not any((at / path).exists() for at in folders)} == set()
+
+
+def test_the_architectures_example_of_a_family_is_exact(monkeypatch):
+    (block,) = blocks(ROOT / "docs/architecture.md", "py")
+    exec(block, family := {})
+    monkeypatch.setattr("nbx_widgets.models.families._families", lambda: [family["adapt"]])
+    X, y = load_iris(return_X_y=True)
+    fitted = RidgeClassifier().fit(X, y)
+    explanation = nbx.explainer(fitted, X, y).explain(X[0])
+    assert explanation.is_exact
+    assert explanation.scores.sort_index().tolist() == pytest.approx(fitted.decision_function(X)[0])

@@ -61,7 +61,7 @@ class Comparison:
 
     def _train(self, name: str, current: Model, edits: Sequence[Edit]) -> None:
         base = built_in(current.data, name).used_like(current)
-        self._enter(name, base, edited(base, edits) if edits else base)
+        self._enter(name, base, edited(base, edits))
 
     def _score(self, name: str, fold: int) -> None:
         _, model, losses = self.candidates[name]

@@ -46,7 +46,7 @@ class TermFunction(Protocol):
 class Weighted:
     """The value times a weight; in a Bernoulli model, also one less the value times another."""
 
-    weights: Floats
+    weights: Floats  # inputs x labels
     absent_weights: Floats | None = None
 
     @property

@@ -322,6 +322,7 @@ class Fitted:
         return labels
 
     def allow_options(self, known: Collection[str] = ()) -> None:
+        """Refuse any option of `nbx.explainer` that the family does not know."""
         if "method" in self.options and "method" not in known:
             raise NbxError(
                 f"method= is for networks and LogisticRegression, not for {self.name}. "

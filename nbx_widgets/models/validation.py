@@ -13,7 +13,7 @@ import numpy as np
 
 from nbx_widgets.caching import weak_cache
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.edits.edit import Edit, apply_edits
+from nbx_widgets.data.edits.edit import Edit, apply_edits, without_keeps
 from nbx_widgets.data.twins import first_twins
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.errors import NbxError, Notice
@@ -266,6 +266,8 @@ def data_after(model: Model, edits: Sequence[Edit]) -> Dataset:
 
 def edited(model: Model, edits: Sequence[Edit]) -> Model:
     """Return the model after edits. One for which no copy stands in keeps its parameters."""
+    if not without_keeps(edits):
+        return model
     model.data.need_rows_in_memory()
     data, unedited = data_after(model, edits), model.unedited or model
     if not _can_learn(model):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from nbx_widgets.data.columns import notation_of
-from nbx_widgets.data.edits.edit import Edit, resolve, without_keeps
+from nbx_widgets.data.edits.edit import Edit, resolve
 from nbx_widgets.data.edits.rows import fresh_ids
 from nbx_widgets.data.features import Changes
 from nbx_widgets.data.schema.numbers import NumberNotation
@@ -55,17 +55,11 @@ def restore(work: Work, base: Model, found: Match) -> Restored:
     if choice_of(base) not in (None, name) and name in choices_for(base.data):
         base = built_in(base.data, name).used_like(base)
     work = replace(work, edits=resolve(base.data, work.edits))
-    model = with_edits(base, work.edits)
+    model = edited(base, work.edits)
     is_edited = model is not base
     if base.capabilities.takes_threshold or model.capabilities.takes_threshold:
         base = base.using(threshold=work.threshold)
     return Restored(work, base, model.used_like(base) if is_edited else base)
-
-
-def with_edits(model: Model, edits: Sequence[Edit]) -> Model:
-    """Train a model on edits that are resolved against its data."""
-    changes = without_keeps(edits)
-    return edited(model, changes) if changes else model
 
 
 class _Translation:

@@ -93,6 +93,12 @@ def test_excels_separator_line():
     assert rows_of("sep=;\n" + delimited(PETS, delimiter=";")) == PETS
 
 
+def parquet_with_a_damaged_name():
+    content = pd.DataFrame({"zone": ["a"]}).to_parquet()
+    footer = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+    return content[:footer] + content[footer:].replace(b"zone", b"zo%e", 1)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -103,10 +109,7 @@ def test_excels_separator_line():
         (gzip.compress(b"a,b\n1,2\n")[:-9], "damaged gzip"),
         (workbook(Data=PETS)[:900], "as a workbook"),
         (b"PAR1\0\0\0\0", "damaged Parquet"),
-        (
-            pd.DataFrame({"zone": ["a"]}).to_parquet().replace(b"zone", b"zo%e", 1),
-            "damaged Parquet",
-        ),
+        (parquet_with_a_damaged_name(), "damaged Parquet"),
         (b"a,b\n\x81\x8d", "not text"),
         (b'{"a": 1}\n{"a": 2\n', "Line 2 .* not valid JSON"),
         (b'{"a": 1}\n[2]\n', "Row 2 .* not an object"),

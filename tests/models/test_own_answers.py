@@ -125,7 +125,9 @@ def test_a_rule_of_the_models_own_chooses_the_label(estimator):
     assert estimator.predict(row.assign(**advice.changes)) == 0
 
 
-@pytest.mark.parametrize("estimator", [LogisticRegression(), RandomForestClassifier(30)])
+@pytest.mark.parametrize(
+    "estimator", [LogisticRegression(), RandomForestClassifier(30, min_samples_leaf=5)]
+)
 def test_without_its_weights_no_copy_speaks_for_a_model(estimator):
     fitted = estimator.fit(X, RARE, sample_weight=WEIGHTS)
     model = nbx.explainer(fitted, X, RARE)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shap
+import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from imblearn.over_sampling import SMOTE
@@ -213,7 +214,8 @@ def test_the_rows_shares_add_up(estimator, labels):
     shares = model.influence(row, *((1, 0) if labels else ()))
     if shares.attrs["method"] == "shares":
         own = fitted.predict_proba(row)[0] if labels else [0, fitted.predict(row)[0]]
-        assert shares.sum() == pytest.approx(own[1] - own[0], abs=1e-9)
+        untraced = 0 if shares.attrs["is_exact"] else shares.attrs["remainder"]
+        assert shares.sum() + untraced == pytest.approx(own[1] - own[0], abs=1e-9)
     else:
         chances, sizes = fitted.predict_proba(row)[0] if labels else None, y.value_counts()
         total = np.log2(chances[1] / chances[0]) if labels else fitted.predict(row)[0]
@@ -221,7 +223,9 @@ def test_the_rows_shares_add_up(estimator, labels):
         assert (shares.attrs["start"], shares.sum()) == pytest.approx(
             (start, total - start), abs=2e-4
         )
-    assert shares.attrs["is_exact"]
+    # Before 1.8, a tree that is fitted on gaps can have a leaf that is not the mean of its rows.
+    is_old = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8)
+    assert shares.attrs["is_exact"] or (is_old and shares.attrs["method"] == "shares")
 
 
 @pytest.mark.parametrize(

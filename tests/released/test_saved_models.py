@@ -12,6 +12,9 @@ from tests.released import models
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
+ARCHIVE = Path(__file__).with_name("models_version_1.zip")
+ANSWERS = json.loads(zipfile.Path(ARCHIVE, "answers.json").read_bytes())
+
 
 def assert_same(answers, expected):
     if isinstance(expected["predicted"][0], float):
@@ -30,12 +33,12 @@ def names_of_ours(stored):
     return {name for name in imported if name.startswith("nbx_widgets")}
 
 
-@pytest.mark.parametrize("name", models.CASES)
+@pytest.mark.parametrize("name", ANSWERS)
 def test_a_model_of_either_version_answers_as_it_did(name, tmp_path):
     model, rows = models.CASES[name]()
-    with zipfile.ZipFile(Path(__file__).with_name("models_version_1.zip")) as archive:
+    with zipfile.ZipFile(ARCHIVE) as archive:
         old = nbx.load_model(archive.extract(f"{name}.pkl", tmp_path))
-        expected = json.loads(archive.read("answers.json"))[name]
+    expected = ANSWERS[name]
     assert_same(models.answers_of(old, rows), expected)
     assert names_of_ours(pickle.dumps(old, 2)) == {"nbx_widgets restore_model"}
 

@@ -1,5 +1,7 @@
 """A dashboard without a browser: its trees read as text, and events sent as a browser would."""
 
+import os
+
 import bqplot
 
 import nbx_widgets as nbx
@@ -7,6 +9,8 @@ from nbx_widgets.ui.kit.surface import Surface
 from nbx_widgets.ui.shell.dashboard import Dashboard
 from nbx_widgets.ui.state.pace import Pace
 from tests.refit import messages
+
+os.environ.setdefault("NBX_AUTOSAVE", "off")  # outside pytest too
 
 MESSAGES = list(messages().itertuples(index=False, name=None))
 

@@ -16,12 +16,11 @@ from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io import corrected
 from nbx_widgets.models.model import Model
-from nbx_widgets.models.validation import data_after, validation_of
+from nbx_widgets.models.validation import data_after, edited, validation_of
 from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.state import navigation
 from nbx_widgets.ui.state.explaining import as_edited, restated, settled
 from nbx_widgets.ui.state.state import Job, State, remembered
-from nbx_widgets.work.restoring import with_edits
 
 # The row form's own field. A column's field has the prefix, so no column can be taken for it.
 LABEL_FIELD, CELL_PREFIX = "label", "cell "
@@ -176,7 +175,7 @@ def _set_edits(state: State, edits: tuple[Edit, ...]) -> State:
     if lacking and not follows_at_once(state):
         data = data_after(start, lacking)
         return as_edited(state.choosing(edits=edits, data=data))
-    state = showing(state, state.choices.base, with_edits(start, lacking), edits)
+    state = showing(state, state.choices.base, edited(start, lacking), edits)
     if lacking:  # or the lists would blink
         validation_of(state.model).finish()
     return state
@@ -204,14 +203,14 @@ def retrain(state: State) -> State:
     if not state.is_behind:
         return state
     return showing(
-        state, state.choices.base, with_edits(*_nearest_model(state, state.work)), state.work
+        state, state.choices.base, edited(*_nearest_model(state, state.work)), state.work
     )
 
 
 def model_with_every_edit(state: State) -> Model:
     if not state.is_behind:
         return state.model
-    return remembered(state.data, "model", lambda: with_edits(*_nearest_model(state, state.work)))
+    return remembered(state.data, "model", lambda: edited(*_nearest_model(state, state.work)))
 
 
 def using(state: State, **changes: Any) -> State:
