@@ -23,12 +23,11 @@ from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.built_in.choices import built_in, choice_of, choices_for
 from nbx_widgets.models.predictions import Predictions
-from nbx_widgets.models.validation import FOLDS, validation_of
+from nbx_widgets.models.validation import FOLDS, edited, validation_of
 from nbx_widgets.public.estimator import Estimator, pipeline_file
 from nbx_widgets.ui.state import edits, lists
 from nbx_widgets.ui.state.state import Job, Lookup, PageState, RowList, Source, State, remembered
 from nbx_widgets.views.plots import evenly
-from nbx_widgets.work.restoring import with_edits
 
 _LEVEL = 0.01  # of an error; a model that gains less on the trivial answer hardly beats it
 # The scores
@@ -361,7 +360,7 @@ def switch_model(state: State, name: str) -> State:
     if candidate and state.choices.learnt:
         model = candidate.model.used_like(base)
     else:
-        model = with_edits(base, state.work)
+        model = edited(base, state.work)
     return edits.showing(state, base, model, state.work).amending(chosen_model=name)
 
 
