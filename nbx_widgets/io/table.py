@@ -376,6 +376,7 @@ class Table:
     numbers: Mapping[str, "pd.Series[float]"] = field(default_factory=dict)
     percentages: frozenset[str] = frozenset()  # the columns that show those numbers so
     day_first: Mapping[str, bool] = field(default_factory=dict)  # where the file declares it
+    hidden_columns: frozenset[str] = frozenset()  # in a workbook; left out unless they are named
     whole: "Table | None" = None  # before `renamed` left columns out
 
     @property
