@@ -16,7 +16,6 @@ from nbx_widgets.ui.kit.controls import (
 )
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.shell import saving, uploads
-from nbx_widgets.ui.shell.drawers import _COLUMNS_A_PAGE, _LABELS_SHOWN
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.views.wording import number_text, shortened
