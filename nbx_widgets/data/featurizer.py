@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
+from operator import length_hint
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -17,6 +18,8 @@ from nbx_widgets.data.features import Changes, Features, InputMap, Query, stacke
 from nbx_widgets.data.schema.cells import LISTS, as_pandas, column_name, fold
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError, listed, not_found
+
+_CHARACTERS_AT_ONCE = 10_000_000
 
 
 class Preprocessor(Protocol):
@@ -141,8 +144,21 @@ class Featurizer:
         ]
         return self.preprocessor.transform(counts, values)
 
-    def count_all(self, frame: pd.DataFrame, names: Iterable[str], dtype: type) -> Sparse:
+    def count_all(self, frame: pd.DataFrame, names: Collection[str], dtype: type) -> Sparse:
         """Return rows x slots: how often some columns hold each, or as `bool` whether they do."""
+        # In blocks, as the words of a whole corpus take thirty times the memory of its text.
+        lengths = np.zeros(len(frame), np.intp)
+        for name in names:
+            if holds_tokens(self.columns[name].kind):
+                lengths += np.fromiter(map(length_hint, frame[name].tolist()), np.intp)
+        cuts = np.flatnonzero(np.diff(lengths.cumsum() // _CHARACTERS_AT_ONCE)) + 1
+        parts = [
+            self._count_block(frame.iloc[start:end], names, dtype)
+            for start, end in pairwise([0, *cuts, len(frame)])
+        ]
+        return sparse.vstack(parts, format="csr")
+
+    def _count_block(self, frame: pd.DataFrame, names: Iterable[str], dtype: type) -> Sparse:
         rows, slots = [], []
         for name in names:
             column = self.columns[name]
@@ -154,7 +170,7 @@ class Featurizer:
             )[codes]
             rows.append(piece_rows[found >= 0])
             slots.append(found[found >= 0])
-        places = np.concatenate(rows), np.concatenate(slots)
+        places = np.concatenate(rows, dtype=np.int32), np.concatenate(slots, dtype=np.int32)
         shape = len(frame), len(self.features.of_slot)
         return sparse.coo_array((np.ones(len(places[0]), dtype=dtype), places), shape).tocsr()
 
