@@ -14,10 +14,12 @@ from nbx_widgets.models.built_in.recipes import (
     MOST_COLUMNS,
     RECIPES,
     Trained,
+    bytes_to_fit,
     every_slot,
     output_count,
     stage_count,
     trained,
+    why_too_large,
 )
 from nbx_widgets.models.model import Choice, Model
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
@@ -34,7 +36,7 @@ _FEWEST_ROWS = 50
 _TELLING = 10  # features of each sort that are compared
 # Work is counted in units of which a core does one to three billion a second.
 _TRIAL_WORK, _MOST_WORK = 1.2e10, 6e10
-_MOST_NUMBERS = 150_000_000  # that a fit holds at once
+_MOST_BYTES = 1.2e9  # that a fit holds at once
 
 
 def chosen(data: Dataset) -> tuple[str, Choice]:
@@ -42,9 +44,10 @@ def chosen(data: Dataset) -> tuple[str, Choice]:
     sample = _sample_of(data.with_presence())
     rival = _rival_for(sample)
     title = RECIPES[rival].title.lower()
-    if _work(data, rival) > _MOST_WORK or _numbers_held(data, rival) > _MOST_NUMBERS:
+    if _work(data, rival) > _MOST_WORK or bytes_to_fit(data, rival) > _MOST_BYTES:
         reason = f"{title} may do better, but would take minutes or gigabytes on this much data"
-        return PAPERS, Choice(f"Naive Bayes was chosen: {reason}.", rival)
+        offered = None if why_too_large(data, rival) else rival
+        return PAPERS, Choice(f"Naive Bayes was chosen: {reason}.", offered)
     folds = assign_folds(sample)
     affordable = max(int(_TRIAL_WORK // _work(sample, rival)), 1)
     parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds[folds != NO_FOLD])]
@@ -108,12 +111,6 @@ def _work(data: Dataset, rival: str) -> float:
         return 200.0 * outputs * int(data.matrix.nnz + 10 * len(data) + 20 * used)
     columns = min(len(data.features), MOST_COLUMNS)
     return stage_count(data) * outputs * (3.0 * len(data) * (columns + 10) + 5e4 * (columns + 40))
-
-
-def _numbers_held(data: Dataset, rival: str) -> float:
-    if rival == "logistic":  # the solver keeps some thirty copies of the weights
-        return (30 * int(data.matrix.shape[1]) + 5 * len(data)) * len(data.labels)
-    return len(data) * (2 * min(len(data.features), MOST_COLUMNS) + 3 * len(data.labels))
 
 
 def _mistakes_by_counts(data: Dataset, rows: Ints) -> Bools:

@@ -10,7 +10,8 @@ from scipy import sparse
 from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Ints
-from nbx_widgets.models.built_in.recipes import RECIPES, as_one_text
+from nbx_widgets.errors import NbxError
+from nbx_widgets.models.built_in.recipes import RECIPES, as_one_text, why_too_large
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.counts import Proportional
 from nbx_widgets.models.validation import NO_FOLD
@@ -39,6 +40,12 @@ def parts_of(data: Dataset, folds: Ints) -> list[Part]:
         parts = [Part("naive Bayes", rows, partial(_by_counts, data, rows))]
     else:
         choices, parts = ["ridge", "boosting"], []
+    for name in choices:
+        if problem := why_too_large(data, name):
+            raise NbxError(
+                f"This is too much data for the thorough ranking. {problem} "
+                "Use the instant ranking, or fewer labels or rows."
+            )
     for held_out in (np.flatnonzero(folds == fold) for fold in np.unique(folds[rows])):
         parts += [
             Part(name, held_out, partial(_by_recipe, data, held_out, name)) for name in choices

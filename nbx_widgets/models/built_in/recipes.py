@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from math import ceil
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from nbx_widgets.data.features import Features
 from nbx_widgets.data.information import in_fifths
 from nbx_widgets.data.schema.cells import MISSING
 from nbx_widgets.data.types import Bools, Floats, Ints, Label, Sparse
+from nbx_widgets.errors import NbxError
 from nbx_widgets.models.fitted import SEED, Family, Fitted, fitting
 from nbx_widgets.models.linear import adapter as linear
 from nbx_widgets.models.model import Model
@@ -138,6 +140,7 @@ def _measured(data: Dataset) -> Ints:
 _C = 10.0  # suits TF-IDF. Columns are scaled so that theirs comes to 1.
 MOST_COLUMNS, _MOST_STAGES, _MOST_TREES = 300, 100, 2000
 _FEW_ENTRIES = 500_000
+_MOST_BYTES = 5e9  # that a fit holds at once
 
 
 @dataclass(frozen=True)
@@ -277,6 +280,29 @@ class Trained(Fitted):
         return self.on(data, self.choice)
 
 
+def bytes_to_fit(data: Dataset, choice: str) -> int:
+    """Estimate the memory that one fit holds at once."""
+    if choice == "boosting":
+        return 8 * len(data) * (2 * min(len(data.features), MOST_COLUMNS) + 3 * len(data.labels))
+    # The solver keeps some thirty copies of the weights.
+    return 8 * (30 * int(data.matrix.shape[1]) + 5 * len(data)) * max(len(data.labels), 1)
+
+
+def why_too_large(data: Dataset, choice: str) -> str | None:
+    """Say why a model cannot be fitted to this much data, if it cannot."""
+    if (size := bytes_to_fit(data, choice)) <= _MOST_BYTES:
+        return None
+    labels = f" and {len(data.labels):,} labels" if data.labels else ""
+    return (
+        f"{RECIPES[choice].title} would need {ceil(size / 1e9):,} GB of memory for {len(data):,} "
+        f"rows with {len(data.features):,} features{labels}, and the limit is "
+        f"{_MOST_BYTES / 1e9:g} GB."
+    )
+
+
 def trained(data: Dataset, choice: str) -> Model:
+    if problem := why_too_large(data, choice):
+        advice = "naive Bayes, or fewer labels or rows" if data.labels else "fewer rows"
+        raise NbxError(f"{problem} Use {advice}.")
     data = data.with_counts()
     return Trained.on(data, choice).model_on(data)
