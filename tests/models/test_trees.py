@@ -370,6 +370,14 @@ def test_a_loss_with_a_link_is_sampled():
     assert e.baseline + e.contributions.sum() == pytest.approx(fitted.predict(X)[0])
 
 
+def test_xgboosts_linear_booster():
+    X, y = passengers(0)
+    X = X[["fare", "deck"]].fillna(0)
+    fitted = XGBRegressor(booster="gblinear", n_estimators=3).fit(X, y)
+    e = nbx.explainer(fitted, X, y).explain_row(0)
+    assert e.contributions.tolist() == pytest.approx(fitted.coef_ * X.iloc[0], abs=1e-4)
+
+
 def test_a_tree_that_never_splits():
     X, y = passengers(0, rows=12)
     fitted = ensemble.HistGradientBoostingRegressor(max_iter=3).fit(X[["fare"]], y)

@@ -125,8 +125,18 @@ class Ensemble(ShapleySource):
         """The estimator's columns that may have a value."""
 
     @abstractmethod
-    def contributions(self, table: Any, is_wanted: Bools) -> tuple[Floats, Floats]:
-        """Each output's base, and outputs x used columns x rows. `is_wanted` is outputs x rows."""
+    def contributions(self, table: Any) -> tuple[Floats, Floats]:
+        """Return each output's base, and outputs x used columns x rows."""
+
+    def weighted(self, table: Any, weights: Floats) -> tuple[Floats, Floats]:
+        """As `contributions`, summed over the outputs. `weights` is outputs x rows."""
+        bases, by_output = self.contributions(table)
+        return bases, np.einsum("ocr,or->cr", by_output, weights)
+
+    @property
+    def weighted_width(self) -> int:
+        """How many numbers `weighted` holds for a row."""
+        return len(self.to_scores) * len(self.used)
 
     @abstractmethod
     def boosting(self, data: Dataset) -> Boosting | None:
@@ -171,8 +181,7 @@ class Ensemble(ShapleySource):
 
     def values(self, row: Sparse) -> ShapleyValues:
         with reading("these values"):
-            every = np.ones((len(self.to_scores), 1), dtype=bool)
-            bases, by_column = self.contributions(self.codec.table(row), every)
+            bases, by_column = self.contributions(self.codec.table(row))
         values = (self._by_feature @ by_column[..., 0].T) @ self.to_scores
         features = np.flatnonzero(values.any(axis=1))
         return ShapleyValues(bases @ self.to_scores + self.offset, features, values[features])
@@ -182,10 +191,9 @@ class Ensemble(ShapleySource):
         weights = gain(self.to_scores, a, b).reshape(len(self.to_scores), -1)
         weights = np.broadcast_to(weights, (len(weights), len(pairs)))
         parts = []
-        for rows, table in self._tables(inputs, len(weights) * len(self.used)):
+        for rows, table in self._tables(inputs, self.weighted_width):
             with reading("these values"):
-                bases, by_column = self.contributions(table, weights[:, rows] != 0)
-            summed = np.einsum("ocr,or->cr", by_column, weights[:, rows])
+                bases, summed = self.weighted(table, weights[:, rows])
             parts.append(sparse.csr_array(summed.T) @ self._by_feature.T)
         bases = np.broadcast_to(gain(bases @ self.to_scores + self.offset, a, b), len(pairs))
         return bases, sparse.vstack(parts, format="csr").sorted_indices()

@@ -10,19 +10,20 @@ import numpy as np
 from scipy import sparse
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
+from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.models.fitted import label_weights
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, several_targets
 from nbx_widgets.models.trees.ensemble import Boosting, Ensemble
 
 _AFFORDABLE = 500_000  # trees x rows
+_AFFORDABLE_CELLS = 1_000_000_000  # rows x outputs x columns
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LibraryBooster(Ensemble):
     @abstractmethod
-    def own_contributions(self, table: Any) -> Floats:
-        """Ask the library for rows x outputs x columns, with the base as a last column."""
+    def own_contributions(self, table: Any) -> Any:
+        """Ask the library for each row's outputs x columns, with the base as a last column."""
 
     @property
     @abstractmethod
@@ -31,21 +32,27 @@ class LibraryBooster(Ensemble):
 
     @property
     def affordable_rows(self) -> int:
-        return max(_AFFORDABLE // (self.stage_count * len(self.to_scores)), 10)
+        by_trees = _AFFORDABLE // (self.stage_count * len(self.to_scores))
+        return max(min(by_trees, _AFFORDABLE_CELLS // self.weighted_width), 10)
 
     @property
-    def used(self) -> Ints:
-        return np.arange(self.codec.width)
+    def weighted_width(self) -> int:
+        return len(self.to_scores) * (self.codec.width + 1)
 
-    def contributions(self, table: Any, is_wanted: Bools) -> tuple[Floats, Floats]:
-        values = np.asarray(self.own_contributions(table), dtype=float)
-        values = values.reshape(table.shape[0], len(is_wanted), -1).transpose(1, 2, 0)
+    def contributions(self, table: Any) -> tuple[Floats, Floats]:
+        found = self.own_contributions(table).reshape(-1, self.codec.width + 1)
+        if sparse.issparse(found):
+            found = found.tocsr()
+        # Of a vocabulary, the trees use few words.
+        kept = found[:, np.append(self.used, self.codec.width)]
+        values = np.asarray(kept.toarray() if sparse.issparse(kept) else kept, dtype=float)
+        values = values.reshape(table.shape[0], len(self.to_scores), -1).transpose(1, 2, 0)
         return values[:, -1, 0], values[:, :-1]
 
     def unexplained(self, row: Sparse) -> float:
         table = self.codec.table(row)
         try:
-            bases, values = self.contributions(table, np.ones((len(self.to_scores), 1), dtype=bool))
+            bases, values = self.contributions(table)
         except Exception as error:  # each library has a type of its own
             name = type(self.estimator).__name__
             raise NoExactMethodError(f"This {name} gives no contributions of its own.") from error
@@ -86,9 +93,15 @@ class XGBoost(LibraryBooster):
             raise several_targets(type(self.estimator).__name__)
         return outputs
 
-    def own_contributions(self, table: Any) -> Floats:
-        values: Floats = self._predict(table, pred_contribs=True)
-        return values
+    @cached_property
+    def used(self) -> Ints:
+        booster = self.estimator.get_booster()
+        names = booster.feature_names or [f"f{at}" for at in range(self.codec.width)]
+        splits = booster.get_score()
+        return np.flatnonzero([name in splits for name in names])
+
+    def own_contributions(self, table: Any) -> Any:
+        return self._predict(table, pred_contribs=True)
 
     @cached_property
     def _learner(self) -> Any:
@@ -119,15 +132,23 @@ class LightGBM(LibraryBooster):
     def stage_count(self) -> int:
         return int(self.estimator.n_estimators_)
 
+    @property
+    def affordable_rows(self) -> int:
+        """LightGBM goes over every column for every tree."""
+        by_columns = _AFFORDABLE_CELLS // (self.stage_count * self.weighted_width)
+        return min(super().affordable_rows, max(by_columns, 10))
+
     def outputs(self, table: Any) -> Floats:
         outputs: Floats = self.estimator.booster_.predict(table, raw_score=True)
         return outputs.reshape(table.shape[0], -1)
 
-    def own_contributions(self, table: Any) -> Floats:
+    @cached_property
+    def used(self) -> Ints:
+        return np.flatnonzero(self.estimator.booster_.feature_importance())
+
+    def own_contributions(self, table: Any) -> Any:
         found = self.estimator.booster_.predict(table, pred_contrib=True)
-        found = sparse.hstack(found) if isinstance(found, list) else found
-        values: Floats = found.toarray() if sparse.issparse(found) else found
-        return values
+        return sparse.hstack(found) if isinstance(found, list) else found
 
     @cached_property
     def _leaf_values(self) -> list[Floats]:
@@ -161,13 +182,12 @@ class LightGBM(LibraryBooster):
 def declared_categories(estimator: Any) -> dict[int, list[Any] | None]:
     if hasattr(estimator, "get_booster"):
         booster, known = estimator.get_booster(), None
-        if hasattr(booster, "get_categories"):  # from version 3.1 it insists on their type
+        places = [place for place, kind in enumerate(booster.feature_types or ()) if kind == "c"]
+        if places and hasattr(booster, "get_categories"):  # from 3.1 it insists on their type
             stored = booster.get_categories(export_to_arrow=True)
             known = None if stored.empty() else [values for _, values in stored.to_arrow()]
         return {
-            place: known and list(known[place].to_numpy(zero_copy_only=False))
-            for place, kind in enumerate(booster.feature_types or ())
-            if kind == "c"
+            place: known and list(known[place].to_numpy(zero_copy_only=False)) for place in places
         }
     values = estimator.booster_.pandas_categorical or ()
     places = estimator.booster_.params.get("categorical_column", ())

@@ -13,15 +13,15 @@ import numpy as np
 from scipy import sparse
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
+from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.models.fitted import label_weights
 from nbx_widgets.models.model import Influence
 from nbx_widgets.models.trees import shapley
 from nbx_widgets.models.trees.ensemble import Boosting, Ensemble, TreeSample, forest_weights
-from nbx_widgets.models.trees.shapley import CATEGORIES, LEAF, Levels, Trees
+from nbx_widgets.models.trees.shapley import CATEGORIES, LEAF, LONG_PATH, Levels, Trees
 from nbx_widgets.models.validation import FOLDS
 
-_MANY_ROWS = 250  # from here on, a leaf at a time is quicker than a level at a time
+_MANY_ROWS = 250
 _AFFORDABLE = 100_000_000  # nodes x rows
 _BYTES_A_NODE = 200
 
@@ -45,13 +45,22 @@ class ScikitEnsemble(Ensemble):
     def node_count(self) -> int: ...
 
     @property
+    @abstractmethod
+    def depth(self) -> int:
+        """The depth of its deepest tree."""
+
+    def _goes_by_leaf(self, rows: int) -> bool:
+        """Tell whether a leaf at a time is quicker. Its work grows with the length of a path."""
+        return rows >= _MANY_ROWS and min(self.depth, self.codec.width) <= LONG_PATH
+
+    @property
     def nbytes(self) -> int:
         return (FOLDS + 2) * _BYTES_A_NODE * self.node_count
 
     @property
     def affordable_rows(self) -> int:
         rows = _AFFORDABLE // self.node_count
-        return rows if rows >= _MANY_ROWS else max(rows // 10, 10)
+        return rows if self._goes_by_leaf(rows) else max(rows // 10, 10)
 
     @cached_property
     def _trees(self) -> tuple[list[Trees], Ints]:
@@ -99,21 +108,34 @@ class ScikitEnsemble(Ensemble):
         gaps = self.outputs(table)[0] - self._start - self._summed(table)
         return float(np.abs(gaps @ self.to_scores).max())
 
-    def contributions(self, table: Any, is_wanted: Bools) -> tuple[Floats, Floats]:
+    def contributions(self, table: Any) -> tuple[Floats, Floats]:
+        columns, outputs = self._columns(table), range(len(self.to_scores))
+        return self._bases, np.array([self._of_output(output, columns) for output in outputs])
+
+    def weighted(self, table: Any, weights: Floats) -> tuple[Floats, Floats]:
+        """Work out only the outputs that a row weighs: of many labels, its two."""
         columns = self._columns(table)
-        values = np.zeros((len(is_wanted), *columns.shape))
-        for output in np.flatnonzero(is_wanted.any(axis=1)).tolist():
-            trees, wanted = self._trees[0][output], columns.compress(is_wanted[output], axis=1)
-            found = np.zeros(wanted.shape)
-            if wanted.shape[1] >= _MANY_ROWS:
-                shapley.add_by_leaf(found, trees, wanted)
-            else:
-                if output not in self._levels:
-                    self._levels[output] = list(Levels.all_of(trees, len(wanted)))
-                for levels in self._levels[output]:
-                    levels.add_to(found, wanted)
-            values[output][:, is_wanted[output]] = found
-        return self._bases, values
+        summed = np.zeros(columns.shape[::-1])
+        for output in np.flatnonzero(weights.any(axis=1)).tolist():
+            rows = np.flatnonzero(weights[output])
+            values = self._of_output(output, columns.take(rows, axis=1))
+            summed[rows] += (values * weights[output, rows]).T
+        return self._bases, summed.T
+
+    @property
+    def weighted_width(self) -> int:
+        return len(self.used)
+
+    def _of_output(self, output: int, columns: Floats) -> Floats:
+        trees, values = self._trees[0][output], np.zeros(columns.shape)
+        if self._goes_by_leaf(columns.shape[1]):
+            shapley.add_by_leaf(values, trees, columns)
+            return values
+        if output not in self._levels:
+            self._levels[output] = list(Levels.all_of(trees, len(columns)))
+        for levels in self._levels[output]:
+            levels.add_to(values, columns)
+        return values
 
     def _leaves(self, table: Any) -> Ints:
         """Find rows x stages x outputs, as places among the nodes of all outputs."""
@@ -159,6 +181,10 @@ class Forest(ScikitEnsemble):
     @property
     def node_count(self) -> int:
         return sum(tree.node_count for tree in self._members)
+
+    @property
+    def depth(self) -> int:
+        return max(int(tree.max_depth) for tree in self._members)
 
     def outputs(self, table: Any) -> Floats:
         ask = self.estimator.predict if len(self.offset) == 1 else self.estimator.predict_proba
@@ -210,6 +236,10 @@ class Booster(ScikitEnsemble):
     def node_count(self) -> int:
         return sum(tree.tree_.node_count for tree in self.estimator.estimators_.ravel())
 
+    @property
+    def depth(self) -> int:
+        return max(int(tree.get_depth()) for tree in self.estimator.estimators_.ravel())
+
     def outputs(self, table: Any) -> Floats:
         ask = self.estimator.predict if len(self.offset) == 1 else self.estimator.decision_function
         outputs: Floats = ask(table).reshape(-1, len(self.to_scores))
@@ -231,6 +261,11 @@ class HistogramBooster(Booster):
     @property
     def node_count(self) -> int:
         return sum(len(tree.nodes) for stage in self.estimator._predictors for tree in stage)
+
+    @cached_property
+    def depth(self) -> int:
+        stages = self.estimator._predictors
+        return max(int(tree.get_max_depth()) for stage in stages for tree in stage)
 
     @cached_property
     def _order(self) -> Ints:

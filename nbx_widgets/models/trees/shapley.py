@@ -1,14 +1,15 @@
 """Trees as flat arrays, and their exact Shapley values. docs/method.md has the mathematics.
 
-For a few rows, `Levels` takes all nodes of many trees a level at a time. A branch's factor at t is
-z + t·(o − z), with z and o over all the branches so far that test its column. Products of factors
-go down the tree, and sums of the leaves' values come up.
+For a few rows or long paths, `Levels` takes all nodes of many trees a level at a time. A branch's
+factor at t is z + t·(o − z), with z and o over all the branches so far that test its column.
+Products of factors go down the tree, and sums of the leaves' values come up.
 
 For many rows, `add_by_leaf` takes all of them at once, a leaf at a time. What a leaf adds depends
 only on which of its columns' tests a row passes. Where there are fewer such patterns than rows,
 each is worked out once and looked up.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
@@ -22,6 +23,7 @@ from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 
 LEAF = -1
 CATEGORIES = 256  # the most that a split can tell apart
+LONG_PATH = 40  # columns tested; trees on words have hundreds
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,15 +105,26 @@ class Trees:
         return nodes.reshape(-1, len(self.roots))
 
 
+def point_count(tested: int, slope: float) -> int:
+    """Count the points that integrate a path's product of factors, with no error but rounding.
+
+    Half as many as it tests columns always do. A tree on words tests hundreds, but their factors
+    are nearly flat, so that far fewer do. `slope` is the sum of the factors' |o − z|.
+    """
+    return max(min((tested + 1) // 2, math.ceil(3 * math.sqrt(slope) + 3)), 1)
+
+
 @cache
-def quadrature(tested: int) -> tuple[Floats, Floats]:
-    """Points in (0, 1) and their weights, exact for a path that tests so many columns."""
-    points, weights = np.polynomial.legendre.leggauss(max((tested + 1) // 2, 1))
+def quadrature(count: int) -> tuple[Floats, Floats]:
+    """Return points in (0, 1), and their weights."""
+    points, weights = np.polynomial.legendre.leggauss(count)
     return (points + 1) / 2, weights / 2
 
 
 _NODES_AT_ONCE = 12_000
 _CELLS_AT_ONCE = 150_000  # so that the tables stay in the processor's cache
+_CELLS_A_LEVEL = 2000  # with fewer, the time goes on calling numpy
+_USUAL_SLOPE = 20  # on a long path; it only sets how many rows go at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,21 +190,35 @@ class Levels:
             int(tested.max()),
         )
 
+    @property
+    def cells_a_row(self) -> int:
+        return len(self.splits) * point_count(self.most_tested, _USUAL_SLOPE)
+
     def add_to(self, values: Floats, columns: Floats) -> None:
         """Both are columns x rows."""
-        points = len(quadrature(self.most_tested)[0])
-        step = max(_CELLS_AT_ONCE // (len(self.splits) * points), 1)
+        step = max(max(_CELLS_AT_ONCE, _CELLS_A_LEVEL * len(self.levels)) // self.cells_a_row, 1)
         for start in range(0, columns.shape[1], step):
             rows = slice(start, start + step)
             values[:, rows] += self.by_column @ self._by_branch(columns[:, rows])
 
+    def _slope(self, is_on: Bools) -> float:
+        """Return the largest sum of |o − z| along any path, for any of the rows."""
+        if self.most_tested <= LONG_PATH:  # there are few points to save
+            return self.most_tested
+        slopes = np.abs(is_on - self.shares[:, None])
+        slopes -= slopes.take(self.earlier, axis=0)
+        for level in self.levels[1:]:
+            slopes[level] += slopes.take(self.parents[level], axis=0)
+        return float(slopes.max())
+
     def _by_branch(self, columns: Floats) -> Floats:
-        (points, weights), trees, count = quadrature(self.most_tested), self.trees, len(self.splits)
+        trees, count = self.trees, len(self.splits)
         tested = columns[trees.columns[self.splits]]
         is_on = trees.goes_left(self.splits[:, None], tested) == self.is_left[:, None]
         is_on[self.levels[0]] = True
         for level in self.levels[1:]:
             is_on[level] &= is_on.take(self.earlier[level], axis=0)
+        points, weights = quadrature(point_count(self.most_tested, self._slope(is_on)))
         ends = np.empty((*is_on.shape, 2))
         ends[..., 0], ends[..., 1] = self.shares[:, None], is_on
         factors = (ends.reshape(-1, 2) @ np.array([1 - points, points])).reshape(count, -1)
@@ -266,7 +293,7 @@ def _every_pattern(bits: int) -> Bools:
 
 def _of_leaf(value: float, shares: Floats, passes: Bools) -> Floats:
     """Work out one leaf's values, as columns x patterns."""
-    points, weights = quadrature(len(shares))
+    points, weights = quadrature((len(shares) + 1) // 2)
     failed = shares[:, None] * (1 - points)
     passed = failed + points
     products = np.log(passed / failed).T @ passes.astype(float)
