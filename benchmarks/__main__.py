@@ -29,6 +29,7 @@ PARTS = (
     "busy_tabs",
     "growth",
     "many_labels",
+    "large_texts",
     "long_use",
 )
 _PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "shap", "cleanlab", "captum")
