@@ -8,7 +8,14 @@ import pandas as pd
 from nbx_widgets.data.columns import Column, holds_tokens, notation_of
 from nbx_widgets.data.featurizer import Featurizer
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.schema.notation import Notation, RowName, only_mark, read_later_column
+from nbx_widgets.data.schema.notation import (
+    Notation,
+    RowName,
+    only_mark,
+    read_later_column,
+    stray_words,
+    strays_note,
+)
 from nbx_widgets.data.schema.numbers import marks_shown_in
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError, listed, quoted
@@ -18,9 +25,12 @@ _ENOUGH_ROWS = 10  # for a column without values to be no chance
 
 
 def read_later_rows(
-    featurizer: Featurizer, frame: pd.DataFrame, row_name: RowName
+    featurizer: Featurizer, frame: pd.DataFrame, row_name: RowName, is_strict: bool = False
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Read the feature columns, with numbers and dates as values. Note what looks wrong."""
+    """Read the feature columns, with numbers and dates as values. Note what looks wrong.
+
+    The odd word among those counts as missing, unless `is_strict`.
+    """
     rows: dict[str, Any] = {}
     notes = []
     if twice := [
@@ -38,9 +48,12 @@ def read_later_rows(
         if name in lacking:
             rows[name] = np.full(len(frame), None)
         elif notation := notation_of(column):
-            numbers, number_notes = _numbers(column, notation, frame[name], row_name, mark)
+            cells, stray_notes = frame[name], list[str]()
+            if not is_strict:
+                cells, stray_notes = _without_stray_words(cells, row_name)
+            numbers, number_notes = _numbers(column, notation, cells, row_name, mark)
             rows[name] = numbers if notation.kind == "number" else as_values(notation, numbers)
-            notes += number_notes
+            notes += [*stray_notes, *number_notes]
         else:
             # A table's gap may be what its library made of "NA", as NaN may; None would not say so.
             has_gaps = column.kind == "category" and not featurizer.is_fixed
@@ -53,6 +66,18 @@ def read_later_rows(
         for name, cells in rows.items()
     }
     return pd.DataFrame(columns).set_axis(frame.index), notes
+
+
+def _without_stray_words(
+    cells: "pd.Series[Any]", row_name: RowName
+) -> tuple["pd.Series[Any]", list[str]]:
+    """Empty the cells such as "tbc". If they are most, it is the wrong column, and is refused."""
+    if words := stray_words(cells):
+        texts = cells.astype(object).map(cell_text)
+        is_stray = texts.isin(words).to_numpy()
+        if is_stray.sum() <= (texts != "").sum() / 2:
+            return cells.astype(object).mask(is_stray, ""), [strays_note(cells, words, row_name)]
+    return cells, []
 
 
 def _numbers(

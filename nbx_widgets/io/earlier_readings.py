@@ -1,11 +1,14 @@
-"""The tables that release a17200a may have made of a source that is read better today.
+"""The tables that earlier releases may have made of a source that is read better today.
 
-It could take a title for the header, or the header for data; drop rows at either end; join the
-rows between two stray quotes; and leave bytes and far-off dates undecoded. Saved work holds a
-checksum, which tells the right one from the others, so none of its guesses has to be kept.
+Up to 636d2b7, merged cells were left empty, a survey's extra headings were rows, and Cyrillic and
+Greek were read as Western letters. a17200a could also take a title for the header, or the header
+for data; drop rows at either end; join the rows between two stray quotes; and leave bytes and
+far-off dates undecoded. Saved work holds a checksum, which tells the right table from the others,
+so none of their guesses has to be kept.
 """
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +16,13 @@ import pandas as pd
 
 from nbx_widgets.data.schema.cells import flattened
 from nbx_widgets.data.types import Ints
+from nbx_widgets.errors import NbxError
 from nbx_widgets.io import table as all_cells
+from nbx_widgets.io.formats import read_table
 from nbx_widgets.io.formats.delimited import read_grid
 from nbx_widgets.io.formats.structured import frame_of, read_arrow
 from nbx_widgets.io.formats.workbook import grid_of, open_sheet
-from nbx_widgets.io.layout import MOST_TITLE_ROWS, Grid, is_repeat, table_at
+from nbx_widgets.io.layout import MOST_TITLE_ROWS, Grid, find_table, is_repeat, table_at
 from nbx_widgets.io.table import Reading, SourceFile, Table
 
 _MOST_FOOTERS = 20
@@ -32,8 +37,20 @@ def earlier_readings(
         frame = _undecoded(table)
         if {label, *columns} <= set(frame.columns):
             yield replace(table, frame=frame)
-    elif table.column_places:
+        return
+    if origin.text and origin.text.notes and origin.text.encoding != "cp1252":  # it was a guess
+        with suppress(NbxError):
+            western = replace(origin.reading, encoding="cp1252")
+            table = read_table(origin.content, western, name=table.name, heading=label)
+            assert table.origin is not None
+            origin = table.origin
+            yield table
+    if table.column_places:
         grid, file = _unmended_grid(table, origin)
+        with suppress(NbxError):
+            heading = None if label.isdecimal() else label
+            found = find_table(grid, table.name, origin.reading, heading, knows_surveys=False)
+            yield replace(found.between(0, len(found.frame)), origin=file)
         file = replace(file, reading=Reading(keep_every_row=True))
         for cut in _cuts(grid, table, label, columns, rows):
             yield replace(cut, origin=file)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.schema.cells import Unreadable, fold, is_missing_mark
+from nbx_widgets.data.schema.cells import Unreadable, fold, is_missing_mark, unlisted
 from nbx_widgets.data.schema.dates import are_dates, moments_of
 from nbx_widgets.data.schema.numbers import (
     NumberNotation,
@@ -82,12 +82,17 @@ MOST_TITLE_ROWS = 50
 _SAMPLE_ROWS = 300
 _ENOUGH_ROWS = 10  # for their columns to say which of two rows is the header
 _RULE = re.compile(r":?[-=]{3,}:?")
+_IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
+_RESPONSES = ("Response", "Open-Ended Response")
 
 
-def find_table(grid: Grid, name: str, reading: Reading, heading: str | None) -> Table:
+def find_table(
+    grid: Grid, name: str, reading: Reading, heading: str | None, *, knows_surveys: bool = True
+) -> Table:
     """Find the header and the rows.
 
     Every row that is left out gets a note. `heading` is a column's name, if one is known.
+    Without `knows_surveys`, this reads as earlier releases did.
     """
     filled = all_cells.filled(grid.cells)
     rows = np.flatnonzero(filled.any(axis=1))
@@ -100,7 +105,10 @@ def find_table(grid: Grid, name: str, reading: Reading, heading: str | None) -> 
     def sample_from(start: int) -> list[list[str]]:
         return list(_rows_at(cells, rows[start : start + sampled]).to_numpy().tolist())
 
-    if reading.header_row is None:
+    is_survey = knows_surveys and reading.header is not False and _survey_rows(sample_from(0))
+    if reading.header_row is None and is_survey:
+        titles, has_header = 0, True
+    elif reading.header_row is None:
         titles, has_header = _find_top(sample_from(0), rows, reading, heading)
     else:
         titles, has_header = _place_of(reading.header_row, rows, name), True
@@ -119,7 +127,11 @@ def find_table(grid: Grid, name: str, reading: Reading, heading: str | None) -> 
         if len(top) > 1 and (repeats := is_repeat(cells, header, rows)).any():
             rows = rows[~repeats]
             notes.append(f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header.")
-        if len(rows) > 2 and _is_subheading(below[0], below[1:]):
+        if knows_surveys and (extra := _survey_rows([top, *below])):
+            skipped = listed(map(excerpt, below[:extra]))
+            notes.append(f"Skipped {counted(extra, 'more row')} of a survey's header: {skipped}.")
+            rows = rows[extra:]
+        elif len(rows) > 2 and _is_subheading(below[0], below[1:]):
             notes.append(f"Skipped a row below the header: {excerpt(below[0])}.")
             rows = rows[1:]
     elif not has_header and reading.header is None:
@@ -275,6 +287,21 @@ def _is_subheading(row: list[str], below: list[list[str]]) -> bool:
     )
 
 
+def _survey_rows(sample: list[list[str]]) -> int:
+    """Count the rows that Qualtrics or SurveyMonkey have put below the first, as more headings."""
+    for count, row in enumerate(sample[1:3], 1):
+        if all(_IMPORT_ID.match(cell) for cell in row if cell):
+            return count
+    if len(sample) < 3:
+        return 0
+    cells = [cell.strip() for cell in sample[1]]
+    places = [place for place, cell in enumerate(cells) if cell in _RESPONSES]
+    is_value = any(row[place].strip() in _RESPONSES for row in sample[2:] for place in places)
+    # Other words there are a question's choices. Then the respondent's id comes first, with none.
+    is_shaped_so = not cells[0] or set(cells) <= {"", *_RESPONSES}
+    return int(bool(places) and not is_value and is_shaped_so)
+
+
 def _column_names(headings: list[str], places: list[int]) -> tuple[list[str], list[str]]:
     """A column without a heading is named by its place, and a repeated heading gets its place."""
     names: dict[str, None] = {}
@@ -350,7 +377,7 @@ _SUMMARY = re.compile(rf"(?:(?P<total>{_TOTAL})|average|mean)(?: ?:(?: ?\d+(?: \
 def examples(table: Table, label: str | None) -> Table:
     """Drop a table's totals and footnotes, and its titles if it has no header."""
     if not table.column_places:
-        return table
+        return table if label is None else _with_plain_labels(table, label)
     start, stop = 0, len(table.frame)
     if not table.reading.keep_every_row:
         lowest = max(stop - MOST_TITLE_ROWS, 1)
@@ -363,7 +390,7 @@ def examples(table: Table, label: str | None) -> Table:
     kept = table.between(start, stop)
     for side, rows in {"above": range(start), "below": range(stop, len(table.frame))}.items():
         if rows:
-            skipped = listed((excerpt(table.frame.iloc[row]) for row in rows), 3)
+            skipped = listed((excerpt(table.visible.iloc[row]) for row in rows), 3)
             problem = (
                 f"Skipped {counted(len(rows), 'row')} {side} the table, which cannot be data: "
                 f"{skipped}."
@@ -376,11 +403,18 @@ def examples(table: Table, label: str | None) -> Table:
     if label is not None and _stands_apart(kept, last):
         last_label, others = kept.frame[label].iloc[last].strip(), kept.frame[label].iloc[:last]
         if last_label and not _occurs(last_label, others):
-            row = excerpt(kept.frame.iloc[last])
+            row = excerpt(kept.visible.iloc[last])
             return kept.noting(
                 f"The last row, {row}, has a label of its own. It may be a footnote."
             )
     return kept
+
+
+def _with_plain_labels(table: Table, label: str) -> Table:
+    """Take ["spam"] for spam, as annotation tools write it in JSON."""
+    if table.origin is None or table.origin.format != "JSON" or table.frame[label].dtype != object:
+        return table
+    return replace(table, frame=table.frame.assign(**{label: table.frame[label].map(unlisted)}))
 
 
 def _refuse_overlong_rows(table: Table) -> None:

@@ -35,6 +35,7 @@ from nbx_widgets.io.roles import (
     OPTION_OF,
     ColumnNames,
     find_column,
+    hidden_note,
     in_column_notation,
     inferred_kinds,
     named_kinds,
@@ -143,7 +144,8 @@ def load(
         data = load_partitioned(source, list(table.frame), label_column, id_column, features)
         return replace(data, name=name or data.name, links=links, trace=trace)
     settled = {option: value for option, value in options.items() if option not in reading.given}
-    loaded = _load_table(table, label_column, id_column, named, settled)
+    # A Table comes from the preview or from saved work, which name the kinds that were inferred.
+    loaded = _load_table(table, label_column, id_column, named, settled, isinstance(source, Table))
     loaded = replace(loaded, name=name or table.name, links=links, trace=trace)
     return loaded if queries is None else with_queries(loaded, queries)
 
@@ -177,20 +179,30 @@ def _load_table(
     id_column: str | None,
     named: Mapping[Kind, ColumnNames],
     options: Mapping[str, Any],
+    is_previewed: bool,
 ) -> LoadedData:
     table, separator = examples(source, label), options["separator"]
     notes = list(table.notes)
-    if all(names is None for names in named.values()):
+    is_inferred = all(names is None for names in named.values())
+    if is_inferred:
         taken = [label] if id_column is None else [label, id_column]
         kinds, kind_notes = inferred_kinds(table, taken, separator, options["day_first"])
         notes += kind_notes
     else:
         kinds = named_kinds(table, named, label)
     target: dict[str, Kind] = {} if options["target"] is None else {label: "number"}
+    linked = [find_column(table, column) for column in options["links"] or ()]
+    used = [label, *kinds, *([] if id_column is None else [id_column]), *linked]
+    if not is_previewed:  # the preview checks for itself, as work saved on such a file must open
+        table.check_computed(used)
+    lenient = kinds if is_inferred or is_previewed else ()
     notations, notation_notes = settle_notations(
-        table, kinds | target, options["decimal"], options["day_first"]
+        table, kinds | target, options["decimal"], options["day_first"], lenient
     )
     frame = in_column_notation(table, notations)
+    if hidden := sorted(table.hidden_columns.difference(used)):
+        frame = frame.drop(columns=hidden)
+        notes.append(hidden_note(hidden))
 
     def typed(cells: "pd.Series[Any]") -> "pd.Series[Any]":
         """A file's labels and ids are text, and may be integers. A DataFrame's have their type."""

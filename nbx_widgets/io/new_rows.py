@@ -25,14 +25,18 @@ from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.featurizer import Featurizer
 from nbx_widgets.data.later_rows import as_values, read_later_rows, with_columns
 from nbx_widgets.data.schema.cells import as_pandas, cell_text, fold
+from nbx_widgets.data.schema.dates import moments_of
 from nbx_widgets.data.schema.notation import RowName, example_of, read_later_column, stored_like
+from nbx_widgets.data.schema.numbers import looks_numeric
 from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.errors import NbxError, Notice, counted, listed, quoted
 from nbx_widgets.io.formats import TableSource, content_of, read_table, table_of
 from nbx_widgets.io.labels import integers_if_lossless, label_cells, warn_of_other_order
-from nbx_widgets.io.layout import examples
-from nbx_widgets.io.roles import match_column
+from nbx_widgets.io.layout import examples, header_score
+from nbx_widgets.io.roles import TEXT_NAME, match_column
 from nbx_widgets.io.table import NO_DELIMITER, LoadedData, Reading, Table
+
+_SAMPLE_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +65,8 @@ class NewRows:
     @cached_property
     def cells(self) -> pd.DataFrame:
         """The feature columns as they were read, and the others beside them."""
-        return with_columns(self.original.frame if self.labels is None else self._given, self.frame)
+        others = self.original.visible if self.labels is None else self._given
+        return with_columns(others, self.frame)
 
     def read_for(self, data: Dataset, renamed: Mapping[str, str] | None = None) -> "NewRows":
         """Read the same rows again, for data that has been read another way."""
@@ -148,10 +153,20 @@ def _read(frame: pd.DataFrame, table: Table, data: Dataset, labelled: bool) -> N
         return _read_labelled(_with_needed_columns(frame, data), table, data)
     columns = data.featurizer.columns
     if not columns.keys() & set(frame.columns):
-        raise NbxError(f"These rows have no feature column. They need: {listed(columns)}.")
+        raise _no_feature_column(columns, frame.columns)
     rows, warnings = read_later_rows(data.featurizer, frame, table.row_name)
     original = table if table.whole is None or _is_unnamed(table) else table.whole
     return NewRows(table.name, rows, original, None, table.notes, tuple(warnings), frame)
+
+
+def _no_feature_column(needed: Iterable[str], found: Iterable[object]) -> NbxError:
+    return NbxError(
+        "These rows have no feature column. They need: {needed}. Their columns are: {found}. "
+        "Rename those that the model should read.",
+        "no_feature_columns",
+        needed=listed(needed),
+        found=listed(found),
+    )
 
 
 def _read_labelled(frame: pd.DataFrame, table: Table, data: Dataset) -> NewRows:
@@ -168,7 +183,9 @@ def _read_labelled(frame: pd.DataFrame, table: Table, data: Dataset) -> NewRows:
     if not len(kept):
         raise NbxError(f"The test set has no labelled row. Fill in {data.label_column!r}.")
     frame, notes = frame.iloc[kept], list(table.notes)
-    rows, warnings = read_later_rows(data.featurizer, frame, lambda at: row_name(int(kept[at])))
+    rows, warnings = read_later_rows(
+        data.featurizer, frame, lambda at: row_name(int(kept[at])), is_strict=True
+    )
     if blank := len(truths) - len(kept):
         notes.append(f"Not counted, for lack of a label: {counted(blank, 'row')}.")
     labels = frame[data.label_column]
@@ -206,8 +223,10 @@ def _labelled_file(source: Any, data: Dataset) -> Table:
         name for name in needed if name not in data.featurizer.table_of(table.frame[:0])
     ]:
         raise NbxError(
-            f"The test set lacks columns that the training data has: {listed(lacking)}. "
-            "Add them, or name them so in its first row."
+            "{problem} Its columns are: {found}. Add those, or rename them in its first row.",
+            "test_lacks_columns",
+            problem=f"The test set lacks columns that the training data has: {listed(lacking)}.",
+            found=listed((table.whole or table).visible.columns),
         )
     first = table.frame[label].iloc[0]
     if data.labels and not table.has_header and LabelBook.of(data).find(first) >= len(data.labels):
@@ -304,18 +323,14 @@ def read_queries(source: TableSource, data: Dataset) -> Table:
             return lines
     table = read_companion(source, data, data.featurizer.headings)
     if not {*features, *data.featurizer.headings} & set(table.frame.columns):
-        raise NbxError(
-            "The queries have no feature column. They need: {columns}.",
-            "no_feature_columns",
-            columns=listed(features),
-        )
+        raise _no_feature_column(features, (table.whole or table).visible.columns)
     if not table.has_header:
         table = table.noting(f"With no header, its columns are {listed(table.frame.columns)}.")
     return table
 
 
 def plain_lines(file: Path | bytes, name: str, data: Dataset) -> Table | None:
-    """Read one text a line, commas and all; None if a heading or a label shows it is a table."""
+    """Read one text a line, commas and all; None if the file is a table."""
     column, *others = data.featurizer.essential
     if others or data.featurizer.columns[column].kind != "text":
         return None
@@ -325,13 +340,29 @@ def plain_lines(file: Path | bytes, name: str, data: Dataset) -> Table | None:
     except NbxError:
         return None
     lines = table.frame.iloc[:, 0]
-    if fold(lines.iloc[0]) == fold(column):
+    if fold(lines.iloc[0]) == fold(column) or TEXT_NAME.fullmatch(lines.iloc[0].strip()):
         table = table.between(1, len(lines))
     else:
         cells = {fold(cell) for line in lines.iloc[:5] for cell in re.split(r'[,;\t|"]', line)}
-        if not cells.isdisjoint(map(fold, known)):
+        if not cells.isdisjoint(map(fold, known)) or _has_columns(file, name, data, lines.iloc[0]):
             return None
     return None if table.frame.empty else table.renamed({str(lines.name): column})
+
+
+def _has_columns(file: Path | bytes, name: str, data: Dataset, first_line: str) -> bool:
+    """Tell a table from lines of prose, whose commas vary in number and are followed by a space."""
+    try:
+        table = read_like(file, name, data)
+    except NbxError:
+        return False
+    dialect, width = table.origin.dialect if table.origin else None, table.frame.shape[1]
+    if dialect is None or dialect.delimiter == " " or width < 2 or table.overlong:
+        return False
+    mark = re.escape(dialect.delimiter)
+    is_tight = re.search(rf"(?<!\d){mark}\S|{mark}[^\d\s]", first_line)  # and not as in 1,000
+    if is_tight:
+        return table.has_header or len(table.frame) > 1
+    return table.has_header and width > 2
 
 
 def append_queries(frame: pd.DataFrame, queries: pd.DataFrame) -> pd.DataFrame:
@@ -353,16 +384,30 @@ def query_ids(count: int, taken: pd.Index) -> pd.Index:
 
 
 def read_companion(source: TableSource, data: Dataset, needed: Sequence[str]) -> Table:
-    """Read a second table, and keep the columns that the data has too, which may be none.
-
-    Without a header, its columns are all of the data's, or all but the label, or those `needed`.
-    """
+    """Read a second table, and keep the columns that the data has too, which may be none."""
     source = as_pandas(source)
     if not isinstance(source, str | PathLike | pd.DataFrame | Table):
         raise NbxError(
             f"queries and test take a file or a DataFrame with the columns {listed(needed)}, "
             f"not {type(source).__name__}."
         )
+    if isinstance(source, str | PathLike):
+        path = Path(source).expanduser()
+        table = read_like(path, path.name, data)
+    else:
+        table = table_of(source)
+    names = matched_columns(table, data, needed)
+    heading_of = {name: heading for heading, name in names.items()}
+    table = examples(table, heading_of.get(data.label_column))
+    table.check_computed(heading_of[name] for name in needed if name in heading_of)
+    return table.renamed(names)
+
+
+def matched_columns(table: Table, data: Dataset, needed: Sequence[str]) -> dict[str, str]:
+    """Map a second table's headings to the data's columns: as the user said, by name or by place.
+
+    Without a header, its columns are all of the data's, or all but the label, or those `needed`.
+    """
     label, columns = data.label_column, list(dict.fromkeys([*data.column_names, *needed]))
     layouts = [
         columns,
@@ -374,14 +419,14 @@ def read_companion(source: TableSource, data: Dataset, needed: Sequence[str]) ->
             if name in needed and name in (label, *data.featurizer.essential)
         ],
     ]
-    if isinstance(source, str | PathLike):
-        path = Path(source).expanduser()
-        table = read_like(path, path.name, data)
-    else:
-        table = table_of(source)
-    names = _by_name(table, columns) or _by_place(table, layouts)
-    label_heading = next((heading for heading, name in names.items() if name == label), None)
-    return examples(table, label_heading).renamed(names)
+    found = _by_name(table, columns) or _by_place(table, layouts)
+    told = {heading: name for heading, name in table.reading.matched if heading in table.frame}
+    found = {heading: name for heading, name in found.items() if name not in told.values()} | told
+    return {
+        heading: name
+        for heading, name in found.items()
+        if name in needed or (name in columns and heading not in table.hidden_columns)
+    }
 
 
 def read_like(file: Path | bytes, name: str, data: Dataset) -> Table:
@@ -389,12 +434,18 @@ def read_like(file: Path | bytes, name: str, data: Dataset) -> Table:
     content = content_of(file, name)
     known = data.source.reading if isinstance(data, LoadedData) else Reading()
     columns = list(dict.fromkeys([*data.column_names, *data.featurizer.headings]))
-    known = replace(known, sheet=None, header=None, header_row=None)
     with suppress(UnicodeDecodeError):  # no text in another encoding is valid UTF-8 by chance
         if known.encoding and content.decode():
             known = replace(known, encoding=None)
+    if known.sheet is not None or known.header or known.header_row:
+        with suppress(NbxError):  # it may be laid out as the data's file is
+            table = read_table(content, known, name=name, heading=data.label_column)
+            if table.has_header and set(data.featurizer.essential) <= set(table.frame.columns):
+                return table
+    known = replace(known, sheet=None, header=None, header_row=None)
     plain = Reading(keep_every_row=known.keep_every_row)
     readings = dict.fromkeys([known, replace(known, delimiter=None), plain])
+    renamed = None
     for reading in readings:
         # A few rows are too few to recognise a header in, but its names are known.
         with suppress(NbxError):  # a lone row leaves no data below a header
@@ -402,6 +453,10 @@ def read_like(file: Path | bytes, name: str, data: Dataset) -> Table:
             table = read_table(content, headed, name=name, heading=data.label_column)
             if _names_columns(list(table.frame.columns), columns):
                 return table
+            if _has_other_names(table, data):
+                renamed = table
+    if renamed is not None:
+        return renamed
     for reading in readings:
         with suppress(NbxError):  # some formats always name their columns
             table = read_table(content, replace(reading, header=False), name=name)
@@ -415,6 +470,21 @@ def _names_columns(row: Sequence[str], columns: Collection[str]) -> bool:
     """Tell whether a row is a header. One cell such as 1 may equal a name by chance."""
     found = {match_column(columns, cell) for cell in row}
     return found == set(columns) or any(name and not name.isdecimal() for name in found)
+
+
+def _has_other_names(table: Table, data: Dataset) -> bool:
+    """Tell whether what was taken for a header plainly is one, though none of the data's."""
+    headings = [heading.strip() for heading in table.headings.values()]
+    dialect, labels = table.origin.dialect if table.origin else None, LabelBook.of(data)
+    if len(headings) == 1 or (dialect and dialect.delimiter == " "):
+        return bool(TEXT_NAME.fullmatch(headings[0]))
+    if any(
+        looks_numeric(cell) or moments_of(cell) or 0 <= labels.find(cell) < len(data.labels)
+        for cell in headings
+    ):
+        return False
+    below = table.frame.iloc[:_SAMPLE_ROWS].to_numpy().tolist()
+    return bool(headings) and header_score(headings, below) > 0
 
 
 def _by_name(table: Table, columns: Collection[str]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, Literal, TypeAlias
 
@@ -17,9 +18,16 @@ from nbx_widgets.data.schema.cells import (
     column_name,
     fold,
     is_missing_mark,
+    unlisted,
 )
 from nbx_widgets.data.schema.dates import DateNotation, moments_of
-from nbx_widgets.data.schema.notation import Notation, only_mark, read_column
+from nbx_widgets.data.schema.notation import (
+    Notation,
+    only_mark,
+    read_column,
+    stray_words,
+    strays_note,
+)
 from nbx_widgets.data.schema.numbers import (
     NumberNotation,
     amount_of,
@@ -110,7 +118,8 @@ def inferred_kinds(
     table: Table, taken: list[str], separator: str, day_first: bool | None
 ) -> tuple[dict[str, Kind], list[str]]:
     """Infer the feature columns among those not taken as label or id, and give notes."""
-    free = [name for name in table.frame.columns if name not in taken]
+    free = [name for name in table.visible.columns if name not in taken]
+    table.check_computed(free)
     inferred, notes = infer_kinds(table, free, separator, day_first)
     kinds: dict[str, Kind] = {name: kind for name, kind in inferred.items() if kind != "identifier"}
     if not kinds:
@@ -135,7 +144,7 @@ InferredKind: TypeAlias = Kind | Literal["identifier"]
 _SAMPLE_ROWS = 5_000
 _FEW_ROWS = 10
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|index)(?:$|[\W_])|^unnamed: )|[a-z]I[dD]$")
-_TEXT_NAME = re.compile(r"(?i)text|body|message|review|comment|description|sentence")
+TEXT_NAME = re.compile(r"(?i)text|body|message|review|comment|description|sentence")
 _CODED = re.compile(r"[\[(]\w+:\w+[\])]$")  # as in "cell wall [go:0005618]"
 _ZERO_PADDED = re.compile(r"0\d+")
 _WORD_GAP = re.compile(r"[\s,|\u3040-\u9fff]")
@@ -198,7 +207,7 @@ def guess_label(frame: pd.DataFrame) -> str | None:
     candidates = []
     for name, cells in frame.iloc[_sampled_rows(frame)].items():
         values = _values(cells)
-        is_listed = any(isinstance(cell, LISTS) for cell in cells)
+        is_listed = any(isinstance(unlisted(cell), LISTS) for cell in cells)
         if not is_listed and 2 <= len(set(values)) <= max(len(values) / 2, min(len(values) - 1, 5)):
             is_measured = mostly_numeric(values) and len(set(values)) > 20
             is_stray = len(values) < 0.05 * len(cells)  # a few cells that spilled over
@@ -256,16 +265,23 @@ def _kind(cells: "pd.Series[Any]", rows: int, separator: str) -> InferredKind:
         return "category"
     repeats = len(distinct) <= len(values) / 2
     is_named_id = bool(_ID_NAME.search(name)) and not repeats
-    if mostly_numeric(distinct) and not any(map(_ZERO_PADDED.fullmatch, distinct)):
+    if mostly_numeric(distinct) and not _are_codes(distinct):
         return "identifier" if _numbers_the_rows(values, rows, is_named_id) else "number"
     dates = [bool(moments_of(value)) for value in distinct if not is_missing_mark(value)]
     if sum(dates) >= 0.9 * len(dates):
         return "date" if dates else _plain_kind(cells, values)
-    if _TEXT_NAME.fullmatch(name):
+    if TEXT_NAME.fullmatch(name):
         return "text"
     if _are_lists(values, separator):
         return "tokens"
     return "text" if _are_texts(values, repeats) else _plain_kind(cells, values)
+
+
+def _are_codes(numerals: Collection[str]) -> bool:
+    """Tell whether leading zeros matter, as in postcodes. One 00 or 07 among many is a slip."""
+    padded = list(filter(_ZERO_PADDED.fullmatch, numerals))
+    is_slip = len(padded) == 1 and len(padded[0]) <= 3 and len(numerals) > _FEW_ROWS
+    return bool(padded) and not is_slip
 
 
 def _plain_kind(cells: "pd.Series[Any]", values: list[str]) -> InferredKind:
@@ -322,11 +338,16 @@ _EXAMPLES = 200
 
 
 def settle_notations(
-    table: Table, kinds: Mapping[str, Kind], decimal: str | None, day_first: bool | None
+    table: Table,
+    kinds: Mapping[str, Kind],
+    decimal: str | None,
+    day_first: bool | None,
+    inferred: Collection[str] = (),
 ) -> tuple[dict[str, Notation], list[str]]:
     """Settle how each column writes its numbers or dates, and give notes.
 
-    What a column leaves open, the table's other columns may show.
+    What a column leaves open, the table's other columns may show. Among the numbers of an
+    `inferred` column, the odd word counts as missing.
     """
 
     @cache
@@ -366,9 +387,17 @@ def settle_notations(
             mark = decimal or (only_mark(shown) if shown or not texts else table_mark())
             if mark is None and any(text.lstrip("-( ").startswith(("$", "£")) for text in texts):
                 mark = "."  # $1,200 is not a dollar and twenty cents
-            notations[name] = notation = NumberNotation.of(cells, mark)
+            notation = NumberNotation.of(cells, mark)
+            if name in inferred and (strays := stray_words(cells)) and _is_mostly_numbers(cells):
+                notation = replace(notation, gaps=frozenset(strays))
+                notes.append(strays_note(cells, strays, table.row_name))
+            notations[name] = notation
             notes += _reading_notes(table, name, notation, texts)
     return notations, notes
+
+
+def _is_mostly_numbers(cells: "pd.Series[Any]") -> bool:
+    return mostly_numeric(set(_values(cells.iloc[_sampled_rows(cells.to_frame())])))
 
 
 def numbers_of(table: Table, name: str, notation: Notation) -> Floats:
@@ -423,3 +452,11 @@ def in_column_notation(table: Table, notations: Mapping[str, Notation]) -> pd.Da
             with_commas = frame[name].str.replace(".", ",", regex=False)
             frame[name] = frame[name].mask(numbers.notna().to_numpy(), with_commas)
     return frame
+
+
+def hidden_note(columns: Iterable[str]) -> str:
+    return Notice(
+        "{problem} To use one, name it.",
+        "hidden_columns",
+        problem=f"Columns that are hidden in the workbook are left out: {listed(columns, 12)}.",
+    )

@@ -8,7 +8,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain, filterfalse, islice
@@ -23,6 +23,7 @@ from charset_normalizer import from_bytes
 from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.columns import Column
 from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.schema.cells import fold
 from nbx_widgets.data.schema.notation import Notation
 from nbx_widgets.data.schema.numbers import SHOWS_POINT, NumberNotation, Percentage
 from nbx_widgets.data.types import Bools, Floats, Ints
@@ -47,9 +48,11 @@ class TextFile:
     def of(cls, raw: bytes, name: str, encoding: str | None = None) -> "TextFile":
         if encoding is not None:
             return cls(raw, _codec_named(encoding), name)
+        part = _telling_part(raw)
+        pages = _code_pages(part)
         matches = from_bytes(
-            _telling_part(raw),
-            cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
+            part,
+            cp_isolation=["utf_8", "utf_16", "utf_32", *pages],
             threshold=math.inf,
         )
         # The library ranks by how natural the text looks, but no text is valid UTF-8 by chance.
@@ -61,12 +64,12 @@ class TextFile:
                 problem=f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook or "
                 "Parquet.",
             )
-        if match.encoding != "cp1252":
+        if match.encoding not in pages:
             return cls(raw, _codec_named(match.encoding), name)
         note = Notice(
             "{problem} If letters look wrong, name its encoding.",
             "guessed_encoding",
-            problem=f"{name} is read as Windows-1252.",
+            problem=f"{name} is read as Windows-{match.encoding[2:]}.",
         )
         return cls(raw, match.encoding, name, (note,))
 
@@ -125,6 +128,17 @@ def _telling_part(raw: bytes) -> bytes:
     part = next(filterfalse(bytes.isascii, pieces), raw[:_OPENING_LENGTH])
     is_cut = len(part) == _TELLING_BYTES and b"\0" not in part
     return re.sub(rb"[\xc0-\xff][\x80-\xbf]{0,3}\Z", b"", part) if is_cut else part
+
+
+def _code_pages(part: bytes) -> list[str]:
+    """List the likely code pages.
+
+    Western text has an accent here and there, but no whole words of them. The library does not
+    go by that, and would take "à côté" for Russian.
+    """
+    high = part.translate(None, bytes(range(0x80)))
+    in_words = sum(map(len, re.findall(rb"[\xc0-\xff]{3,}", part)))
+    return ["cp1251", "cp1253"] if in_words > len(high) / 2 else ["cp1252"]
 
 
 def _codec_named(encoding: str) -> str:
@@ -305,8 +319,11 @@ class Reading:
     delimiter: str | None = None
     encoding: str | None = None
     keep_every_row: bool = False
+    # In a file that goes with some data: each heading, and the data's name for that column or "".
+    matched: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "matched", tuple(map(tuple, self.matched)))  # JSON has lists
         for name in ("header", "keep_every_row"):
             if not isinstance(value := getattr(self, name), bool | None):
                 advice = " To say which row it is, use header_row." if name == "header" else ""
@@ -377,11 +394,27 @@ class Table:
     percentages: frozenset[str] = frozenset()  # the columns that show those numbers so
     day_first: Mapping[str, bool] = field(default_factory=dict)  # where the file declares it
     hidden_columns: frozenset[str] = frozenset()  # in a workbook; left out unless they are named
+    # By column, the places of the rows with a formula whose value the workbook does not store.
+    uncomputed: Mapping[str, Sequence[int]] = field(default_factory=dict)
     whole: "Table | None" = None  # before `renamed` left columns out
 
     @property
     def reading(self) -> Reading:
         return self.origin.reading if self.origin else Reading()
+
+    @property
+    def visible(self) -> pd.DataFrame:
+        """The frame without its hidden columns."""
+        hidden = list(self.hidden_columns)
+        return self.frame.drop(columns=hidden) if hidden else self.frame
+
+    def check_computed(self, columns: Iterable[str]) -> None:
+        """Refuse formulas without a value in these columns, as they would pass for empty cells."""
+        for name in filter(self.uncomputed.__contains__, columns):
+            assert self.row_places is not None
+            first, last = self.row_places[[0, -1]]
+            if any(first <= place <= last for place in self.uncomputed[name]):
+                raise uncomputed_formulas(f"The column {name!r} of {self.name}")
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
@@ -448,7 +481,16 @@ class Table:
             numbers={names[old]: numbers for old, numbers in self.numbers.items() if old in names},
             whole=self,
             percentages=frozenset(names[old] for old in self.percentages if old in names),
+            hidden_columns=frozenset(names[old] for old in self.hidden_columns if old in names),
+            uncomputed={names[old]: rows for old, rows in self.uncomputed.items() if old in names},
         )
+
+
+def uncomputed_formulas(subject: str) -> NbxError:
+    return NbxError(
+        f"{subject} has formulas whose values are not stored. Open the file in Excel or "
+        "LibreOffice, and save it."
+    )
 
 
 # The options of `load` that say what cells mean, where `Reading` says where they are.
@@ -457,7 +499,10 @@ SCHEMA_OPTIONS = ("missing_labels", "decimal", "day_first")
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LoadedData(Dataset):
-    """A data set that remembers its table. Its `frame` holds the cells as written."""
+    """A data set that remembers its table. Its `frame` holds the cells as written.
+
+    The frame lacks a workbook's hidden columns unless they were named, so nothing can send them on.
+    """
 
     source: Table  # as it was read
     options: Mapping[str, Any]  # with which `load` makes this data of the source again
@@ -470,6 +515,15 @@ class LoadedData(Dataset):
         options = self.source.reading.given | {name: self.options[name] for name in SCHEMA_OPTIONS}
         options["missing_labels"] = sorted(self.missing_labels) or None
         return {name: value for name, value in options.items() if value is not None}
+
+    def showing(self, names: Sequence[str]) -> "LoadedData":
+        """Put hidden columns back into unedited data, for a fitted model that names them."""
+        hidden = self.examples.frame.columns.difference(self.frame.columns)
+        if not (wanted := [name for name in hidden if fold(name) in set(map(fold, names))]):
+            return self
+        cells = {name: [*self.examples.frame[name], *[""] * len(self.queries)] for name in wanted}
+        frame = self.frame.assign(**cells)
+        return replace(self, frame=frame, unedited=frame)
 
     def plain_numbers(self, name: str) -> Floats | None:
         """A column's numbers, if it is still as programs write them."""

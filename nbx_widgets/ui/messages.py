@@ -22,9 +22,11 @@ _TEMPLATES = {
     ),
     "rows_skipped": "{problem} To keep them, tick “Keep every row” under “How the file is read”.",
     "no_feature_columns": (
-        "These rows have none of the columns that the model reads. Their first line must name: "
-        "{columns}."
+        "These rows have none of the columns that the model reads: {needed}. Say which is which, "
+        "in a file's preview or in the first line."
     ),
+    "test_lacks_columns": "{problem} Say below which is which, or add them to the file.",
+    "hidden_columns": "{problem} To use one, give it a kind.",
     # Numbers and dates
     "ambiguous_number": "{problem} Say which is the decimal mark, under “How the file is read”.",
     "mixed_decimal_marks": (

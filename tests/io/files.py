@@ -58,3 +58,20 @@ def labels_of(data):
 
 def features_of(data, row):
     return sorted(map(data.features.describe, data.slots_of(row).tolist()))
+
+
+def changed_workbook(rows, change):
+    """A workbook of these rows, after `change` has been called on its sheet."""
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Data=rows)))
+    change(book.active)
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def hiding(rows, *letters):
+    def hide(sheet):
+        for letter in letters:
+            sheet.column_dimensions[letter].hidden = True
+
+    return changed_workbook(rows, hide)

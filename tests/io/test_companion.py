@@ -76,3 +76,45 @@ def test_test_rows_for_data_without_a_header(write):
 def test_test_rows_with_other_columns(write, content, message):
     with pytest.raises(nbx.NbxError, match=message):
         nbx.explainer(write(MAIL), label="label").evaluate(write(content, "test"))
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("Ticket no,Received,Message\n1,2024-01-05,win cash\n", "Ticket no, Received, Message"),
+        ("Ticket no, Received, Message\n1, 2024-01-05, win cash\n", "Ticket no, Received, Message"),
+        ("Ticket no,Message\n1,win cash\n2,team lunch\n", "Ticket no, Message"),
+        ("Customer;Message\nAnn;win cash now or never\n", "Customer, Message"),
+        (workbook(Data=[["No", "Message"], [1, "win cash"]]), "No, Message"),
+        ("1,Ann,win cash\n2,Bob,team lunch\n", "1, 2, 3"),
+    ],
+    ids=range(6),
+)
+def test_a_table_with_other_headings_is_not_taken_for_texts(write, content, columns):
+    with pytest.raises(nbx.NbxError, match=f"They need: text. Their columns are: {columns}\\."):
+        nbx.load(write(MAIL), label="label", queries=write(content, "queries"))
+
+
+@pytest.mark.parametrize("heading", ["", "Message\n"])
+def test_lines_of_prose_are_texts(write, heading):
+    lines = ["Hi, all", "win cash, and win it right now", "lunch is at 12,30 in the usual place"]
+    queries = write(heading + "\n".join(lines), "queries")
+    assert nbx.load(write(MAIL), "label", queries=queries).frame["text"].tolist()[3:] == lines
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("2019,2020,2021\n1,5,a\n2,6,b\n2,6,b\n", {"header_row": 1, "label": "2021"}),
+        ("Sales,by,year\n2019,2020,y\n1,5,y\n2,6,n\n2,6,n\n", {"header_row": 2, "label": "y"}),
+        (
+            workbook(Notes=[["a", "b"]] * 4, Data=[["x", "y"], [1, "a"], [2, "b"], [2, "b"]]),
+            {"sheet": "Data", "label": "y"},
+        ),
+    ],
+    ids=range(3),
+)
+def test_a_file_to_predict_is_read_as_the_data_was(write, content, options):
+    data = nbx.load(write(content), **options, queries=write(content, "queries"))
+    slots = [data.slots_of(row).tolist() for row in range(len(data.frame))]
+    assert slots[3:] == slots[:3]

@@ -4,6 +4,7 @@ import re
 import pandas as pd
 import pytest
 
+from tests.io.files import workbook
 from tests.ui.screen import messages, on_messages
 from tests.ui.tables import as_csv, on_tickets, predicted, tickets
 
@@ -238,3 +239,53 @@ def test_remarks_name_controls_and_not_pythons_options(screen, content):
     remarks = " ".join([*screen.texts("notes"), *screen.texts("caution"), screen.message])
     assert remarks.strip()
     assert not re.search(r"[a-z]_[a-z]|\w=|nbx\.|with (header|decimal)\b", remarks), remarks
+
+
+EXPORT = b"Ticket no,Received,Message,Verdict\n7,2024-01-05,win cash,spam\n8,2024-01-06,lunch,ham\n"
+
+
+def test_the_user_says_which_column_is_the_text():
+    screen = on_messages().go("Predict")
+    screen.upload("Upload a file", "export.csv", EXPORT)
+    assert "Say which is which" in screen.text("drawer")
+    screen.choose("Use Received as", "text")
+    screen.choose("Use Message as", "text")
+    assert screen.chosen("Use Received as") == "Not used"
+    screen.press("Predict these rows")
+    screen.press("Download predictions")
+    table = pd.read_csv(io.BytesIO(screen.press("Predictions (CSV)")[1]))
+    assert list(table)[:4] == ["Ticket no", "Received", "Message", "Verdict"]
+    assert table["predicted"].tolist() == ["spam", "ham"]
+
+
+def test_a_test_set_with_other_headings_is_matched_and_stays_so_in_saved_work(screen):
+    screen.upload("Add a test set", "export.csv", EXPORT)
+    screen.choose("Use Message as", "text")
+    screen.choose("Use Verdict as", "label")
+    screen.press("Use as the test set")
+    again = on_messages()
+    again.open_work("work.json", screen.export("Work in progress")[1])
+    test = again.dashboard.explainer.model.test
+    assert (test.frame["text"].tolist(), test.labels.tolist()) == (
+        ["win cash", "lunch"],
+        ["spam", "ham"],
+    )
+
+
+def test_a_word_among_numbers_opens_as_a_gap(screen):
+    sizes = [*range(7, 91, 7), "lots"]
+    content = "size,kind\n" + "".join(f"{size},{'ab'[at % 2]}\n" for at, size in enumerate(sizes))
+    screen.upload("Open your own file", "sizes.csv", content.encode())
+    assert "words count as missing values" in screen.text("drawer")
+    screen.press("Explain this data")
+    assert (screen.failure, len(screen.dashboard.data)) == ("", 13)
+
+
+def test_formulas_without_values_are_refused_until_their_column_is_left_out(screen):
+    rows = [[size or "=1+1", f"win cash w{size}", "ab"[size % 2]] for size in (0, 2, 3, 3, 8)]
+    screen.upload("Open your own file", "a.xlsx", workbook(Data=[["size", "text", "y"], *rows]))
+    screen.press("Explain this data")
+    assert "values are not stored" in screen.message
+    screen.choose("Kind of size", "Leave out")
+    screen.press("Explain this data")
+    assert (screen.failure, len(screen.dashboard.data)) == ("", 5)

@@ -64,6 +64,11 @@ def as_list(cell: object) -> Iterable[object] | None:
     return None
 
 
+def unlisted(cell: object) -> object:
+    """Take a list of one item for that item, and an empty list for an empty cell."""
+    return next(iter(cell), "") if isinstance(cell, list) and len(cell) < 2 else cell
+
+
 def _unquoted(item: str) -> object:
     if item[0] not in "'\"":
         return item.removesuffix(".0")

@@ -3,11 +3,11 @@
 import math
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
@@ -34,14 +34,15 @@ _CLOCK = (
 )
 _TIME = re.compile(rf"(?:(?P<days>-?\d{{1,5}}) days?,? \+?)?{_CLOCK}")
 _DURATION = re.compile(r"-?\d{1,5} days|-?p\d{1,5}dt\d+h\d+m[\d.]+s")
-_ZONE = r"(?P<zone>z|utc|gmt|[-+]\d\d(?::?\d\d)?)"
+_OFFSET = re.compile(r"(?:utc|gmt)?([-+])(\d\d?):?(\d\d)?")
+_ZONE = r"(?P<zone>z|utc|[a-z]{2,3}t|(?:utc|gmt)[-+]\d\d?(?::?\d\d)?|[-+]\d\d(?::?\d\d)?)"
 _WEEKDAY, _MONTH = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?", r"(?P<month>[a-z]{3,9})\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
 _DATES = [
     re.compile(rf"{_WEEKDAY}{day}(?:(?:t|,?\s+){_CLOCK}(?: ?{_ZONE})?)?")
     for day in (
         r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
-        r"(?=\d\d\.\d\d\.|\S+\.\d{4})(?P<day>\d\d?)\.(?P<month>\d\d?)\." + _YEAR,
+        r"(?=\d\d\.\d\d\.|\S+\.\d{4})(?P<day>\d\d?)(?P<dot>\.)(?P<month>\d\d?)\." + _YEAR,
         r"(?P<day>\d\d?)(?P<either>[-/])(?P<month>\d\d?)(?P=either)" + _YEAR,
         rf"{_DAY}\.?[-/ ]{_MONTH},?[-/ ]{_YEAR}",
         rf"{_MONTH} {_DAY},? {_YEAR}",
@@ -49,13 +50,21 @@ _DATES = [
 ]
 _LONGEST_DATE = 60
 _SHORT_YEAR = re.compile(r"^(\d\d?[-/.]\w+[-/.])(\d\d)\b")
+_DOTTED = re.compile(r"(?<![\d.])(\d\d?)\.(\d\d?)\.\d")
+_SAMPLE_CELLS = 1_000
 _HOURS = "hours"  # as a pattern: a spreadsheet's [h]:mm:ss
 
 
-def moments_of(cell: object) -> dict[bool | None, Moment]:
-    """List what a cell can mean, by whether its day comes first; under None if that is clear."""
+def moments_of(
+    cell: object, first_year: int = 1950, dots_month_first: bool = False
+) -> dict[bool | None, Moment]:
+    """List what a cell can mean, by whether its day comes first; under None if that is clear.
+
+    The other arguments are those of `DateNotation`.
+    """
     if isinstance(cell, str):
-        return _written(cell.strip().lower()) if len(cell) <= _LONGEST_DATE else {}
+        is_short = len(cell) <= _LONGEST_DATE
+        return _written(cell.strip().lower(), first_year, dots_month_first) if is_short else {}
     if isinstance(cell, pd.Period):
         cell = cell.start_time
     if isinstance(cell, np.datetime64 | np.timedelta64):
@@ -73,7 +82,7 @@ def moments_of(cell: object) -> dict[bool | None, Moment]:
     return {None: datetime.combine(cell, time.min)} if isinstance(cell, date) else {}
 
 
-def _written(text: str) -> dict[bool | None, Moment]:
+def _written(text: str, first_year: int, dots_month_first: bool) -> dict[bool | None, Moment]:
     if clock := _TIME.fullmatch(text):
         return {None: timedelta(int(clock["days"] or 0)) + _since_midnight(clock)}
     moments: dict[bool | None, Moment] = {}
@@ -86,10 +95,12 @@ def _written(text: str) -> dict[bool | None, Moment]:
     day, month = int(parts["day"]), _MONTHS.get(parts["month"], parts["month"])
     year = int(parts["year"])
     if len(parts["year"]) == 2:
-        year += 1900 if year > 68 else 2000
+        year = first_year + (year - first_year) % 100
     orders: dict[bool | None, tuple[Any, Any]] = {None: (month, day)}
     if "either" in parts.groupdict():
         orders = {True: (month, day), False: (day, month)}
+    elif "dot" in parts.groupdict() and day <= 12 and (dots_month_first or int(month) > 12):
+        orders = {None: (day, month)}
     for day_first, (as_month, as_day) in orders.items():
         with suppress(ValueError, OverflowError):
             midnight = datetime(year, int(as_month), int(as_day), tzinfo=_zone(parts["zone"]))
@@ -106,12 +117,11 @@ def _since_midnight(parts: re.Match[str]) -> timedelta:
 
 
 def _zone(text: str | None) -> tzinfo | None:
-    if text is None:
-        return None
-    if text.isalpha():
-        return UTC
-    offset = timedelta(hours=int(text[1:3]), minutes=int(text[3:].lstrip(":") or 0))
-    return timezone(-offset if text[0] == "-" else offset)
+    """Read a zone. A name such as CST stands for several, so its clock is taken as it is."""
+    if not (parts := _OFFSET.fullmatch(text or "")):
+        return UTC if text in ("z", "utc", "gmt") else None
+    offset = timedelta(hours=int(parts[2]), minutes=int(parts[3] or 0))
+    return timezone(-offset if parts[1] == "-" else offset)
 
 
 def are_dates(cells: Iterable[object]) -> bool:
@@ -135,6 +145,30 @@ def day_first_shown(texts: Iterable[str]) -> bool | None:
     return shown.pop() if len(shown) == 1 else None
 
 
+def _dots_month_first(texts: Iterable[str], otherwise: bool) -> bool:
+    """Tell whether 12.01.2024 is in December, going by dates such as 03.25.2024 if they agree."""
+    places = {found.groups() for text in texts if (found := _DOTTED.search(text))}
+    shown = {int(second) > 12 for first, second in places if max(int(first), int(second)) > 12}
+    return shown.pop() if len(shown) == 1 else otherwise
+
+
+def _first_year(texts: Sequence[str]) -> int:
+    """Choose the hundred years that two digits stand for.
+
+    As in spreadsheets, up to 29 is in this century and from 50 in the last. Those between go with
+    their nearest neighbours, so that births from 35 to 99 stay together.
+    """
+    sample = texts[:: len(texts) // _SAMPLE_CELLS + 1]
+    # Only a year of two digits moves with the century.
+    readings = ((moments_of(text, 1900), moments_of(text, 2000)) for text in sample)
+    moments = (next(iter(early.values())) for early, late in readings if early != late)
+    years = sorted({moment.year for moment in moments if isinstance(moment, datetime)})
+    if not (late := [year for year in years if year >= 1950]):
+        return 1950
+    steps = pairwise([1929, *(year for year in years if 1930 <= year < 1950), late[0]])
+    return max(steps, key=lambda step: step[1] - step[0])[0] + 1
+
+
 def _pattern_of(example: str, day_first: bool) -> str | None:
     """Guess a date's strftime pattern. pandas does so only from a year of four digits."""
     longer = _SHORT_YEAR.sub(r"\g<1>20\2", example)
@@ -153,13 +187,16 @@ class DateNotation:
     day_first: bool | None = None
     zone: tzinfo | None = None  # all values are taken as this zone's clock shows them
     pattern: str | None = None  # for strftime
+    # Models that were saved without these two keep reading dates as they did.
+    first_year: int = 1969  # of the hundred that two digits stand for
+    dots_month_first: bool = False  # with dots, the day comes first unless something says otherwise
     kind: ClassVar[Literal["date"]] = "date"
 
     @classmethod
     def of(cls, cells: "pd.Series[Any]", day_first: bool | None) -> "DateNotation":
         """Find a column's notation. `day_first` is for one that does not show its order."""
-        if (shown := day_first_shown(distinct_texts(cells))) is not None:
-            day_first = shown
+        texts = distinct_texts(cells)
+        told = cls(day_first=day_first, dots_month_first=day_first is False).as_shown_by(texts)
         example = next(filter(moments_of, islice(cells.dropna(), 10_000)), _EPOCH)
         moments = moments_of(example)
         moment = next(iter(moments.values()))
@@ -167,12 +204,24 @@ class DateNotation:
         if isinstance(moment, timedelta):
             clock = "%I:%M %p" if text.lower().endswith(("m", "m.")) else _HOURS
             return cls(is_duration=True, pattern=None if "day" in text else clock)
-        is_day_first = not text[:4].isdecimal() if None in moments else bool(day_first)
-        return cls(False, day_first, moment.tzinfo, text and _pattern_of(text, is_day_first))
+        is_day_first = not text[:4].isdecimal() if None in moments else bool(told.day_first)
+        if _DOTTED.search(text):
+            is_day_first = not told.dots_month_first
+        pattern = text and _pattern_of(text, is_day_first)
+        return replace(told, zone=moment.tzinfo, pattern=pattern, first_year=_first_year(texts))
+
+    def as_shown_by(self, texts: Sequence[str]) -> "DateNotation":
+        """Take the order of day and month from these texts, as far as they show it."""
+        shown = day_first_shown(texts)
+        return replace(
+            self,
+            day_first=self.day_first if shown is None else shown,
+            dots_month_first=_dots_month_first(texts, self.dots_month_first),
+        )
 
     def read(self, cell: object) -> float:
         """Read a cell as seconds, for a date since 1970. A missing one is NaN."""
-        moments = moments_of(cell)
+        moments = moments_of(cell, self.first_year, self.dots_month_first)
         if not moments and is_missing_mark(cell_text(cell)):
             return math.nan
         if len(set(moments.values())) > 1 and self.day_first is None:

@@ -23,7 +23,7 @@ from nbx_widgets.data.schema.cells import (
     holds_text,
     is_missing_mark,
 )
-from nbx_widgets.data.schema.dates import DateNotation, day_first_shown, moments_of
+from nbx_widgets.data.schema.dates import DateNotation, moments_of
 from nbx_widgets.data.schema.numbers import (
     TRUTHS,
     Magnitudes,
@@ -31,10 +31,11 @@ from nbx_widgets.data.schema.numbers import (
     amount_of,
     marks_shown,
 )
-from nbx_widgets.errors import NbxError, quoted
+from nbx_widgets.errors import NbxError, counted, listed, quoted
 
 Notation: TypeAlias = NumberNotation | DateNotation
 RowName: TypeAlias = Callable[[int], str]  # from a row's position to "row 44 of sales.xlsx"
+_NUMERAL = re.compile(r"(?i)\d|^\s*(?:[-+]?inf(?:inity)?|true|false)\s*$")
 
 
 def read_cell(notation: Notation, cell: object, column: str, row: str | None = None) -> float:
@@ -98,6 +99,24 @@ def _read_quickly(notation: Notation, cells: "pd.Series[Any]") -> NDArray[np.flo
     return np.where(cells.isna(), np.nan, cells.to_numpy("datetime64[us]").astype(np.int64) / 1e6)
 
 
+def stray_words(cells: "pd.Series[Any]") -> list[str]:
+    """Find the texts that are no attempt at a number or a date, such as "tbc".
+
+    One with a digit is a slip, which gets a message.
+    """
+    words = (text for text in distinct_texts(cells) if not _NUMERAL.search(text))
+    return [word for word in words if not is_missing_mark(word) and not amount_of(word)]
+
+
+def strays_note(cells: "pd.Series[Any]", words: Sequence[str], row_name: RowName) -> str:
+    is_stray = cells.astype(object).map(cell_text).isin(words).to_numpy()
+    return (
+        f"In {str(cells.name)!r}, words count as missing values, in "
+        f"{counted(int(is_stray.sum()), 'row')}: {listed(map(quoted, words), 3)}. The first is in "
+        f"{row_name(int(is_stray.argmax()))}."
+    )
+
+
 def only_mark(marks: set[str]) -> str | None:
     return next(iter(marks)) if len(marks) == 1 else None
 
@@ -112,10 +131,7 @@ def read_later_column(
     """
     texts = distinct_texts(cells)
     if isinstance(notation, DateNotation):
-        shown = day_first_shown(texts)
-        if shown is not None:
-            notation = replace(notation, day_first=shown)
-        return read_column(notation, cells, row_name), []
+        return read_column(notation.as_shown_by(texts), cells, row_name), []
     mark = only_mark(marks_shown(texts))
     likely = replace(notation, mark=mark or table_mark or notation.mark)
     numbers, usual = read_column(likely, cells, row_name), notation.magnitudes

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import filterfalse
@@ -175,6 +176,7 @@ class NumberNotation:
     is_fraction: bool = False  # 5% is 0.05 here, and not 5
     is_single: bool = False  # in 32-bit floats, 0.7 is a little less than 0.7
     magnitudes: Magnitudes | None = None
+    gaps: frozenset[str] = frozenset()  # stray words in the column, which count as missing
     kind: ClassVar[Literal["number"]] = "number"
 
     @classmethod
@@ -190,6 +192,8 @@ class NumberNotation:
             return notation
         example = max(amounts, key=lambda amount: (bool(amount.unit), len(amount.digits)))
         group = re.search(r"\D", example.digits.partition(mark or ".")[0])
+        if example.unit == "%" and not is_shown and _has_fractions(notation, cells, amounts):
+            return replace(notation, is_fraction=True)
         return replace(
             notation,
             before=example.before if example.before.strip() else "",
@@ -222,7 +226,7 @@ class NumberNotation:
         return float(np.float32(number)) if self.is_single and abs(number) < 1e38 else number
 
     def _read_text(self, text: str) -> float:
-        if is_missing_mark(text):
+        if is_missing_mark(text) or text in self.gaps:
             return math.nan
         amount = None if self.mark != "," and _PLAIN.fullmatch(text) else amount_of(text)
         if amount is None:
@@ -269,8 +273,8 @@ class NumberNotation:
 
     def for_programs(self, text: str) -> str:
         """Write a cell so that `float` and `read` both take it for the same number."""
-        is_scaled = self.is_fraction and "%" in text
-        plain = cell_text(self.read(text)) if is_scaled else self.plain(text)
+        is_other = (self.is_fraction and "%" in text) or text in self.gaps
+        plain = cell_text(self.read(text)) if is_other else self.plain(text)
         amount = amount_of(plain) if self.mark == "," else None
         return f"{plain}0" if amount and amount.is_ambiguous and "e" not in plain.lower() else plain
 
@@ -286,3 +290,24 @@ class NumberNotation:
     def value(self, number: float) -> object:
         """Convert a number to the int or float that a typed table holds."""
         return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def _has_fractions(
+    notation: NumberNotation, cells: "pd.Series[Any]", amounts: list[Amount]
+) -> bool:
+    """Tell whether the bare numbers among percentages are fractions: 0.02 beside 5%, and not 2."""
+
+    def typical(texts: Iterable[object]) -> Magnitudes | None:
+        numbers = []
+        for text in texts:
+            with suppress(Unreadable):
+                numbers.append(notation.read(text))
+        return Magnitudes.of(np.array(numbers))
+
+    distinct = dict.fromkeys(cells.iloc[:: len(cells) // _SAMPLE_CELLS + 1].map(cell_text))
+    bare = typical(text for text in distinct if "%" not in text)
+    signed = typical(amount.digits for amount in amounts if amount.unit == "%")
+    if bare is None or signed is None:
+        return False
+    # Ten times as large is halfway between the two meanings.
+    return bare.middle <= 1 and signed.middle > 10 * bare.middle

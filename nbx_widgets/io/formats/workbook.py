@@ -2,13 +2,14 @@
 
 Calamine reads the cells, after a pass over the sheet's XML. That is because it lays out a sheet's
 whole rectangle and copies a shared string into every cell that uses it, so a small file could
-exhaust memory. It also drops number formats and error values.
+exhaust memory. It also drops number formats, error values and which columns are hidden.
 """
 
 import io
 import math
 import posixpath
 import re
+import struct
 import zipfile
 import zlib
 from array import array
@@ -22,6 +23,7 @@ from xml.parsers import expat
 from xml.parsers.expat import ExpatError
 
 import numpy as np
+import pandas as pd
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -32,10 +34,11 @@ from python_calamine import (
 
 from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.types import Ints
-from nbx_widgets.errors import NbxError, listed, not_found
+from nbx_widgets.errors import NbxError, counted, listed, not_found
 from nbx_widgets.io import limits
+from nbx_widgets.io.formats.xls import measure_sheets
 from nbx_widgets.io.layout import Grid, find_table, gather
-from nbx_widgets.io.table import Reading, SourceFile, Table
+from nbx_widgets.io.table import Reading, SourceFile, Table, uncomputed_formulas
 
 NumberFormat = str | int  # its code, or its number among Excel's own
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')
@@ -44,15 +47,28 @@ _BLOCK_BYTES = 1 << 22
 _LARGEST_INDEX_BYTES = 50 * limits.MEGABYTE
 # A rectangle of more cells than this must not be nearly empty.
 _SMALL_SHEET, _EMPTIEST = 2_000_000, 0.01
+_SAVE, _COPY = "Save it as .xlsx or CSV.", "Copy its table into a workbook."
+# Other files that are zip archives, each known by a part or by the type that it declares.
+_OTHER_ARCHIVES = {
+    "xl/workbook.bin": f"an Excel binary workbook (.xlsb). {_SAVE}",
+    "index/document.iwa": f"a Numbers or Pages document. {_SAVE}",
+    "word/document.xml": f"a Word document, not a table. {_COPY}",
+    "ppt/presentation.xml": f"a PowerPoint presentation, not a table. {_COPY}",
+    "application/vnd.oasis.opendocument.spreadsheet": f"an OpenDocument spreadsheet. {_SAVE}",
+    "application/vnd.oasis.opendocument.text": f"an OpenDocument text, not a table. {_COPY}",
+}
 
 
 @dataclass
 class SheetSurvey:
-    """A sheet's number formats and error values. Rows and columns count from 0."""
+    """What calamine does not tell of a sheet. Rows and columns count from 0."""
 
     formats: list[NumberFormat] = field(default_factory=lambda: [0])  # by style
     styled: "array[int]" = field(default_factory=lambda: array("i"))  # row, column, style, …
     errors: dict[tuple[int, int], str] = field(default_factory=dict)
+    hidden: list[range] = field(default_factory=list)  # columns
+    # By column, the rows with a formula whose value is not stored.
+    uncomputed: dict[int, list[int]] = field(default_factory=dict)
 
     def styles(self, shape: tuple[int, int], first_column: int) -> Ints:
         """Give each cell's place in `formats`, as rows x columns."""
@@ -79,10 +95,10 @@ class Archive:
         size = sum(part.file_size for part in self._zip.infolist())
         limits.UNPACKED_MB.check(size / limits.MEGABYTE, name)
         if "xl/workbook.xml" not in self._parts:
-            raise NbxError(
-                f"{name} is a zip archive, but not an .xlsx workbook. "
-                "Unpack it, or save it as .xlsx or CSV."
-            )
+            signs = {*self._parts, next(self._blocks("mimetype"), b"").decode(errors="replace")}
+            known = (what for sign, what in _OTHER_ARCHIVES.items() if sign in signs)
+            other = "a zip archive, but not an .xlsx workbook. Unpack it, and open the file inside."
+            raise NbxError(f"{name} is {next(known, other)}")
         for path in self._parts:
             # Reading to the end also fails on a part that is larger than it claims.
             cells = sum(block.count(b"<c ") + block.count(b"<si") for block in self._blocks(path))
@@ -94,15 +110,16 @@ class Archive:
         survey, lengths = SheetSurvey(self._formats), self._string_lengths
         is_formatted = [code != 0 for code in self._formats]
         row = column = -1
-        kind, value = "", ""
+        kind, value, is_uncomputed, is_in_value = "", "", False, False
         filled = characters = last_row = last_column = 0
 
         def start(tag: str, attributes: dict[str, str]) -> None:
             nonlocal row, column, kind, value, filled, last_row, last_column
+            nonlocal is_uncomputed, is_in_value
             tag = tag.rpartition(":")[2]
             if tag == "c":
                 close_cell()
-                column, kind = column + 1, attributes.get("t", "")
+                column, kind = column + 1, attributes.get("t", "n")
                 if place := attributes.get("r"):
                     letters = place.rstrip("0123456789")
                     row, column = int(place[len(letters) :]) - 1, _column_number(letters)
@@ -110,24 +127,35 @@ class Archive:
                 if 0 < style < len(is_formatted) and is_formatted[style]:
                     survey.styled.extend((row, column, style))
             elif tag in ("v", "is"):
-                filled, value = filled + 1, ""
+                filled, value, is_in_value = filled + 1, "", True
+                is_uncomputed = is_uncomputed and kind != "str"  # a formula may give no text
                 last_row, last_column = max(last_row, row), max(last_column, column)
-            elif tag == "row":
+            elif tag == "f" and kind:
+                is_uncomputed = True
+            elif tag in ("row", "extLst"):
                 close_cell()
                 row, column = int(attributes.get("r", row + 2)) - 1, -1
+            elif tag == "col" and (
+                attributes.get("hidden") in ("1", "true") or attributes.get("width") == "0"
+            ):
+                survey.hidden.append(range(int(attributes["min"]) - 1, int(attributes["max"])))
 
         def text(piece: str) -> None:
-            nonlocal value
+            nonlocal value, is_uncomputed
+            if is_uncomputed and is_in_value and not piece.isspace():
+                is_uncomputed = False
             if kind in ("s", "e"):
                 value += piece[:20].strip()
 
         def close_cell() -> None:
-            nonlocal kind, value, characters
+            nonlocal kind, value, characters, is_uncomputed, is_in_value
             if kind == "s" and value.isdecimal() and int(value) < len(lengths):
                 characters += lengths[int(value)]
             elif kind == "e" and value:
                 survey.errors[row, column] = value
-            kind = value = ""
+            elif is_uncomputed:
+                survey.uncomputed.setdefault(column, []).append(row)
+            kind, value, is_uncomputed, is_in_value = "", "", False, False
 
         subject = f"The sheet {sheet!r} of {self._name}"
         for _ in self._parse(self._sheet_paths.get(sheet, ""), start, text):
@@ -135,13 +163,7 @@ class Archive:
             limits.UNPACKED_MB.check(characters / limits.MEGABYTE, subject)
         close_cell()
         limits.UNPACKED_MB.check(characters / limits.MEGABYTE, subject)
-        area = (last_row + 1) * (last_column + 1)
-        if area > _SMALL_SHEET and filled < _EMPTIEST * area:
-            raise NbxError(
-                f"{subject} is nearly empty, but stray cells stretch it to row {last_row + 1:,} "
-                f"and column {last_column + 1:,}. Delete what lies outside the table."
-            )
-        limits.SHEET_CELLS.check(area, subject)
+        _check_area(last_row + 1, last_column + 1, filled, subject)
         return survey
 
     def _measure_strings(self) -> "array[int]":
@@ -205,6 +227,24 @@ class Archive:
             yield
 
 
+def _check_area(rows: int, columns: int, filled: int, subject: str) -> None:
+    if rows * columns > _SMALL_SHEET and filled < _EMPTIEST * rows * columns:
+        raise NbxError(
+            f"{subject} is nearly empty, but stray cells stretch it to row {rows:,} and column "
+            f"{columns:,}. Delete what lies outside the table."
+        )
+    limits.SHEET_CELLS.check(rows * columns, subject)
+
+
+def _survey_xls(raw: bytes, name: str) -> list[SheetSurvey]:
+    """Survey and check all the sheets of an .xls file, as calamine reads them all."""
+    sheets = measure_sheets(raw, name)
+    for number, sheet in enumerate(sheets, 1):
+        _check_area(sheet.rows, sheet.columns, sheet.filled, f"Sheet {number} of {name}")
+    limits.SHEET_CELLS.check(sum(sheet.rows * sheet.columns for sheet in sheets), name)
+    return [SheetSurvey(hidden=sheet.hidden) for sheet in sheets]
+
+
 @lru_cache(maxsize=20_000)
 def _column_number(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**at for at, letter in enumerate(letters.upper()[::-1])) - 1
@@ -222,6 +262,7 @@ _DAMAGE = (
     OverflowError,
     RuntimeError,
     ValueError,
+    struct.error,
 )
 
 
@@ -261,9 +302,12 @@ def read_workbook(raw: bytes, name: str, reading: Reading, heading: str | None) 
     sheet = open_sheet(raw, name, reading.sheet)
     chosen, sheets = sheet.cells.name, sheet.siblings
     grid = grid_of(sheet, name)
+    table = find_table(grid, name, reading, heading)
+    if table.frame.empty and sheet.survey.uncomputed:
+        raise uncomputed_formulas(f"The sheet {chosen!r} of {name}")
     if grid.cells.empty:
         raise NbxError(f"The sheet {chosen!r} is empty. {name} has: {listed(sheets)}.")
-    table = find_table(grid, name, reading, heading)
+    table = _with_merged_cells(_surveyed(table, sheet), sheet)
     table = replace(table, sheets=tuple(sheets), sheet=chosen, origin=SourceFile("Excel", raw))
     if reading.sheet is None and len(sheets) > 1:
         others = listed(other for other in sheets if other != chosen)
@@ -271,10 +315,51 @@ def read_workbook(raw: bytes, name: str, reading: Reading, heading: str | None) 
     return table
 
 
+def _surveyed(table: Table, sheet: Sheet) -> Table:
+    """Mark the table's hidden columns, and its formulas without a value."""
+    survey = sheet.survey
+    names = {place + sheet.first_column: name for name, place in table.column_places.items()}
+    is_hidden = np.zeros(max(names, default=0) + 1, dtype=bool)
+    for columns in survey.hidden:
+        is_hidden[columns.start : columns.stop] = True
+    return replace(
+        table,
+        hidden_columns=frozenset(name for at, name in names.items() if is_hidden[at]),
+        uncomputed={names[at]: rows for at, rows in survey.uncomputed.items() if at in names},
+    )
+
+
+def _with_merged_cells(table: Table, sheet: Sheet) -> Table:
+    """Give a cell that is merged over several rows to each of them. Only the first holds it."""
+    rows = table.row_places
+    names = {place + sheet.first_column: name for name, place in table.column_places.items()}
+    sources: dict[str, Ints] = {}  # by column, the row whose cell each row shows
+    for (top, column), (bottom, _) in sheet.cells.merged_cell_ranges or ():
+        if rows is not None and column in names and top in rows[rows.searchsorted(top) :][:1]:
+            first, stop = rows.searchsorted([top, bottom + 1])
+            if names[column] not in sources:
+                sources[names[column]] = np.arange(len(rows))
+            sources[names[column]][first:stop] = first
+    frame, numbers, count = table.frame.copy(deep=False), dict(table.numbers), 0
+    for name, source in sources.items():
+        is_empty = (frame[name] == "").to_numpy()
+        is_covered = is_empty & ~is_empty[source]
+        shown = np.where(is_covered, source, np.arange(len(source)))
+        frame[name] = frame[name].iloc[shown].set_axis(frame.index)
+        if name in numbers:
+            numbers[name] = pd.Series(numbers[name].to_numpy()[shown])
+        count += int(is_covered.sum())
+    if not count:
+        return table
+    note = f"A merged cell counts for each of its rows, which fills {counted(count, 'cell')}."
+    return replace(table, frame=frame, numbers=numbers).noting(note)
+
+
 def open_sheet(raw: bytes, name: str, wanted: str | int | None) -> Sheet:
     """Open the wanted sheet, or else the first that has two columns and three rows."""
     try:
         archive = Archive(raw, name) if raw.startswith(b"PK") else None
+        surveys = [] if archive else _survey_xls(raw, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         found = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
         found.sort(key=lambda about: about.visible != SheetVisibleEnum.Visible)
@@ -283,7 +368,7 @@ def open_sheet(raw: bytes, name: str, wanted: str | int | None) -> Sheet:
             raise NbxError(f"{name} has no worksheet. Choose another file.")
 
         def opened(title: str) -> Sheet:
-            survey = archive.survey(title) if archive else SheetSurvey()
+            survey = archive.survey(title) if archive else surveys[book.sheet_names.index(title)]
             return Sheet(book.get_sheet_by_name(title), survey, sheets)
 
         if wanted is not None:

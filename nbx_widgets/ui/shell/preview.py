@@ -3,7 +3,8 @@
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.errors import counted
 from nbx_widgets.io.labels import likely_marks
-from nbx_widgets.io.roles import match_column
+from nbx_widgets.io.new_rows import matched_columns
+from nbx_widgets.io.roles import hidden_note
 from nbx_widgets.io.table import Table
 from nbx_widgets.ui.kit.controls import (
     button,
@@ -33,6 +34,7 @@ _KIND_HINT = (
     "Check what each column is. Text: each word counts. List of tokens: keywords with a separator "
     "between. Category: one of a few values. Number or date: has an order."
 )
+_MATCH_HINT = "Check which of the model's columns each of these is."
 _PURPOSES = {
     "data": ("", "Explain this data"),
     "test": (" as a test set", "Use as the test set"),
@@ -40,6 +42,7 @@ _PURPOSES = {
 }
 _SEPARATORS = {";": "semicolon", ",": "comma", "|": "bar |", " ": "space"}
 _PREVIEW_ROWS, _COLUMNS_A_PAGE, _LABELS_SHOWN = 5, 25, 8
+_MOST_OFFERED = 100  # of the model's columns, in one list
 _CHOICES: dict[str, tuple[str, dict[object, str]]] = {
     "delimiter": (
         "Between cells",
@@ -93,28 +96,34 @@ def render_preview(state: State, draft: Draft) -> tuple[str, Child]:
     options = button(
         "How the file is read", Do(uploads.toggle_reading_options), aria_expanded=is_open
     )
-    confirm = button(
-        action, Do(uploads.open_draft), "button.primary", data_working="Reading the rows"
-    )
+    confirm = button(action, Do(_confirm), "button.primary", data_working="Reading the rows")
+    shown = columns[start:stop]
+    roles = _kinds(draft, shown) if is_data else _matches(state, draft, shown)
     return draft.name + use, [
         el(".bar", el("span.muted", size), _sheet(table), options),
         _reading_options(draft) if is_open else None,
         _as_data(state, draft) if is_data else _beside_data(state, draft),
         el(".bar", confirm, spacer(), pager),
-        el("p.remark", _KIND_HINT) if is_data else None,
-        el(
-            ".scrolls", el("table.preview", (_column(state, draft, n) for n in columns[start:stop]))
-        ),
+        el("p.remark", _KIND_HINT if is_data else _MATCH_HINT),
+        el(".scrolls", el("table.preview", (_column(draft, name, roles[name]) for name in shown))),
     ]
+
+
+def _confirm(state: State) -> State:
+    if (draft := state.view.draft) and draft.purpose == "data":
+        used = (name for name, kind in draft.kinds.items() if kind != "identifier")
+        draft.examples.check_computed([str(draft.label), *used])
+    return uploads.open_draft(state)
 
 
 def _as_data(state: State, draft: Draft) -> Child:
     columns = [(None, "Choose…"), *((name, name) for name in draft.examples.frame.columns)]
     label = select("Column to predict", columns, draft.label, Do(uploads.set_label))
     summary, doubts = _to_predict(draft)
+    hidden = [hidden_note(draft.hidden)] if draft.hidden else []
     is_same = uploads.is_same_data(state, draft)
     return [
-        notes([*draft.examples.notes, *draft.doubts]),
+        notes([*draft.examples.notes, *draft.doubts, *hidden]),
         el(
             ".bar",
             el("label.value", el("b", "Column to predict"), label),
@@ -196,35 +205,55 @@ def _separator(draft: Draft) -> Child:
     return el("label.value", "Between tokens", choice)
 
 
-def _column(state: State, draft: Draft, name: str) -> Node:
-    role: Child = el("b", "To predict")
-    if draft.purpose != "data":
-        role = _role_beside_data(state, draft, name)
-    elif name != draft.label:
-        do = Do(uploads.set_kind, name)
-        role = select(f"Kind of {name}", _KINDS.items(), draft.kinds[name], do)
+def _column(draft: Draft, name: str, role: Child) -> Node:
     cells = map(cell_text, draft.examples.frame[name].head(_PREVIEW_ROWS).tolist())
     is_out = name != draft.label and draft.kinds.get(name) == "identifier"
+    mark = el("span.muted", " (hidden)") if name in draft.examples.hidden_columns else None
     return el(
         "tr.muted" if is_out else "tr",
-        el("th", name, scope="row", title=name),
+        el("th", name, mark, scope="row", title=name),
         el("td.kind", role),
         (el("td", shortened(text, 80), title=shortened(text, 600)) for text in cells),
         key=name,
     )
 
 
-def _role_beside_data(state: State, draft: Draft, name: str) -> str:
-    data, known = state.data, state.data.featurizer.columns
-    matched = match_column([*known, data.label_column], name)
-    if matched in known:
-        return _KINDS[known[str(matched)].kind]
-    if matched is not None and draft.purpose == "test":
-        return "To predict"
-    is_placed = (
-        not draft.examples.has_header and uploads.trial_reading(state, draft).rows is not None
-    )
-    return "By its place" if is_placed else "Not used"
+def _kinds(draft: Draft, names: list[str]) -> dict[str, Child]:
+    kinds = draft.kinds
+    return {
+        name: el("b", "To predict")
+        if name == draft.label
+        else select(f"Kind of {name}", _KINDS.items(), kinds[name], Do(uploads.set_kind, name))
+        for name in names
+    }
+
+
+def _matches(state: State, draft: Draft, headings: list[str]) -> dict[str, Child]:
+    """Draw, for each heading, a choice among the model's columns."""
+    data, table = state.data, draft.examples
+    if table.whole is not None:  # one text a line
+        return dict.fromkeys(headings, _KINDS["text"])
+    needed = [*([data.label_column] if draft.purpose == "test" else []), *data.featurizer.headings]
+    matched = matched_columns(table, data, needed)
+    offered, taken = needed, set(matched.values())
+    if len(needed) > _MOST_OFFERED:
+        offered = [name for name in needed if name not in taken][:_MOST_OFFERED]
+
+    def choice(heading: str) -> Node:
+        name = matched[heading] if matched.get(heading) in needed else ""
+        options = {"": "Not used"} | {each: each for each in [*offered, name] if each}
+        return select(f"Use {heading} as", options.items(), name, Do(_match, heading))
+
+    return {heading: choice(heading) for heading in headings}
+
+
+def _match(state: State, heading: str, name: str) -> State:
+    """Say which of the model's columns a heading stands for. Only one can stand for each."""
+    draft = state.view.draft
+    told = draft.options.get("matched", ()) if draft else ()
+    kept = [(old, "" if meant == name else meant) for old, meant in told if old != heading]
+    read = uploads.reread(state, "matched", [*kept, (heading, name)])
+    return state.viewing(draft=read.view.draft)  # on the same page of columns
 
 
 def _reading_options(draft: Draft) -> Node:

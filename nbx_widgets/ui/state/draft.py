@@ -95,20 +95,24 @@ class Draft:
         return moved | {name: name for name in other.frame.columns if name in names}
 
     def _on(self, table: Table) -> "Draft":
-        label = self.label if self.label in table.frame.columns else guess_label(table.frame)
-        day_first, columns = self.options.get("day_first"), list(table.frame.columns)
+        label = self.label if self.label in table.frame.columns else guess_label(table.visible)
+        day_first, columns = self.options.get("day_first"), list(table.visible.columns)
         rows = examples(table, label)
         inferred, doubts = infer_kinds(rows, columns, self.separator, day_first)
         numbers: dict[str, Kind] = {
             name: "number" for name in columns if inferred[name] == "number" and name != label
         }
         try:
-            doubts += settle_notations(rows, numbers, self.options.get("decimal"), day_first)[1]
+            rows.check_computed(columns)
+            decimal = self.options.get("decimal")
+            doubts += settle_notations(rows, numbers, decimal, day_first, numbers)[1]
         except NbxError as error:
             doubts.append(str(error))
         naming = (name for name in columns if inferred[name] == "identifier" and name != label)
         first = next((name for name in naming if _names_rows(rows.frame[name])), None)
-        kinds: dict[str, str] = {**inferred}
+        kinds: dict[str, str] = {
+            name: inferred.get(name, "identifier") for name in table.frame.columns
+        }
         if first is not None and "id" not in self.chosen.values():
             kinds[first] = "id"
         return replace(self, table=table, label=label, inferred=kinds, doubts=tuple(doubts))
@@ -121,6 +125,12 @@ class Draft:
     @property
     def kinds(self) -> dict[str, str]:
         return {name: self.chosen.get(name, kind) for name, kind in self.inferred.items()}
+
+    @property
+    def hidden(self) -> list[str]:
+        """The workbook's hidden columns that are left out."""
+        hidden = self.table.hidden_columns - {self.label} if self.table else ()
+        return [name for name in sorted(hidden) if self.kinds.get(name) == "identifier"]
 
     @cached_property
     def examples(self) -> Table:
