@@ -22,8 +22,8 @@ _TEMPLATES = {
     ),
     "rows_skipped": "{problem} To keep them, tick “Keep every row” under “How the file is read”.",
     "no_feature_columns": (
-        "These rows have none of the columns that the model reads: {needed}. Say which is which, "
-        "in a file's preview or in the first line."
+        "These rows have none of the columns that the model reads. Their first line must name: "
+        "{needed}."
     ),
     "test_lacks_columns": "{problem} Say below which is which, or add them to the file.",
     "hidden_columns": "{problem} To use one, give it a kind.",

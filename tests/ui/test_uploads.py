@@ -247,9 +247,9 @@ EXPORT = b"Ticket no,Received,Message,Verdict\n7,2024-01-05,win cash,spam\n8,202
 def test_the_user_says_which_column_is_the_text():
     screen = on_messages().go("Predict")
     screen.upload("Upload a file", "export.csv", EXPORT)
-    assert "Say which is which" in screen.text("drawer")
-    screen.choose("Use Received as", "text")
-    screen.choose("Use Message as", "text")
+    assert "Say below which is which. The model reads: text." in screen.text("drawer")
+    screen.choose("Use Received as", "Use as “text”")
+    screen.choose("Use Message as", "Use as “text”")
     assert screen.chosen("Use Received as") == "Not used"
     screen.press("Predict these rows")
     screen.press("Download predictions")
@@ -260,8 +260,8 @@ def test_the_user_says_which_column_is_the_text():
 
 def test_a_test_set_with_other_headings_is_matched_and_stays_so_in_saved_work(screen):
     screen.upload("Add a test set", "export.csv", EXPORT)
-    screen.choose("Use Message as", "text")
-    screen.choose("Use Verdict as", "label")
+    screen.choose("Use Message as", "Use as “text”")
+    screen.choose("Use Verdict as", "Use as “label”")
     screen.press("Use as the test set")
     again = on_messages()
     again.open_work("work.json", screen.export("Work in progress")[1])

@@ -1,7 +1,7 @@
 """The preview of an upload: how the file is read, and what each column is."""
 
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.errors import counted
+from nbx_widgets.errors import Notice, counted
 from nbx_widgets.io.labels import likely_marks
 from nbx_widgets.io.new_rows import matched_columns
 from nbx_widgets.io.roles import hidden_note
@@ -34,7 +34,6 @@ _KIND_HINT = (
     "Check what each column is. Text: each word counts. List of tokens: keywords with a separator "
     "between. Category: one of a few values. Number or date: has an order."
 )
-_MATCH_HINT = "Check which of the model's columns each of these is."
 _PURPOSES = {
     "data": ("", "Explain this data"),
     "test": (" as a test set", "Use as the test set"),
@@ -104,7 +103,7 @@ def render_preview(state: State, draft: Draft) -> tuple[str, Child]:
         _reading_options(draft) if is_open else None,
         _as_data(state, draft) if is_data else _beside_data(state, draft),
         el(".bar", confirm, spacer(), pager),
-        el("p.remark", _KIND_HINT if is_data else _MATCH_HINT),
+        el("p.remark", _KIND_HINT) if is_data else None,
         el(".scrolls", el("table.preview", (_column(draft, name, roles[name]) for name in shown))),
     ]
 
@@ -164,7 +163,14 @@ def _beside_data(state: State, draft: Draft) -> Child:
     labels = rows.labels if rows is not None and state.data.labels else None
     counts = None if labels is None else labels.map(cell_text).value_counts()
     sizes = {} if counts is None else {str(label): int(size) for label, size in counts.items()}
-    return [notes(remarks), _label_counts(sizes), cautions(warnings)]
+    return [notes(remarks), _label_counts(sizes), cautions(map(_as_question, warnings))]
+
+
+def _as_question(warning: str) -> str:
+    """Pasted rows with other headings have to be mended, but here the user can match them."""
+    if isinstance(warning, Notice) and warning.code == "no_feature_columns":
+        return f"Say below which is which. The model reads: {warning.fields['needed']}."
+    return warning
 
 
 def _label_counts(counts: dict[str, int]) -> Child:
@@ -229,19 +235,23 @@ def _kinds(draft: Draft, names: list[str]) -> dict[str, Child]:
 
 
 def _matches(state: State, draft: Draft, headings: list[str]) -> dict[str, Child]:
-    """Draw, for each heading, a choice among the model's columns."""
+    """Say what each column is to the model. Unless the names settle that, the user chooses."""
     data, table = state.data, draft.examples
     if table.whole is not None:  # one text a line
         return dict.fromkeys(headings, _KINDS["text"])
     needed = [*([data.label_column] if draft.purpose == "test" else []), *data.featurizer.headings]
     matched = matched_columns(table, data, needed)
     offered, taken = needed, set(matched.values())
+    if table.has_header and taken.issuperset(needed) and not table.reading.matched:
+        roles = {name: _KINDS[column.kind] for name, column in data.featurizer.columns.items()}
+        roles |= {data.label_column: "To predict"} if draft.purpose == "test" else {}
+        return {name: roles.get(matched.get(name, ""), "Not used") for name in headings}
     if len(needed) > _MOST_OFFERED:
         offered = [name for name in needed if name not in taken][:_MOST_OFFERED]
 
     def choice(heading: str) -> Node:
         name = matched[heading] if matched.get(heading) in needed else ""
-        options = {"": "Not used"} | {each: each for each in [*offered, name] if each}
+        options = {"": "Not used"} | {each: f"Use as “{each}”" for each in [*offered, name] if each}
         return select(f"Use {heading} as", options.items(), name, Do(_match, heading))
 
     return {heading: choice(heading) for heading in headings}
