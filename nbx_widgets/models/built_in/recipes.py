@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from math import ceil
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -140,7 +139,7 @@ def _measured(data: Dataset) -> Ints:
 _C = 10.0  # suits TF-IDF. Columns are scaled so that theirs comes to 1.
 MOST_COLUMNS, _MOST_STAGES, _MOST_TREES = 300, 100, 2000
 _FEW_ENTRIES = 500_000
-_MOST_BYTES = 5e9  # that a fit holds at once
+_MOST_BYTES = 3e9  # for the solver; with the data and the folds, a process then stays within 8 GB
 
 
 @dataclass(frozen=True)
@@ -294,8 +293,8 @@ def why_too_large(data: Dataset, choice: str) -> str | None:
         return None
     labels = f" and {len(data.labels):,} labels" if data.labels else ""
     return (
-        f"{RECIPES[choice].title} would need {ceil(size / 1e9):,} GB of memory for {len(data):,} "
-        f"rows with {len(data.features):,} features{labels}, and the limit is "
+        f"{RECIPES[choice].title} would need over {int(size / 1e9):,} GB of memory for "
+        f"{len(data):,} rows with {len(data.features):,} features{labels}, and the limit is "
         f"{_MOST_BYTES / 1e9:g} GB."
     )
 
