@@ -7,23 +7,33 @@ import sys
 from pathlib import Path
 
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io.copies import Copy
 from nbx_widgets.io.writing import replacing
 from nbx_widgets.views.report.terminal import inert
 
 
-def write(result: str | bytes, output: Path | None, *, is_styled: bool) -> None:
-    """Write a result. `is_styled` says that its escape codes are ours, and not a user's."""
+def write(result: str | Copy, output: Path | None, *, is_styled: bool) -> None:
+    """Write a result. `is_styled` says that its escape codes are ours, and not a user's.
+
+    Line ends are never translated, since on Windows that would change one inside a cell.
+    """
     try:
-        if isinstance(result, bytes):
-            assert output is not None
-            _to_file(result, output)
-        elif output is None:
-            _to_standard_output(result if is_styled or not sys.stdout.isatty() else inert(result))
+        if output is None:
+            text = result if isinstance(result, str) else result.text
+            if text is None:
+                raise NbxError("This result needs a file. Add --output FILE.")
+            _to_standard_output(text if is_styled or not sys.stdout.isatty() else inert(text))
+        elif isinstance(result, Copy):
+            if {result.suffix, output.suffix.lower()} == {".xlsx", ".xlsm"}:
+                raise NbxError(
+                    f"Excel would not open this workbook as {output.name}. "
+                    f"End the name in {result.suffix}."
+                )
+            _to_file(result.content, output)
         else:
             # Without the mark, Excel guesses another encoding.
             is_marked = output.suffix.lower() == ".csv" and not result.isascii()
-            encoding = "utf-8-sig" if is_marked else "utf-8"
-            _to_file(result.replace("\n", os.linesep).encode(encoding, "replace"), output)
+            _to_file(result.encode("utf-8-sig" if is_marked else "utf-8", "replace"), output)
     except BrokenPipeError:  # the reader has had enough, as `head` does
         raise
     except OSError as error:
@@ -31,7 +41,9 @@ def write(result: str | bytes, output: Path | None, *, is_styled: bool) -> None:
 
 
 def _to_standard_output(result: str) -> None:
-    if result.startswith("<") and isinstance(sys.stdout, io.TextIOWrapper):
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(newline="")
+    if isinstance(sys.stdout, io.TextIOWrapper) and result.startswith("<"):
         sys.stdout.reconfigure(encoding="utf-8")  # a page or a figure says that it is
     try:
         sys.stdout.write(result)

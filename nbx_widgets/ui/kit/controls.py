@@ -7,17 +7,13 @@ from typing import Any, NamedTuple
 from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.errors import counted
-from nbx_widgets.io import corrected
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.messages import for_screen
-from nbx_widgets.ui.state import edits, navigation
+from nbx_widgets.ui.state import downloads, navigation
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.views import palette
 from nbx_widgets.views.plots import Plot, Series
 from nbx_widgets.views.wording import shortened
-
-_CORRECTED = "Every row and column, with your edits"
 
 
 def button(text: Child, do: Do, look: str = "button", **properties: object) -> Node:
@@ -243,16 +239,5 @@ def offer(title: str, purpose: str, do: Do) -> Node:
 
 
 def corrected_offers(state: State) -> Iterator[Node]:
-    data, guarded = state.data, edits.guarded_cells(state)
-    excel = csv = _CORRECTED
-    if left_out := corrected.other_sheets(data):
-        excel = f"This sheet, with your edits. It leaves out {counted(left_out, 'other sheet')}"
-    if guarded:
-        csv += f". {counted(guarded, 'cell')} that Excel would run will start with an apostrophe"
-    yield offer("Corrected data (Excel)", excel, Do(edits.save_excel))
-    yield offer("Corrected data (CSV)", csv, Do(edits.save_csv))
-    form, exact = corrected.exact_format(data), Do(edits.save_exact_copy)
-    if form != "CSV":
-        yield offer(f"Exact copy ({form})", "Your file with your edits, for programs", exact)
-    elif guarded:
-        yield offer("Exact copy (CSV)", "No apostrophes. For programs, not for Excel", exact)
+    for form, title, purpose in downloads.corrected_choices(state):
+        yield offer(title, purpose, Do(downloads.save_corrected, form))

@@ -1,64 +1,67 @@
-"""Predictions beside the rows that they are for, as a spreadsheet or for a program."""
+"""Predictions beside the rows that they are for, or as JSON for a program."""
 
-import csv
-import io
 import json
-import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
-import xlsxwriter
 
-from nbx_widgets.data.formula_escape import escape_formula
-from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.schema.notation import Notation, only_mark
+from nbx_widgets.data.schema.numbers import NumberNotation, marks_shown
 from nbx_widgets.data.types import plain_id
-from nbx_widgets.errors import NbxError
+from nbx_widgets.io import copies
+from nbx_widgets.io.copies.revision import Revision
+from nbx_widgets.io.corrected import columns_in_use
+from nbx_widgets.io.roles import match_column
 from nbx_widgets.io.table import Table
 
 VERSION = 1
-_WIDEST = 420  # pixels
-_SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 
-def to_csv(table: Table, predictions: pd.DataFrame) -> str:
-    """A cell that a spreadsheet would run gets a leading quote."""
-    file = io.StringIO()
-    writer = csv.writer(file, lineterminator="\n")
-    rows = _rows(table, table.frame, predictions)
-    writer.writerows([escape_formula(cell_text(cell)) for cell in row] for row in rows)
-    return file.getvalue()
+def rows_to_send(table: Table, data: Dataset) -> Revision:
+    """Take the rows that were predicted, as they came."""
+    told = {name: heading for heading, name in table.reading.matched if heading in table.frame}
+    headings = {
+        name: told.get(name) or match_column(table.frame.columns, name)
+        for name in columns_in_use(data)
+    }
+    return Revision(
+        table,
+        table.frame,
+        private=table.hidden_columns - set(headings.values()),
+        is_sent_on=True,
+        read_from=table.origin.format if table.origin else None,
+        notations=_number_notations(table, data, headings),
+    )
 
 
-def to_excel(table: Table, predictions: pd.DataFrame) -> bytes:
-    if (
-        len(predictions) >= _SHEET_ROWS
-        or table.frame.shape[1] + predictions.shape[1] > _SHEET_COLUMNS
-    ):
-        raise NbxError("These predictions do not fit on an Excel sheet. Choose CSV.")
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet = book.add_worksheet("Predictions")
-        sheet.freeze_panes(1, 0)
-        first = table.frame.shape[1]
-        sheet.autofilter(0, 0, len(predictions), first + predictions.shape[1] - 1)
-        for place, name in enumerate(predictions.columns, first):
-            is_share = name in ("probability", "confidence")
-            sheet.set_column(
-                place, place, None, book.add_format({"num_format": "0.0%"} if is_share else {})
-            )
-        for at, row in enumerate(_rows(table, table.as_values(), predictions)):
-            for place, cell in enumerate(row):
-                if (
-                    isinstance(cell, int | float)
-                    and not isinstance(cell, bool)
-                    and math.isfinite(cell)
-                ):
-                    sheet.write_number(at, place, cell)
-                elif text := cell_text(cell):
-                    sheet.write_string(at, place, text)
-        sheet.autofit(_WIDEST)
-    return file.getvalue()
+def _number_notations(
+    table: Table, data: Dataset, headings: Mapping[str, str | None]
+) -> dict[str, Notation]:
+    """Find how a file writes the model's numbers. Its decimal mark may not be the data's."""
+    if not (table.origin and table.origin.text):
+        return {}
+    notations = {
+        heading: notation
+        for name in data.featurizer.columns
+        if isinstance(notation := data.notation_of(name), NumberNotation)
+        and (heading := headings[name])
+    }
+    marks = {name: marks_shown(map(str, table.frame[name].unique())) for name in notations}
+    usual = only_mark(set().union(*marks.values()))
+    return {
+        name: replace(notation, mark=only_mark(marks[name]) or usual or notation.mark)
+        for name, notation in notations.items()
+    }
+
+
+def beside(rows: Revision, predictions: pd.DataFrame) -> Revision:
+    """Add predictions as columns, after all the others."""
+    columns = predictions.assign(reasons=predictions["reasons"].map("; ".join))
+    if not predictions.attrs.get("is_exact", True):
+        columns = columns.rename(columns={"reasons": "reasons (estimated)"})
+    return rows.with_columns(columns, shares={"probability", "confidence"})
 
 
 def to_json(predictions: pd.DataFrame) -> str:
@@ -69,16 +72,14 @@ def to_json(predictions: pd.DataFrame) -> str:
     return json.dumps(document, indent=2, default=str) + "\n"
 
 
-def _rows(table: Table, cells: pd.DataFrame, predictions: pd.DataFrame) -> Iterator[list[Any]]:
-    """The header, and then every original column with the predictions after it."""
-    headings = [table.headings.get(name, name) for name in cells.columns]
-    for name in predictions.columns:
-        if name == "reasons" and not predictions.attrs.get("is_exact", True):
-            name = "reasons (estimated)"
-        while name in headings:
-            name += " (nbx)"
-        headings.append(name)
-    yield headings
-    answers = predictions.assign(reasons=predictions["reasons"].map("; ".join))
-    columns = [column.tolist() for frame in (cells, answers) for _, column in frame.items()]
-    yield from map(list, zip(*columns, strict=True))
+def to_csv(table: Table, predictions: pd.DataFrame) -> copies.Copy:
+    return copies.to_csv(_without_data(table, predictions))
+
+
+def to_excel(table: Table, predictions: pd.DataFrame) -> copies.Copy:
+    return copies.to_excel(_without_data(table, predictions))
+
+
+def _without_data(table: Table, predictions: pd.DataFrame) -> Revision:
+    rows = Revision(table, table.frame, private=table.hidden_columns, is_sent_on=True)
+    return beside(rows, predictions)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import nbx_widgets as nbx
 from nbx_widgets.data.formula_escape import escape_formula, unescape_formula
-from nbx_widgets.io.corrected import to_csv, to_excel
 from tests.refit import quick
+from tests.views.report.corrected import to_csv, to_excel
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =1", "{=1}", "'=1+1", "<r>a & b</r>"]
 EDITED = [

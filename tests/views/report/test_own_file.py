@@ -19,11 +19,11 @@ from pyarrow import parquet
 from sklearn.naive_bayes import GaussianNB
 
 import nbx_widgets as nbx
-from nbx_widgets.io.corrected import exact_copy, guarded_cells, to_csv, to_excel
 from tests.io.files import delimited, labels_of
 from tests.refit import quick
 from tests.released.misread import FILES
 from tests.ui.screen import Screen
+from tests.views.report.corrected import exact_copy, guarded_cells, to_csv, to_excel
 
 GERMAN = (
     "Bericht\r\n\r\n"
@@ -267,9 +267,3 @@ def test_the_screen_counts_the_guarded_cells_and_offers_an_exact_copy(write):
     assert "2 cells that Excel would run" in screen.text("popup")
     assert screen.press("Exact copy (CSV)") == ("mail-corrected-exact.tsv", content)
     assert screen.export("Corrected data (CSV)")[1].count(b"\n'") == 2
-
-
-def test_the_screen_says_that_other_sheets_are_left_out(write):
-    screen = Screen(nbx.dashboard(write(typed_book()), label="y", numbers="off"))
-    screen.press("Export", "header")
-    assert "leaves out 1 other sheet" in screen.text("popup")

@@ -8,10 +8,13 @@ import pandas as pd
 from nbx_widgets.analysis.predictions import as_frame
 from nbx_widgets.data.types import Ints, Label
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io.copies import Form
+from nbx_widgets.io.copies.revision import Revision
+from nbx_widgets.io.corrected import revision_of
 from nbx_widgets.io.new_rows import NewRows, read_like, read_new_rows
 from nbx_widgets.models.validation import validation_of
-from nbx_widgets.ui.state import lists, navigation
-from nbx_widgets.ui.state.state import NewTable, PageState, State
+from nbx_widgets.ui.state import downloads, lists, navigation
+from nbx_widgets.ui.state.state import NewTable, PageState, State, remembered
 from nbx_widgets.views.report import predictions
 
 PREDICTED_ROWS = "new"  # the name of the list
@@ -65,16 +68,33 @@ def clear(state: State) -> State:
     return state.viewing(new_rows=None)
 
 
-def save_predictions(state: State, ending: str) -> State:
-    new = state.view.new_rows
-    assert new is not None
+def file_choices(state: State) -> list[downloads.FileChoice]:
+    def choices() -> list[downloads.FileChoice]:
+        rows = _rows_to_send(state)
+        # The predictions themselves may be slow to make.
+        rows = rows.with_columns(pd.DataFrame({"predicted": [""] * len(rows.frame)}))
+        purpose = "Your rows, with their predictions"
+        return downloads.file_choices(rows, "Predictions", purpose, "Predictions, exact copy")
+
+    assert state.view.new_rows is not None
+    return remembered(state.view.new_rows.read, "file choices", choices)
+
+
+def save_predictions(state: State, form: Form) -> State:
+    assert state.view.new_rows is not None
     validation_of(state.model).finish()  # or the file would lack the confidences
-    rows, record = new.read, lists.record_of(state, "new")
+    rows, record = state.view.new_rows.read, lists.record_of(state, "new")
     options: dict[str, Any] = {"says_absent": True, "only_for": True, "cut_off": state.cut_off}
-    table, answers = rows.original, as_frame(state.model, rows, record, **options)
-    if ending == "xlsx":
-        return state.offering("predictions.xlsx", predictions.to_excel(table, answers), rows.name)
-    # Without the mark, Excel would misread every letter beyond ASCII.
-    text = predictions.to_csv(table, answers)
-    content = text.encode("utf-8" if text.isascii() else "utf-8-sig")
-    return state.offering("predictions.csv", content, rows.name)
+    answers = as_frame(state.model, rows, record, **options)
+    revision = predictions.beside(_rows_to_send(state), answers)
+    return downloads.offering(state, revision, form, "predictions", rows.name)
+
+
+def _rows_to_send(state: State) -> Revision:
+    new, data = state.view.new_rows, state.model.data
+    assert new is not None
+    rows = predictions.rows_to_send(new.read.original, data)
+    if new.positions is None or data.edit_obstacle:
+        return rows
+    whole = revision_of(data)  # the rows are from the data's file
+    return replace(rows, read_from=whole.read_from, notations=whole.notations)

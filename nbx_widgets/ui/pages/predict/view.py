@@ -176,6 +176,5 @@ def _reasons(state: State, record: Predictions) -> Iterator[TableColumn]:
 
 def exports(state: State) -> Iterator[Node]:
     if state.view.new_rows:
-        purpose = "Every row and column, with the predictions beside them"
-        yield offer("Predictions (Excel)", purpose, Do(actions.save_predictions, "xlsx"))
-        yield offer("Predictions (CSV)", purpose, Do(actions.save_predictions, "csv"))
+        for form, title, purpose in actions.file_choices(state):
+            yield offer(title, purpose, Do(actions.save_predictions, form))

@@ -1,0 +1,72 @@
+"""Downloading the user's file, with their edits or with predictions."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from nbx_widgets.errors import NbxError, counted
+from nbx_widgets.io import copies
+from nbx_widgets.io.copies import Form
+from nbx_widgets.io.copies.revision import Revision
+from nbx_widgets.io.corrected import revision_of
+from nbx_widgets.ui.state.state import State, remembered
+
+
+class FileChoice(NamedTuple):
+    form: Form
+    title: str
+    purpose: str
+
+
+def file_choices(revision: Revision, title: str, purpose: str, exact: str) -> list[FileChoice]:
+    """List the forms that a file can take, each with what it will not keep.
+
+    Args:
+        exact: The title of the exact copy.
+    """
+    form, csv = copies.exact_format(revision), purpose
+    if guarded := copies.guarded_cells(revision):
+        csv += f". {counted(guarded, 'cell')} that Excel would run will start with an apostrophe"
+    choices = [
+        FileChoice("xlsx", f"{title} (Excel)", purpose),
+        FileChoice("csv", f"{title} (CSV)", csv),
+    ]
+    if form != "CSV":
+        choices.append(
+            FileChoice("exact", f"{exact} ({form})", "In your file's format, for programs")
+        )
+    elif guarded or revision.new_columns:  # whose cells are not known yet
+        choices.append(
+            FileChoice("exact", f"{exact} (CSV)", "No apostrophes. For programs, not for Excel")
+        )
+    return [_with_cautions(choice, revision) for choice in choices]
+
+
+def _with_cautions(choice: FileChoice, revision: Revision) -> FileChoice:
+    try:
+        cautions = copies.cautions(choice.form, revision)
+    except NbxError as error:
+        cautions = [str(error)]
+    return (
+        choice._replace(purpose=f"{choice.purpose}. {' '.join(cautions)}") if cautions else choice
+    )
+
+
+def offering(state: State, revision: Revision, form: Form, ending: str, name: str) -> State:
+    copy = copies.copy_as(form, revision)
+    ending += "-exact" if form == "exact" else ""
+    return state.offering(ending + copy.suffix, copy.content, name)
+
+
+def corrected_choices(state: State) -> list[FileChoice]:
+    def choices() -> list[FileChoice]:
+        revision = revision_of(state.data)
+        return file_choices(revision, "Corrected data", "Your rows, with your edits", "Exact copy")
+
+    return remembered(state.data, "file choices", choices)
+
+
+def save_corrected(state: State, form: Form) -> State:
+    # The data holds neither what was kept nor what is ignored.
+    is_whole = all(edit.kind in ("remove", "change", "add") for edit in state.work)
+    after = offering(state, revision_of(state.data), form, "corrected", state.data.name)
+    return replace(after, saved=state.work if is_whole else state.saved)
