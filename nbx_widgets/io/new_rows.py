@@ -360,6 +360,8 @@ def _has_columns(file: Path | bytes, name: str, data: Dataset, first_line: str) 
         return False
     mark = re.escape(dialect.delimiter)
     is_tight = re.search(rf"(?<!\d){mark}\S|{mark}[^\d\s]", first_line)  # and not as in 1,000
+    if _by_name(table, data.featurizer.essential):  # below many titles
+        return True
     if is_tight:
         return table.has_header or len(table.frame) > 1
     return table.has_header and width > 2

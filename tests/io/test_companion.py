@@ -108,11 +108,15 @@ def test_lines_of_prose_are_texts(write, heading):
         ("2019,2020,2021\n1,5,a\n2,6,b\n2,6,b\n", {"header_row": 1, "label": "2021"}),
         ("Sales,by,year\n2019,2020,y\n1,5,y\n2,6,n\n2,6,n\n", {"header_row": 2, "label": "y"}),
         (
+            "Title\n" * 6 + "text,y\nwin,a\nlunch,b\nlunch,b\n",
+            {"header_row": 7, "label": "y", "text": "text", "delimiter": ","},
+        ),
+        (
             workbook(Notes=[["a", "b"]] * 4, Data=[["x", "y"], [1, "a"], [2, "b"], [2, "b"]]),
             {"sheet": "Data", "label": "y"},
         ),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_file_to_predict_is_read_as_the_data_was(write, content, options):
     data = nbx.load(write(content), **options, queries=write(content, "queries"))
