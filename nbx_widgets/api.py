@@ -11,16 +11,20 @@ import pandas as pd
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import RowId
 from nbx_widgets.demos import demo_named
-from nbx_widgets.errors import NbxError, not_found, warn
+from nbx_widgets.errors import NbxError, counted, not_found, warn
 from nbx_widgets.io.counts import Counts, load_counts
 from nbx_widgets.io.load import load
 from nbx_widgets.io.new_rows import read_test_rows
 from nbx_widgets.io.table import LoadedData
-from nbx_widgets.models.built_in.choices import built_in
+from nbx_widgets.models.built_in.choices import TITLES, built_in
 from nbx_widgets.models.families import is_fitted_model, model_of
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.saved import model_with_table, predicts_number, read_model
 from nbx_widgets.public.explainer import Explainer
+from nbx_widgets.work.decisions import to_settle
+from nbx_widgets.work.record import read_work
+from nbx_widgets.work.restoring import open_work, summary
+from nbx_widgets.work.storage import NamedFile
 
 if TYPE_CHECKING:
     from nbx_widgets.ui.shell.dashboard import Dashboard
@@ -38,8 +42,9 @@ def explainer(
         X: With a model, the rows that it was fitted on.
         y: Their labels, or their numbers.
         demo: In place of a source, "proteins", "reviews", "diabetes" or "housing".
-        **options: For any, `test`, and between two labels the `threshold` from which the second
-            wins. For data, those of `load`; `model`, which is "auto" (the default), "naive-bayes",
+        **options: For any, `test`; between two labels the `threshold` from which the second wins;
+            and `work`, a file whose edits, model and rules apply unless other arguments name them.
+            For data, those of `load`; `model`, which is "auto" (the default), "naive-bayes",
             "multinomial", "logistic" or "boosting", or with `target` "boosting" (the default) or
             "ridge", or else a fitted model; and for naive Bayes `smoothing`: "proportional" or a
             pseudo-count above 0 (1 is Laplace's). For a model, `feature_names` and the
@@ -50,7 +55,8 @@ def explainer(
         raise NbxError(
             'Give data or a model as the first argument, or try nbx.explainer(demo="proteins").'
         )
-    result = opened(source, X, y, demo=demo, **options)[0]
+    result, notes = with_work(options.pop("work", None), source, X, y, demo=demo, **options)
+    warn(notes, depth=1)
     if result.model.test is not None:
         warn(result.model.test.warnings, depth=1)
     return result
@@ -110,7 +116,34 @@ def dashboard(
     from nbx_widgets.ui.shell.dashboard import Dashboard
 
     shown, first_row = opened(source, X, y, demo=demo, test=test, **options)
-    return Dashboard(shown, first_row if row is None else row, work)
+    path = Path(source).expanduser().absolute() if isinstance(source, str | os.PathLike) else None
+    return Dashboard(shown, first_row if row is None else row, work, path=path)
+
+
+def with_work(
+    work: object, source: Any = None, X: Any = None, y: Any = None, **options: Any
+) -> tuple[Explainer, list[str]]:
+    """Make the explainer with any saved work applied, and say what of that work is skipped."""
+    if work is None:
+        return opened(source, X, y, **options)[0], []
+    if not isinstance(work, str | os.PathLike):
+        raise NbxError(f"work= takes the name of a file; not {type(work).__name__}.")
+    if (file := NamedFile(work).file) is None:
+        raise NbxError(f"There is no saved work at {work}. Export → Work in progress makes it.")
+    given = {name for name, value in options.items() if value is not None}
+    given |= {"model"} if "smoothing" in given else set()
+    saved = read_work(file)
+    is_table = X is None and not is_fitted_model(source) and not isinstance(source, Explainer)
+    if is_table and "model" not in given and saved.model in TITLES:
+        options["model"] = saved.model  # which spares the default's trial
+    (restored, _, model), fit = open_work(file, opened(source, X, y, **options)[0].model, given)
+    notes = []
+    if count := len(to_settle(restored.waiting)):
+        notes.append(
+            f"{file.name}: {counted(count, 'decision')} to settle {'is' if count == 1 else 'are'} "
+            f"skipped. Open it in the dashboard, under Review. {summary(fit) or ''}".strip()
+        )
+    return Explainer(model, restored.cut_off), notes
 
 
 def opened(

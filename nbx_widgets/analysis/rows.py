@@ -1,5 +1,7 @@
 """Training rows by what they hold, whatever the model: a feature, a likeness, or a twin."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +12,7 @@ import pandas as pd
 from nbx_widgets.data.columns import notation_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.features import Query
-from nbx_widgets.data.schema.cells import column_name
+from nbx_widgets.data.schema.cells import cell_text, column_name
 from nbx_widgets.data.twins import feature_groups
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.errors import NbxError, not_found
@@ -149,3 +151,36 @@ def duplicates(data: Dataset) -> pd.DataFrame:
     ]
     table = pd.DataFrame(records, columns=["row", "group", "label", "disagree"])
     return table.set_index(data.ids_of(table.pop("row").to_numpy(dtype=int)))
+
+
+def disputed_twins(data: Dataset, groups: Sequence[Twins], decided: Ints) -> tuple[Ints, Floats]:
+    """List the twins whose label is in doubt and, by position, the label that speaks against each.
+
+    The latest of the `decided` rows speaks for its group, and otherwise the majority. Where there
+    is neither, every row is listed, since any may be the right one.
+    """
+    rows, suggested = list[int](), np.full(len(data.codes), np.nan)
+    turns = np.zeros(len(data.codes), dtype=np.intp)
+    turns[decided] = np.arange(1, len(decided) + 1)
+    for group in (group.rows for group in groups if group.disagree):
+        truths = data.truths[group]
+        (first, most), (second, next_most) = Counter(truths.tolist()).most_common(2)
+        if turns[group].any():
+            against = np.full(len(group), truths[turns[group].argmax()])
+        else:
+            against = np.where((truths == first) & (most == next_most), second, first)
+        suggested[group] = np.where(against != truths, against, np.nan)
+        rows += group[against != truths].tolist()
+    return np.array(rows, dtype=np.intp), suggested
+
+
+def plain_repeats(data: Dataset) -> Ints:
+    """Find the training rows that equal an earlier one in every column but the id."""
+    rows = np.sort(np.concatenate([np.arange(0), *(group.rows for group in twin_groups(data))]))
+    cells = data.rows_as_written(rows).drop(
+        columns=[data.id_column, data.label_column], errors="ignore"
+    )
+    texts = cells.map(lambda cell: " ".join(cell_text(cell).split()))
+    keys = pd.Series(zip(data.truths[rows], *(column for _, column in texts.items()), strict=True))
+    repeats: Ints = rows[keys.duplicated().to_numpy(bool)]
+    return repeats

@@ -26,8 +26,8 @@ from nbx_widgets.cli.options import (
 from nbx_widgets.cli.output import write
 from nbx_widgets.errors import NbxError, listed
 from nbx_widgets.io.new_rows import read_new_rows
-from nbx_widgets.models.model import Model
 from nbx_widgets.models.validation import validation_of
+from nbx_widgets.public.explainer import Explainer
 from nbx_widgets.public.explanations import PublicExplanation, explanation_type
 from nbx_widgets.views.report import predictions as predictions_export
 from nbx_widgets.views.report import suspects as suspects_export
@@ -39,6 +39,9 @@ from nbx_widgets.work.storage import NamedFile
 
 _output_option = click.option(
     "--output", type=click.Path(path_type=Path), help="Write to this file."
+)
+_work_option = click.option(
+    "--work", metavar="FILE", help="Apply the edits, the model and the rules of this saved work."
 )
 
 
@@ -76,7 +79,9 @@ def serve(
     arguments = arguments_from(file, options)
     if test is not None:
         arguments["test"] = absolute(test)
-    model = _model(arguments)  # so that bad input is reported here, and not on an empty page
+    model = _explainer(
+        arguments
+    ).model  # so that bad input is reported here, and not on an empty page
     if work is not None and no_autosave:
         raise NbxError("--work saves the work, and --no-autosave does not. Give one of them.")
     if work is not None:
@@ -96,6 +101,7 @@ def serve(
 @click.option(
     "--format", "form", type=click.Choice(["text", "json", "html", "svg"]), default="text"
 )
+@_work_option
 @_output_option
 def explain(
     file: Path | None,
@@ -114,7 +120,7 @@ def explain(
         raise NbxError(f"--format {form} shows one explanation. Choose it with --row ID.")
     arguments = arguments_from(file, options)
     check_output(output, arguments)
-    model = _model(arguments)
+    model = _explainer(arguments).model
     notes, kind = list(model.data.notes), explanation_type(model)
     if row is not None:
         result = _one(kind.of_id(model, row), form, output)
@@ -136,6 +142,7 @@ def explain(
 @click.option("--top", type=click.IntRange(1), metavar="N", help="[default: 20 as text, else all]")
 @click.option("--thorough", is_flag=True, help="Train several models, and ask them all.")
 @click.option("--format", "form", type=click.Choice(["text", "csv", "json"]), default="text")
+@_work_option
 @_output_option
 def suspects(
     file: Path | None,
@@ -150,7 +157,7 @@ def suspects(
         raise NbxError("Give a FILE, or try --demo proteins.")
     arguments = arguments_from(file, options)
     check_output(output, arguments)
-    model = _model(arguments)
+    model = _explainer(arguments).model
     if validation_of(model).obstacle and not thorough:
         raise NbxError("Suspect labels need a model that can hold rows out. Try --thorough.")
     ranking = ranking_of(model, thorough=thorough)
@@ -171,6 +178,7 @@ def suspects(
     type=click.Choice(["csv", "xlsx", "json"]),
     help="[default: as --output ends, else csv]",
 )
+@_work_option
 @_output_option
 def predict(file: Path | None, form: str | None, output: Path | None, **options: Any) -> None:
     """Predict each row of --queries, with its confidence and its reasons."""
@@ -185,10 +193,13 @@ def predict(file: Path | None, form: str | None, output: Path | None, **options:
     queries = absolute(options.pop("queries"))
     arguments = arguments_from(file, options)
     check_output(output, arguments | {"queries": queries})
-    model = _model(arguments)
+    explainer = _explainer(arguments)
+    model = explainer.model
     rows = read_new_rows(queries, model.data)
     made = predictions.for_new_rows(model, rows)
-    answers = predictions.as_frame(model, rows, made, says_absent=form != "json")
+    answers = predictions.as_frame(
+        model, rows, made, says_absent=form != "json", cut_off=explainer.cut_off
+    )
     if form == "json":
         write(predictions_export.to_json(answers), output, is_styled=False)
     else:
@@ -199,9 +210,11 @@ def predict(file: Path | None, form: str | None, output: Path | None, **options:
     _note(*model.data.notes, *(f"Queries: {note}" for note in (*rows.notes, *rows.warnings)))
 
 
-def _model(arguments: dict[str, Any]) -> Model:
-    model = api.opened(**api.with_saved_model(arguments))[0].model
-    notes = [model.why_chosen.reason] if model.why_chosen else []
+def _explainer(arguments: dict[str, Any]) -> Explainer:
+    """Open the model, with all that the user should know of it among its data's notes."""
+    explainer, notes = api.with_work(**{"work": None, **api.with_saved_model(arguments)})
+    model = explainer.model
+    notes += [model.why_chosen.reason] if model.why_chosen else []
     if threshold := threshold_note(model):
         notes.append(threshold)
     if "model_file" in arguments:
@@ -209,7 +222,8 @@ def _model(arguments: dict[str, Any]) -> Model:
         notes.append(f"Loading {name} ran the code in it. Use only model files that you trust.")
     if model.why_estimated:
         notes.append(f"{model.why_estimated} Its reasons are estimates.")
-    return replace(model, data=replace(model.data, notes=(*model.data.notes, *notes)))
+    data = replace(model.data, notes=(*model.data.notes, *notes))
+    return replace(explainer, model=replace(model, data=data))
 
 
 def _note(*notes: str) -> None:

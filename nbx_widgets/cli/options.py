@@ -61,7 +61,7 @@ def arguments_from(file: Path | None, options: dict[str, Any]) -> dict[str, Any]
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if "model" in given and given["model"].lower() not in (AUTO, *TITLES):
         given["model_file"] = _model_file(given.pop("model"), file)
-    for_demos = "demo", "model", "smoothing", "threshold"
+    for_demos = "demo", "model", "smoothing", "threshold", "work"
     if file is None and (stray := [name for name in given if name not in for_demos]):
         raise NbxError(f"--{stray[0].replace('_', '-')} describes a file, but no FILE is given.")
     if file is not None and "demo" in given:
@@ -120,8 +120,7 @@ def absolute(path: str | Path) -> str:
 
 def check_output(output: Path | None, arguments: dict[str, Any]) -> None:
     """Refuse an output that is an input, or a link to one."""
-    inputs = [
-        Path(arguments[name]) for name in ("source", "queries", "model_file") if name in arguments
-    ]
+    names = "source", "queries", "model_file", "work"
+    inputs = [Path(arguments[name]).expanduser() for name in names if name in arguments]
     if output and output.exists() and any(p.exists() and output.samefile(p) for p in inputs):
         raise NbxError("--output would overwrite the input file. Choose another name.")

@@ -48,6 +48,7 @@ class Explainer:
     """
 
     model: Model
+    cut_off: float | None = None  # from saved work: below this confidence, a row needs a person
 
     def __repr__(self) -> str:
         return f"<Explainer: {self.model!r}>"
@@ -209,7 +210,8 @@ class Explainer:
             rows: A DataFrame, a file, a list of texts, or rows in the form of X.
         """
         read = self._new_rows(rows)
-        return predictions.as_frame(self.model, read, predictions.for_new_rows(self.model, read))
+        made = predictions.for_new_rows(self.model, read)
+        return predictions.as_frame(self.model, read, made, cut_off=self.cut_off)
 
     def explain_many(self, rows: Any = None, **options: Any) -> Explanations:
         """The contributions in many rows, by default the data's, with the options of `explain`.
@@ -370,7 +372,7 @@ class Explainer:
                 "Measure edits against edit() with no arguments."
             )
             warn([moved], depth=1)
-        return Explainer(edited(self.model, edits))
+        return Explainer(edited(self.model, edits), self.cut_off)
 
 
 def _listed(items: Any) -> list[Any]:

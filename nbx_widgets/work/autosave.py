@@ -11,8 +11,9 @@ from typing import NamedTuple
 from weakref import ref
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.work.record import Decisions, Work, read_work
-from nbx_widgets.work.storage import Earlier, NamedFile, Store, WriteConflictError, key_of
+from nbx_widgets.work.record import Decisions, FileSource, Work, write_work
+from nbx_widgets.work.restoring import fits
+from nbx_widgets.work.storage import Earlier, Found, NamedFile, Store, WriteConflictError, key_of
 
 ONE_USER_VARIABLE = "NBX_ONE_USER"  # `nbx serve` sets it, unless it serves a team
 
@@ -30,6 +31,10 @@ class Snapshot(NamedTuple):
     upload: bytes | None  # what the data was read from
     upload_key: str | None
     record: Callable[[], Work]  # called only when needed, as the first call hashes every cell
+
+    def to_json(self, *, with_source: bool = True) -> bytes:
+        work = self.record()
+        return write_work(work if with_source else replace(work, source=None), self.data)
 
 
 class SaveStatus(NamedTuple):
@@ -55,12 +60,11 @@ class Autosaver:
         self._named, self._named_id = named, start.work_id
         self._named_decisions = start.decisions  # what that file holds, as far as we know
         self._paths: dict[str, Path] = {}  # by work id
-        self._found: tuple[str, list[Earlier]] = "", []
         self.status = SaveStatus(str(named.path) if named else None)
 
     def set_viewer(self, viewer: str) -> None:
         if self._common_store and self._store is None:
-            self._store, self._found = Store(self._common_store.root, viewer), ("", [])
+            self._store = Store(self._common_store.root, viewer)
 
     def save(self, now: Snapshot) -> None:
         """Save the work, and note in `status` how that went."""
@@ -69,20 +73,33 @@ class Autosaver:
         except OSError as error:
             self.status = SaveStatus(problem=error.strerror or str(error))
 
-    def earlier(self, now: Snapshot, look_again: bool) -> list[Earlier]:
-        """Find other work on this data or upload, or on what was opened in its place."""
-        if self._store and (self._found[0] != now.work_id or look_again):
-            start = self._start_key if now.data.frame is self._start_frame() else None
-            leads = [key for key in (start, now.upload_key) if key]
-            found = []
-            for earlier in self._store.having(_data_key(now.data), *leads):
-                work, is_led_to = earlier.work, any(key in earlier.path.name for key in leads)
-                if earlier.path != self._paths.get(now.work_id):
-                    with suppress(TypeError, AttributeError):  # a damaged file is not offered
-                        if work.data.describes(now.data) or (work.source and is_led_to):
-                            found.append(earlier)
-            self._found = now.work_id, found
-        return self._found[1]
+    @property
+    def has_folder(self) -> bool:
+        return self._store is not None
+
+    def related(self, now: Snapshot) -> Found:
+        """Find other work on a version of this data, or on what was opened in its place."""
+        start = self._start_key if now.data.frame is self._start_frame() else None
+        leads = [key for key in (start, now.upload_key) if key]
+        readable, damaged = self._others(now, _data_key(now.data), _label_key(now.data), *leads)
+        related = []
+        for earlier in readable:
+            work, is_led_to = earlier.work, any(key in earlier.path.name for key in leads)
+            with suppress(TypeError, AttributeError, ValueError, LookupError):  # it is damaged
+                can_reopen = work.source and not isinstance(work.source, FileSource)
+                is_same = work.data.describes(now.data)
+                if is_same or (can_reopen and is_led_to) or (work.size and fits(work, now.data)):
+                    related.append(earlier)
+        return Found(related, damaged)
+
+    def everything(self, now: Snapshot) -> Found:
+        """Find all other work, whatever data it is on."""
+        return self._others(now)
+
+    def _others(self, now: Snapshot, *keys: str) -> Found:
+        readable, damaged = self._store.find(*keys) if self._store else Found([], [])
+        current = self._paths.get(now.work_id)
+        return Found([earlier for earlier in readable if earlier.path != current], damaged)
 
     def _save(self, now: Snapshot) -> SaveStatus:
         named, problem = self._named, None
@@ -97,27 +114,27 @@ class Autosaver:
         elif named:
             problem = f"{named.path.name} is for the data that the dashboard started on"
         has_new_rules = now.decisions.rules not in ((None, None), self._start_rules)
-        if not (now.decisions.edits or now.decisions.test or has_new_rules or now.upload):
+        edits, waiting, test, *_ = now.decisions
+        if not (edits or waiting or test or has_new_rules or now.upload):
             if self._store and (path := self._paths.pop(now.work_id, None)):
                 self._store.delete(path)
             return SaveStatus()
         if self._store is None:
             return SaveStatus(problem=problem)
-        self._put(self._store, now, now.work_id, now.record().to_json())
+        self._put(self._store, now, now.work_id, now.to_json())
         where = "the server, for this browser" if self.is_shared else str(self._store.folder)
         return SaveStatus(where, problem)
 
     def _save_named(self, now: Snapshot, named: NamedFile) -> None:
         if now.work_id != self._named_id and self._store and named.file:
             # Other work takes its place, which must not be the end of it.
-            displaced = replace(read_work(named.file), source=None)
-            self._put(self._store, now, self._named_id, displaced.to_json())
+            self._put(self._store, now, self._named_id, named.content)
         self._named_id = now.work_id
-        named.write(replace(now.record(), source=None).to_json())
+        named.write(now.to_json(with_source=False))
         self._named_decisions = now.decisions
 
     def _put(self, store: Store, now: Snapshot, work_id: str, content: bytes) -> None:
-        keys = work_id, self._start_key, _data_key(now.data), now.upload_key
+        keys = work_id, self._start_key, _label_key(now.data), now.upload_key
         path, old = store.path_for(*filter(None, keys)), self._paths.get(work_id)
         store.put(path, content)
         self._paths[work_id] = path
@@ -131,20 +148,25 @@ class Autosaver:
 
 
 def _data_key(data: Dataset) -> str:
-    """Return a rough key. Hashing every cell is only worth its time once there is work to check."""
+    """Return the key under which earlier releases saved work on this data."""
     return key_of(json.dumps([len(data), data.label_column], default=str).encode())
+
+
+def _label_key(data: Dataset) -> str:
+    """Return a key that next week's file has too."""
+    return key_of(json.dumps(data.label_column).encode())
 
 
 def worth_offering(found: Sequence[Earlier], current: Work) -> tuple[Earlier, ...]:
     """Leave out what the current or newer work already holds, and put work with edits first."""
-    newer, offered = [current.as_stored()], []
-    edited = [earlier.work for earlier in found if earlier.work.edits]
+    newer, offered = [current], []
+    edited = [earlier.work for earlier in found if earlier.work.size]
     for earlier in found:
-        others = newer if earlier.work.edits else newer + edited
+        others = newer if earlier.work.size else newer + edited
         if not any(map(earlier.work.is_within, others)):
             offered.append(earlier)
         newer.append(earlier.work)
-    return tuple(sorted(offered, key=lambda earlier: not earlier.work.edits))
+    return tuple(sorted(offered, key=lambda earlier: not earlier.work.size))
 
 
 def delete_earlier(unwanted: Earlier, found: Sequence[Earlier]) -> None:

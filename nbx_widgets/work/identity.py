@@ -7,7 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -105,6 +105,10 @@ def _digest(data: Dataset) -> str:
     return digest.hexdigest()
 
 
+class OtherDataError(NbxError):
+    """Saved work that is not for this data."""
+
+
 @dataclass(frozen=True)
 class Match:
     """The data to go on with, and what has another name in it than in the work."""
@@ -127,23 +131,60 @@ def match(saved: Identity, data: Dataset, file_name: str, is_upload: bool = Fals
     if isinstance(data, LoadedData):
         with suppress(NbxError):
             for found in _matches(saved, data, is_upload):
-                if is_upload or _keeps_choices(data, found.data):
+                if is_upload or keeps_choices(data, found.data):
                     return found
     if reason is None:
         return Match(data)
-    raise NbxError(
-        f"{file_name} was saved for other data: “{saved.name}”, which has {reason}. "
-        "Open that data as it was before any edits, then this file."
+    raise OtherDataError(
+        f"{other_data(saved, file_name, reason)} "
+        "Open that data once as it was, and then this file. From then on it follows changes."
     )
+
+
+def readings_for(
+    saved: Identity, data: Dataset, file_name: str, is_upload: bool
+) -> Iterator[Dataset]:
+    """Yield the data's source as read with the work's columns, the likeliest reading first."""
+    options = {**(saved.options or {}), **data.told} if isinstance(data, LoadedData) else {}
+    if isinstance(data, LoadedData) and is_upload and options != data.told:
+        with suppress(NbxError):  # this week's file may lack last week's sheet
+            yield _load(saved, *_read_again(saved, data, options), {})
+    wanted = [saved.label_column, *saved.columns]
+    if lacking := [name for name in wanted if name not in data.frame.columns]:
+        raise other_data(saved, file_name, f"the column {lacking[0]!r}")
+    id_column = saved.id_column if saved.id_column in data.frame.columns else None
+    kinds = {name: column.kind for name, column in data.featurizer.columns.items()}
+    has_label = data.label_column == saved.label_column
+    if has_label and kinds == saved.columns and id_column in (None, data.id_column):
+        yield data
+    elif isinstance(data, LoadedData) and (has_label or is_upload):
+        yield _load(replace(saved, id_column=id_column), data.source, data.options, {})
+    else:
+        raise other_data(saved, file_name, saved.difference(data))
+
+
+def other_data(saved: Identity, file_name: str, reason: object) -> NbxError:
+    return OtherDataError(
+        f"{file_name} was saved for other data: “{saved.name}”, which has {reason}."
+    )
+
+
+def _read_again(
+    saved: Identity, data: LoadedData, options: Mapping[str, Any]
+) -> tuple[Table, dict[str, Any]]:
+    """Read an upload with other options, and return it with those for `load`."""
+    table, label = data.source, saved.label_column
+    if table.origin:
+        heading = None if label.isdecimal() else label
+        reading = Reading.among(options)
+        table = read_table(table.origin.content, reading, name=table.name, heading=heading)
+    return table, {**data.options, **{name: options.get(name) for name in SCHEMA_OPTIONS}}
 
 
 def _matches(saved: Identity, data: LoadedData, is_upload: bool) -> Iterator[Match]:
     table, options = data.source, dict(data.options)
     if is_upload and saved.options is not None and table.origin:
-        options |= {name: saved.options.get(name) for name in SCHEMA_OPTIONS}
-        reading, label = Reading.among(saved.options), saved.label_column
-        heading = None if label.isdecimal() else label
-        table = read_table(table.origin.content, reading, name=table.name, heading=heading)
+        table, options = _read_again(saved, data, saved.options)
     if again := _loaded_as(saved, table, options):
         yield Match(again)
     if saved.options is not None:  # which no release that misread wrote
@@ -184,11 +225,16 @@ def _load(
     return data
 
 
-def _keeps_choices(data: LoadedData, other: Dataset) -> bool:
-    ours, theirs = Identity.of(data), Identity.of(other)
+def keeps_choices(data: LoadedData, other: Dataset) -> bool:
+    """Tell whether another reading has all that a program or a command named for this one."""
     is_inferred = all(data.options[option] is None for option in OPTION_OF.values())
-    named = ["label_column", "id_column", *([] if is_inferred else ["columns", "separator"])]
-    return all(getattr(ours, key) == getattr(theirs, key) for key in named)
+
+    def named(reading: Dataset) -> object:
+        columns = reading.featurizer.columns.items()
+        kinds = {name: (each.kind, getattr(each, "separator", None)) for name, each in columns}
+        return reading.label_column, data.id_column and reading.id_column, is_inferred or kinds
+
+    return named(data) == named(other)
 
 
 def moved(before: LoadedData, now: LoadedData, columns: Mapping[str, str]) -> Match:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-VERSION = 2
+VERSION = 3
 
 
 def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
@@ -12,7 +12,12 @@ def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
     return saved | lacking | {"edits": saved["edits"] + kept}
 
 
-_TO_NEXT_VERSION = {1: _from_version_1}
+def _from_version_2(saved: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 knew its data only as a whole, so it fits nothing but that very data."""
+    return saved | {"rows": None, "waiting": [], "includes": [], "author": None}
+
+
+_TO_NEXT_VERSION = {1: _from_version_1, 2: _from_version_2}
 
 
 def migrated(saved: dict[str, Any]) -> dict[str, Any]:

@@ -1,12 +1,16 @@
 """The record of saved work, and its JSON. docs/reference.md describes the format."""
 
+import hashlib
 import json
 from base64 import b64decode, b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, fields, replace
-from typing import Any, NamedTuple, Self, TypeVar, cast, get_args
+from dataclasses import asdict, dataclass, field, fields, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, cast, get_args
 
+from nbx_widgets.caching import weak_cache
 from nbx_widgets.data.columns import notation_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.edit import Edit, EditKind
@@ -17,10 +21,14 @@ from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.formats import read_table
 from nbx_widgets.io.table import Reading, Table
+from nbx_widgets.views.wording import shortened
+from nbx_widgets.work.decisions import Decision, Reason, json_key
+from nbx_widgets.work.fingerprints import Fingerprint, fingerprints_of, hash_of_cell
 from nbx_widgets.work.identity import Identity
 from nbx_widgets.work.migrations import VERSION, migrated
 
 FORMAT = "nbx_widgets work"
+_EXCERPT_COLUMNS = 6
 
 Record = TypeVar("Record")
 
@@ -67,6 +75,17 @@ class UploadSource:
 
 
 @dataclass(frozen=True)
+class FileSource:
+    """The file that a program or a command opened."""
+
+    path: str
+    is_number: bool
+
+
+DataSource: TypeAlias = DemoSource | UploadSource | FileSource
+
+
+@dataclass(frozen=True)
 class Bookmark:
     """The user's place on the screen."""
 
@@ -80,10 +99,19 @@ class Bookmark:
     locked: Sequence[str] | None = None
 
 
+class RowTrace(NamedTuple):
+    """What saved work knows of a row that was decided on."""
+
+    position: int
+    excerpt: str
+    old_cells: Mapping[str, int]
+
+
 class Decisions(NamedTuple):
     """The part of some work that the user would miss, as against a place on the screen."""
 
     edits: tuple[Edit, ...]
+    waiting: tuple[Decision, ...]
     test: PackedTable | None
     cut_off: float | None
     threshold: float | None
@@ -95,12 +123,12 @@ class Decisions(NamedTuple):
 
 @dataclass(frozen=True)
 class Work:
-    """The whole of saved work. The fields are the file's keys, in its order."""
+    """The whole of saved work."""
 
     data: Identity
     edits: tuple[Edit, ...]
     row: RowId | None
-    query: Mapping[str, str]
+    query: Mapping[str, object]
     what_if: Changes
     focus: Sequence[str | None] | None
     compared: tuple[Label | None, Label | None]
@@ -108,33 +136,118 @@ class Work:
     threshold: float | None
     model: str | None  # a built-in model's name
     place: Bookmark | None
-    source: DemoSource | UploadSource | None
+    source: DataSource | None
     test: PackedTable | None
+    waiting: tuple[Decision, ...] = ()  # those that are not applied
+    includes: tuple[str, ...] = ()  # the `key` of each work that was combined into it
+    author: str | None = None
+    # Only work that was read from a file has these two.
+    rows: Mapping[str, Any] | None = None  # stored `Fingerprints`
+    traces: Mapping[str, RowTrace] = field(default_factory=dict)  # by the JSON of a row's id
 
     @property
     def decisions(self) -> Decisions:
-        return Decisions(self.edits, self.test, self.cut_off, self.threshold)
+        return Decisions(self.edits, self.waiting, self.test, self.cut_off, self.threshold)
 
     def is_within(self, other: "Work") -> bool:
         """Whether `other` is on the same data, and holds every decision of this work."""
-        settings = zip(self.decisions[1:], other.decisions[1:], strict=True)
+        settings = zip(self.decisions[2:], other.decisions[2:], strict=True)
         return (
             self.data.sha256 == other.data.sha256
             and self.data.label_column == other.data.label_column
             and self.data.columns == other.data.columns
             and self.edits == other.edits[: len(self.edits)]
+            and all(decision in other.waiting for decision in self.waiting)
             and all(ours in (None, theirs) for ours, theirs in settings)
         )
 
-    def to_json(self) -> bytes:
-        saved = asdict(self)
-        for edit in saved["edits"]:
-            del edit["old_label"]  # the data has it
-        return json.dumps({"format": FORMAT, "version": VERSION, **saved}, default=str).encode()
+    @cached_property
+    def key(self) -> str:
+        """A name for these decisions on this data."""
+        text = repr((self.data.sha256, self.decisions, [edit.cells for edit in self.edits]))
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
 
-    def as_stored(self) -> "Work":
-        """Return the work as a file gives it back: a date is then text, and a tuple a list."""
-        return read_work(File(self.data.name, self.to_json()))
+    @property
+    def size(self) -> int:
+        """How many decisions it holds."""
+        return len(self.edits) + sum(decision.reason != "done" for decision in self.waiting)
+
+
+def write_work(work: Work, data: Dataset) -> bytes:
+    """Write work as JSON. `data` is what it was made on, before any edit."""
+    plain = replace(work, edits=(), waiting=(), query={}, what_if=Changes())
+    saved = {"format": FORMAT, "version": VERSION, **asdict(plain)}
+    saved |= {
+        "row_position": None if work.row is None else _position(data, work.row),
+        "query": _plain_cells(data, work.query),
+        "what_if": asdict(replace(work.what_if, cells=_plain_cells(data, work.what_if.cells))),
+    }
+    for name in ("edits", "waiting", "rows", "traces"):
+        del saved[name]
+    fingerprints = fingerprints_of(data)
+    long_parts = {
+        "edits": _json_list(data, work.edits, _stored_edit),
+        "waiting": _json_list(data, work.waiting, _stored_decision),
+        "rows": fingerprints.stored if fingerprints else "null",
+    }
+    tail = "".join(f', "{name}": {text}' for name, text in long_parts.items())
+    return f"{json.dumps(saved, default=str)[:-1]}{tail}}}".encode()
+
+
+def as_stored(work: Work, data: Dataset) -> Work:
+    """Return work as a file gives it back: a date is then text, and a tuple a list."""
+    return read_work(File(work.data.name, write_work(work, data)))
+
+
+def _json_list(
+    data: Dataset, items: Sequence[Record], stored: Callable[[Dataset, Record], object]
+) -> str:
+    """Write each item once. Every click saves, and must not get slower with each decision."""
+    written = _written(data)
+    before = written.get(stored, {})
+    written[stored] = now = {
+        id(item): before.get(id(item)) or (item, json.dumps(stored(data, item), default=str))
+        for item in items
+    }
+    return f"[{', '.join([now[id(item)][1] for item in items])}]"
+
+
+@weak_cache
+def _written(_data: Dataset) -> dict[object, dict[int, tuple[Any, str]]]:
+    """Each entry keeps its item alive, or the id would be reused."""
+    return {}
+
+
+def _stored_edit(data: Dataset, edit: Edit) -> dict[str, Any]:
+    positions = [_position(data, row) for row in edit.rows]
+    saved = vars(edit) | {"cells": _plain_cells(data, edit.cells), "positions": positions}
+    if len(positions) == 1 and (row := positions[0]) is not None and fingerprints_of(data):
+        saved |= {"excerpt": excerpt_of(data, row), "old_cells": _old_cells(data, row, edit.cells)}
+    return saved
+
+
+def _stored_decision(data: Dataset, decision: Decision) -> dict[str, Any]:
+    edits = [vars(edit) | {"cells": _plain_cells(data, edit.cells)} for edit in decision.edits]
+    position = _position(data, decision.rows[0]) if decision.is_held else None
+    return vars(decision) | {"edits": edits, "position": position, "places": None}
+
+
+def _position(data: Dataset, row: RowId) -> int | None:
+    """Find a row of the file. One that an edit added is none."""
+    return data.position(row) if row in data.frame.index else None
+
+
+def excerpt_of(data: Dataset, row: int) -> str:
+    """Quote the start of a row, by which a person knows it once it has changed or gone."""
+    names = list(data.featurizer.columns)[:_EXCERPT_COLUMNS]
+    cells = data.cells_of(row, names)
+    return shortened(" · ".join(filter(None, (cell_text(cells[name]) for name in names))), 120)
+
+
+def _old_cells(data: Dataset, row: int, names: Iterable[str]) -> dict[str, int]:
+    names = [name for name in names if name in data.featurizer.columns]
+    cells = _plain_cells(data, data.cells_of(row, names)) if names else {}
+    return {name: hash_of_cell(data, name, cells[name]) for name in names}
 
 
 def is_work(file: File) -> bool:
@@ -151,7 +264,13 @@ def read_work(file: File) -> Work:
             raise NbxError(f"{file.name} was saved by a newer nbx_widgets. Upgrade to open it.")
         saved = migrated(saved)
         source, (first, second) = saved["source"], saved["compared"]
-        source_kind: Any = DemoSource if source and "demo" in source else UploadSource
+        kinds: dict[str, Any] = {"demo": DemoSource, "upload": UploadSource, "path": FileSource}
+        traces: dict[str, RowTrace] = {}
+        for edit in saved["edits"]:
+            _trace(traces, edit.get("rows", ()), edit.get("positions", ()), edit)
+        for decision in saved["waiting"]:
+            _trace(traces, decision["rows"], [decision["position"]], {})
+        _trace(traces, [saved["row"]], [saved.get("row_position")], {})
         return Work(
             data=_record(Identity, saved["data"]),
             edits=tuple(map(_edit, saved["edits"])),
@@ -164,8 +283,13 @@ def read_work(file: File) -> Work:
             threshold=_share(saved["threshold"]),
             model=saved.get("model"),
             place=_bookmark(saved["place"]),
-            source=source and _record(source_kind, source),
+            source=source and _record(kinds[min(kinds.keys() & source)], source),
             test=saved["test"] and _record(PackedTable, saved["test"]),
+            waiting=tuple(map(_decision, saved["waiting"])),
+            includes=tuple(map(str, saved["includes"])),
+            author=saved["author"] and str(saved["author"]),
+            rows=saved["rows"],
+            traces=traces,
         )
 
 
@@ -185,10 +309,37 @@ def _record(kind: type[Record], saved: Mapping[str, Any]) -> Record:
 
 
 def _edit(saved: Mapping[str, Any]) -> Edit:
-    edit = Edit(**saved)
+    edit = _record(Edit, saved)
     if edit.kind not in get_args(EditKind):
         raise ValueError(edit.kind)
-    return replace(edit, rows=tuple(edit.rows))
+    by, at = tuple(map(str, edit.by)), edit.at and datetime.fromisoformat(edit.at).isoformat()
+    return replace(edit, rows=tuple(edit.rows), cells=dict(edit.cells), by=by, at=at)
+
+
+def _decision(saved: Mapping[str, Any]) -> Decision:
+    if saved["reason"] not in get_args(Reason) or not saved["edits"]:
+        raise ValueError(saved["reason"])
+    was, edits = saved["was"], tuple(map(_edit, saved["edits"]))
+    return replace(
+        _record(Decision, saved),
+        edits=edits,
+        rows=tuple(saved["rows"]),
+        was=was and Fingerprint(*was)._replace(equals=tuple(was[-1])),
+        places=(),
+    )
+
+
+def _trace(
+    traces: dict[str, RowTrace],
+    rows: Sequence[Any],
+    positions: Sequence[int | None],
+    edit: Mapping[str, Any],
+) -> None:
+    for row, position in zip(rows, positions, strict=False):
+        if position is not None:
+            known = traces.get(json_key(row), RowTrace(position, "", {}))
+            cells = {**known.old_cells, **edit.get("old_cells", {})}
+            traces[json_key(row)] = RowTrace(position, edit.get("excerpt", known.excerpt), cells)
 
 
 def _share(saved: float | None) -> float | None:
@@ -205,7 +356,7 @@ def _bookmark(saved: Any) -> Bookmark | None:
         return None
 
 
-def plain_cells(data: Dataset, cells: Mapping[str, object]) -> dict[str, str]:
+def _plain_cells(data: Dataset, cells: Mapping[str, object]) -> dict[str, str]:
     """Write cells as they are stored: numbers with a point and no unit, whatever their column's."""
     texts = {name: cell_text(cell) for name, cell in cells.items()}
     for name, cell in cells.items():

@@ -30,6 +30,11 @@ class Earlier(NamedTuple):
     work: Work
 
 
+class Found(NamedTuple):
+    readable: list[Earlier]  # the newest first
+    damaged: list[Path]
+
+
 def key_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:20]
 
@@ -47,6 +52,7 @@ class Store:
 
     def __init__(self, root: Path, viewer: str | None = None) -> None:
         self.root = root
+        self._read: dict[tuple[Path, int], Work | None] = {}  # by path and time of change
         self.folder = root if viewer is None else root / f"viewer-{key_of(viewer.encode())}"
 
     def path_for(self, *keys: str) -> Path:
@@ -55,11 +61,19 @@ class Store:
     def upload_path(self, key: str) -> Path:
         return self.folder / (key + _UPLOAD)
 
-    def having(self, *keys: str) -> Iterator[Earlier]:
-        """Yield the readable work that has one of these keys, the newest first."""
+    def find(self, *keys: str) -> Found:
+        """Read the work that has one of these keys; without any, all of it."""
+        found, known, self._read = Found([], []), self._read, {}
         for path, status in _by_age(self.folder.glob(f"*{_WORK}")):
-            if _keys(path).intersection(keys) and (work := _read(path)):
-                yield Earlier(path, status.st_mtime, work)
+            if keys and not _keys(path).intersection(keys):
+                continue
+            version = path, status.st_mtime_ns
+            self._read[version] = work = known[version] if version in known else _read(path)
+            if work is None:
+                found.damaged.append(path)
+            else:
+                found.readable.append(Earlier(path, status.st_mtime, work))
+        return found
 
     def put(self, path: Path, content: bytes) -> None:
         for folder in (self.root, self.folder):

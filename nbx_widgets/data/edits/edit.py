@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import count
+from itertools import count, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -34,6 +34,8 @@ class Edit:
     feature: str | None = None  # or the column to ignore
     suggested: bool = False  # the label is the model's own suggestion
     old_label: Label | None = field(default=None, compare=False)  # `resolve` fills it in
+    at: str | None = field(default=None, compare=False, repr=False)  # in UTC, as ISO 8601
+    by: tuple[str, ...] = field(default=(), compare=False, repr=False)  # all who made or agreed
 
 
 def resolve(data: Dataset, edits: Sequence[Edit]) -> tuple[Edit, ...]:
@@ -55,7 +57,9 @@ def resolve(data: Dataset, edits: Sequence[Edit]) -> tuple[Edit, ...]:
         elif edit.kind == "ignore column":
             if edit.feature not in data.features.columns:
                 continue
-        elif not _is_feature(data, str(edit.feature), (made.cells for made in edits[:number])):
+        elif not _is_feature(
+            data, str(edit.feature), (made.cells for made in islice(edits, number))
+        ):
             continue
         label = None if edit.label == old else edit.label
         if label is not None:

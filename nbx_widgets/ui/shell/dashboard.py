@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import ipywidgets
@@ -69,9 +70,10 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
         first_row: RowId | None = None,
         work: object = None,
         pace: Pace | None = None,
+        path: Path | None = None,
     ) -> None:
         state = explaining.opening(explainer.model, first_row, pace or Pace())
-        state, save = saving.with_saving(state, work)
+        state, save = saving.with_saving(state, work, path)
         super().__init__()
         self._explainer: Explainer | None = explainer
         self.add_class("nbx")

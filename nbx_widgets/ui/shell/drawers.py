@@ -1,6 +1,7 @@
 """What takes a page's place for a moment: the choice of data, a file's preview, a row's form."""
 
 import time
+from pathlib import Path
 
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.demos import DEMOS
@@ -16,7 +17,8 @@ from nbx_widgets.ui.kit.controls import (
     spacer,
 )
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
-from nbx_widgets.ui.shell import saving, uploads
+from nbx_widgets.ui.shell import earlier as earlier_work
+from nbx_widgets.ui.shell import uploads
 from nbx_widgets.ui.shell.preview import render_preview, unsaved_warning
 from nbx_widgets.ui.state import edits, navigation
 from nbx_widgets.ui.state.state import NEW_ROW, State
@@ -43,7 +45,7 @@ def _data_choices(state: State) -> Child:
     in_use = state.model.test and f"In place of {state.model.test.name}"
     test = described("Add a test set", in_use or "Labelled rows that edits never touch")
     removal = described("Remove the test set", "Undo brings it back")
-    saved = described("Open saved work", "From Export, on this same data")
+    saved = described("Open saved work", "Yours or a colleague's; it adds to this work")
     columns = described("Change the columns", "Another label, or other features")
     demos = (
         button(
@@ -63,9 +65,10 @@ def _data_choices(state: State) -> Child:
             ".choices",
             file_button(upload, Do(uploads.open_file), "choice.primary"),
             button(columns, Do(uploads.change_columns), "choice") if state.view.source else None,
+            _back_to_first(state),
             file_button(test, Do(navigation.preview_upload, "test"), "choice"),
             button(removal, Do(uploads.remove_test_set), "choice") if in_use else None,
-            file_button(saved, Do(saving.load_work), "choice"),
+            file_button(saved, Do(earlier_work.open_work_file), "choice"),
         ),
         el("p.remark", f"Up to {', '.join(map(str, most))}. Your file is never changed."),
         _earlier_list(state),
@@ -78,38 +81,57 @@ def earlier_text(earlier: Earlier) -> str:
     """Describe earlier work by its age, as the server may be in another time zone."""
     age = time.time() - earlier.time
     ago = (f"{counted(int(age // span), unit)} ago" for unit, span in _SPANS.items() if age >= span)
-    data, size = earlier.work.data, len(earlier.work.edits)
+    data, size = earlier.work.data, earlier.work.size
     what = f"{counted(size, 'decision')} on {data.name}" if size else data.name
     return f"{what} (predicts {data.label_column}), saved {next(ago, 'just now')}"
 
 
 def resume_button(earlier: Earlier, look: str = "button") -> Node:
-    do = Do(uploads.resume, earlier.path.name)
+    do = Do(earlier_work.resume, earlier.path.name)
     return button("Go on from there", do, look, data_working="Opening your work")
 
 
-def _earlier_list(state: State) -> Child:
-    if not state.saving.earlier:
+def damage_text(path: Path) -> str:
+    return f"Some earlier work is damaged, and cannot be opened: {path}."
+
+
+def _back_to_first(state: State) -> Child:
+    if state.saving.first is None or not earlier_work.can_go_back(state):
         return None
-    lines = (
-        el(
-            ".bar",
-            resume_button(earlier),
-            el("span", earlier_text(earlier)),
-            _delete(state, earlier),
-        )
-        for earlier in state.saving.earlier
+    back = described(f"Back to {state.saving.first.data.name}", "What this dashboard began with")
+    return button(back, Do(earlier_work.go_back), "choice")
+
+
+def _earlier_list(state: State) -> Child:
+    lines = [_earlier_line(state, earlier) for earlier in state.saving.earlier]
+    lines += [
+        el(".bar", el("span.wrong", damage_text(path)), _delete(state, path))
+        for path in state.saving.damaged
+    ]
+    return (el("h3", "Earlier work"), lines) if lines else None
+
+
+def _earlier_line(state: State, earlier: Earlier) -> Node:
+    name, can_open = earlier.path.name, earlier_work.can_open(state, earlier)
+    carry = link("Carry it over to this data", Do(earlier_work.carry, name))
+    return el(
+        ".bar",
+        resume_button(earlier) if can_open else None,
+        el("span", earlier_text(earlier)),
+        None if can_open else el("span.muted", "It goes on when its program opens that data."),
+        carry if earlier_work.can_carry(state, earlier) else None,
+        link("Download", Do(earlier_work.download, name)),
+        _delete(state, earlier.path),
     )
-    return el("h3", "Earlier work"), lines
 
 
-def _delete(state: State, earlier: Earlier) -> Child:
+def _delete(state: State, path: Path) -> Child:
     """Offer to delete work. It asks first, as Undo cannot bring a file back."""
-    if state.view.deleting != earlier.path.name:
-        return link("Delete", Do(uploads.ask_to_delete, earlier.path.name))
+    if state.view.deleting != path.name:
+        return link("Delete", Do(earlier_work.ask_to_delete, path.name))
     return (
-        link("Keep it", Do(uploads.ask_to_delete, None)),
-        button("Delete for good", Do(uploads.delete, earlier.path.name)),
+        link("Keep it", Do(earlier_work.ask_to_delete, None)),
+        button("Delete for good", Do(earlier_work.delete, path.name)),
     )
 
 

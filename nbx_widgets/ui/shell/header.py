@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from nbx_widgets.errors import counted
 from nbx_widgets.ui.kit.controls import button, corrected_offers, link, offer, popup, tabs
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
-from nbx_widgets.ui.shell import saving, uploads
-from nbx_widgets.ui.shell.drawers import earlier_text, resume_button
+from nbx_widgets.ui.shell import earlier, saving
+from nbx_widgets.ui.shell.drawers import damage_text, earlier_text, resume_button
 from nbx_widgets.ui.shell.pages import PAGES, go_on, next_job, page_named
 from nbx_widgets.ui.state import edits, explaining, navigation
 from nbx_widgets.ui.state.state import State
+from nbx_widgets.work.decisions import to_settle
 
 
 def render(state: State) -> Node:
@@ -67,22 +68,27 @@ def _saved(state: State) -> Child:
         return el("span.saved.name", text, title=f"{text}. Download your work from Export")
     if where and problem:
         return el("span.saved.apart", "Saved apart", title=f"{problem}. Saved in {where}")
-    if state.work or (where and state.view.source):
+    if state.work or state.choices.waiting or (where and state.view.source):
         return el("span.saved", "Saved", title=f"Saved in {where or 'your download'}")
     return None
 
 
 def _earlier(state: State) -> Child:
-    if not state.saving.earlier or state.view.has_declined_earlier or state.view.drawer:
+    if state.view.has_declined_earlier or state.view.drawer:
         return None
+    if not state.saving.earlier:
+        texts = [el("span.grows", damage_text(path)) for path in state.saving.damaged[:1]]
+        close = button("Dismiss", Do(earlier.decline))
+        return el(".bar.earlier", texts, close, role="status") if texts else None
     newest, *older = state.saving.earlier
-    instead = " It would take the place of your edits here." if state.work else ""
+    is_added = state.work and earlier.is_for_this_data(state, newest)
+    effect = " It would be added to your edits here." if is_added else ""
     return el(
         ".bar.earlier",
-        el("span.grows", f"You have earlier work: {earlier_text(newest)}.{instead}"),
+        el("span.grows", f"You have earlier work: {earlier_text(newest)}.{effect}"),
         link(f"{len(older)} more", Do(navigation.choose_data)) if older else None,
         resume_button(newest, "button.primary"),
-        button("Not now", Do(uploads.decline)),
+        button("Not now", Do(earlier.decline)),
         role="status",
     )
 
@@ -136,6 +142,9 @@ def _exports(state: State) -> Iterator[Node]:
         yield from exports(state)
     if not state.model.data.why_not_editable:
         yield from corrected_offers(state)
+    if state.work or to_settle(state.choices.waiting):
+        purpose = "Each decision: the old and the new, who made it and when"
+        yield offer("List of changes (CSV)", purpose, Do(saving.save_changes))
     yield offer("Work in progress", "Your edits and decisions, to open later", Do(saving.save_work))
 
 

@@ -1,9 +1,10 @@
 """From the state to the record of saved work, and back."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from nbx_widgets.analysis.explanation import Explanation
 from nbx_widgets.data.features import Changes
 from nbx_widgets.demos import DEMOS
 from nbx_widgets.errors import NbxError, counted
+from nbx_widgets.io.new_rows import read_test_rows
 from nbx_widgets.io.table import LoadedData
 from nbx_widgets.models.built_in.choices import choice_of
 from nbx_widgets.models.model import Model
@@ -22,23 +24,36 @@ from nbx_widgets.ui.pages.review import actions as review
 from nbx_widgets.ui.pages.review.actions import ReviewState
 from nbx_widgets.ui.state import edits, explaining, lists, navigation
 from nbx_widgets.ui.state.draft import Draft
-from nbx_widgets.ui.state.state import Lookup, Message, RowList, Rows, Saving, State
+from nbx_widgets.ui.state.state import Lookup, Message, NewTable, RowList, Rows, Saving, State
 from nbx_widgets.views.picture import MOST_IN_FOCUS
-from nbx_widgets.work.autosave import Autosaver, SaveStatus, Snapshot, new_work_id, worth_offering
-from nbx_widgets.work.identity import Identity, Match, match, moved
+from nbx_widgets.work.autosave import Autosaver, SaveStatus, Snapshot, worth_offering
+from nbx_widgets.work.changes import changes_csv
+from nbx_widgets.work.decisions import by_row, to_settle
+from nbx_widgets.work.identity import Identity, OtherDataError, moved
 from nbx_widgets.work.record import (
     Bookmark,
+    DataSource,
     Decisions,
     DemoSource,
     File,
+    FileSource,
     UploadSource,
     Work,
-    plain_cells,
+    as_stored,
     read_work,
     reporting_damage,
+    write_work,
 )
-from nbx_widgets.work.restoring import on_matched_data, restore
-from nbx_widgets.work.storage import NamedFile, Store, default_store
+from nbx_widgets.work.restoring import (
+    Fit,
+    fit_work,
+    fits,
+    on_matched_data,
+    restore,
+    summary,
+    translated,
+)
+from nbx_widgets.work.storage import Found, NamedFile, Store, default_store
 
 _QUEUE = "queue"  # in place of a list: the one that is open on Review
 
@@ -48,10 +63,10 @@ def work_of(state: State) -> Work:
     cells, changes = state.original.query.cells, state.explanation.changes or Changes()
     return Work(
         data=Identity.of(choices.base.data),
-        edits=tuple(replace(edit, cells=plain_cells(data, edit.cells)) for edit in state.work),
+        edits=state.work,
         row=row.id if row else None,
-        query=plain_cells(data, {name: cells.get(name) for name in data.featurizer.columns}),
-        what_if=replace(changes, cells=plain_cells(data, changes.cells)),
+        query={name: cells.get(name) for name in data.featurizer.columns},
+        what_if=changes,
         focus=choices.focus,
         compared=(choices.first, choices.second),
         cut_off=choices.cut_off,
@@ -60,7 +75,15 @@ def work_of(state: State) -> Work:
         place=_bookmark(state),
         source=None,
         test=choices.test_upload,
+        waiting=choices.waiting,
+        includes=choices.includes,
+        author=state.view.author,
     )
+
+
+def work_file(state: State) -> File:
+    data = state.choices.base.data
+    return File(f"your work on {data.name}", write_work(work_of(state), data))
 
 
 def _bookmark(state: State) -> Bookmark:
@@ -83,7 +106,7 @@ def _bookmark(state: State) -> Bookmark:
     )
 
 
-def _source_of(state: State) -> DemoSource | UploadSource | None:
+def _source_of(state: State) -> DataSource | None:
     """Say how to open this data again, where the screen can do so by itself."""
     if draft := state.view.source:
         return UploadSource(
@@ -104,25 +127,93 @@ def demo_on_screen(state: State) -> str | None:
 
 
 def save_work(state: State) -> State:
-    return replace(state.offering("work.json", work_of(state).to_json()), saved=state.work)
+    return state.offering("work.json", work_file(state).content).as_saved()
 
 
-def load_work(state: State, file: File) -> State:
-    """Restore saved work, as one step that can be undone."""
-    work, base, source = read_work(file), state.choices.base, state.view.source
-    with reporting_damage(file):
-        found = match(work.data, base.data, file.name, is_upload=source is not None)
-        state.check_saved()
-        if found.data is not base.data:  # Undo cannot reach across a change of data
-            assert isinstance(found.data, LoadedData)
-            fresh = explaining.opening(on_matched_data(base, found), None, state.pace)
-            fresh = fresh.amending(test_upload=fresh.model.test and state.choices.test_upload)
-            state = fresh.viewing(source=source and Draft.of(found.data))
-        opened = _back_at(_restored(state, work, found), work.place).amending(work_id=new_work_id())
-    opened = replace(opened, past=(*state.past, state.archived()), saved=opened.work)
-    return navigation.open_drawer(opened, None).telling(
-        f"Opened {file.name}, with {counted(len(opened.work), 'decision')}."
+def save_changes(state: State) -> State:
+    choices = state.choices
+    return state.offering(
+        "changes.csv", changes_csv(choices.base.data, state.work, choices.waiting)
     )
+
+
+def load_work(state: State, file: File, keeps_data: bool = False) -> State:
+    """Open saved work, or add it to the work on screen, as one step that can be undone."""
+    work, base, source = read_work(file), state.choices.base, state.view.source
+    has_work = bool(state.work or state.choices.waiting)
+    with reporting_damage(file):
+        fit = fit_work(
+            work, base.data, file.name, is_upload=bool(source), keeps_data=keeps_data or has_work
+        )
+        if fit.match.data is not base.data:  # Undo cannot reach across a change of data
+            assert isinstance(fit.match.data, LoadedData)
+            fresh = explaining.opening(on_matched_data(base, fit.match), None, state.pace)
+            fresh = fresh.amending(test_upload=fresh.model.test and state.choices.test_upload)
+            fresh = fresh.viewing(source=source and Draft.of(fit.match.data))
+            state = _with_new_rows(fresh.amending(work_id=state.choices.work_id), state, {})
+        if has_work:
+            opened, text = _added(state, fit, file.name)
+        else:
+            opened = _back_at(_restored(state, fit.work), fit.work.place).as_saved()
+            text = f"Opened {file.name}, with {counted(fit.work.size, 'decision')}."
+            text = summary(fit) or text
+    includes = {*state.choices.includes, *work.includes}
+    if has_work or summary(fit):  # otherwise the edits themselves show that it is the same work
+        includes.add(work.key)
+    opened = opened.amending(includes=tuple(sorted(includes)))
+    opened = replace(opened, past=(*state.past, state.archived()), future=())
+    if to_settle(opened.choices.waiting):
+        text += " See “To settle” on Review."
+    return navigation.open_drawer(opened, None).telling(text)
+
+
+def _added(state: State, fit: Fit, name: str) -> tuple[State, str]:
+    """Combine other work with that on screen. Of the model and the rules, those on screen stay."""
+    work = fit.work
+    theirs = [*by_row(work.edits), *work.waiting]
+    theirs = [replace(each, source=each.source or name) for each in theirs]
+    state, both = edits.combined_with(state, theirs)
+    if state.choices.cut_off is None:
+        state = state.amending(cut_off=work.cut_off)
+    if state.model.threshold is None and state.model.capabilities.takes_threshold:
+        state = edits.using(state, threshold=work.threshold)
+    if state.model.test is None and work.test:
+        test = read_test_rows(work.test.read(), state.choices.base.data)
+        state = edits.using(state, test=test).amending(test_upload=work.test)
+    sentences = [
+        f"Added {name}, with {counted(sum(each.reason != 'done' for each in theirs), 'decision')}: "
+        f"{both.agreements:,} the same as yours, and {both.conflicts:,} in conflict.",
+        summary(fit),
+    ]
+    rules = {"cut-off": (work.cut_off, state.choices.cut_off)}
+    rules["threshold"] = work.threshold, state.model.threshold
+    if other := [rule for rule, (its, ours) in rules.items() if its not in (None, ours)]:
+        sentences.append(f"It has another {' and '.join(other)}; yours stays.")
+    return state, " ".join(filter(None, sentences))
+
+
+def carried_to_new_file(state: State, fresh: State) -> State | None:
+    """Take the work on screen to another version of its file; None if that is other data."""
+    file = work_file(state)
+    if not fits(read_work(file), fresh.data):
+        return None
+    fresh = _with_new_rows(_with_test_set(fresh, state, {}), state, {})
+    try:
+        return load_work(fresh, file, keeps_data=True)
+    except OtherDataError:
+        return None
+
+
+def _with_new_rows(fresh: State, state: State, columns: Mapping[str, str]) -> State:
+    """Keep the rows on Predict, and the user's name."""
+    fresh, new = fresh.viewing(author=state.view.author), state.view.new_rows
+    if new is None or new.positions is not None:  # the data's own rows are one click away
+        return fresh
+    try:
+        read = new.read.read_for(fresh.data, columns)
+    except NbxError as error:
+        return fresh.telling(f"{for_screen(error)} The rows on Predict were cleared.")
+    return fresh.viewing(new_rows=NewTable(replace(read, original=new.read.original)))
 
 
 def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> State:
@@ -130,7 +221,8 @@ def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> Stat
     before, now = state.choices.base.data, fresh.data
     assert isinstance(before, LoadedData)
     assert isinstance(now, LoadedData)
-    fresh, work = _with_test_set(fresh, state, columns), work_of(state)
+    fresh = _with_new_rows(_with_test_set(fresh, state, columns), state, columns)
+    work = work_of(state)
     work = replace(
         work,
         model=state.choices.chosen_model or choice_of(fresh.model),
@@ -142,7 +234,7 @@ def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> Stat
         focus=None,
     )
     try:
-        carried = _restored(fresh, work.as_stored(), moved(before, now, columns))
+        carried = _restored(fresh, translated(as_stored(work, before), moved(before, now, columns)))
     except NbxError as error:
         if state.has_unsaved_edits and not state.view.discards_edits:
             raise NbxError(
@@ -150,7 +242,10 @@ def carried_over(state: State, fresh: State, columns: Mapping[str, str]) -> Stat
                 f"{for_screen(error)} Revert it, or tick “Discard”."
             ) from None
         carried = fresh
-    carried = navigation.open_page(replace(carried, past=(), saved=state.saved), state.view.page)
+    carried = navigation.open_page(
+        replace(carried, past=(), saved=state.saved, saved_waiting=state.saved_waiting),
+        state.view.page,
+    )
     if lost := len(state.work) - len(carried.work):
         fate = "The work as it was is still saved" if state.saving.where else "They are gone"
         return carried.telling(f"{lost:,} of your edits no longer apply. {fate}.")
@@ -167,8 +262,8 @@ def _with_test_set(fresh: State, state: State, columns: Mapping[str, str]) -> St
         return fresh.telling(f"{for_screen(error)} It is no longer used.")
 
 
-def _restored(state: State, work: Work, found: Match) -> State:
-    work, base, model = restore(work, state.choices.base, found)
+def _restored(state: State, work: Work) -> State:
+    work, base, model = restore(work, state.choices.base)
     if choice_of(base) != choice_of(state.choices.base):
         state = state.amending(chosen_model=choice_of(base))
     state = edits.showing(state, base, model, work.edits)
@@ -184,6 +279,8 @@ def _restored(state: State, work: Work, found: Match) -> State:
         first=first,
         second=second,
         cut_off=work.cut_off,
+        waiting=work.waiting,
+        includes=work.includes,
         test_upload=work.test or state.choices.test_upload,
     )
     return explaining.settled(state)
@@ -235,40 +332,64 @@ def _walk(state: State, saved: Any) -> Rows:
 class SaveHook:
     """Hands each new state to the autosaver, and notes in the state how that went."""
 
-    def __init__(self, state: State, store: Store | None, named: NamedFile | None) -> None:
-        self.autosaver = Autosaver(_snapshot(state), store, named)
-        self._last = state.choices, _bookmark(state)
+    def __init__(
+        self, state: State, store: Store | None, named: NamedFile | None, path: Path | None
+    ) -> None:
+        base = state.choices.base
+        self._first = None if demo_on_screen(state) else base  # a demo can be opened again
+        self._first_source = None
+        if path is not None and not base.is_prefit:
+            self._first_source = FileSource(str(path), is_number=not base.labels)
+        self.autosaver = Autosaver(self._snapshot(state), store, named)
+        self._last = state.choices, _bookmark(state), state.view.author
+        self._offer: tuple[object, Saving] = None, Saving()
 
     def __call__(self, state: State) -> State:
-        before, now = self.autosaver.status, _snapshot(state)
-        current = state.choices, _bookmark(state)
+        before, now = self.autosaver.status, self._snapshot(state)
+        current = state.choices, _bookmark(state), state.view.author
         if current != self._last or not before.where:
             self.autosaver.save(now)
             self._last = current
         status = self.autosaver.status
         if status.problem and status.problem != before.problem:
             state = replace(state, message=Message(_warning(status)))
-        # Earlier work is looked for once, and again in the Data drawer, which lists it.
-        is_listed = state.view.drawer == "data" and not state.view.draft
-        is_offered = is_listed or not state.view.has_declined_earlier
-        found = tuple(self.autosaver.earlier(now, look_again=is_listed)) if is_offered else ()
-        offered = worth_offering(found, work_of(state)) if found else ()
-        saved = state.work if status.where else state.saved
-        return replace(state, saving=Saving(*status, found, offered), saved=saved)
+        saving = replace(self._other_work(state, now), first=self._first, **status._asdict())
+        return replace(state.as_saved() if status.where else state, saving=saving)
+
+    def _other_work(self, state: State, now: Snapshot) -> Saving:
+        """Look for related work once, and for all work while the Data drawer lists it."""
+        if state.view.drawer == "data" and not state.view.draft:
+            self._offer = None, Saving()
+            return _offers(state, self.autosaver.everything(now), ())
+        if state.view.has_declined_earlier:
+            return Saving()
+        occasion = now.work_id, self.autosaver.has_folder, state.choices.includes
+        if occasion != self._offer[0]:
+            found = self.autosaver.related(now)
+            included = {key for earlier in found.readable for key in earlier.work.includes}
+            self._offer = occasion, _offers(state, found, included.union(state.choices.includes))
+        return self._offer[1]
+
+    def _snapshot(self, state: State) -> Snapshot:
+        choices, upload = state.choices, state.view.source
+        is_first = self._first is not None and choices.base.data.frame is self._first.data.frame
+        rules = choices.cut_off, choices.base.threshold
+        return Snapshot(
+            work_id=choices.work_id,
+            data=choices.base.data,
+            decisions=Decisions(state.work, choices.waiting, choices.test_upload, *rules),
+            upload=upload.content if upload else None,
+            upload_key=upload.key if upload else None,
+            record=lambda: replace(
+                work_of(state), source=self._first_source if is_first else _source_of(state)
+            ),
+        )
 
 
-def _snapshot(state: State) -> Snapshot:
-    choices, upload = state.choices, state.view.source
-    return Snapshot(
-        work_id=choices.work_id,
-        data=choices.base.data,
-        decisions=Decisions(
-            state.work, choices.test_upload, choices.cut_off, choices.base.threshold
-        ),
-        upload=upload.content if upload else None,
-        upload_key=upload.key if upload else None,
-        record=lambda: replace(work_of(state), source=_source_of(state)),
-    )
+def _offers(state: State, found: Found, included: Collection[str]) -> Saving:
+    others = [earlier for earlier in found.readable if earlier.work.key not in included]
+    offered = worth_offering(others, read_work(work_file(state))) if others else ()
+    return Saving(found=tuple(found.readable), earlier=offered, damaged=tuple(found.damaged))
 
 
 def _warning(status: SaveStatus) -> str:
@@ -280,11 +401,14 @@ def _warning(status: SaveStatus) -> str:
     return f"Your work is not saved: {status.problem}. Download it from Export."
 
 
-def with_saving(state: State, work: object) -> tuple[State, SaveHook]:
-    """Set up saving as `dashboard`'s `work` asks, and open the file if it names one."""
+def with_saving(state: State, work: object, path: Path | None) -> tuple[State, SaveHook]:
+    """Set up saving as `dashboard`'s `work` asks, and open the file if it names one.
+
+    `path` is that of the data, if it is a file.
+    """
     if work is not None and work is not False and not isinstance(work, (str, os.PathLike)):
         raise NbxError(f"work= takes the name of a file, or False; not {type(work).__name__}.")
     named = None if work is None or work is False else NamedFile(work)
     if named and named.file:
         state = replace(load_work(state, named.file), past=())
-    return state, SaveHook(state, None if work is False else default_store(), named)
+    return state, SaveHook(state, None if work is False else default_store(), named, path)

@@ -6,26 +6,19 @@ from typing import Any, NamedTuple
 from nbx_widgets.demos import demo_named
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.new_rows import NewRows, read_new_rows, read_test_rows
-from nbx_widgets.models.built_in.choices import built_in
 from nbx_widgets.models.model import Model
 from nbx_widgets.ui.pages.model.actions import choose_source
 from nbx_widgets.ui.pages.predict.actions import use_rows
-from nbx_widgets.ui.shell import saving
-from nbx_widgets.ui.state import edits, explaining, lists, navigation
-from nbx_widgets.ui.state.draft import Draft, loaded
-from nbx_widgets.ui.state.pace import Pace
+from nbx_widgets.ui.shell import earlier, saving
+from nbx_widgets.ui.state import edits, lists, navigation
+from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.state import State, remembered
-from nbx_widgets.work.autosave import delete_earlier
+from nbx_widgets.work.identity import Identity
 from nbx_widgets.work.record import (
-    DemoSource,
     File,
     PackedTable,
-    UploadSource,
     is_work,
-    read_work,
-    reporting_damage,
 )
-from nbx_widgets.work.storage import Earlier, Store
 
 
 class TrialReading(NamedTuple):
@@ -38,13 +31,18 @@ class TrialReading(NamedTuple):
 
 def open_demo(state: State, name: str) -> State:
     state.check_saved()
-    return explaining.opening(*demo_named(name).open(), state.pace)
+    return earlier.on_model(state, *demo_named(name).open())
 
 
 def open_file(state: State, file: File) -> State:
     if is_work(file):
-        return saving.load_work(state, file)
-    return navigation.preview_upload(state, "data", file)
+        return earlier.open_work_file(state, file)
+    state = navigation.preview_upload(state, "data", file)
+    draft, data = _draft(state), state.choices.base.data
+    if not (state.work or state.choices.waiting) or draft.table is None:
+        return state
+    # It may be next week's file, which should get the columns that the work was made with.
+    return state.viewing(draft=earlier.with_columns(draft, Identity.of(data), not data.labels))
 
 
 def toggle_discard(state: State) -> State:
@@ -156,64 +154,13 @@ def open_draft(state: State) -> State:
         upload = PackedTable.of(File(draft.name, draft.content), draft.options)
         state = edits.using(state, test=rows).amending(test_upload=upload)
         return choose_source(state.viewing(walk=None), "test")
+    fresh = earlier.opened(state, draft)
     if not is_same_data(state, draft):
+        has_work = (state.work or state.choices.waiting) and not state.view.discards_edits
+        if has_work and (carried := saving.carried_to_new_file(state, fresh)):
+            return carried
         state.check_saved()
-    fresh = _opened(draft, state.pace)
-    if not is_same_data(state, draft):
         return fresh
     assert state.view.source is not None
     assert state.view.source.table is not None
     return saving.carried_over(state, fresh, draft.renamed_from(state.view.source.table))
-
-
-def _opened(draft: Draft, pace: Pace) -> State:
-    return explaining.opening(built_in(loaded(draft)), None, pace).viewing(source=draft)
-
-
-# Earlier work
-
-
-def _offered(state: State, name: str) -> Earlier | None:
-    """Find earlier work by its file's name. A second click may come after it has gone."""
-    return next((earlier for earlier in state.saving.earlier if earlier.path.name == name), None)
-
-
-def resume(state: State, name: str) -> State:
-    if (earlier := _offered(state, name)) is None:
-        return state
-    try:
-        file = File(f"your work on {earlier.work.data.name}", earlier.path.read_bytes())
-        work = read_work(file)
-        with reporting_damage(file):
-            if work.source and not work.data.describes(state.choices.base.data):
-                state = _on_source(state, work.source, Store(earlier.path.parent))
-    except OSError as error:
-        raise NbxError(f"That work cannot be read any more: {error.strerror}.") from None
-    # Without its past, as one Undo would take back all of the work.
-    return decline(replace(saving.load_work(state, file), past=()))
-
-
-def _on_source(state: State, source: DemoSource | UploadSource, store: Store) -> State:
-    if isinstance(source, DemoSource):
-        return open_demo(state, source.demo)
-    state.check_saved()
-    content = store.upload_path(source.upload).read_bytes()
-    draft = Draft(source.name, content, label=source.label, separator=source.separator)
-    draft = draft.read_with(**source.options)
-    draft = replace(draft, label=source.label, chosen=source.kinds, is_number=source.is_number)
-    return _opened(draft, state.pace)
-
-
-def decline(state: State) -> State:
-    return state.viewing(has_declined_earlier=True)
-
-
-def ask_to_delete(state: State, name: str | None) -> State:
-    return state.viewing(deleting=name)
-
-
-def delete(state: State, name: str) -> State:
-    if (earlier := _offered(state, name)) is None:
-        return state
-    delete_earlier(earlier, state.saving.found)
-    return state.viewing(deleting=None).telling(f"Deleted that work on {earlier.work.data.name}.")

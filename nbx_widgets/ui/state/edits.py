@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 from nbx_widgets.data.dataset import REMOVED
@@ -21,6 +22,7 @@ from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.state import navigation
 from nbx_widgets.ui.state.explaining import as_edited, restated, settled
 from nbx_widgets.ui.state.state import Job, State, remembered
+from nbx_widgets.work.decisions import Combined, Decision, as_edits, by_row, combine, waiting_among
 
 # The row form's own field. A column's field has the prefix, so no column can be taken for it.
 LABEL_FIELD, CELL_PREFIX = "label", "cell "
@@ -137,12 +139,41 @@ def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> St
 
 def make(state: State, *edits: Edit) -> State:
     state.data.need_rows_in_memory()
-    after = _set_edits(state.viewing(popup=None), state.work + resolve(state.data, edits))
+    made = resolve(state.data, [signed(state, edit) for edit in edits])
+    rows = {row for edit in made for row in edit.rows}
+    # To decide on a row anew settles what was waiting on it.
+    waiting = [
+        each for each in state.choices.waiting if not (each.is_held and each.rows[0] in rows)
+    ]
+    after = set_work(state.viewing(popup=None), state.work + made, tuple(waiting))
     if state.view.page != "explain" or state.view.listed or not state.model.labels:
         return after
     # The rows under the graph may have pushed the verdict out of sight.
     was, now = state.explanation.favourite, after.explanation.favourite
     return after if was == now else after.telling(f"The prediction changes from {was} to {now}.")
+
+
+def signed(state: State, edit: Edit) -> Edit:
+    """Note when a new edit is made, and by whom."""
+    if edit.at is not None:
+        return edit
+    by = (state.view.author,) if state.view.author else ()
+    return replace(edit, at=datetime.now(UTC).isoformat(timespec="seconds"), by=by)
+
+
+def set_work(state: State, edits: tuple[Edit, ...], waiting: tuple[Decision, ...]) -> State:
+    """Change the edits and the decisions that wait, as one step."""
+    after = _set_edits(state, edits)
+    if after.choices is state.choices:  # edits that are equal may still differ in who agreed
+        after = after.choosing(waiting=waiting)
+    return after.amending(edits=edits, waiting=waiting)
+
+
+def combined_with(state: State, theirs: Sequence[Decision]) -> tuple[State, Combined]:
+    """Add other decisions on the same data to those on screen, as one step."""
+    data = state.choices.base.data
+    both = combine([*by_row(state.work), *state.choices.waiting], theirs)
+    return set_work(state, as_edits(data, both.decisions), waiting_among(both.decisions)), both
 
 
 def revert(state: State, place: int, edit: Edit) -> State:

@@ -143,8 +143,8 @@ def go_back(state: State) -> State:
         state = settled(state.amending(**{**shown, **dict.fromkeys(lost)}))
     now = state.view
     counters = {"arrivals": now.arrivals + 1, "reveals": now.reveals}
-    kept = {"trail": tuple(trail), "new_rows": now.new_rows, "source": now.source}
-    return replace(state, view=left).viewing(**kept, **counters)
+    kept = {name: getattr(now, name) for name in ("new_rows", "source", "author")}
+    return replace(state, view=left).viewing(trail=tuple(trail), **kept, **counters)
 
 
 def refocused(focus: Focus, names: Sequence[str]) -> Focus:

@@ -1,9 +1,11 @@
 """Lists of rows, answered from the model's predictions."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from nbx_widgets.analysis.confidence import has_seen
 from nbx_widgets.analysis.performance import comparable, fixed_and_broken, seen_notes
@@ -15,6 +17,7 @@ from nbx_widgets.analysis.predictions import (
 )
 from nbx_widgets.analysis.rows import FeatureContext
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
+from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.filters import filtered, meeting, parse
 from nbx_widgets.data.types import Bools, Ints
 from nbx_widgets.errors import NbxError
@@ -207,11 +210,18 @@ def before_and_after(state: State) -> BeforeAndAfter | None:
         base = refitted(base)
     elif not validation_of(model).obstacle and all(map(has_training_record, (base, model))):
         source = "training"
-        touched = [state.data.position(row) for edit in state.choices.learnt for row in edit.rows]
+        touched = touched_rows(state, state.choices.learnt).tolist()
     else:
         return None
     before, after = (record_of(state, source, judged) for judged in (base, model))
     return BeforeAndAfter(source, *comparable(before, after, touched))
+
+
+def touched_rows(state: State, edits: Iterable[Edit]) -> Ints:
+    """Find the positions of the rows that some edits are about."""
+    ids = [row for edit in edits for row in edit.rows]
+    positions = state.data.frame.index.get_indexer(pd.Index(ids, tupleize_cols=False))
+    return positions[positions >= 0]
 
 
 def test_set_doubts(test: NewRows, model: Model) -> tuple[str, ...]:

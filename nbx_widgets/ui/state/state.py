@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -24,6 +25,7 @@ from nbx_widgets.views.chart import Focus, Look
 from nbx_widgets.views.picture import Picture
 from nbx_widgets.views.wording import joined, value_text
 from nbx_widgets.work.autosave import new_work_id
+from nbx_widgets.work.decisions import Decision
 from nbx_widgets.work.record import File, PackedTable
 from nbx_widgets.work.storage import Earlier
 
@@ -105,8 +107,10 @@ class Job(NamedTuple):
 class Saving:
     where: str | None = None  # None if the work on screen is not saved
     problem: str | None = None  # why not, or why not in the file that was named
-    found: tuple[Earlier, ...] = ()
+    found: tuple[Earlier, ...] = ()  # other work: all of it in the Data drawer, else on this data
     earlier: tuple[Earlier, ...] = ()  # those of them that are worth offering
+    damaged: tuple[Path, ...] = ()
+    first: Model | None = None  # the one that the dashboard began with, if only it can open that
 
 
 class PageState:
@@ -144,6 +148,8 @@ class Choices:
     cut_off: float | None = None  # a prediction with a lower confidence goes to a person
     edits: tuple[Edit, ...] = ()
     learnt: tuple[Edit, ...] = ()  # the edits that the model has
+    waiting: tuple[Decision, ...] = ()  # decisions that are not applied, such as those to settle
+    includes: tuple[str, ...] = ()  # the keys of other work that was combined into this
     chosen_model: str | None = None  # a built-in one, if the user has switched to it
     test_upload: PackedTable | None = None
     work_id: str = field(default_factory=new_work_id)  # new with other data, or other work
@@ -169,6 +175,7 @@ class View:
     place: int = 0  # in the walk, if that is not the row on screen
     listed: RowList | None = None  # the rows behind a count, in place of their page
     new_rows: NewTable | None = None
+    author: str | None = None  # the name that decisions are made under
 
     # The drawers
     drawer: Literal["data", "row"] | None = None
@@ -197,6 +204,7 @@ class State:
     past: tuple[Choices, ...] = ()
     future: tuple[Choices, ...] = ()
     saved: tuple[Edit, ...] = ()  # the work as it was last saved or downloaded
+    saved_waiting: tuple[Decision, ...] = ()
     saving: Saving = field(default_factory=Saving)
     message: Message | None = None
     download: File | None = None  # what the last action made for the browser to save
@@ -248,10 +256,15 @@ class State:
     @cached_property
     def picture(self) -> Picture:
         chosen = self.choices
-        edits = [edit_text(edit).removesuffix(".") for edit in chosen.learnt]
         return Picture(
-            chosen.explanation, chosen.focus, self.pair, chosen.look, edits, chosen.new_row_name
+            chosen.explanation, chosen.focus, self.pair, chosen.look, source=chosen.new_row_name
         )
+
+    @property
+    def picture_with_edits(self) -> Picture:
+        """The picture for an export, which lists every edit."""
+        edits = [edit_text(edit).removesuffix(".") for edit in self.choices.learnt]
+        return replace(self.picture, edits=edits)
 
     @property
     def work(self) -> tuple[Edit, ...]:
@@ -265,7 +278,11 @@ class State:
 
     @property
     def has_unsaved_edits(self) -> bool:
-        return bool(self.work) and self.work != self.saved
+        now = self.work, self.choices.waiting
+        return any(now) and now != (self.saved, self.saved_waiting)
+
+    def as_saved(self) -> "State":
+        return replace(self, saved=self.work, saved_waiting=self.choices.waiting)
 
     def check_saved(self) -> None:
         """Refuse to let other data or other work replace edits that are not saved."""

@@ -53,6 +53,31 @@ function shortcutTarget(event, dashboard) {
   return event.repeat && !button?.matches(REPEATS) ? null : button;
 }
 
+// While a decision is on its way, the page still shows the row that it was for. The next key is
+// meant for the row that comes after, so it waits until that is drawn.
+const heldKeys = new WeakMap();
+
+function holdBack(event, dashboard) {
+  const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.target.matches(FIELDS));
+  const isBusy = () => dashboard.querySelector("[data-surface][aria-busy=true] [data-key]");
+  if (!isPlain || !/^(\w|ArrowUp|ArrowDown)$/.test(event.key)) return false;
+  if (!isBusy() && !heldKeys.has(dashboard)) return false;
+  if (event.repeat) return true;
+  if (heldKeys.has(dashboard)) return Boolean(heldKeys.get(dashboard).push(event.key));
+  const keys = [event.key];
+  heldKeys.set(dashboard, keys);
+  dashboard.addEventListener("nbx-handled", function release() {
+    while (keys.length && !isBusy()) {
+      const selector = `[data-key="${CSS.escape(keys.shift().toLowerCase())}"]`;
+      if (!dashboard.querySelector(OPEN_POPUP)) dashboard.querySelector(selector)?.click();
+    }
+    if (keys.length) return;
+    heldKeys.delete(dashboard);
+    dashboard.removeEventListener("nbx-handled", release);
+  });
+  return true;
+}
+
 function handleKey(event, dashboard) {
   const savesNotebook = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "s";
   if (savesNotebook) return;
@@ -64,6 +89,7 @@ function handleKey(event, dashboard) {
     return event.target.closest("[data-surface]").focus();
   }
   if (moveWithArrows(event)) return;
+  if (holdBack(event, dashboard)) return event.preventDefault();
   const button = shortcutTarget(event, dashboard);
   if (!button) return;
   event.preventDefault();

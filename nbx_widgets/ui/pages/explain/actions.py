@@ -439,11 +439,13 @@ def _about_the_row(state: State, ending: str, content: str) -> State:
 
 
 def save_report(state: State) -> State:
-    return _about_the_row(state, "report.html", documents.report(state.picture))
+    return _about_the_row(state, "report.html", documents.report(state.picture_with_edits))
 
 
 def figure(state: State) -> str:
-    return documents.figure(state.picture, with_rows=state.of(ExplainState).tab == "around")
+    return documents.figure(
+        state.picture_with_edits, with_rows=state.of(ExplainState).tab == "around"
+    )
 
 
 def save_figure(state: State) -> State:

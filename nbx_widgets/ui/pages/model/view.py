@@ -81,7 +81,7 @@ def render(state: State, *, in_full: bool = False) -> Node:
 def save_model_report(state: State) -> State:
     """Offer the very tree that the screen draws as one file, without its controls."""
     title = f"{state.data.name}: predicting {state.data.label_column}"
-    made = state.picture.edits
+    made = state.picture_with_edits.edits
     edits = el("section.card", el("h2", "The training data was edited"), notes(made))
     page = el(
         ".stack.cards", el("h1.title", title), render(state, in_full=True), edits if made else None

@@ -9,7 +9,6 @@ import numpy as np
 
 from nbx_widgets.analysis.performance import number_performance
 from nbx_widgets.analysis.rows import nearest
-from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.filters import filtered
 from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError, counted, listed
@@ -19,7 +18,7 @@ from nbx_widgets.ui.pages.review import thorough
 from nbx_widgets.ui.pages.review.queues import QUEUES, Candidates, Queue
 from nbx_widgets.ui.state import edits, lists, navigation
 from nbx_widgets.ui.state.state import Job, Message, PageState, Rows, State, remembered
-from nbx_widgets.views.report import review_sheet
+from nbx_widgets.work import review_sheet
 from nbx_widgets.work.record import File
 
 PAGE = 12
@@ -153,27 +152,30 @@ def save_review_sheet(state: State) -> State:
     )
 
 
+def set_author(state: State, text: str) -> State:
+    return state.viewing(author=" ".join(text.split()) or None)
+
+
 def apply_sheet(state: State, file: File) -> State:
-    data = state.data
-    answers, made = review_sheet.read(file.content, file.name, data), []
-    for row, label in answers.decisions.items():
-        if label is review_sheet.REMOVE:
-            made.append(Edit("remove", (data.id_of(row),)))
-        elif label != data.label_of(row):
-            made.append(Edit("change", (data.id_of(row),), label))
-        elif Edit("keep", (data.id_of(row),)) not in state.work:
-            made.append(Edit("keep", (data.id_of(row),)))
-    kinds = Counter(edit.kind for edit in made)
+    """Combine a colleague's answers with the work on screen."""
+    decisions, unused = review_sheet.sheet_decisions(
+        file, state.choices.base.data, state.data, state.work
+    )
+    after, both = edits.combined_with(state.viewing(popup=None), decisions)
+    kinds = Counter(decision.edits[-1].kind for decision in decisions if decision.reason is None)
     lines = [
-        f"{file.name}: {counted(kinds['change'], 'row')} relabelled, {kinds['remove']:,} removed "
+        f"{file.name}: {counted(kinds['change'], 'row')} changed, {kinds['remove']:,} removed "
         f"and {kinds['keep']:,} kept."
     ]
-    if answers.outdated:
-        rows = listed(answers.outdated)
-        lines.append(f"Left alone, as they have changed here since the sheet was made: {rows}.")
-        lines += [] if answers.decisions else ["Or was the sheet made for other data?"]
-    if answers.unknown:
+    if both.agreements or both.conflicts:
         lines.append(
-            f"Left alone, as their answer is not one of the choices: {listed(answers.unknown)}."
+            f"Of those, {both.agreements:,} are the same as decisions here, and "
+            f"{both.conflicts:,} in conflict."
         )
-    return edits.make(state, *made).telling(" ".join(lines))
+    if lost := sum(decision.reason is not None for decision in decisions):
+        lines.append(f"{counted(lost, 'row')} had changed or gone since the sheet was made.")
+    if unused:
+        lines.append(f"Left alone, as it is not one of the choices: {listed(unused)}.")
+    if lost or both.conflicts:
+        after = choose_queue(after, "settle")
+    return after.telling(" ".join(lines))

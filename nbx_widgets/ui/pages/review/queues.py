@@ -3,16 +3,15 @@
 To add one, write a function that finds its rows, and put a `Queue` for it in `QUEUES`.
 """
 
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbx_widgets.analysis.rows import twin_groups
+from nbx_widgets.analysis.rows import disputed_twins, plain_repeats, twin_groups
 from nbx_widgets.analysis.suspects import ranked_suspects
-from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.types import Bools, Floats, Ints, Label
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
@@ -39,8 +38,11 @@ class Candidates(NamedTuple):
 
 
 def _undecided(state: State) -> Bools:
-    decided = {row for edit in state.work if edit.kind != "add" for row in edit.rows}
-    return (state.data.codes >= 0) & ~state.data.frame.index.isin(decided)
+    made = [edit for edit in state.work if edit.kind != "add"]
+    made += [Edit("keep", each.rows) for each in state.choices.waiting if each.is_held]
+    is_undecided: Bools = state.data.codes >= 0
+    is_undecided[lists.touched_rows(state, made)] = False
+    return is_undecided
 
 
 @dataclass(frozen=True)
@@ -94,26 +96,20 @@ def _has_mistakes(model: Model) -> bool:
 
 
 def _duplicates(state: State) -> Candidates:
-    data = state.data
-    return Candidates(*remembered(data, "repeats", lambda: _repeats(data)), data.labels)
-
-
-def _repeats(data: Dataset) -> tuple[Ints, Floats]:
-    """Find the twins that go against their group's commonest label, or else all but the first."""
-    rows, suggested = list[int](), np.full(len(data.codes), np.nan)
-    for group in twin_groups(data):
-        truths = data.truths[group.rows]
-        commonest = Counter(truths.tolist()).most_common(1)[0][0]
-        if group.disagree:
-            suggested[group.rows] = commonest
-        rows += (group.rows[truths != commonest] if group.disagree else group.rows[1:]).tolist()
-    return np.array(rows, dtype=np.intp), suggested
+    data, made = state.data, [edit for edit in state.work if edit.kind in ("keep", "change")]
+    groups = remembered(data, "twins", lambda: twin_groups(data))
+    repeats = remembered(data, "repeats", lambda: plain_repeats(data))
+    rows, suggested = disputed_twins(data, groups, lists.touched_rows(state, made))
+    return Candidates(
+        np.concatenate([rows, repeats[~np.isin(repeats, rows)]]), suggested, data.labels
+    )
 
 
 def _not_kept(state: State) -> Bools:
     """A twin that got its twins' label is still a twin, so only Keep settles it."""
-    kept = [edit.rows[0] for edit in state.work if edit.kind == "keep"]
-    return ~state.data.frame.index.isin(kept)
+    is_open = np.ones(len(state.data.codes), dtype=bool)
+    is_open[lists.touched_rows(state, (edit for edit in state.work if edit.kind == "keep"))] = False
+    return is_open
 
 
 QUEUES = [
@@ -142,7 +138,7 @@ QUEUES = [
     Queue(
         name="duplicates",
         title="Duplicates",
-        about="Rows that repeat another one; first those that differ in their label.",
+        about="Rows that differ only in their label, and then those that repeat another in full.",
         find=_duplicates,
         is_offered=lambda model: not model.data.why_not_editable,
         is_pending=_not_kept,

@@ -25,15 +25,15 @@ from nbx_widgets.ui.kit.controls import (
 )
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.kit.table import is_editable, label_menu, label_text, summary_with_words
-from nbx_widgets.ui.pages.review import actions, thorough
+from nbx_widgets.ui.pages.review import actions, settling, thorough
 from nbx_widgets.ui.pages.review.actions import ReviewState
 from nbx_widgets.ui.pages.review.queues import Candidates, Queue
 from nbx_widgets.ui.state import edits, explaining, lists, navigation
 from nbx_widgets.ui.state.state import NEW_ROW, RowList, State, edit_text
 from nbx_widgets.views.attribution import digits_for
-from nbx_widgets.views.report.review_sheet import MOST_ROWS
 from nbx_widgets.views.summary import error_text
 from nbx_widgets.views.wording import amount, row_summary, telling_columns
+from nbx_widgets.work.review_sheet import MOST_ROWS
 
 _RECENT = 20  # decisions
 _WAIT = "Copies of the model are being trained, to hold rows out. This list follows."
@@ -63,8 +63,14 @@ def render(state: State) -> Node:
 def _queue(state: State) -> Node:
     queue = actions.open_queue(state)
     titles = {each.name: each.title_for(state.model) for each in actions.queues(state)}
-    choice = tabs("underlined", titles, queue.name, Do(actions.choose_queue))
+    if unsettled := len(settling.groups(state)):
+        titles[settling.NAME] = f"To settle ({unsettled:,})"
+    is_settling = unsettled and state.of(ReviewState).queue == settling.NAME
+    name = settling.NAME if is_settling else queue.name
+    choice = tabs("underlined", titles, name, Do(actions.choose_queue))
     top = el(".bar.ruled", choice, spacer(), _progress(state))
+    if is_settling:
+        return el("section.card.queue", top, settling.render(state))
     if not queue.is_ready(state.model):
         return el("section.card.queue", top, empty(_WAIT))
     found, text = actions.pending(state), state.search(actions.SEARCH)
@@ -279,13 +285,27 @@ def _edit_list(state: State) -> Node:
             else file_button("Add a test set", Do(navigation.preview_upload, "test"), "link"),
             link("Add a row", Do(edits.open_form, NEW_ROW)),
         ),
+        _author(state),
     )
 
 
+def _author(state: State) -> Node:
+    field = el(
+        "input.input",
+        value=state.view.author or "",
+        change=Do(actions.set_author),
+        placeholder="optional",
+        aria_label="Your name",
+        maxlength=60,
+    )
+    hint = "It is saved with each decision from now on, so that colleagues see whose it is."
+    return el("label.value.author", el("span.muted", "Your name"), field, title=hint)
+
+
 def _edit_line(place: int, edit: Edit) -> Node:
-    text = edit_text(edit)
+    text, who = edit_text(edit), ", ".join(filter(None, [*edit.by, edit.at and edit.at[:10]]))
     revert = link("Revert", Do(edits.revert, place, edit), aria_label=f"Revert: {text}")
-    return el(".bar.nowrap.edit", el("span.grows", text), revert)
+    return el(".bar.nowrap.edit", el("span.grows", text, title=who or None), revert)
 
 
 def _effect(state: State) -> Child:

@@ -1,0 +1,147 @@
+"""To settle: decisions that conflict, or whose row has changed, gone or cannot be told."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from nbx_widgets.data.edits.edit import Edit, resolve
+from nbx_widgets.data.types import RowId
+from nbx_widgets.ui.kit.controls import button, link, page_of, spacer
+from nbx_widgets.ui.kit.elements import Child, Do, Node, el
+from nbx_widgets.ui.kit.table import label_text
+from nbx_widgets.ui.state import edits
+from nbx_widgets.ui.state.state import State
+from nbx_widgets.views.wording import joined, row_summary, shortened, value_text
+from nbx_widgets.work.decisions import Decision, to_settle
+
+NAME = "settle"
+_PAGE = 6
+_WHY = {
+    "conflict": "These decisions on it differ.",
+    "changed": "This row has changed since it was decided on.",
+    "ambiguous": "Its row cannot be told from others.",
+    "gone": "Its row is not in this file. If the row comes back, the decision applies again.",
+}
+
+
+def groups(state: State) -> list[list[Decision]]:
+    return to_settle(state.choices.waiting)
+
+
+def _without(state: State, settled: Collection[Decision]) -> tuple[Decision, ...]:
+    """Leave out these very decisions. An equal one may be about an equal row."""
+    gone = set(map(id, settled))
+    return tuple(each for each in state.choices.waiting if id(each) not in gone)
+
+
+def _group_named(state: State, name: str) -> list[Decision]:
+    """A second click may come after the group has gone, and must not hit the next one."""
+    return next((group for group in groups(state) if _name_of(group) == name), [])
+
+
+def _name_of(group: Sequence[Decision]) -> str:
+    return str(id(group[0]))
+
+
+def use(state: State, name: str, side: int, row: RowId) -> State:
+    """Apply one of a group's decisions to a row."""
+    if not (group := _group_named(state, name)):
+        return state
+    decision = group[side]
+    made = [replace(edit, rows=(row,)) for edit in decision.edits]
+    if not decision.is_removal:
+        # The row may have another label by now than the one that was kept, or left as it was.
+        made = [replace(made[-1], kind="change", label=decision.label, cells=decision.cells)]
+    made = list(resolve(state.data, made) or resolve(state.data, [_as_kept(made[-1])]))
+    return edits.set_work(state, (*state.work, *made), _without(state, group))
+
+
+def _as_kept(edit: Edit) -> Edit:
+    return replace(edit, kind="keep", label=None, cells={})
+
+
+def drop(state: State, name: str) -> State:
+    return edits.set_work(state, state.work, _without(state, _group_named(state, name)))
+
+
+def drop_gone(state: State) -> State:
+    gone = [each for each in state.choices.waiting if each.reason == "gone"]
+    return edits.set_work(state, state.work, _without(state, gone))
+
+
+def render(state: State) -> Child:
+    every = groups(state)
+    start, stop, pager = page_of(state, NAME, len(every), _PAGE)
+    gone = sum(group[0].reason == "gone" for group in every)
+    bulk = link(f"Drop the {gone:,} whose rows are gone", Do(drop_gone)) if gone > 1 else None
+    about = el("span.muted.grows", "None of these decisions is applied until you choose.")
+    return (
+        el(".bar.tools", about, bulk),
+        el(".items", (_item(state, group) for group in every[start:stop])),
+        pager,
+    )
+
+
+def _item(state: State, group: Sequence[Decision]) -> Node:
+    name, first = _name_of(group), group[0]
+    if first.is_held:
+        row = first.rows[0]
+        heading, leave = _row(state, row), "Leave the row as it is"
+        sides = [
+            _side(each, button("Use this", Do(use, name, side, row), aria_label=_use(each, row)))
+            for side, each in enumerate(group)
+        ]
+    else:
+        heading, leave = _row_as_it_was(first), "Drop the decision"
+        sides = [_side(first, None)]
+    candidates = [
+        el(".bar.nowrap", button(f"Use it on row {row}", Do(use, name, 0, row)), _row(state, row))
+        for row in (first.rows if first.reason == "ambiguous" else ())
+    ]
+    reason = "changed" if any(each.reason == "changed" for each in group) else str(first.reason)
+    before = [_row_as_it_was(each) for each in group if each.reason == "changed" and each.excerpt]
+    return el(
+        ".item.unsettled",
+        heading,
+        before[:1],
+        el("p.muted", _WHY[reason]),
+        el(".bar.sides", sides, spacer(), link(leave, Do(drop, name))),
+        candidates,
+        key=name,
+    )
+
+
+def _row(state: State, row_id: RowId) -> Node:
+    row = state.data.position(row_id)
+    text = row_summary(state.model, state.data.cells_of(row), 300)
+    label = el("span.chip", label_text(state, row))
+    return el(".bar.nowrap.grows", el("span.name.grows", text, title=text), label, _id(row_id))
+
+
+def _id(row_id: RowId) -> Node:
+    return el("span.muted.small.row-id", f"row {row_id}")
+
+
+def _row_as_it_was(decision: Decision) -> Node:
+    old, text = decision.edits[0].old_label, decision.excerpt or "a row"
+    label = None if old is None else el("span.chip", value_text(old))
+    return el(".bar.nowrap", el("span.name.grows.muted", f"Was: {text}", title=text), label)
+
+
+def _what(decision: Decision) -> str:
+    if decision.is_removal:
+        return "Remove the row"
+    is_kept = decision.label == decision.edits[0].old_label
+    parts = [f"{'Keep as' if is_kept else 'Relabel as'} {value_text(decision.label)}"]
+    parts += [f"{name}: “{shortened(cell, 80)}”" for name, cell in decision.cells.items()]
+    return "; ".join(parts)
+
+
+def _use(decision: Decision, row: RowId) -> str:
+    return f"Use this on row {row}: {_what(decision)}"
+
+
+def _side(decision: Decision, choice: Child) -> Node:
+    at = decision.edits[-1].at
+    who = joined(decision.by) or decision.source or "Made here"
+    about = f"{who}, {at[:10]}" if at else who
+    return el(".side", el(".grows", el("b", _what(decision)), el("p.muted.small", about)), choice)
