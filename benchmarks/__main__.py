@@ -21,6 +21,7 @@ PARTS = (
     "loading",
     "suspects",
     "editing",
+    "carrying",
     "networks",
     "trees",
     "top_rows",

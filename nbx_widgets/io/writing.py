@@ -1,14 +1,15 @@
 """Writing a file whole or not at all."""
 
+import errno
 import os
-import time
+import secrets
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-_ABANDONED_SECONDS = 30
+import psutil
 
 
 @contextmanager
@@ -18,15 +19,14 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     A file has one draft at a time, so no other writer changes it while the block runs.
     """
     target = path.resolve()
-    draft = target.with_name(f".nbx-{zlib.crc32(os.fsencode(target.name)):08x}.part")
-    with suppress(FileNotFoundError):
-        if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
-            draft.unlink()
+    prefix = f".nbx-{zlib.crc32(os.fsencode(target.name)):08x}-"
+    draft = target.with_name(f"{prefix}{os.getpid()}-{secrets.token_hex(4)}.part")
+    draft.touch(mode, exist_ok=False)
     try:
-        draft.touch(mode, exist_ok=False)
-    except FileExistsError as error:
-        raise OSError(error.errno, "Something else is writing it just now") from None
-    try:
+        for other in set(target.parent.glob(f"{prefix}*.part")) - {draft}:
+            if _is_in_use(other):
+                raise OSError(errno.EBUSY, "Something else is writing it just now")
+            other.unlink(missing_ok=True)
         with draft.open("wb") as file:
             yield file
             file.flush()
@@ -35,3 +35,12 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def _is_in_use(draft: Path) -> bool:
+    """Tell whether its writer still runs. A process that began later only has the same id."""
+    with suppress(psutil.Error, FileNotFoundError, ValueError):
+        writer = psutil.Process(int(draft.name.split("-")[2]))
+        is_running = writer.status() != psutil.STATUS_ZOMBIE
+        return is_running and writer.create_time() <= draft.stat().st_mtime
+    return False

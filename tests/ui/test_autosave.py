@@ -4,8 +4,10 @@ import errno
 import io
 import json
 import os
+import shutil
 import stat
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -166,7 +168,10 @@ def test_two_tabs_keep_their_own_work_and_both_are_offered():
     third.send(surface, older[2]["click"])
     assert third.edits() == one.edits()
     third.press("Data", "header")
-    assert resumed(third).edits() == two.edits() != one.edits()
+    assert resumed(third).edits() == []  # they disagree
+    third.press("To settle (1)")
+    third.press("Use this on row 7: Remove")
+    assert third.edits() == two.edits()
 
 
 def test_work_that_was_carried_on_is_offered_once_and_deleted_whole(autosave):
@@ -199,12 +204,56 @@ def test_a_full_disk_is_said_and_leaves_the_last_save_whole(autosave, monkeypatc
     assert "2 decisions" in on_messages().text("earlier")
 
 
-def test_a_damaged_file_is_not_offered(autosave):
+def test_a_damaged_file_is_named_and_kept_until_the_user_deletes_it(autosave):
     accepted(on_messages())
     (path,) = files(autosave)
     path.write_bytes(path.read_bytes()[:300])
     screen = on_messages()
-    assert (screen.has(RESUME), screen.message) == (False, "")
+    assert (screen.has(RESUME), path.name in screen.text("earlier")) == (False, True)
+    screen.press("Data", "header")
+    screen.press("Delete")
+    assert path.exists()
+    screen.press("Delete for good")
+    assert not path.exists()
+
+
+def test_work_whose_upload_has_no_copy_says_to_upload_it_again(autosave):
+    edits = accepted(uploaded("may.csv", as_csv(tickets()))).edits()
+    next(autosave.glob("*.nbx-upload")).unlink()
+    screen = on_messages()
+    screen.press(RESUME)
+    assert "Upload it again" in screen.failure
+    assert resumed(uploaded("may.csv", as_csv(tickets()), screen)).edits() == edits
+
+
+def test_after_opening_other_data_the_first_data_and_its_work_are_one_click_away():
+    screen = accepted(on_messages())
+    uploaded("may.csv", as_csv(tickets()), screen).press("Data", "header")
+    assert resumed(screen).edits() == ["Row 7: ham → spam."]
+
+
+def test_work_on_a_file_is_at_hand_whatever_data_is_open(tmp_path):
+    (path := tmp_path / "may.csv").write_bytes(as_csv(tickets()))
+    edits = accepted(Screen(nbx.dashboard(path, label="team", text="text"))).edits()
+    elsewhere = on_houses()[0]
+    elsewhere.press("Data", "header")
+    assert resumed(elsewhere).edits() == edits
+
+
+def test_next_weeks_file_is_offered_the_work_on_this_weeks():
+    edits = accepted(on_tickets()).edits()
+    screen = resumed(on_tickets(pd.concat([tickets(count=10, seed=2), tickets()[::-1]])))
+    assert "10 new rows, 0 changed, 0 gone; 1 decision carried over, 0 to settle" in screen.message
+    assert screen.edits() == edits
+
+
+def test_a_released_autosave_folder_is_carried_to_a_changed_file(autosave):
+    shutil.copytree(Path(__file__).parents[1] / "released/autosave", autosave)
+    heading, *rows = next(autosave.glob("*.nbx-upload")).read_bytes().splitlines(keepends=True)
+    screen = uploaded("june.csv", b"".join([heading, b"app is slow,tech\n", *rows[::-1]]))
+    screen.press("Data", "header")
+    screen.press("Carry")
+    assert sorted(screen.edits()) == ["Kept row 10 as billing.", "Row 2: tech → billing."]
 
 
 def test_it_can_be_turned_off(autosave, monkeypatch):

@@ -2,6 +2,8 @@
 
 import shutil
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -47,8 +49,8 @@ def test_each_version_opens_whole_and_stays_as_it_is_until_something_changes(wor
     [
         (lambda own: own[:300], "damaged"),
         (lambda own: own.replace(b'"change"', b'"shuffle"'), "damaged"),
-        (lambda own: own.replace(b'"version": 2', b'"version": 3'), "newer"),
-        (lambda own: own.replace(b'"sha256": "', b'"sha256": "0'), "other data"),
+        (lambda own: own.replace(b'"version": 3', b'"version": 4'), "newer"),
+        (lambda own: own.replace(b'"label_column": "', b'"label_column": "x'), "other data"),
         (lambda own: b"text,label\n", "not saved work"),
     ],
 )
@@ -79,11 +81,10 @@ def test_of_two_tabs_the_later_one_saves_apart(work):
     one.press("Keep")
     third = on_messages(work=work)
     assert third.edits() == one.edits()
-    assert resumed(third).edits() == two.edits()
+    assert resumed(third).edits() == ["Kept row 1 as spam."]  # they disagree on row 7
 
-    fourth = on_messages(work=work)  # what the file held before is not lost either
-    assert fourth.edits() == two.edits()
-    assert resumed(fourth).edits() == one.edits()
+    fourth = on_messages(work=work).go("Review")
+    assert (fourth.has("To settle (1)"), fourth.has(RESUME)) == (True, False)
 
 
 def test_work_on_other_data_does_not_go_into_it(work):
@@ -96,11 +97,17 @@ def test_work_on_other_data_does_not_go_into_it(work):
     assert on_tickets(work=work).has(RESUME)
 
 
-def test_other_work_replaces_unsaved_edits_only_when_asked_twice():
-    content = accepted(on_messages(work=False)).export("Work in progress")[1]
-    screen = on_messages(work=False).go("Review")
+def test_saving_goes_on_at_once_after_a_kill_in_the_middle_of_it(work):
+    accepted(on_messages(work=work))
+    program = f"""
+import os, pathlib
+from nbx_widgets.io.writing import replacing
+with replacing(pathlib.Path({str(work)!r})) as file:
+    file.write(b"half")
+    os._exit(9)
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 9
+    screen = on_messages(work=work).go("Review")
     screen.press("Keep")
-    assert "not saved" in screen.open_work("work.json", content).failure
-    screen.press("Discard")
-    screen.upload("Open saved work", "work.json", content)
-    assert screen.edits() == ["Row 7: ham → spam."]
+    assert (screen.texts("saved"), list(work.parent.iterdir())) == (["Saved"], [work])
+    assert len(on_messages(work=work).edits()) == 2

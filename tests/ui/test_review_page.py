@@ -117,15 +117,37 @@ def test_mistakes_come_a_page_at_a_time_the_surest_first_and_can_be_filtered():
 
 
 def test_duplicates_that_disagree_come_first_and_plain_repeats_go_at_once():
-    extra = [("team lunch", "ham"), ("win cash", "spam"), ("Win cash", "ham")]
+    extra = [("team lunch", "ham"), ("win cash", "spam"), ("win cash", "ham")]
     frame = pd.DataFrame([*MESSAGES, *extra], range(1, 11), ["text", "label"])
     screen = Screen(nbx.dashboard(frame, label="label", text="text")).go("Review")
     screen.press("Duplicates")
-    assert (queued(screen), screen.texts("suggested")) == (["10", "8"], ["spam"])
+    assert (queued(screen), screen.texts("suggested")) == (["10", "8", "9"], ["spam"])
     screen.press("Accept")
     assert sorted(queued(screen)) == ["10", "8", "9"]
     screen.press("Remove the 3 plain repeats")
     assert screen.dashboard.data.to_frame().equals(messages())
+
+
+@pytest.mark.parametrize(("press", "labels"), [("Accept", "spam"), ("Keep", "ham")])
+def test_of_two_twins_that_disagree_either_can_win(press, labels):
+    frame = pd.DataFrame([*MESSAGES, ("win cash", "ham")], range(1, 9), ["text", "label"])
+    screen = Screen(nbx.dashboard(frame, label="label", text="text")).go("Review")
+    screen.press("Duplicates")
+    twins = frame.index[frame.text == "win cash"]
+    assert sorted(queued(screen)) == list(map(str, twins))
+    is_later_first = queued(screen)[0] == "8"
+    screen.press(press if is_later_first else {"Accept": "Keep", "Keep": "Accept"}[press])
+    if screen.has("Accept"):
+        screen.press("Accept")
+    assert screen.dashboard.data.to_frame().label[twins].tolist() == [labels] * 2
+
+
+def test_rows_that_differ_in_a_column_that_is_left_out_are_no_plain_repeats():
+    frame = pd.concat([messages()] * 3, ignore_index=True).assign(name=[*"abcdefg" * 2, *"hijklmn"])
+    screen = Screen(nbx.dashboard(frame, label="label", text="text")).go("Review")
+    screen.press("Duplicates")
+    screen.press("Remove the 7 plain repeats")
+    assert screen.dashboard.data.to_frame().name.tolist() == list("abcdefghijklmn")
 
 
 def test_one_record_adds_a_list(monkeypatch):

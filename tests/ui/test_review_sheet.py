@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import openpyxl
 import pytest
@@ -83,7 +84,7 @@ def test_it_can_come_back_to_another_screen_and_twice(screen):
         assert len(later.edits()) == 3
 
 
-def test_rows_that_have_changed_since_are_named_and_left_alone(screen):
+def test_rows_that_have_changed_since_are_left_to_settle(screen):
     content = as_it_is(sheet_of(screen, {"7": "spam", "1": "ham", "3": "ham"}))
     screen.press("Other")
     screen.press("Edit the row")
@@ -92,9 +93,51 @@ def test_rows_that_have_changed_since_are_named_and_left_alone(screen):
     screen.press("Change row 1")
     screen.press("Remove the row")
     send_back(screen, content)
-    assert "since the sheet was made: 7, 1." in screen.message
+    assert screen.texts("row-id") == ["row 7", "row 1"]
+    assert screen.has("To settle (2)")
     labels = screen.dashboard.data.to_frame().label
-    assert (labels[[2, 3, 7]].tolist(), 1 in labels) == (["spam", "ham", "ham"], False)
+    assert labels[[1, 2, 3, 7]].tolist() == ["spam", "spam", "ham", "ham"]
+
+
+def signed(sheet, name):
+    sheet.cell(2, [cell.value for cell in sheet[1]].index("Your name") + 1, name)
+    return as_it_is(sheet)
+
+
+def test_two_sheets_that_disagree_stand_side_by_side(screen):
+    first = signed(sheet_of(screen, {"7": "spam", "1": "spam", "3": "ham"}), "first reviewer")
+    second = signed(sheet_of(screen, {"7": "spam", "1": "ham", "3": "remove"}), "second reviewer")
+    send_back(screen, first)
+    send_back(screen, second)
+    assert "1 had been decided the same way here, and 2 another way" in screen.message
+    sides = [re.sub(r", \d{4}-.*", "", side) for side in screen.texts("side")]
+    assert sorted(sides) == [
+        "Keep as spamfirst reviewer",
+        "Relabel as hamfirst reviewer",
+        "Relabel as hamsecond reviewer",
+        "Remove the rowsecond reviewer",
+    ]
+    assert_like(screen, [*MESSAGES[:6], ("win cash now", "spam")])
+    screen.go("Review").press("Use this on row 3: Remove")
+    screen.press("Leave the row as it is")
+    assert not screen.has("To settle")
+    assert_like(screen, [*MESSAGES[:2], *MESSAGES[3:6], ("win cash now", "spam")])
+
+
+def test_a_sheet_does_not_overrule_a_row_that_was_kept_since(screen):
+    content = as_it_is(sheet_of(screen, {"7": "spam"}))
+    screen.press("Keep")
+    send_back(screen, content)
+    assert screen.has("To settle (1)")
+    assert_like(screen)
+
+
+def test_a_text_that_was_corrected_in_the_sheet_is_applied(screen):
+    sheet = sheet_of(screen)
+    sheet["E2"] = "team lunch now"
+    send_back(screen, as_it_is(sheet))
+    assert "1 corrected" in screen.message
+    assert_like(screen, [*MESSAGES[:6], ("team lunch now", "ham")])
 
 
 def test_an_answer_that_is_no_label_is_named_and_left_alone(screen):

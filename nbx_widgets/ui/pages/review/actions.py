@@ -1,5 +1,7 @@
 """Review's state, and its actions: going through a queue, and review sheets."""
 
+from nbx_widgets.work.decisions import Decision
+
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -162,15 +164,16 @@ def apply_sheet(state: State, file: File) -> State:
         file, state.choices.base.data, state.data, state.work
     )
     after, both = edits.combined_with(state.viewing(popup=None), decisions)
-    kinds = Counter(decision.edits[-1].kind for decision in decisions if decision.reason is None)
+    kinds = Counter(_kind_of(decision) for decision in decisions if decision.reason is None)
+    corrected = f"{kinds['correct']:,} corrected, " if kinds["correct"] else ""
     lines = [
-        f"{file.name}: {counted(kinds['change'], 'row')} changed, {kinds['remove']:,} removed "
-        f"and {kinds['keep']:,} kept."
+        f"{file.name}: {counted(kinds['change'], 'row')} relabelled, {corrected}"
+        f"{kinds['remove']:,} removed and {kinds['keep']:,} kept."
     ]
     if both.agreements or both.conflicts:
         lines.append(
-            f"Of those, {both.agreements:,} are the same as decisions here, and "
-            f"{both.conflicts:,} in conflict."
+            f"Of those, {both.agreements:,} had been decided the same way here, and "
+            f"{both.conflicts:,} another way."
         )
     if lost := sum(decision.reason is not None for decision in decisions):
         lines.append(f"{counted(lost, 'row')} had changed or gone since the sheet was made.")
@@ -178,4 +181,10 @@ def apply_sheet(state: State, file: File) -> State:
         lines.append(f"Left alone, as it is not one of the choices: {listed(unused)}.")
     if lost or both.conflicts:
         after = choose_queue(after, "settle")
+        lines.append("See “To settle”.")
     return after.telling(" ".join(lines))
+
+
+def _kind_of(decision: Decision) -> str:
+    edit = decision.edits[-1]
+    return "correct" if edit.kind == "change" and edit.label == edit.old_label else edit.kind

@@ -1,0 +1,77 @@
+"""Other people's work adds to mine."""
+
+import csv
+import io
+from datetime import UTC, datetime
+
+import pandas as pd
+
+from tests.ui.screen import MESSAGES, on_messages
+from tests.ui.tables import as_csv, assert_like, on_tickets, tickets
+
+
+def relabelled(screen, name, labels):
+    screen.go("Review").set("Your name", name)
+    for row, label in labels.items():
+        screen.visit(row)
+        screen.relabel(row, label)
+    return screen
+
+
+def changes(screen):
+    return list(csv.DictReader(io.StringIO(screen.export("List of changes")[1].decode())))
+
+
+def test_a_colleagues_file_is_one_step_that_counts_agreements_and_holds_conflicts():
+    theirs = relabelled(on_messages(), "reviewer", {7: "spam", 1: "ham", 2: "other"})
+    screen = relabelled(on_messages(), "=owner", {7: "spam", 2: "ham"})
+    before = screen.edits()
+    screen.ask(text="win lunch")
+    screen.open_work(*theirs.export("Work in progress"))
+    assert "3 decisions: 1 the same as yours, and 1 in conflict" in screen.message
+    assert_like(screen, [(MESSAGES[0][0], "ham"), *MESSAGES[1:6], ("win cash now", "spam")])
+    table = changes(screen)
+    assert sorted((row["row"], row["new"], row["by"], row["status"]) for row in table) == [
+        ("1", "ham", "reviewer", "applied"),
+        ("2", "ham", "'=owner", "to settle: in conflict"),
+        ("2", "other", "reviewer", "to settle: in conflict"),
+        ("7", "spam", "'=owner; reviewer", "applied"),
+    ]
+    ages = [datetime.now(UTC) - datetime.fromisoformat(row["at"]) for row in table]
+    assert all(age.days == 0 for age in ages)
+    screen.press("Undo")
+    assert (screen.edits(), screen.has("To settle")) == (before, False)
+
+
+def test_a_decision_on_a_row_that_has_changed_waits_until_it_is_chosen():
+    work = relabelled(on_tickets(), "", {"t1-0": "legal", "t1-1": "legal"}).export("Work in")
+    frame = tickets().drop("t1-1")
+    frame.loc["t1-0", "text"] = "another text"
+    screen = on_tickets(frame).open_work(*work)
+    assert "0 new rows, 1 changed, 1 gone; 0 decisions carried over, 2 to settle" in screen.message
+    screen.go("Review").press("To settle (2)")
+    assert f"Was: {tickets().text['t1-0']}" in screen.text("review")
+    screen.press("Use this")
+    screen.press("Drop the decision")
+    labels = screen.dashboard.data.to_frame().team
+    assert (labels.index[labels == "legal"].tolist(), screen.has("To settle")) == (["t1-0"], False)
+
+
+def test_uploading_next_weeks_file_keeps_the_columns_the_work_and_the_rows_on_predict():
+    screen = on_messages()
+    screen.open_file("may.csv", as_csv(tickets()), label="team")
+    screen.choose("Kind of site", "Leave out")
+    screen.press("Explain this data")
+    screen.go("Review").press("Accept")
+    edits = screen.edits()
+    screen.go("Predict").upload("Upload a file", "new.csv", as_csv(tickets(count=5, seed=3)))
+    screen.press("Predict these rows")
+    screen.open_file("june.csv", as_csv(pd.concat([tickets(count=9, seed=2), tickets()])))
+    screen.press("Explain this data")
+    assert "9 new rows, 0 changed, 0 gone; 1 decision carried over" in screen.message
+    assert (screen.edits(), "site" in screen.dashboard.data.featurizer.columns) == (edits, False)
+    screen.press("Data", "header")
+    screen.press("Change the columns")
+    screen.choose("Kind of age", "Leave out")
+    screen.press("Explain this data")
+    assert "5 rows" in screen.go("Predict").text("predict")
