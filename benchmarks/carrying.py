@@ -21,7 +21,8 @@ _COLUMNS = {"label": "label", "text": "text"}
 
 def run() -> Iterator[Figure]:
     table = corpus("M").table().rename("r{}".format).rename_axis("id").reset_index()
-    later = pd.concat([table[40:], table[:500].assign(id=table.id + "b", text=table.text + " b")])
+    new = table[:500].assign(id=table.id + "b", text=table.text + " b")
+    later = pd.concat([table[40:], new], ignore_index=True)
     later.loc[100:129, "text"] += " changed"
     with TemporaryDirectory() as folder:
         for ids, how in [({"id": "id"}, "with ids"), ({}, "without ids")]:

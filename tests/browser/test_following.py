@@ -23,7 +23,7 @@ pytestmark = pytest.mark.xdist_group("screen")
 
 
 def open_table(page, name, frame):
-    open_data(page)
+    press(page, "Data:")
     upload(page, "Open your own file", name, frame.to_csv().encode())
     press(page, "Explain this data")
 

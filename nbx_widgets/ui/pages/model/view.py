@@ -310,7 +310,7 @@ def _table(
         losses, failure = (
             (comparison.losses(name), comparison.failures.get(name)) if comparison else (None, None)
         )
-        waiting = "…" if actions.COMPARING.steps_left(state) else "no score"
+        waiting = "…" if actions.COMPARING.steps_left(state) and not failure else "no score"
         waiting = "retrain first" if state.is_behind else waiting
         use = el("span.muted", "in use") if name == current else _use(name, "Use", "link")
         return el(
