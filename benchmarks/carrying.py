@@ -28,9 +28,9 @@ def run() -> Iterator[Figure]:
         for ids, how in [({"id": "id"}, "with ids"), ({}, "without ids")]:
             columns, path = [*ids, *_COLUMNS], Path(folder, "later.csv")
             later[columns].sample(frac=1, random_state=0).to_csv(path, index=False)
-            work = _after(table[columns], DECISIONS, ids).export("Work in progress")
+            work = File(*_after(table[columns], DECISIONS, ids).export("Work in progress"))
             times = in_turns(
-                lambda _, own=(path, ids, File(*work)): _carrying(*own),
+                lambda _, own=(path, ids, work): _carrying(*own),
                 lambda _, own=(path, ids): seconds(_load, *own),
                 rounds=3,
             )

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 from rich.console import Console, RenderableType
@@ -25,6 +25,7 @@ from nbx_widgets.cli.options import (
 )
 from nbx_widgets.cli.output import write
 from nbx_widgets.errors import NbxError, listed
+from nbx_widgets.io import copies
 from nbx_widgets.io.new_rows import read_new_rows
 from nbx_widgets.models.validation import validation_of
 from nbx_widgets.public.explainer import Explainer
@@ -175,8 +176,9 @@ def suspects(
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["csv", "xlsx", "json"]),
-    help="[default: as --output ends, else csv]",
+    type=click.Choice(["csv", "xlsx", "exact", "json"]),
+    help="exact is the format of --queries, with no apostrophe added. "
+    "[default: as --output ends, else csv]",
 )
 @_work_option
 @_output_option
@@ -187,7 +189,7 @@ def predict(file: Path | None, form: str | None, output: Path | None, **options:
     if not options["queries"]:
         raise NbxError("Give the rows to predict as --queries FILE.")
     ending = output.suffix.lower().lstrip(".") if output else ""
-    form = form or (ending if ending in ("xlsx", "json") else "csv")
+    form = form or {"xlsx": "xlsx", "xlsm": "xlsx", "json": "json"}.get(ending, "csv")
     if form == "xlsx" and output is None:
         raise NbxError("--format xlsx needs a file to write to. Add --output FILE.xlsx.")
     queries = absolute(options.pop("queries"))
@@ -203,8 +205,10 @@ def predict(file: Path | None, form: str | None, output: Path | None, **options:
     if form == "json":
         write(predictions_export.to_json(answers), output, is_styled=False)
     else:
-        export = predictions_export.to_csv if form == "csv" else predictions_export.to_excel
-        write(export(rows.original, answers), output, is_styled=False)
+        given = predictions_export.rows_to_send(rows.original, model.data)
+        revision, copy = predictions_export.beside(given, answers), cast(copies.Form, form)
+        write(copies.copy_as(copy, revision), output, is_styled=False)
+        _note(*copies.cautions(copy, revision))
     if failure := validation_of(model).failure:
         _note(f"No confidence is known. {failure}")
     _note(*model.data.notes, *(f"Queries: {note}" for note in (*rows.notes, *rows.warnings)))

@@ -9,8 +9,6 @@ from nbx_widgets.data.columns import joint_of
 from nbx_widgets.data.dataset import REMOVED, Dataset
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import Ints
-from nbx_widgets.io import copies
-from nbx_widgets.io.copies import Copy as Copy
 from nbx_widgets.io.copies.revision import Cells, Revision, tuples
 from nbx_widgets.io.table import LoadedData, Table
 
@@ -86,19 +84,3 @@ def _with_ids(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
             name = f"row {name}"
         names.append(name)
     return pd.concat([levels.set_axis(names, axis=1), frame.reset_index(drop=True)], axis=1)
-
-
-def to_csv(data: Dataset) -> Copy:
-    return copies.to_csv(revision_of(data))
-
-
-def to_excel(data: Dataset) -> Copy:
-    return copies.to_excel(revision_of(data))
-
-
-def exact_copy(data: Dataset) -> Copy:
-    return copies.exact_copy(revision_of(data))
-
-
-def guarded_cells(data: Dataset) -> int:
-    return copies.guarded_cells(revision_of(data))

@@ -42,5 +42,5 @@ def _is_in_use(draft: Path) -> bool:
     with suppress(psutil.Error, FileNotFoundError, ValueError):
         writer = psutil.Process(int(draft.name.split("-")[2]))
         is_running = writer.status() != psutil.STATUS_ZOMBIE
-        return is_running and writer.create_time() <= draft.stat().st_mtime
+        return bool(is_running and writer.create_time() <= draft.stat().st_mtime)
     return False

@@ -9,9 +9,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
-from nbx_widgets.io.corrected import to_csv, to_excel
 from tests.io.files import features_of, labels_of
 from tests.refit import quick
+from tests.views.report.corrected import to_csv, to_excel
 
 either_format = pytest.mark.parametrize("save", [to_csv, to_excel])
 AWKWARD = [

@@ -16,8 +16,8 @@ import nbx_widgets as nbx
 from nbx_widgets.analysis.rows import twin_groups
 from nbx_widgets.data.features import Changes
 from nbx_widgets.data.twins import first_twins
-from nbx_widgets.io.corrected import to_csv, to_excel
 from tests.models.samples import KINDS, MAIL, ROWS, fitted, labels, mail, row_of
+from tests.views.report.corrected import to_csv, to_excel
 
 Y = labels(3)
 CLASSIFIERS = {

@@ -12,7 +12,7 @@ from nbx_widgets.ui.pages.explain import view as explain
 from nbx_widgets.ui.pages.model import actions as model
 from nbx_widgets.ui.pages.predict import view as predict
 from nbx_widgets.ui.pages.review import actions as review
-from nbx_widgets.ui.state import edits, state
+from nbx_widgets.ui.state import downloads, state
 from tests.ui.screen import Screen, on_messages
 from tests.ui.tables import on_tickets
 from tests.ui.using import DEMOS, click_around, open_demo
@@ -35,7 +35,7 @@ def test_only_the_open_page_and_the_open_tab_are_worked_out(monkeypatch):
         "Model": (model, "scopes"),
         "Review": (review, "pending"),
         "Predict": (predict, "row_table"),
-        "Export": (edits, "guarded_cells"),
+        "Export": (downloads, "corrected_choices"),
     }
 
     def watched(name, own):

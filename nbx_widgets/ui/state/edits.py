@@ -15,7 +15,6 @@ from nbx_widgets.data.schema.notation import read_cell
 from nbx_widgets.data.search import closeness
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError
-from nbx_widgets.io import corrected
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.validation import data_after, edited, validation_of
 from nbx_widgets.ui.messages import for_screen
@@ -285,27 +284,3 @@ def _fit_fold(state: State) -> State:
 
 
 HOLDING_OUT = Job("Holding rows out", _folds_left, _fit_fold)
-
-
-def save_csv(state: State) -> State:
-    return _corrected(state, "corrected", corrected.to_csv(state.data))
-
-
-def save_excel(state: State) -> State:
-    return _corrected(state, "corrected", corrected.to_excel(state.data))
-
-
-def save_exact_copy(state: State) -> State:
-    return _corrected(state, "corrected-exact", corrected.exact_copy(state.data))
-
-
-def _corrected(state: State, ending: str, copy: corrected.Copy) -> State:
-    # The data holds neither what was kept nor what is ignored.
-    is_whole = all(edit.kind in ("remove", "change", "add") for edit in state.work)
-    saved = state.work if is_whole else state.saved
-    return replace(state.offering(ending + copy.suffix, copy.content), saved=saved)
-
-
-def guarded_cells(state: State) -> int:
-    data = state.data
-    return remembered(data, "guarded cells", lambda: corrected.guarded_cells(data))

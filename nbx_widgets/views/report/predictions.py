@@ -10,7 +10,6 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.schema.notation import Notation, only_mark
 from nbx_widgets.data.schema.numbers import NumberNotation, marks_shown
 from nbx_widgets.data.types import plain_id
-from nbx_widgets.io import copies
 from nbx_widgets.io.copies.revision import Revision
 from nbx_widgets.io.corrected import columns_in_use
 from nbx_widgets.io.roles import match_column
@@ -70,16 +69,3 @@ def to_json(predictions: pd.DataFrame) -> str:
     rows = [{"id": plain_id(row_id), **cells} for row_id, cells in pairs]
     document = {"version": VERSION, **predictions.attrs, "predictions": rows}
     return json.dumps(document, indent=2, default=str) + "\n"
-
-
-def to_csv(table: Table, predictions: pd.DataFrame) -> copies.Copy:
-    return copies.to_csv(_without_data(table, predictions))
-
-
-def to_excel(table: Table, predictions: pd.DataFrame) -> copies.Copy:
-    return copies.to_excel(_without_data(table, predictions))
-
-
-def _without_data(table: Table, predictions: pd.DataFrame) -> Revision:
-    rows = Revision(table, table.frame, private=table.hidden_columns, is_sent_on=True)
-    return beside(rows, predictions)

@@ -209,3 +209,14 @@ def test_a_workbook_with_macros_is_not_named_xlsx(predict, tmp_path, capsys):
     assert predict(orders(with_macros), "--output out.xlsx") == 2
     assert "End the name in .xlsm" in capsys.readouterr().err
     assert not (tmp_path / "out.xlsx").exists()
+
+
+def test_the_command_has_the_choices_of_the_screen(predict, tmp_path, capsys):
+    assert predict(b"phone;text\n+44 20;win\n", "--format exact") == 0
+    assert capsys.readouterr().out.splitlines()[1].startswith("+44 20;win;")
+    assert predict(as_parquet(RECORDS), "--format exact") == 2
+    assert "Add --output" in capsys.readouterr().err
+    assert predict(as_parquet(RECORDS), "--format exact --output out.parquet") == 0
+    assert parquet.read_table(tmp_path / "out.parquet")["predicted"].to_pylist() == ["spam", "ham"]
+    assert predict(orders(), "--output out.xlsx") == 0
+    assert "Leaves out the hidden column salary" in capsys.readouterr().err

@@ -1,7 +1,5 @@
 """Review's state, and its actions: going through a queue, and review sheets."""
 
-from nbx_widgets.work.decisions import Decision
-
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -21,6 +19,7 @@ from nbx_widgets.ui.pages.review.queues import QUEUES, Candidates, Queue
 from nbx_widgets.ui.state import edits, lists, navigation
 from nbx_widgets.ui.state.state import Job, Message, PageState, Rows, State, remembered
 from nbx_widgets.work import review_sheet
+from nbx_widgets.work.decisions import Decision
 from nbx_widgets.work.record import File
 
 PAGE = 12
