@@ -180,6 +180,7 @@ def plain_repeats(data: Dataset) -> Ints:
     cells = data.rows_as_written(rows).drop(
         columns=[data.id_column, data.label_column], errors="ignore"
     )
+    cells = cells.set_axis(rows).join(data.hidden_cells(rows))
     texts = cells.map(lambda cell: " ".join(cell_text(cell).split()))
     keys = pd.Series(zip(data.truths[rows], *(column for _, column in texts.items()), strict=True))
     repeats: Ints = rows[keys.duplicated().to_numpy(bool)]

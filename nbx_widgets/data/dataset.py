@@ -209,6 +209,10 @@ class Dataset:
                 frame[name] = np.fromiter(cells, dtype=object, count=len(rows))
         return frame
 
+    def hidden_cells(self, rows: Ints) -> pd.DataFrame:
+        """Return the cells of these rows that a workbook hides, and `frame` therefore lacks."""
+        return pd.DataFrame(index=rows)
+
     def for_programs(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Copy some rows, with a file's numbers in plain notation: 1234.5 for "1.234,5 €"."""
         return rows

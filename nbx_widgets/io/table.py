@@ -516,6 +516,10 @@ class LoadedData(Dataset):
         options["missing_labels"] = sorted(self.missing_labels) or None
         return {name: value for name, value in options.items() if value is not None}
 
+    def hidden_cells(self, rows: Ints) -> pd.DataFrame:
+        names = [name for name in self.source.hidden_columns if name not in self.frame.columns]
+        return self.examples.frame[names].reset_index(drop=True).reindex(rows, fill_value="")
+
     def showing(self, names: Sequence[str]) -> "LoadedData":
         """Put hidden columns back into unedited data, for a fitted model that names them."""
         hidden = self.examples.frame.columns.difference(self.frame.columns)

@@ -104,6 +104,8 @@ def model_with_table(source: Any, data: LoadedData, weights: Any = None) -> Mode
     `weights` may name a column.
     """
     source = as_estimator(source)
+    named = fitted_names(source, list(data.examples.frame.columns)) or ()
+    data = data.showing([*map(str, named), *([weights] if isinstance(weights, str) else [])])
     frame = _as_pandas_reads_it(source, data)
     weight_column = match_column(frame.columns, weights) if isinstance(weights, str) else None
     if isinstance(weights, str) and weight_column is None:

@@ -21,7 +21,6 @@ from nbx_widgets.data.columns import notation_of, number_in
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.types import Floats, Ints, Label
-from nbx_widgets.io.table import LoadedData
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
@@ -111,13 +110,9 @@ def fingerprints_of(data: Dataset) -> Fingerprints | None:
     """Hash unedited data; None if its rows are elsewhere, or are a matrix without cells."""
     if data.edit_obstacle or not data.featurizer.columns.keys() <= set(data.frame.columns):
         return None
-    # A short hash of a hidden column would give it away to anyone who tries its likely values.
-    left_out = {*data.featurizer.columns, data.label_column, data.id_column, *hidden_columns(data)}
+    # The frame lacks hidden columns, whose values could be guessed from a short hash.
+    left_out = {*data.featurizer.columns, data.label_column, data.id_column}
     return Fingerprints.of(data, [name for name in data.frame.columns if name not in left_out])
-
-
-def hidden_columns(data: Dataset) -> frozenset[str]:
-    return data.source.hidden_columns if isinstance(data, LoadedData) else frozenset()
 
 
 def _has_ids(data: Dataset) -> bool:

@@ -150,9 +150,10 @@ def readings_for(
         with suppress(NbxError):  # this week's file may lack last week's sheet
             yield _load(saved, *_read_again(saved, data, options), {})
     wanted = [saved.label_column, *saved.columns]
-    if lacking := [name for name in wanted if name not in data.frame.columns]:
+    columns = {*data.frame.columns, *data.hidden_cells(np.arange(0)).columns}
+    if lacking := [name for name in wanted if name not in columns]:
         raise other_data(saved, file_name, f"the column {lacking[0]!r}")
-    id_column = saved.id_column if saved.id_column in data.frame.columns else None
+    id_column = saved.id_column if saved.id_column in columns else None
     kinds = {name: column.kind for name, column in data.featurizer.columns.items()}
     has_label = data.label_column == saved.label_column
     if has_label and kinds == saved.columns and id_column in (None, data.id_column):
@@ -187,8 +188,6 @@ def _matches(saved: Identity, data: LoadedData, is_upload: bool) -> Iterator[Mat
         table, options = _read_again(saved, data, saved.options)
     if again := _loaded_as(saved, table, options):
         yield Match(again)
-    if saved.options is not None:  # which no release that misread wrote
-        return
     wanted = saved.label_column, saved.columns, saved.training_rows
     for earlier in earlier_readings(table, *wanted):
         if before := _loaded_as(saved, earlier, options | {"queries": None, "links": None}):

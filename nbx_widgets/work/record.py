@@ -53,7 +53,8 @@ class PackedTable:
         return cls(file.name, options, b64encode(file.content).decode())
 
     def read(self) -> Table:
-        return read_table(b64decode(self.content), Reading.among(self.options), name=self.name)
+        table = read_table(b64decode(self.content), Reading.among(self.options), name=self.name)
+        return replace(table, uncomputed={})  # an earlier release took those cells as empty
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
 import xlsxwriter
 
 from nbx_widgets.data.columns import notation_of, number_in
@@ -23,10 +24,9 @@ from nbx_widgets.data.schema.notation import read_cell
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.formats import read_table
-from nbx_widgets.io.table import Reading, Table
+from nbx_widgets.io.table import LoadedData, Reading, Table
 from nbx_widgets.views.wording import LINE_BREAK, shortened
 from nbx_widgets.work.decisions import Decision, by_row
-from nbx_widgets.work.fingerprints import hidden_columns
 from nbx_widgets.work.record import File
 
 VERSION = 1
@@ -65,7 +65,7 @@ def write(data: Dataset, suggestions: Mapping[int, Any]) -> bytes:
             cells, row_id = data.cells_of(row), data.id_of(row)
             shown = [row_id, None, data.label_of(row), suggested]
             shown += [cells.get(column.name) for column in columns]
-            key = _fingerprint(_sent_cells(data, cells), data.label_column, data.label_of(row))
+            key = _fingerprint(cells, data.label_column, data.label_of(row))
             shown += [None, f"nbx review {VERSION}:{key}:{row_id}"]
             for place, cell in enumerate(shown):
                 is_open = place == 1 or (line, headings[place]) == (1, _NAME)
@@ -135,8 +135,7 @@ class _Reader:
             labels += [edit.old_label for edit in mine.edits] if mine else []
             for version in (self._base, self._data):
                 cells = version.cells_of(row) if row < len(version.codes) else {}
-                # Earlier releases hashed hidden columns too.
-                for hashed, label in product((_sent_cells(version, cells), cells), labels):
+                for hashed, label in product((cells, _as_released(version, row, cells)), labels):
                     if _fingerprint(hashed, version.label_column, label) == line.fingerprint:
                         return row, cells | {version.label_column: label}
         rows = self._rows_by_fingerprint.get(line.fingerprint, [])  # the file may have been sorted
@@ -149,7 +148,7 @@ class _Reader:
     def _rows_by_fingerprint(self) -> dict[str, list[int]]:
         data, rows = self._base, dict[str, list[int]]()
         for row, cells in enumerate(data.frame.to_dict("records")):
-            sent = _sent_cells(data, {str(name): cell for name, cell in cells.items()})
+            sent = {str(name): cell for name, cell in cells.items()}
             rows.setdefault(_fingerprint(sent, data.label_column, data.label_of(row)), []).append(
                 row
             )
@@ -270,10 +269,12 @@ def _decision(data: Dataset, book: LabelBook, answer: object) -> Any:
     return None
 
 
-def _sent_cells(data: Dataset, cells: Mapping[str, object]) -> dict[str, object]:
-    """Leave out hidden columns, whose values could be guessed from a hash."""
-    hidden = hidden_columns(data) - {*data.featurizer.columns, data.label_column, data.id_column}
-    return {name: cell for name, cell in cells.items() if name not in hidden}
+def _as_released(data: Dataset, row: int, cells: Mapping[str, object]) -> Mapping[str, object]:
+    """Put hidden columns back in their places, as sheets of an earlier release hashed them too."""
+    if not (isinstance(data, LoadedData) and data.source.hidden_columns):
+        return cells
+    whole = {**data.hidden_cells(np.array([row])).loc[row], **cells}
+    return {name: whole[name] for name in data.source.frame.columns if name in whole}
 
 
 def _fingerprint(cells: Mapping[str, object], label_column: str, label: object) -> str:

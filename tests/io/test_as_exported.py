@@ -217,3 +217,9 @@ def test_a_word_in_rows_to_predict_is_missing(write, cells):
     assert "'tbc'. The first is in row 5 of new" in rows.warnings[0]
     with pytest.raises(nbx.NbxError, match="'red' in row 2"):
         read_new_rows(write("x\nred\nblue\n", "new"), data)
+
+
+def test_a_saved_model_reads_dates_as_its_data_did(write):
+    cells = ["12.01.55", "02.03.24"] * 3
+    model = nbx.explainer(loaded(write, cells, day_first=False), model="naive_bayes")
+    assert model.to_estimator().predict([{"x": cell} for cell in cells]).tolist() == list("ababab")

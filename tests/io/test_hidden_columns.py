@@ -1,12 +1,17 @@
 """A workbook's hidden columns are left out of the model and of what is sent on, unless named."""
 
+import base64
 import io
 import json
 import pickle
 import zipfile
 
+import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+
 import nbx_widgets as nbx
 from nbx_widgets.io.new_rows import read_new_rows
+from nbx_widgets.models.saved import model_with_table
 from tests.io.files import hiding, notes_of, workbook
 from tests.ui.screen import Screen, on_messages
 
@@ -84,3 +89,30 @@ def test_nothing_that_is_sent_on_holds_them(write):
     for content in map(unpacked, sent):
         assert b"cash" in content
         assert not [word for word in (b"salary", b"7710", b"secret") if word in content]
+
+
+def test_a_fitted_model_names_those_that_it_reads(write):
+    frame = pd.DataFrame(ROWS[1:], columns=ROWS[0])
+    fitted = DecisionTreeClassifier().fit(frame[["salary"]], frame["verdict"])
+    model = model_with_table(fitted, nbx.load(write(BOOK), "verdict"))
+    assert set(model.data.frame) == {"text", "salary", "verdict"}
+
+
+def test_a_test_set_goes_into_saved_work_without_them(write):
+    def opened():
+        return Screen(nbx.dashboard(write(BOOK), label="verdict"))
+
+    screen = opened()
+    rows = [[code, f"{text} again", *others] for code, text, *others in ROWS[1:]]
+    screen.add_test_set("test.xlsx", hiding([ROWS[0], *rows], "A", "C", "E"))
+    name, work = screen.export("Work in progress")
+    packed = io.BytesIO(base64.b64decode(json.loads(work)["test"]["content"]))
+    assert list(pd.read_excel(packed, engine="openpyxl")) == ["text", "verdict"]
+    assert opened().open_work(name, work).go("Model").text("scores") == screen.text("scores")
+
+
+def test_rows_that_differ_only_in_them_are_no_plain_repeats(write):
+    rows = [*ROWS, ROWS[1], ROWS[2], ["another", *ROWS[3][1:]]]
+    screen = Screen(nbx.dashboard(write(hiding(rows, "A", "C", "E")), label="verdict")).go("Review")
+    screen.press("Duplicates")
+    assert screen.has("Remove the 2 plain repeats")

@@ -248,7 +248,7 @@ def test_next_weeks_file_is_offered_the_work_on_this_weeks():
 
 
 def test_a_released_autosave_folder_is_carried_to_a_changed_file(autosave):
-    shutil.copytree(Path(__file__).parents[1] / "released/autosave", autosave)
+    shutil.copytree(Path(__file__).parents[1] / "released/uploads/plain", autosave)
     heading, *rows = next(autosave.glob("*.nbx-upload")).read_bytes().splitlines(keepends=True)
     screen = uploaded("june.csv", b"".join([heading, b"app is slow,tech\n", *rows[::-1]]))
     screen.press("Data", "header")

@@ -31,6 +31,7 @@ def test_a_colleagues_file_is_one_step_that_counts_agreements_and_holds_conflict
     assert "3 decisions: 1 the same as yours, and 1 in conflict" in screen.message
     assert_like(screen, [(MESSAGES[0][0], "ham"), *MESSAGES[1:6], ("win cash now", "spam")])
     table = changes(screen)
+    assert "without the 1 to settle" in screen.text("header")
     assert sorted((row["row"], row["new"], row["by"], row["status"]) for row in table) == [
         ("1", "ham", "reviewer", "applied"),
         ("2", "ham", "'=owner", "to settle: in conflict"),

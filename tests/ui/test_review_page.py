@@ -150,6 +150,14 @@ def test_rows_that_differ_in_a_column_that_is_left_out_are_no_plain_repeats():
     assert screen.dashboard.data.to_frame().name.tolist() == list("abcdefghijklmn")
 
 
+def test_undo_brings_each_row_back_into_sight():
+    screen = on_tickets().go("Review")
+    before = queued(screen)
+    for name in ["Accept"] * 4 + ["Undo"] * 4:
+        screen.press(name)
+    assert queued(screen) == before
+
+
 def test_one_record_adds_a_list(monkeypatch):
     last_two = Queue("last", "Last rows", "The newest.", lambda state: Candidates(np.array([6, 5])))
     monkeypatch.setattr("nbx_widgets.ui.pages.review.actions.QUEUES", [*QUEUES, last_two])

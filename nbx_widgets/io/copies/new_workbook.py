@@ -162,7 +162,8 @@ def _typed(revision: Revision, column: str, text: str) -> SheetValue:
     """Read a file's cell as a number or a date, where that is beyond doubt."""
     notation = revision.notations.get(column)
     with suppress(Unreadable, ValueError):
-        if isinstance(notation, NumberNotation) and not LONG_INTEGER.fullmatch(text):
+        is_kept = LONG_INTEGER.fullmatch(text) or text in getattr(notation, "gaps", ())
+        if isinstance(notation, NumberNotation) and not is_kept:
             return SheetValue(notation.read(text), _number_format(notation))
         if revision.read_from == "Excel" and (moment := _READ_DATE.fullmatch(text)):
             return SheetValue((datetime if moment[1] else date).fromisoformat(text))

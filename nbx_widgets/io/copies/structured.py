@@ -116,6 +116,9 @@ class _RecordEditor:
             for parent in parents:
                 inner[parent] = inner.get(parent) or {}
                 inner = inner[parent]
+            is_label = name not in self._revision.joints and not isinstance(cell, list)
+            if is_label and isinstance(example, list):  # ["spam"] was read as spam
+                cell = [cell] if cell_text(cell) else []
             inner[key] = stored_like(example, cell, self._revision.notations.get(name))
         return row
 

@@ -46,7 +46,10 @@ _RECORDS: dict[str, tuple[type, str]] = {
         "mark before after group decimals is_fraction is_single magnitudes",
     ),
     "magnitudes": (Magnitudes, "low middle high"),
-    "date notation": (DateNotation, "is_duration day_first zone pattern"),
+    "date notation": (
+        DateNotation,
+        "is_duration day_first zone pattern first_year dots_month_first",
+    ),
     # How a built-in model reads rows
     "featurizer": (Featurizer, "columns features slots counts_tokens preprocessor"),
     "standard preprocessor": (
@@ -119,8 +122,8 @@ def from_plain(value: Any) -> Any:
             return None
         if kind in _LINKS:
             return _LINKS[kind]
-        build, names = _RECORDS[kind]
-        fields = {name: walk(item[name]) for name in names.split()}
+        build, names = _RECORDS[kind]  # a field that was added later has its default
+        fields = {name: walk(item[name]) for name in names.split() if name in item}
         return build(**fields) if is_dataclass(build) else build(*fields.values())
 
     return converted(value, built)

@@ -145,6 +145,10 @@ def _on_its_data(state: State, earlier: Earlier) -> State:
     content = _content(copy, f"No copy of {source.name} could be kept")
     draft = Draft(source.name, content, label=source.label, separator=source.separator)
     draft = draft.read_with(**source.options)
+    if draft.table is not None and not {source.label, *source.kinds} <= {None, *draft.table.frame}:
+        draft = draft.read_with(
+            encoding="cp1252"
+        )  # which an earlier release took any code page for
     draft = replace(draft, label=source.label, chosen=source.kinds, is_number=source.is_number)
     return opened(state, draft)
 

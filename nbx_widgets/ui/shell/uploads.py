@@ -3,8 +3,10 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.demos import demo_named
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io import copies
 from nbx_widgets.io.new_rows import NewRows, read_new_rows, read_test_rows
 from nbx_widgets.models.model import Model
 from nbx_widgets.ui.pages.model.actions import choose_source
@@ -13,6 +15,7 @@ from nbx_widgets.ui.shell import earlier, saving
 from nbx_widgets.ui.state import edits, lists, navigation
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.state import State, remembered
+from nbx_widgets.views.report.predictions import rows_to_send
 from nbx_widgets.work.identity import Identity
 from nbx_widgets.work.record import (
     File,
@@ -139,6 +142,16 @@ def is_same_data(state: State, draft: Draft) -> bool:
     return is_same_sheet and draft.renamed_from(source.table).get(str(source.label)) == draft.label
 
 
+def _packed(draft: Draft, data: Dataset) -> PackedTable:
+    """Pack a test set for saved work. That is sent on, so it must not hold hidden columns."""
+    assert draft.table is not None
+    content, options = draft.content, draft.options
+    if (revision := rows_to_send(draft.table, data)).private:
+        content = copies.to_excel(revision).content
+        options = {name: options[name] for name in options.keys() - {"sheet", "header_row"}}
+    return PackedTable.of(File(draft.name, content), options)
+
+
 def open_draft(state: State) -> State:
     draft = state.view.draft
     if draft is None:  # a second click that was already on its way
@@ -151,7 +164,7 @@ def open_draft(state: State) -> State:
             return use_rows(navigation.close_drawer(state), draft.name, rows)
         page = "review" if state.view.page == "review" else "model"
         state = navigation.open_page(navigation.close_drawer(state), page)
-        upload = PackedTable.of(File(draft.name, draft.content), draft.options)
+        upload = _packed(draft, state.choices.base.data)
         state = edits.using(state, test=rows).amending(test_upload=upload)
         return choose_source(state.viewing(walk=None), "test")
     fresh = earlier.opened(state, draft)

@@ -9,6 +9,7 @@ from nbx_widgets.io.copies import Form
 from nbx_widgets.io.copies.revision import Revision
 from nbx_widgets.io.corrected import revision_of
 from nbx_widgets.ui.state.state import State, remembered
+from nbx_widgets.work.decisions import to_settle
 
 
 class FileChoice(NamedTuple):
@@ -58,11 +59,14 @@ def offering(state: State, revision: Revision, form: Form, ending: str, name: st
 
 
 def corrected_choices(state: State) -> list[FileChoice]:
-    def choices() -> list[FileChoice]:
-        revision = revision_of(state.data)
-        return file_choices(revision, "Corrected data", "Your rows, with your edits", "Exact copy")
+    purpose = "Your rows, with your edits"
+    if unsettled := len(to_settle(state.choices.waiting)):
+        purpose += f", but without the {unsettled:,} to settle"
 
-    return remembered(state.data, "file choices", choices)
+    def choices() -> list[FileChoice]:
+        return file_choices(revision_of(state.data), "Corrected data", purpose, "Exact copy")
+
+    return remembered(state.data, ("file choices", purpose), choices)
 
 
 def save_corrected(state: State, form: Form) -> State:

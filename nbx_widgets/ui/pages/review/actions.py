@@ -25,6 +25,7 @@ from nbx_widgets.work.record import File
 PAGE = 12
 SEARCH = "review"  # the name of the list
 _SIMILAR = 3
+_MOST_PINS = 200
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,14 @@ def as_walk(state: State, found: Candidates) -> Rows:
 
 def decide(state: State, decision: Callable[..., State], *value: object) -> State:
     """Pin the rows on screen, and then make a decision."""
-    start = state.of(ReviewState).cursor // PAGE * PAGE
-    seen = tuple(pending(state).rows[start : start + PAGE].tolist())
-    return decision(state.updating(ReviewState, pinned=seen, pinned_from=start), *value)
+    review = state.of(ReviewState)
+    start = review.cursor // PAGE * PAGE
+    seen = pending(state).rows[start : start + PAGE].tolist()
+    # Rows that were decided lately keep their pins, so that Undo brings them back into sight.
+    before = review.pinned if review.pinned_from == start else ()
+    kept = {*seen, *before[-_MOST_PINS:]}
+    pinned = tuple(row for row in dict.fromkeys([*before, *seen]) if row in kept)
+    return decision(state.updating(ReviewState, pinned=pinned, pinned_from=start), *value)
 
 
 def unsuggested(found: Candidates) -> Ints:
