@@ -8,6 +8,7 @@ import pandas as pd
 
 from tests.ui.screen import MESSAGES, on_messages
 from tests.ui.tables import as_csv, assert_like, on_tickets, tickets
+from tests.ui.test_predict_page import column
 
 
 def relabelled(screen, name, labels):
@@ -31,7 +32,8 @@ def test_a_colleagues_file_is_one_step_that_counts_agreements_and_holds_conflict
     assert "3 decisions: 1 the same as yours, and 1 in conflict" in screen.message
     assert_like(screen, [(MESSAGES[0][0], "ham"), *MESSAGES[1:6], ("win cash now", "spam")])
     table = changes(screen)
-    assert "without the 1 to settle" in screen.text("header")
+    screen.press("Export", "header")
+    assert "lacks 1 decision to settle" in screen.text("header")
     assert sorted((row["row"], row["new"], row["by"], row["status"]) for row in table) == [
         ("1", "ham", "reviewer", "applied"),
         ("2", "ham", "'=owner", "to settle: in conflict"),
@@ -75,4 +77,4 @@ def test_uploading_next_weeks_file_keeps_the_columns_the_work_and_the_rows_on_pr
     screen.press("Change the columns")
     screen.choose("Kind of age", "Leave out")
     screen.press("Explain this data")
-    assert "5 rows" in screen.go("Predict").text("predict")
+    assert column(screen.go("Predict"), "text") == tickets(count=5, seed=3).text.tolist()

@@ -61,7 +61,7 @@ def offering(state: State, revision: Revision, form: Form, ending: str, name: st
 def corrected_choices(state: State) -> list[FileChoice]:
     purpose = "Your rows, with your edits"
     if unsettled := len(to_settle(state.choices.waiting)):
-        purpose += f", but without the {unsettled:,} to settle"
+        purpose += f". It lacks {counted(unsettled, 'decision')} to settle"
 
     def choices() -> list[FileChoice]:
         return file_choices(revision_of(state.data), "Corrected data", purpose, "Exact copy")
