@@ -143,7 +143,8 @@ def with_work(
             f"{file.name}: {counted(count, 'decision')} to settle {'is' if count == 1 else 'are'} "
             f"skipped. Open it in the dashboard, under Review. {summary(fit) or ''}".strip()
         )
-    return Explainer(model, restored.cut_off), notes
+    decided = frozenset(row for edit in restored.edits if edit.kind != "add" for row in edit.rows)
+    return Explainer(model, restored.cut_off, decided), notes
 
 
 def opened(

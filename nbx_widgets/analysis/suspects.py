@@ -4,6 +4,7 @@ The instant ranking asks the model, and the thorough one a committee. docs/metho
 """
 
 from collections import deque
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from nbx_widgets.analysis.confidence import FEWEST_ROWS, held_out
 from nbx_widgets.data.arrays import largest
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.tags import several_labels_note, tags_of
-from nbx_widgets.data.types import Bools, Floats, Ints
+from nbx_widgets.data.types import Bools, Floats, Ints, RowId
 from nbx_widgets.errors import NbxError, listed
 from nbx_widgets.models.built_in.committee import parts_of
 from nbx_widgets.models.model import Model
@@ -33,6 +34,13 @@ class Suspects(NamedTuple):
     is_doubted: Bools  # whether the suggestion is likelier than what is given
     excused: Ints = _NO_ROWS  # rows that the model gets wrong, but cannot judge
     notes: tuple[str, ...] = ()  # on why
+
+    def without(self, data: Dataset, ids: Collection[RowId]) -> "Suspects":
+        if not ids:
+            return self
+        stays = np.array([row not in ids for row in data.ids_of(self.rows)], dtype=bool)
+        rows, given, suggested, scores, is_doubted = (column[stays] for column in self[:5])
+        return Suspects(rows, given, suggested, scores, is_doubted, *self[5:])
 
 
 def ranked_suspects(model: Model) -> Suspects:

@@ -158,10 +158,11 @@ def suspects(
         raise NbxError("Give a FILE, or try --demo proteins.")
     arguments = arguments_from(file, options)
     check_output(output, arguments)
-    model = _explainer(arguments).model
+    explainer = _explainer(arguments)
+    model = explainer.model
     if validation_of(model).obstacle and not thorough:
         raise NbxError("Suspect labels need a model that can hold rows out. Try --thorough.")
-    ranking = ranking_of(model, thorough=thorough)
+    ranking = ranking_of(model, thorough=thorough).without(model.data, explainer.decided)
     if form == "text":
         result = _rendered(suspects_export.report(model, ranking, top or 20, thorough), output)
     else:

@@ -49,6 +49,7 @@ class Explainer:
 
     model: Model
     cut_off: float | None = None  # from saved work: below this confidence, a row needs a person
+    decided: frozenset[RowId] = frozenset()  # likewise: rows that are suspects no longer
 
     def __repr__(self) -> str:
         return f"<Explainer: {self.model!r}>"
@@ -309,7 +310,7 @@ class Explainer:
             thorough: Whether to train several built-in models and rank by all their opinions. The
                 score is then the surprise of the given label, in bits.
         """
-        ranking = ranking_of(self.model, thorough=thorough)
+        ranking = ranking_of(self.model, thorough=thorough).without(self.data, self.decided)
         warn(ranking.notes, depth=1)
         return suspects.suspects(self.model, ranking)
 
@@ -372,7 +373,7 @@ class Explainer:
                 "Measure edits against edit() with no arguments."
             )
             warn([moved], depth=1)
-        return Explainer(edited(self.model, edits), self.cut_off)
+        return Explainer(edited(self.model, edits), self.cut_off, self.decided)
 
 
 def _listed(items: Any) -> list[Any]:

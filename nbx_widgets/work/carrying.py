@@ -81,6 +81,7 @@ class Carrier:
 
     def carry(self, decisions: Sequence[tuple[Decision, int | None]]) -> list[Decision]:
         """Find each decision's row. Each comes with its position in the earlier version."""
+        originals = [each.was if each.reason == "changed" else None for each, _ in decisions]
         decisions = [
             (decision if position is None else replace(decision, was=self._old[position]), position)
             for decision, position in decisions
@@ -94,18 +95,29 @@ class Carrier:
         arrivals = Counter(paired(self._new.cells, self._new.labels).tolist())
         arrivals.subtract(paired(self._old.cells, self._old.labels).tolist())
         carried = []
-        for decision, position in decisions:
+        for (decision, position), original in zip(decisions, originals, strict=True):
             if decision.is_added_row:
                 carried.append(self._added(decision, arrivals))
             elif decision.was:
                 found = self._carried(decision, position, altered[self._kind_of(decision.was)])
-                carried.append(_no_bolder(found, decision))
+                carried.append(
+                    self._judged_again(found, original) if original else _no_bolder(found, decision)
+                )
             elif decision.edits[0].feature:
                 is_there = bool(resolve(self._data, decision.edits))
                 carried.append(replace(decision, reason=None if is_there else "done"))
             else:  # nothing is known by which to find its row
-                carried.append(decision.waiting("done" if decision.reason == "done" else "gone"))
+                carried.append(
+                    replace(decision, rows=()) if decision.is_closed else decision.waiting("gone")
+                )
         return carried
+
+    def _judged_again(self, found: Decision, original: Fingerprint) -> Decision:
+        """Compare a row that had changed with what it was at first, as it may have changed back."""
+        decision = replace(found, was=original)
+        if not found.is_held:
+            return decision
+        return self._on_row(replace(decision, reason=None), self._data.position(found.rows[0]))
 
     def _kind_of(self, row: Fingerprint) -> Hashable:
         return row.cells, row.label, row.others if self._by_others else 0
@@ -141,6 +153,8 @@ class Carrier:
             return self._on_row(decision, equal[0])
         if altered and len(same) <= same_before - altered and self._shows(decision):
             return decision.waiting("done")
+        if len(alike) == was.equals[0] == 1:  # in other columns, so it may even be another row
+            return replace(decision.waiting("changed", self._ids[alike[0]]), was=None)
         candidates = (self._ids[row] for row in (same or alike)[:_MOST_CANDIDATES])
         return decision.waiting("ambiguous", *candidates) if alike else decision.waiting("gone")
 
@@ -203,6 +217,8 @@ def _no_bolder(found: Decision, before: Decision) -> Decision:
     """What was done needs no settling, and what waited for the user never applies by itself."""
     if before.reason == "done" and found.reason is not None:
         return before
+    if before.reason == "overruled":
+        return replace(before, rows=found.rows if found.reason == "overruled" else (), was=None)
     if before.is_held and not found.is_held:
         return replace(found, was=None)
     return found

@@ -10,8 +10,9 @@ from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.formula_escape import escape_formula
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.work.decisions import Decision, by_row
+from nbx_widgets.work.record import excerpt_of
 
-_HEADINGS = "row", "decision", "column", "old", "new", "suggested", "by", "at", "status"
+_HEADINGS = "row", "decision", "column", "old", "new", "suggested", "by", "at", "status", "excerpt"
 _STATUS = {
     None: "applied",
     "conflict": "to settle: in conflict",
@@ -19,6 +20,7 @@ _STATUS = {
     "ambiguous": "to settle: it cannot be told from other rows",
     "gone": "to settle: the row is gone",
     "done": "already in the file",
+    "overruled": "overruled",
 }
 
 
@@ -31,10 +33,12 @@ def changes_csv(data: Dataset, edits: Sequence[Edit], waiting: Sequence[Decision
         row = decision.rows[0] if len(decision.rows) == 1 else None
         is_in_file = row is not None and row in data.frame.index
         cells = data.cells_of(data.position(row), list(decision.cells)) if is_in_file else {}
+        excerpt = excerpt_of(data, data.position(row)) if is_in_file else decision.excerpt
+        name = decision.row_name if row is None else row
         for edit in decision.edits:
             about = "yes" if edit.suggested else "", "; ".join(edit.by), edit.at
             for change in _changes(data, edit, cells):
-                line = row, *change, *about, _STATUS[decision.reason]
+                line = name, *change, *about, _STATUS[decision.reason], excerpt
                 writer.writerow(escape_formula(cell_text(cell)) for cell in line)
             cells = cells | dict(edit.cells)
     text = file.getvalue()
@@ -48,7 +52,7 @@ def _changes(data: Dataset, edit: Edit, old: Mapping[str, object]) -> Iterator[t
     elif edit.kind in ("keep", "remove"):
         kept = edit.old_label if edit.kind == "keep" else None
         yield edit.kind, data.label_column, edit.old_label, kept
-    elif edit.label is not None:
+    elif edit.label not in (None, edit.old_label):
         yield (
             "add" if edit.kind == "add" else "relabel",
             data.label_column,

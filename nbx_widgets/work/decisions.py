@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, NamedTuple, TypeAlias
@@ -20,6 +20,7 @@ Reason: TypeAlias = Literal[
     "ambiguous",  # its row cannot be told from others
     "gone",
     "done",  # the file holds it already. It is kept, since the next file may not.
+    "overruled",  # the user chose otherwise. It is kept, since a colleague may send it again.
 ]
 
 
@@ -34,6 +35,7 @@ class Decision:
     was: Fingerprint | None = None
     old_cells: Mapping[str, int] = field(default_factory=dict)  # hashes of those that it edits
     excerpt: str = ""
+    row_name: str = ""  # its row's id, where rows have ids, for when the row is no longer found
     source: str = field(default="", compare=False)  # the file that it came in
     places: tuple[int, ...] = field(default=(), compare=False)  # of its edits, among all edits
 
@@ -43,8 +45,13 @@ class Decision:
 
     @property
     def is_held(self) -> bool:
-        """Whether it waits for the user on one known row."""
-        return self.reason in ("conflict", "changed")
+        """Whether it belongs to one known row, but is not applied."""
+        return bool(self.rows) and self.reason in ("conflict", "changed", "overruled")
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether it neither applies nor waits for the user."""
+        return self.reason in ("done", "overruled")
 
     @property
     def is_removal(self) -> bool:
@@ -73,9 +80,7 @@ class Decision:
         return self.edits[-1].by
 
     def waiting(self, reason: Reason, *rows: RowId) -> "Decision":
-        """Set it aside. One that waits on a single row from now on belongs to that row."""
-        waiting = replace(self, reason=reason, rows=rows)
-        return replace(waiting, was=None) if waiting.is_held else waiting
+        return replace(self, reason=reason, rows=rows)
 
 
 def by_row(edits: Sequence[Edit], source: str = "") -> list[Decision]:
@@ -123,7 +128,7 @@ def to_settle(decisions: Iterable[Decision]) -> list[list[Decision]]:
     """Group the decisions that wait for the user: all those on one row stand side by side."""
     groups: dict[Hashable, list[Decision]] = {}
     for place, decision in enumerate(decisions):
-        if decision.reason not in (None, "done"):
+        if decision.reason is not None and not decision.is_closed:
             groups.setdefault(_row_of(decision) or place, []).append(decision)
     return list(groups.values())
 
@@ -158,6 +163,10 @@ def combine(*sides: Sequence[Decision]) -> Combined:
             groups.setdefault(key, []).append(decision)
     decisions, agreements, conflicts = list[Decision](), 0, 0
     for group in groups.values():
+        overruled, group = _without_overruled(group)
+        decisions += overruled
+        if not group:
+            continue
         distinct = _distinct(group)
         agreements += len(distinct) < len(group) and distinct[0].reason is None
         is_disputed = len(distinct) > 1 or distinct[0].reason == "conflict"
@@ -183,6 +192,32 @@ def _in_order(sides: Sequence[Sequence[Decision]]) -> Iterator[list[Decision]]:
 
 def _when(decision: Decision) -> tuple[str, str]:
     return decision.edits[0].at or "", repr((decision.rows, decision.outcome, decision.by))
+
+
+def _without_overruled(group: Sequence[Decision]) -> tuple[list[Decision], list[Decision]]:
+    """Split a row's decisions into the overruled, and the others that do not repeat those."""
+    overruled = {(each.outcome, each.by): each for each in group if each.reason == "overruled"}
+
+    def is_repeat(decision: Decision) -> bool:
+        before = overruled.get((decision.outcome, decision.by))
+        # A sheet gets a new time whenever it is read. One made anew on screen is no repeat.
+        return bool(before and (decision.source or decision.edits[-1].at == before.edits[-1].at))
+
+    others = [each for each in group if each.reason != "overruled"]
+    new = [each for each in others if not is_repeat(each)]
+    if not new and len({each.outcome for each in others}) > 1:  # each side overruled the other
+        return [], others
+    return list(overruled.values()), new
+
+
+def overruling(waiting: Iterable[Decision], rows: Collection[RowId]) -> tuple[Decision, ...]:
+    """Close the decisions that wait on these rows."""
+    return tuple(
+        replace(each, reason="overruled", was=None)
+        if each.is_held and each.rows[0] in rows
+        else each
+        for each in waiting
+    )
 
 
 def _distinct(group: Sequence[Decision]) -> list[Decision]:

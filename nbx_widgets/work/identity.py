@@ -66,8 +66,8 @@ class Identity:
         other = Identity.of(data)
         kinds = ", ".join(f"{name} ({kind})" for name, kind in list(self.columns.items())[:12])
         reasons = {
-            "training_rows": f"{self.training_rows:,} training rows, not {other.training_rows:,}",
             "label_column": f"the label {self.label_column!r}, not {other.label_column!r}",
+            "training_rows": f"{self.training_rows:,} training rows, not {other.training_rows:,}",
             "columns": f"the feature columns {kinds}",
             "id_column": f"its rows named by {self.id_column or 'their number'}",
             "separator": f"{self.separator!r} between tokens",

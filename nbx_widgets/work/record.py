@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, cast, get_args
 
 from nbx_widgets.caching import weak_cache
-from nbx_widgets.data.columns import notation_of
+from nbx_widgets.data.columns import holds_tokens, notation_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.edit import Edit, EditKind
 from nbx_widgets.data.features import Changes
@@ -28,7 +28,7 @@ from nbx_widgets.work.identity import Identity
 from nbx_widgets.work.migrations import VERSION, migrated
 
 FORMAT = "nbx_widgets work"
-_EXCERPT_COLUMNS = 6
+_EXCERPT_COLUMNS, _EXCERPT_LENGTH = 12, 120
 
 Record = TypeVar("Record")
 
@@ -171,7 +171,7 @@ class Work:
     @property
     def size(self) -> int:
         """How many decisions it holds."""
-        return len(self.edits) + sum(decision.reason != "done" for decision in self.waiting)
+        return len(self.edits) + sum(not decision.is_closed for decision in self.waiting)
 
 
 def write_work(work: Work, data: Dataset) -> bytes:
@@ -240,9 +240,16 @@ def _position(data: Dataset, row: RowId) -> int | None:
 
 def excerpt_of(data: Dataset, row: int) -> str:
     """Quote the start of a row, by which a person knows it once it has changed or gone."""
-    names = list(data.featurizer.columns)[:_EXCERPT_COLUMNS]
-    cells = data.cells_of(row, names)
-    return shortened(" · ".join(filter(None, (cell_text(cells[name]) for name in names))), 120)
+    return quoted_cells(data, data.cells_of(row, list(data.featurizer.columns)[:_EXCERPT_COLUMNS]))
+
+
+def quoted_cells(data: Dataset, cells: Mapping[str, object]) -> str:
+    parts = (
+        text if holds_tokens(column.kind) else f"{name} {text}"
+        for name, column in list(data.featurizer.columns.items())[:_EXCERPT_COLUMNS]
+        if (text := " ".join(cell_text(cells.get(name)).split()))
+    )
+    return " · ".join(shortened(part, _EXCERPT_LENGTH) for part in parts)
 
 
 def _old_cells(data: Dataset, row: int, names: Iterable[str]) -> dict[str, int]:

@@ -10,6 +10,7 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.edit import Edit, resolve
 from nbx_widgets.data.edits.rows import fresh_ids
 from nbx_widgets.data.features import Changes
+from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError, counted
@@ -102,14 +103,20 @@ def _carried(work: Work, data: Dataset, file_name: str, is_upload: bool) -> Fit:
         if carrier.difference.same or not old.size:
             break
     else:
-        raise other_data(work.data, file_name, "no row in common with this")
+        reason, ids = "no row in common with this", work.data.id_column
+        advice = (
+            f". If only the ids differ, delete the column {ids!r} from this file" if ids else ""
+        )
+        raise other_data(work.data, file_name, reason + advice)
 
     def traced(decision: Decision) -> tuple[Decision, int | None]:
         is_placed = decision.rows and (decision.reason is None or decision.is_held)
         trace = work.traces.get(json_key(decision.rows[0])) if is_placed else None
         if trace is None or decision.is_held:
             return decision, trace and trace.position
-        return replace(decision, excerpt=trace.excerpt, old_cells=trace.old_cells), trace.position
+        name = cell_text(decision.rows[0]) if old.has_ids else ""
+        known = replace(decision, excerpt=trace.excerpt, old_cells=trace.old_cells, row_name=name)
+        return known, trace.position
 
     before = [*by_row(work.edits), *work.waiting]
     carried = carrier.carry(list(map(traced, before)))
@@ -146,7 +153,8 @@ def summary(fit: Fit) -> str | None:
         return None
     changed = "" if rows.changed is None else f"{rows.changed:,} changed, "
     carried = counted(len(by_row(fit.work.edits)), "decision")
-    done = f", {fit.done:,} already in the file" if fit.done else ""
+    in_file = sum(decision.reason == "done" for decision in fit.work.waiting)
+    done = f", {in_file:,} already in the file" if in_file else ""
     return (
         f"{counted(rows.new, 'new row')}, {changed}{rows.gone:,} gone; "
         f"{carried} carried over{done}, {pending:,} to settle."
@@ -222,7 +230,7 @@ class _Translation:
     def _decision(self, decision: Decision) -> Decision:
         edits = tuple(self._edit(replace(edit, rows=())) or edit for edit in decision.edits)
         rows = tuple(row for row in map(self._row, decision.rows) if row is not None)
-        reason = decision.reason if rows or not decision.rows else "gone"
+        reason = decision.reason if rows or decision.is_closed or not decision.rows else "gone"
         return replace(decision, edits=edits, rows=rows, reason=reason)
 
     def _edit(self, edit: Edit) -> Edit | None:

@@ -25,9 +25,9 @@ from nbx_widgets.data.schema.numbers import NumberNotation
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.formats import read_table
 from nbx_widgets.io.table import LoadedData, Reading, Table
-from nbx_widgets.views.wording import LINE_BREAK, shortened
+from nbx_widgets.views.wording import LINE_BREAK
 from nbx_widgets.work.decisions import Decision, by_row
-from nbx_widgets.work.record import File
+from nbx_widgets.work.record import File, quoted_cells
 
 VERSION = 1
 MOST_ROWS = 300
@@ -108,8 +108,8 @@ def sheet_decisions(file: File, base: Dataset, data: Dataset, made: Sequence[Edi
     lines = _lines(table, data)
     name = next((line.name for line in lines if line.name), "")  # one entry serves for all rows
     for line in lines:
-        if decision := reader.decision(line._replace(name=line.name or name), answers.unused):
-            answers.decisions.append(decision)
+        signed = line._replace(name=line.name or name)
+        answers.decisions.extend(reader.decisions(signed, answers.unused))
     if not any(answers):
         raise NbxError(f"{file.name} has no decisions. Fill in “{_DECISION}”, and save the file.")
     if all(reader.find(line)[0] is None for line in lines):
@@ -154,7 +154,7 @@ class _Reader:
             )
         return rows
 
-    def decision(self, line: _Line, unused: list[str]) -> Decision | None:
+    def decisions(self, line: _Line, unused: list[str]) -> list[Decision]:
         row, sent = self.find(line)
         old = sent.get(self._data.label_column, _decision(self._data, self._book, line.label))
         typed = line.answer
@@ -165,15 +165,14 @@ class _Reader:
         if typed is not None and label is None:
             unused.append(f"{line.row_id} ({cell_text(typed)[:40]})")
         cells = self._retyped_cells(line, sent, unused) if row is not None else {}
-        if not cells and (label is None or (label == old and typed is not line.answer)):
-            return None
+        is_answered = label is not None and (label != old or typed is line.answer)
         by = (line.name,) if line.name else ()
         edit = Edit("change", (), old if label is None else label, cells, at=self._now, by=by)
         if label is REMOVE:
             edit = replace(edit, kind="remove", label=None, cells={})
         if row is None:
-            return self._without_row(line, replace(edit, old_label=old))
-        return self._on_row(row, edit, sent)
+            return self._without_row(line, replace(edit, old_label=old), is_answered, unused)
+        return [self._on_row(row, edit, sent)] if is_answered or cells else []
 
     def _on_row(self, row: int, edit: Edit, sent: Mapping[str, object]) -> Decision:
         row_id, base = self._data.id_of(row), self._base
@@ -191,18 +190,38 @@ class _Reader:
             edit = replace(edit, kind="keep", label=None)
         return Decision((edit,), (row_id,), source=self._source)
 
-    def _without_row(self, line: _Line, edit: Edit) -> Decision:
-        excerpt = shortened(" · ".join(map(cell_text, line.cells.values())), 120)
-        decision, base = Decision((edit,), excerpt=excerpt, source=self._source), self._base
+    def _without_row(
+        self, line: _Line, edit: Edit, is_answered: bool, unused: list[str]
+    ) -> list[Decision]:
+        base = self._base
+        name = line.row_id if base.id_column else ""
+        excerpt = quoted_cells(base, line.cells)
+        decision = Decision((edit,), excerpt=excerpt, row_name=name, source=self._source)
+        answers = [decision] if is_answered else []
         if rows := self._rows_by_fingerprint.get(line.fingerprint):
-            return decision.waiting("ambiguous", *map(base.id_of, rows))
+            return [each.waiting("ambiguous", *map(base.id_of, rows)) for each in answers]
+        if (row := self._changed_row(line)) is None:
+            return [each.waiting("gone") for each in answers]
+        cells = base.cells_of(row)
+        differing = self._retyped_cells(line, cells, unused)
+        if _fingerprint(cells, base.label_column, edit.old_label) == line.fingerprint:
+            # Only its label has changed, so the colleague typed whatever else differs.
+            decision = replace(decision, excerpt=quoted_cells(base, cells))
+            answers = [] if differing and edit.kind == "change" else answers
+        elif _fingerprint(cells | differing, base.label_column, edit.old_label) == line.fingerprint:
+            differing = {}  # the sheet's cells are as they were sent
+        if differing and edit.kind == "change":  # where that is not known, both are offered
+            answers.append(replace(decision, edits=(replace(edit, cells=differing),)))
+        return [each.waiting("changed", base.id_of(row)) for each in answers]
+
+    def _changed_row(self, line: _Line) -> int | None:
         with suppress(NbxError):
-            row = base.position(line.row_id)
-            cells = base.cells_of(row)
+            row = self._base.position(line.row_id)
+            cells = self._base.cells_of(row)
             is_alike = all(_is_same(cell, cells.get(name)) for name, cell in line.cells.items())
-            if base.id_column or (line.cells and is_alike):
-                return decision.waiting("changed", base.id_of(row))
-        return decision.waiting("gone")
+            if self._base.id_column or (line.cells and is_alike):
+                return row
+        return None
 
     def _retyped_cells(
         self, line: _Line, sent: Mapping[str, object], unused: list[str]

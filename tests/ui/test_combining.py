@@ -46,6 +46,28 @@ def test_a_colleagues_file_is_one_step_that_counts_agreements_and_holds_conflict
     assert (screen.edits(), screen.has("To settle")) == (before, False)
 
 
+def test_a_conflict_that_was_settled_stays_so_on_both_sides_and_next_week():
+    theirs = relabelled(on_tickets(), "reviewer", {"t1-0": "legal"})
+    screen, sent = relabelled(on_tickets(), "owner", {"t1-0": "press"}), theirs.export("Work in")
+    screen.open_work(*sent).go("Review").press("To settle")
+    screen.press("Use this on row t1-0: Relabel as press")
+    settled = screen.export("Work in")
+    next_week = on_tickets(tickets()[:-1][::-1]).open_work(*settled)
+    for each in (screen.open_work(*sent), theirs.open_work(*settled), next_week.open_work(*sent)):
+        statuses = [(row["new"], row["status"]) for row in changes(each)]
+        assert statuses == [("press", "applied"), ("legal", "overruled")]
+
+
+def test_a_conflict_that_each_side_settled_its_own_way_is_one_again():
+    screens = {name: relabelled(on_tickets(), name, {"t1-0": name}) for name in ("legal", "press")}
+    files = [screen.export("Work in") for screen in screens.values()]
+    for (name, screen), other in zip(screens.items(), files[::-1], strict=True):
+        screen.open_work(*other).go("Review").press("To settle")
+        screen.press(f"Use this on row t1-0: Relabel as {name}")
+    screen = screens["legal"].open_work(*screens["press"].export("Work in"))
+    assert (screen.edits(), screen.has("To settle (1)")) == ([], True)
+
+
 def test_a_decision_on_a_row_that_has_changed_waits_until_it_is_chosen():
     work = relabelled(on_tickets(), "", {"t1-0": "legal", "t1-1": "legal"}).export("Work in")
     frame = tickets().drop("t1-1")
@@ -53,7 +75,8 @@ def test_a_decision_on_a_row_that_has_changed_waits_until_it_is_chosen():
     screen = on_tickets(frame).open_work(*work)
     assert "0 new rows, 1 changed, 1 gone; 0 decisions carried over, 2 to settle" in screen.message
     screen.go("Review").press("To settle (2)")
-    assert f"Was: {tickets().text['t1-0']}" in screen.text("review")
+    assert f"Was: {tickets().text['t1-0']}. Now: another text." in screen.text("review")
+    assert [row["row"] for row in changes(screen)] == ["t1-0", "t1-1"]
     screen.press("Use this")
     screen.press("Drop the decision")
     labels = screen.dashboard.data.to_frame().team

@@ -109,7 +109,7 @@ def test_two_sheets_that_disagree_stand_side_by_side(screen):
     second = signed(sheet_of(screen, {"7": "spam", "1": "ham", "3": "remove"}), "second reviewer")
     send_back(screen, first)
     send_back(screen, second)
-    assert "1 had been decided the same way here, and 2 another way" in screen.message
+    assert "agrees with decisions here on 1 row, and differs on 2" in screen.message
     sides = [re.sub(r", \d{4}-.*", "", side) for side in screen.texts("side")]
     assert sorted(sides) == [
         "Keep as spamfirst reviewer",
@@ -138,6 +138,25 @@ def test_a_text_that_was_corrected_in_the_sheet_is_applied(screen):
     send_back(screen, as_it_is(sheet))
     assert "1 corrected" in screen.message
     assert_like(screen, [*MESSAGES[:6], ("team lunch now", "ham")])
+
+
+@pytest.mark.parametrize(
+    ("now", "typed", "sides"),
+    [
+        (("win cash now", "spam"), "win less", ["Relabel as spam; text: “win less”"]),
+        (("win more", "ham"), "win less", ["Relabel as spam", "Relabel as spam; text: “win less”"]),
+        (("win more", "ham"), "win cash now", ["Relabel as spam"]),
+    ],
+)
+def test_a_correction_is_offered_though_the_file_has_changed_its_row(now, typed, sides):
+    def opened(frame):
+        table = frame.rename_axis("id").reset_index()
+        return Screen(nbx.dashboard(table, label="label", text="text", id="id")).go("Review")
+
+    sheet, later = sheet_of(opened(messages()), {"7": "spam"}), messages()
+    sheet["E2"], later.loc[7] = typed, now
+    send_back(screen := opened(later), as_it_is(sheet))
+    assert sorted(side.partition("review.xlsx")[0] for side in screen.texts("side")) == sides
 
 
 def test_an_answer_that_is_no_label_is_named_and_left_alone(screen):

@@ -7,7 +7,7 @@ import pytest
 
 import nbx_widgets as nbx
 from nbx_widgets.public.explainer import Explainer
-from nbx_widgets.work.record import File, read_work
+from nbx_widgets.work.record import File, read_work, write_work
 from nbx_widgets.work.restoring import open_work
 from tests.ui.screen import MESSAGES, messages, on_messages
 from tests.ui.tables import refit
@@ -23,7 +23,7 @@ def model_of(frame):
 
 
 def test_the_edits_are_made_again():
-    restored = open_work(stored(1), model_of(messages()))
+    restored, _ = open_work(stored(1), model_of(messages()))
     rows = [*MESSAGES[:5], ("win cash now", "spam"), ("=1+1 voucher", "offer")]
     expected = refit([(text.replace("team", ""), label) for text, label in rows])
     found = Explainer(restored.model).explain("lunch").probabilities.to_dict()
@@ -36,7 +36,7 @@ def test_the_model_the_threshold_and_the_test_set_come_back():
     screen.add_test_set("later.csv", b"text,label\nwin a prize,spam\nlunch at noon,ham\n")
     screen.wait().choose("Built-in model", "Logistic regression")
     screen.go("Explain").option("Threshold", "30")
-    model = open_work(File(*screen.export("Work in progress")), model_of(messages())).model
+    model = open_work(File(*screen.export("Work in progress")), model_of(messages()))[0].model
     assert (model.name, model.threshold, len(model.test)) == ("Logistic regression", 0.3, 2)
 
 
@@ -45,11 +45,16 @@ def test_other_data_is_refused():
         open_work(stored(2), model_of(messages()[1:]))
 
 
-def test_a_released_file_is_written_back_as_it_was_read():
-    def in_order(content):
-        pairs = json.loads(content, object_pairs_hook=lambda pairs: pairs)
-        return [(key, value) for key, value in pairs if key != "model"]
+def test_a_released_file_loses_nothing_when_it_is_written_as_the_latest_version():
+    def assert_holds(new, old):
+        if isinstance(old, dict):
+            for key, value in old.items():
+                assert_holds(new[key], value)
+        elif isinstance(old, list):
+            for pair in zip(new, old, strict=True):
+                assert_holds(*pair)
+        else:
+            assert new == old
 
-    released = json.loads(stored(2).content)
-    released["place"]["locked"] = None  # like "model", a key that came later
-    assert in_order(read_work(stored(2)).to_json()) == in_order(json.dumps(released))
+    written = write_work(read_work(stored(2)), model_of(messages()).data)
+    assert_holds(json.loads(written), json.loads(stored(2).content) | {"version": 3})

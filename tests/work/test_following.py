@@ -174,6 +174,19 @@ def test_a_row_that_comes_back_gets_its_decision():
     assert screen_with(WEEK, True).open_work("w.json", saved(without)).edits() == ["Row r0: a → b."]
 
 
+@pytest.mark.parametrize(
+    "change", [{"text": "garbled"}, {"label": "c"}], ids=lambda change: next(iter(change))
+)
+def test_one_bad_export_does_not_strand_a_decision(change):
+    content = saved(screen_with(WEEK, True, MADE[:1]))
+    for _ in range(2):
+        bad = screen_with([WEEK[0]._replace(**change), *WEEK[1:]], True).open_work("w", content)
+        assert (bad.edits(), bad.has("To settle (1)")) == ([], True)
+        content = saved(bad)
+    mended = screen_with(WEEK, True).open_work("w.json", content)
+    assert (mended.edits(), mended.has("To settle")) == (["Row r0: a → b."], False)
+
+
 def passengers(**columns):
     names = [f"name {at}" for at in range(8)]
     table = {"name": names, "deck": list("xxxxyyyy"), "saved": list("aabbaabb"), **columns}
@@ -281,7 +294,8 @@ def test_the_commands_take_work(week_one, write, capsys):
     assert main(["predict", *given, "--queries", str(write("text\nhello\n", "new.csv"))]) == 0
     assert capsys.readouterr().out.splitlines()[0].endswith("needs a person")
     assert main(["suspects", *given, "--format", "csv", "--top", "1"]) == 0
-    assert capsys.readouterr().out.splitlines()[1].startswith("1,tech,billing")
+    first = capsys.readouterr().out.splitlines()[1]
+    assert first.split(",")[0] != "1"  # now the worst label, but it has been decided on
     assert main(["explain", *given, "--row", "1", "--format", "json"]) == 0
     assert json.loads(capsys.readouterr().out)["row"]["label"] == "tech"
     assert main(["explain", *given, "--row", "1", "--output", str(week_one)]) == 2

@@ -72,13 +72,14 @@ def guarded_cells(revision: Revision) -> int:
 
 def cautions(form: Form, revision: Revision) -> list[str]:
     """Say what a copy will lack of the user's workbook, in a sentence each."""
-    if form == "xlsx" and (content := _own_workbook(revision)):
-        return WorkbookCopy(content, revision).cautions()
     found, file = [], revision.table.origin
     is_from_workbook = form == "xlsx" and file is not None and file.format == "Excel"
     is_left_out = revision.is_sent_on or not is_from_workbook
-    if is_left_out and (hidden := sorted(revision.private)):
-        found.append(f"Leaves out the hidden column{'s' * (len(hidden) > 1)} {listed(hidden, 3)}.")
+    if hidden := sorted(revision.private):
+        fate, noun = "Leaves out" if is_left_out else "Holds", "columns" if hidden[1:] else "column"
+        found.append(f"{fate} the hidden {noun} {listed(hidden, 3)}.")
+    if form == "xlsx" and (content := _own_workbook(revision)):
+        return [*found, *WorkbookCopy(content, revision).cautions()]
     if is_from_workbook:
         found.append("Values only: no other sheets, formulas or formatting.")
         if file and not is_xlsx(file.content) and not revision.is_sent_on:

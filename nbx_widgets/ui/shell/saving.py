@@ -181,7 +181,7 @@ def _added(state: State, fit: Fit, name: str) -> tuple[State, str]:
         test = read_test_rows(work.test.read(), state.choices.base.data)
         state = edits.using(state, test=test).amending(test_upload=work.test)
     sentences = [
-        f"Added {name}, with {counted(sum(each.reason != 'done' for each in theirs), 'decision')}: "
+        f"Added {name}, with {counted(sum(not each.is_closed for each in theirs), 'decision')}: "
         f"{both.agreements:,} the same as yours, and {both.conflicts:,} in conflict.",
         summary(fit),
     ]

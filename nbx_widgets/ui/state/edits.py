@@ -21,7 +21,15 @@ from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.state import navigation
 from nbx_widgets.ui.state.explaining import as_edited, restated, settled
 from nbx_widgets.ui.state.state import Job, State, remembered
-from nbx_widgets.work.decisions import Combined, Decision, as_edits, by_row, combine, waiting_among
+from nbx_widgets.work.decisions import (
+    Combined,
+    Decision,
+    as_edits,
+    by_row,
+    combine,
+    overruling,
+    waiting_among,
+)
 
 # The row form's own field. A column's field has the prefix, so no column can be taken for it.
 LABEL_FIELD, CELL_PREFIX = "label", "cell "
@@ -141,10 +149,8 @@ def make(state: State, *edits: Edit) -> State:
     made = resolve(state.data, [signed(state, edit) for edit in edits])
     rows = {row for edit in made for row in edit.rows}
     # To decide on a row anew settles what was waiting on it.
-    waiting = [
-        each for each in state.choices.waiting if not (each.is_held and each.rows[0] in rows)
-    ]
-    after = set_work(state.viewing(popup=None), state.work + made, tuple(waiting))
+    waiting = overruling(state.choices.waiting, rows)
+    after = set_work(state.viewing(popup=None), state.work + made, waiting)
     if state.view.page != "explain" or state.view.listed or not state.model.labels:
         return after
     # The rows under the graph may have pushed the verdict out of sight.

@@ -177,8 +177,8 @@ def apply_sheet(state: State, file: File) -> State:
     ]
     if both.agreements or both.conflicts:
         lines.append(
-            f"Of those, {both.agreements:,} had been decided the same way here, and "
-            f"{both.conflicts:,} another way."
+            f"It agrees with decisions here on {counted(both.agreements, 'row')}, and differs on "
+            f"{both.conflicts:,}."
         )
     if lost := sum(decision.reason is not None for decision in decisions):
         lines.append(f"{counted(lost, 'row')} had changed or gone since the sheet was made.")

@@ -11,7 +11,8 @@ from nbx_widgets.ui.kit.table import label_text
 from nbx_widgets.ui.state import edits
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.views.wording import joined, row_summary, shortened, value_text
-from nbx_widgets.work.decisions import Decision, to_settle
+from nbx_widgets.work.decisions import Decision, overruling, to_settle
+from nbx_widgets.work.record import excerpt_of
 
 NAME = "settle"
 _PAGE = 6
@@ -52,7 +53,8 @@ def use(state: State, name: str, side: int, row: RowId) -> State:
         # The row may have another label by now than the one that was kept, or left as it was.
         made = [replace(made[-1], kind="change", label=decision.label, cells=decision.cells)]
     made = list(resolve(state.data, made) or resolve(state.data, [_as_kept(made[-1])]))
-    return edits.set_work(state, (*state.work, *made), _without(state, group))
+    waiting = overruling(_without(state, [decision]), decision.rows if decision.is_held else ())
+    return edits.set_work(state, (*state.work, *made), waiting)
 
 
 def _as_kept(edit: Edit) -> Edit:
@@ -60,7 +62,10 @@ def _as_kept(edit: Edit) -> Edit:
 
 
 def drop(state: State, name: str) -> State:
-    return edits.set_work(state, state.work, _without(state, _group_named(state, name)))
+    group = _group_named(state, name)
+    if group and group[0].is_held:
+        return edits.set_work(state, state.work, overruling(state.choices.waiting, group[0].rows))
+    return edits.set_work(state, state.work, _without(state, group))
 
 
 def drop_gone(state: State) -> State:
@@ -98,12 +103,11 @@ def _item(state: State, group: Sequence[Decision]) -> Node:
         for row in (first.rows if first.reason == "ambiguous" else ())
     ]
     reason = "changed" if any(each.reason == "changed" for each in group) else str(first.reason)
-    before = [_row_as_it_was(each) for each in group if each.reason == "changed" and each.excerpt]
+    before = [_difference(state, each) for each in group if each.reason == "changed"]
     return el(
         ".item.unsettled",
         heading,
-        before[:1],
-        el("p.muted", _WHY[reason]),
+        el("p.muted", _WHY[reason], before[:1]),
         el(".bar.sides", sides, spacer(), link(leave, Do(drop, name))),
         candidates,
         key=name,
@@ -124,7 +128,21 @@ def _id(row_id: RowId) -> Node:
 def _row_as_it_was(decision: Decision) -> Node:
     old, text = decision.edits[0].old_label, decision.excerpt or "a row"
     label = None if old is None else el("span.chip", value_text(old))
-    return el(".bar.nowrap", el("span.name.grows.muted", f"Was: {text}", title=text), label)
+    name = _id(decision.row_name) if decision.row_name else None
+    return el(".bar.nowrap", el("span.name.grows.muted", f"Was: {text}", title=text), label, name)
+
+
+def _difference(state: State, decision: Decision) -> str:
+    """Quote what differs in a changed row, as far as its excerpt shows."""
+    data, old = state.choices.base.data, decision.edits[0].old_label
+    row = data.position(decision.rows[0])
+    was, now = (text.split(" · ") for text in (decision.excerpt, excerpt_of(data, row)))
+    gone, new = [part for part in was if part not in now], [part for part in now if part not in was]
+    if old is not None and old != data.label_of(row):
+        gone, new = [*gone, f"label {value_text(old)}"], [*new, f"label {label_text(state, row)}"]
+    if not (gone or new):
+        return " The change is in a part that is not shown."
+    return f" Was: {' · '.join(gone) or '(empty)'}. Now: {' · '.join(new) or '(empty)'}."
 
 
 def _what(decision: Decision) -> str:
