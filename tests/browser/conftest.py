@@ -137,4 +137,6 @@ def mail(screen):
     upload(screen, "Open your own file", "mail.csv", content.encode())
     choose(screen, "Kind of id", "Name of the row")
     press(screen, "Explain this data")
+    if screen.get_by_role("alert").count():  # the last test's work was carried over
+        press(screen, "Undo")
     return screen
