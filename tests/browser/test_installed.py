@@ -59,7 +59,8 @@ def lend_byte_code(environment):
     theirs = environment / ours.relative_to(sys.prefix)
     for compiled in ours.rglob("__pycache__/*.pyc"):
         folder = theirs / compiled.parent.relative_to(ours)
-        if folder.parent.is_dir():
+        # A wheel may bring its own, which uv links into both environments.
+        if folder.parent.is_dir() and not (folder / compiled.name).exists():
             folder.mkdir(exist_ok=True)
             shutil.copy(compiled, folder)
 
