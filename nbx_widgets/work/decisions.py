@@ -83,7 +83,7 @@ class Decision:
         return replace(self, reason=reason, rows=rows)
 
 
-def by_row(edits: Sequence[Edit], source: str = "") -> list[Decision]:
+def by_row(edits: Sequence[Edit]) -> list[Decision]:
     """Gather edits into decisions."""
     groups: dict[Hashable, list[tuple[int, Edit]]] = {}
     for place, edit in enumerate(edits):
@@ -95,7 +95,6 @@ def by_row(edits: Sequence[Edit], source: str = "") -> list[Decision]:
         Decision(
             tuple(edit for _, edit in group),
             group[0][1].rows,
-            source=source,
             places=tuple(place for place, _ in group),
         )
         for group in groups.values()

@@ -7,7 +7,6 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
@@ -17,7 +16,7 @@ import xlsxwriter
 
 from nbx_widgets.data.columns import notation_of, number_in
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.edits.edit import Edit
+from nbx_widgets.data.edits.edit import Edit, timestamp
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.schema.notation import read_cell
@@ -124,7 +123,7 @@ class _Reader:
         self._base, self._data, self._source = base, data, source
         self._book = LabelBook.of(data)
         self._made = {each.rows[0]: each for each in by_row(made) if each.rows}
-        self._now = datetime.now(UTC).isoformat(timespec="seconds")
+        self._now = timestamp()
 
     def find(self, line: _Line) -> tuple[int | None, dict[str, object]]:
         """Return the position of a line's row, and the cells that the sheet was made from."""
@@ -187,7 +186,7 @@ class _Reader:
             edit = replace(edit, cells=seen | edit.cells)
         edit = replace(edit, old_label=base.label_of(row))
         if edit.kind == "change" and edit.label == edit.old_label and not edit.cells:
-            edit = replace(edit, kind="keep", label=None)
+            edit = edit.as_keep()
         return Decision((edit,), (row_id,), source=self._source)
 
     def _without_row(

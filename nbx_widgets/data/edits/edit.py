@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cache
 from itertools import count, islice
 from typing import Any, Literal
@@ -36,6 +37,15 @@ class Edit:
     old_label: Label | None = field(default=None, compare=False)  # `resolve` fills it in
     at: str | None = field(default=None, compare=False, repr=False)  # in UTC, as ISO 8601
     by: tuple[str, ...] = field(default=(), compare=False, repr=False)  # all who made or agreed
+
+    def as_keep(self) -> "Edit":
+        """Return the decision to leave these rows as they are, by the same people at that time."""
+        return replace(self, kind="keep", label=None, cells={})
+
+
+def timestamp() -> str:
+    """Return the present time, as `Edit.at` holds it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def resolve(data: Dataset, edits: Sequence[Edit]) -> tuple[Edit, ...]:

@@ -4,11 +4,10 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Any
 
 from nbx_widgets.data.dataset import REMOVED
-from nbx_widgets.data.edits.edit import Edit, resolve, without_keeps
+from nbx_widgets.data.edits.edit import Edit, resolve, timestamp, without_keeps
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.notation import read_cell
@@ -163,7 +162,7 @@ def signed(state: State, edit: Edit) -> Edit:
     if edit.at is not None:
         return edit
     by = (state.view.author,) if state.view.author else ()
-    return replace(edit, at=datetime.now(UTC).isoformat(timespec="seconds"), by=by)
+    return replace(edit, at=timestamp(), by=by)
 
 
 def set_work(state: State, edits: tuple[Edit, ...], waiting: tuple[Decision, ...]) -> State:

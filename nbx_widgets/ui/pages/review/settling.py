@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from nbx_widgets.data.edits.edit import Edit, resolve
+from nbx_widgets.data.edits.edit import resolve
 from nbx_widgets.data.types import RowId
 from nbx_widgets.ui.kit.controls import button, link, page_of, spacer
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
@@ -52,13 +52,9 @@ def use(state: State, name: str, side: int, row: RowId) -> State:
     if not decision.is_removal:
         # The row may have another label by now than the one that was kept, or left as it was.
         made = [replace(made[-1], kind="change", label=decision.label, cells=decision.cells)]
-    made = list(resolve(state.data, made) or resolve(state.data, [_as_kept(made[-1])]))
+    made = list(resolve(state.data, made) or resolve(state.data, [made[-1].as_keep()]))
     waiting = overruling(_without(state, [decision]), decision.rows if decision.is_held else ())
     return edits.set_work(state, (*state.work, *made), waiting)
-
-
-def _as_kept(edit: Edit) -> Edit:
-    return replace(edit, kind="keep", label=None, cells={})
 
 
 def drop(state: State, name: str) -> State:
@@ -102,12 +98,12 @@ def _item(state: State, group: Sequence[Decision]) -> Node:
         el(".bar.nowrap", button(f"Use it on row {row}", Do(use, name, 0, row)), _row(state, row))
         for row in (first.rows if first.reason == "ambiguous" else ())
     ]
-    reason = "changed" if any(each.reason == "changed" for each in group) else str(first.reason)
-    before = [_difference(state, each) for each in group if each.reason == "changed"]
+    changed = next((each for each in group if each.reason == "changed"), None)
+    why = _WHY[str((changed or first).reason)]
     return el(
         ".item.unsettled",
         heading,
-        el("p.muted", _WHY[reason], before[:1]),
+        el("p.muted", why, _difference(state, changed) if changed else None),
         el(".bar.sides", sides, spacer(), link(leave, Do(drop, name))),
         candidates,
         key=name,
