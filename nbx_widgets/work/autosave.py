@@ -114,8 +114,8 @@ class Autosaver:
         elif named:
             problem = f"{named.path.name} is for the data that the dashboard started on"
         has_new_rules = now.decisions.rules not in ((None, None), self._start_rules)
-        edits, waiting, test, *_ = now.decisions
-        if not (edits or waiting or test or has_new_rules or now.upload):
+        edits, waiting, test, *_, dismissed = now.decisions
+        if not (edits or waiting or test or dismissed or has_new_rules or now.upload):
             if self._store and (path := self._paths.pop(now.work_id, None)):
                 self._store.delete(path)
             return SaveStatus()

@@ -116,6 +116,7 @@ class Decisions(NamedTuple):
     test: PackedTable | None
     cut_off: float | None
     threshold: float | None
+    dismissed: tuple[str, ...]
 
     @property
     def rules(self) -> tuple[float | None, float | None]:
@@ -142,24 +143,30 @@ class Work:
     waiting: tuple[Decision, ...] = ()  # those that are not applied
     includes: tuple[str, ...] = ()  # the `key` of each work that was combined into it
     author: str | None = None
+    dismissed: tuple[str, ...] = ()  # the keys of findings that the user called fine
+    is_thorough: bool = False  # whether suspects are ranked thoroughly
     # Only work that was read from a file has these two.
     rows: Mapping[str, Any] | None = None  # stored `Fingerprints`
     traces: Mapping[str, RowTrace] = field(default_factory=dict)  # by the JSON of a row's id
 
     @property
     def decisions(self) -> Decisions:
-        return Decisions(self.edits, self.waiting, self.test, self.cut_off, self.threshold)
+        return Decisions(
+            self.edits, self.waiting, self.test, self.cut_off, self.threshold, self.dismissed
+        )
 
     def is_within(self, other: "Work") -> bool:
         """Whether `other` is on the same data, and holds every decision of this work."""
-        settings = zip(self.decisions[2:], other.decisions[2:], strict=True)
         return (
             self.data.sha256 == other.data.sha256
             and self.data.label_column == other.data.label_column
             and self.data.columns == other.data.columns
             and self.edits == other.edits[: len(self.edits)]
             and all(decision in other.waiting for decision in self.waiting)
-            and all(ours in (None, theirs) for ours, theirs in settings)
+            and set(self.dismissed) <= set(other.dismissed)
+            and self.test in (None, other.test)
+            and self.cut_off in (None, other.cut_off)
+            and self.threshold in (None, other.threshold)
         )
 
     @cached_property
@@ -171,7 +178,8 @@ class Work:
     @property
     def size(self) -> int:
         """How many decisions it holds."""
-        return len(self.edits) + sum(not decision.is_closed for decision in self.waiting)
+        waiting = sum(not decision.is_closed for decision in self.waiting)
+        return len(self.edits) + waiting + len(self.dismissed)
 
 
 def write_work(work: Work, data: Dataset) -> bytes:
@@ -296,6 +304,8 @@ def read_work(file: File) -> Work:
             waiting=tuple(map(_decision, saved["waiting"])),
             includes=tuple(map(str, saved["includes"])),
             author=saved["author"] and str(saved["author"]),
+            dismissed=tuple(map(str, saved.get("dismissed", ()))),
+            is_thorough=bool(saved.get("is_thorough")),
             rows=saved["rows"],
             traces=traces,
         )

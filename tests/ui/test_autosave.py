@@ -51,6 +51,11 @@ def test_looking_around_writes_nothing(autosave):
     assert (screen.texts("saved"), autosave.exists()) == ([], False)
 
 
+def test_a_dismissed_finding_alone_is_saved_and_offered():
+    on_messages().dashboard._session.do(lambda state: state.choosing(dismissed=("leak text",)))
+    assert resumed(on_messages()).dashboard._session.state.choices.dismissed == ("leak text",)
+
+
 def test_edits_are_offered_and_never_made_unasked(autosave):
     first = accepted(on_messages())
     first.press("Keep")

@@ -101,3 +101,19 @@ def test_uploading_next_weeks_file_keeps_the_columns_the_work_and_the_rows_on_pr
     screen.choose("Kind of age", "Leave out")
     screen.press("Explain this data")
     assert column(screen.go("Predict"), "text") == tickets(count=5, seed=3).text.tolist()
+
+
+def test_dismissed_findings_and_the_thorough_ranking_are_saved_and_combined():
+    def choosing(screen, **choices):
+        screen.dashboard._session.do(lambda state: state.choosing(**choices))
+        return screen
+
+    theirs = choosing(on_messages(), dismissed=("leak a", "leak b"), is_thorough=True)
+    work = theirs.export("Work in")
+    for screen in (on_messages(), relabelled(on_messages(), "", {7: "spam"})):
+        choosing(screen, dismissed=("leak b", "leak c")).open_work(*work)
+        choices = screen.dashboard._session.state.choices
+        assert (sorted(choices.dismissed), choices.is_thorough) == (
+            ["leak a", "leak b", "leak c"],
+            True,
+        )

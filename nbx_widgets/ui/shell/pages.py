@@ -11,7 +11,6 @@ from nbx_widgets.ui.pages.model import view as model
 from nbx_widgets.ui.pages.model.actions import COMPARING
 from nbx_widgets.ui.pages.predict import view as predict
 from nbx_widgets.ui.pages.review import view as review
-from nbx_widgets.ui.pages.review.actions import SEARCHING
 from nbx_widgets.ui.state import edits
 from nbx_widgets.ui.state.state import Job, State
 
@@ -33,6 +32,7 @@ class Page:
     render: Callable[[State], Node] | None = None
     widget: Callable[[Dispatch], PageWidget] | None = None  # in place of `render`
     exports: Sequence[Callable[[State], Iterable[Node]]] = ()  # its entries under Export
+    jobs: Sequence[Job] = ()  # its long work, the most urgent first
 
 
 PAGES = [
@@ -47,8 +47,9 @@ PAGES = [
         title="Model",
         render=model.render,
         exports=[model.report_offer, model.model_offer],
+        jobs=[COMPARING],
     ),
-    Page(name="review", title="Review", render=review.render),
+    Page(name="review", title="Review", render=review.render, jobs=review.JOBS),
     Page(
         name="predict",
         title="Predict",
@@ -57,8 +58,6 @@ PAGES = [
     ),
 ]
 
-JOBS = [edits.HOLDING_OUT, SEARCHING, COMPARING]  # the most urgent first
-
 
 def page_named(name: str) -> Page:
     """Find a page. Saved work may name one that does not exist, and then gets the first."""
@@ -66,7 +65,10 @@ def page_named(name: str) -> Page:
 
 
 def next_job(state: State) -> Job | None:
-    return next((job for job in JOBS if job.steps_left(state)), None)
+    """Find the most urgent long work: holding rows out, then the open page's, then the rest."""
+    pages = [page_named(state.view.page), *PAGES]
+    jobs = [edits.HOLDING_OUT, *(job for page in pages for job in page.jobs)]
+    return next((job for job in jobs if job.steps_left(state)), None)
 
 
 def go_on(state: State, *_request: object) -> State:

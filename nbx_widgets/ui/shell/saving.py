@@ -78,6 +78,8 @@ def work_of(state: State) -> Work:
         waiting=choices.waiting,
         includes=choices.includes,
         author=state.view.author,
+        dismissed=choices.dismissed,
+        is_thorough=choices.is_thorough,
     )
 
 
@@ -173,6 +175,7 @@ def _added(state: State, fit: Fit, name: str) -> tuple[State, str]:
     theirs = [*by_row(work.edits), *work.waiting]
     theirs = [replace(each, source=each.source or name) for each in theirs]
     state, both = edits.combined_with(state, theirs)
+    state = _with_preferences(state, work)
     if state.choices.cut_off is None:
         state = state.amending(cut_off=work.cut_off)
     if state.model.threshold is None and state.model.capabilities.takes_threshold:
@@ -283,7 +286,16 @@ def _restored(state: State, work: Work) -> State:
         includes=work.includes,
         test_upload=work.test or state.choices.test_upload,
     )
-    return explaining.settled(state)
+    return explaining.settled(_with_preferences(state, work))
+
+
+def _with_preferences(state: State, work: Work) -> State:
+    """Add the findings that the work dismissed, and its wish for the thorough ranking."""
+    choices = state.choices
+    return state.amending(
+        dismissed=tuple(dict.fromkeys(choices.dismissed + work.dismissed)),
+        is_thorough=choices.is_thorough or work.is_thorough,
+    )
 
 
 def _explanation(model: Model, work: Work) -> Explanation:
@@ -377,7 +389,9 @@ class SaveHook:
         return Snapshot(
             work_id=choices.work_id,
             data=choices.base.data,
-            decisions=Decisions(state.work, choices.waiting, choices.test_upload, *rules),
+            decisions=Decisions(
+                state.work, choices.waiting, choices.test_upload, *rules, choices.dismissed
+            ),
             upload=upload.content if upload else None,
             upload_key=upload.key if upload else None,
             record=lambda: replace(

@@ -146,6 +146,8 @@ class Choices:
     second: Label | None = None
     look: Look = field(default_factory=Look)
     cut_off: float | None = None  # a prediction with a lower confidence goes to a person
+    dismissed: tuple[str, ...] = ()  # the keys of findings that the user called fine
+    is_thorough: bool = False  # the user asked for the thorough ranking of suspects
     edits: tuple[Edit, ...] = ()
     learnt: tuple[Edit, ...] = ()  # the edits that the model has
     waiting: tuple[Decision, ...] = ()  # decisions that are not applied, such as those to settle

@@ -35,6 +35,8 @@ from nbx_widgets.views.summary import error_text
 from nbx_widgets.views.wording import amount, row_summary, telling_columns
 from nbx_widgets.work.review_sheet import MOST_ROWS
 
+JOBS = [actions.SEARCHING]
+
 _RECENT = 20  # decisions
 _WAIT = "Copies of the model are being trained, to hold rows out. This list follows."
 _FEW = 2  # changes among the recent decisions; from there on, reviewing finds little
