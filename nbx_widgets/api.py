@@ -144,7 +144,7 @@ def with_work(
             f"skipped. Open it in the dashboard, under Review. {summary(fit) or ''}".strip()
         )
     decided = frozenset(row for edit in restored.edits if edit.kind != "add" for row in edit.rows)
-    return Explainer(model, restored.cut_off, decided), notes
+    return Explainer(model, restored.cut_off, decided, frozenset(restored.dismissed)), notes
 
 
 def opened(

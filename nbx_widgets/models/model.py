@@ -159,7 +159,7 @@ class Model(ABC):
 
     # Where it comes from
     unedited: "Model | None" = None
-    held_out_from: "Model | None" = None
+    held_out_from: "Model | None" = None  # or the one that it only adds features to
     without_rules: "Model | None" = field(default=None, init=False)  # what `using` copied
     left_out: Ints = field(default_factory=lambda: np.arange(0))  # held out, but still in `data`
     why_not_counted: str = "is no table of counts"  # follows its name
@@ -206,6 +206,13 @@ class Model(ABC):
     def settings(self, options: Mapping[str, Any] | None = None) -> Settings:
         """Return its settings, with a user's options checked and applied."""
         return Settings("gains")
+
+    def with_words_of(self, inputs: Sparse) -> Self:
+        """Return the model with a feature for each word that has a part in these rows.
+
+        Most models cannot read a word that they never saw, and so have them all.
+        """
+        return self
 
     def with_settings(self, settings: Settings) -> Self:
         """Return the model as it decides under some settings, which may hold a threshold."""

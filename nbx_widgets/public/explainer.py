@@ -50,6 +50,7 @@ class Explainer:
     model: Model
     cut_off: float | None = None  # from saved work: below this confidence, a row needs a person
     decided: frozenset[RowId] = frozenset()  # likewise: rows that are suspects no longer
+    dismissed: frozenset[str] = frozenset()  # likewise: the keys of findings that were called fine
 
     def __repr__(self) -> str:
         return f"<Explainer: {self.model!r}>"
@@ -373,7 +374,7 @@ class Explainer:
                 "Measure edits against edit() with no arguments."
             )
             warn([moved], depth=1)
-        return Explainer(edited(self.model, edits), self.cut_off, self.decided)
+        return Explainer(edited(self.model, edits), self.cut_off, self.decided, self.dismissed)
 
 
 def _listed(items: Any) -> list[Any]:

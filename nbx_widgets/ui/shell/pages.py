@@ -8,7 +8,6 @@ from nbx_widgets.ui.kit.elements import Node
 from nbx_widgets.ui.kit.surface import Dispatch
 from nbx_widgets.ui.pages.explain import view as explain
 from nbx_widgets.ui.pages.model import view as model
-from nbx_widgets.ui.pages.model.actions import COMPARING
 from nbx_widgets.ui.pages.predict import view as predict
 from nbx_widgets.ui.pages.review import view as review
 from nbx_widgets.ui.state import edits
@@ -47,7 +46,7 @@ PAGES = [
         title="Model",
         render=model.render,
         exports=[model.report_offer, model.model_offer],
-        jobs=[COMPARING],
+        jobs=model.JOBS,
     ),
     Page(name="review", title="Review", render=review.render, jobs=review.JOBS),
     Page(

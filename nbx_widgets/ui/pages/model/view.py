@@ -49,6 +49,8 @@ from nbx_widgets.views.report.markup import static_page
 from nbx_widgets.views.summary import data_summary, error_text, held_out_hint, threshold_note
 from nbx_widgets.views.wording import capitalised, share, slice_text
 
+JOBS = [actions.COMPARING]
+
 _NO_MATCH = "No row matches. Type a whole word, or a column, a sign such as = or >, and a value."
 _NO_ROWS = "There are no labelled rows to score it on."
 _ONLY_SEEN = "No score yet: the model may have been trained on all these rows. Add a test set."
