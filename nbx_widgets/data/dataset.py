@@ -82,12 +82,33 @@ class Dataset:
         return self.featurizer.features
 
     @property
+    def awaits_labels(self) -> bool:
+        """Whether it has fewer than the two labels that a model needs.
+
+        Until then its features are those of every row, labelled or not.
+        """
+        return len(self.labels) < 2 and self.targets is None and not self.featurizer.is_fixed
+
+    @property
+    def predicts_number(self) -> bool:
+        return not (self.labels or self.awaits_labels)
+
+    @property
     def has_rows(self) -> bool:
         """Whether there are training rows to look at."""
-        return bool(self.sizes.any())
+        return bool(self.sizes.any()) and not self.awaits_labels
 
     @property
     def why_no_rows(self) -> str:
+        if self.awaits_labels:
+            found = f"only one label, {self.labels[0]!r}" if self.labels else "no labels"
+            return Notice(
+                "{problem} Label some rows first: in the dashboard, or with rows_to_label and "
+                "edit.",
+                "no_model_yet",
+                problem=f"There is no model yet: {self.label_column!r} has {found}, and a model "
+                "needs two.",
+            )
         return Notice(
             "This needs the training rows. Pass them too: nbx.explainer(fitted, X, y).",
             "no_training_rows",
@@ -100,7 +121,13 @@ class Dataset:
 
     @property
     def why_not_editable(self) -> str | None:
-        return self.edit_obstacle or (None if self.has_rows else self.why_no_rows)
+        return self.edit_obstacle or (
+            None if self.has_rows or self.awaits_labels else self.why_no_rows
+        )
+
+    def need_editable(self) -> None:
+        if self.why_not_editable:
+            raise NbxError(self.why_not_editable)
 
     def need_rows(self) -> None:
         if not self.has_rows:
@@ -222,10 +249,13 @@ class Dataset:
         return np.flatnonzero(self.codes >= 0)
 
     @cached_property
+    def unlabelled_positions(self) -> Ints:
+        return np.flatnonzero(self.codes == UNLABELLED)
+
+    @cached_property
     def typical_positions(self) -> Ints:
         """The rows that say what is typical: the training rows or, with no label at all, X."""
-        is_unlabelled = self.codes == UNLABELLED
-        return self.training_positions if self.has_rows else np.flatnonzero(is_unlabelled)
+        return self.training_positions if self.has_rows else self.unlabelled_positions
 
     @cached_property
     def truths(self) -> Floats:
@@ -292,7 +322,7 @@ class Dataset:
 
     def notation_of(self, column: str) -> Notation | None:
         """Return the notation of a feature column, or of the number to predict."""
-        is_target = column == self.label_column and not self.labels
+        is_target = column == self.label_column and self.predicts_number
         return (
             self.target_notation if is_target else notation_of(self.featurizer.columns.get(column))
         )

@@ -55,6 +55,7 @@ _TEMPLATES = {
     "unsplit_script": "{problem} Put spaces between its words.",
     "no_reference_row": "{problem} This model came without one, so only Floor works.",
     "no_training_rows": "This needs the training rows. This model came without them.",
+    "no_model_yet": "{problem} Label some rows on Review.",
     "counts_only": "{problem}",
     "cannot_retrain": "{problem}",
 }

@@ -12,7 +12,14 @@ import numpy as np
 from nbx_widgets.data.columns import holds_tokens, notation_of
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
 from nbx_widgets.data.edits.labels import LabelBook
-from nbx_widgets.data.edits.rows import fresh_ids, grow, read_row, shrink, with_cells
+from nbx_widgets.data.edits.rows import (
+    fresh_ids,
+    grow,
+    read_row,
+    shrink,
+    with_cells,
+    with_unlabelled_rows_read_again,
+)
 from nbx_widgets.data.features import Changes, Query, with_rows
 from nbx_widgets.data.schema.cells import LISTS, MISSING, cell_text, column_name
 from nbx_widgets.data.schema.notation import example_of, read_cell, stored_like
@@ -113,19 +120,23 @@ def apply_edits(old: Dataset, edits: Sequence[Edit], *, keep_labels: bool = Fals
     if old.targets is not None and not keep_labels and not (codes >= 0).any():
         raise NbxError("This edit would leave no training row. Keep at least one.")
     is_fixed = keep_labels or old.targets is not None
-    survivors = np.arange(len(book.labels)) if is_fixed else book.survivors(codes)
+    survivors: Ints = np.arange(len(book.labels))
+    if not is_fixed:
+        survivors = book.survivors(codes, needs_two=not old.awaits_labels)
 
     queries = {row: _read(old, given, row) for row, given in contents.items()}
     cells = _new_cells(old, book, codes, queries, labels)
     # The matrix lacks what is new in an unlabelled row, as it was never learnt from.
-    queries |= {
-        r: old.query_of(r) for r in labels if r not in queries and old.codes[r] == UNLABELLED
-    }
+    for row in () if old.awaits_labels else labels:
+        if row not in queries and old.codes[row] == UNLABELLED:
+            queries[row] = old.query_of(row)
 
     grown = grow(old, (query for row, query in queries.items() if codes[row] >= 0))
     if grown is not old:
         queries = {row: grown.featurizer.encode(query.cells) for row, query in queries.items()}
     new = _with_rows(grown, codes, queries, cells)
+    if grown is not old:
+        new = with_unlabelled_rows_read_again(new)
     new = _with_labels(new, book, survivors)
     names = [name for edit in edits for name in _ignored_by(edit, old)]
     # A token may have come with cells that a later edit has replaced.

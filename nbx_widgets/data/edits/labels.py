@@ -54,22 +54,24 @@ class LabelBook:
         return self._loose[_key(value)]
 
     def _like_the_others(self, label: object) -> object:
-        if all(isinstance(known, str) for known in self.labels):
+        if all(isinstance(known, str) for known in self.labels) and (
+            self.labels or isinstance(label, str)
+        ):
             return cell_text(label).strip()
         if isinstance(label, str) and label.strip().removeprefix("-").isdecimal():
             return int(label)
         return label
 
-    def survivors(self, codes: Ints) -> Ints:
+    def survivors(self, codes: Ints, *, needs_two: bool) -> Ints:
         """The codes of the labels that still have a row, in their new order."""
         alive = np.flatnonzero(np.bincount(codes[codes >= 0], minlength=len(self.labels)))
-        if len(alive) < 2:
+        if len(alive) < 2 and needs_two:
             left = f"only the label {self.labels[alive[0]]!r}" if len(alive) else "no labelled row"
             raise NbxError(
                 f"This edit would leave {left}, and a classifier needs two labels. "
                 "Keep or add a row of another label."
             )
-        if alive[-1] < self._known_count:
+        if (alive < self._known_count).all():
             return alive
         return np.array(sorted(alive.tolist(), key=lambda code: _rank(self.labels[code])))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from nbx_widgets.data.arrays import with_slots
 from nbx_widgets.data.columns import Column, holds_tokens, joint_of, notation_of
@@ -15,7 +16,7 @@ from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.features import NO_FEATURE, Changes, Features, Query
 from nbx_widgets.data.schema.cells import Unreadable, cell_text
 from nbx_widgets.data.schema.notation import Notation
-from nbx_widgets.data.types import Ints, RowId
+from nbx_widgets.data.types import Bools, Ints, RowId
 from nbx_widgets.errors import NbxError
 
 
@@ -145,6 +146,35 @@ def shrink(data: Dataset, names: Sequence[str]) -> Dataset:
     owners = data.featurizer.owners
     if not (is_kept[owners] | (owners == NO_FEATURE)).any():
         raise NbxError("This edit would drop every feature. Keep at least one.")
+    columns = data.featurizer.columns
+    dropped = {(old.columns[f], columns[old.columns[f]].key(old.tokens[f])) for f in gone}
+    return _keeping(replace(data, dropped=data.dropped | dropped), is_kept)
+
+
+def without_unseen_tokens(data: Dataset) -> Dataset:
+    """Drop the tokens that no training row holds, as `load` would have. They may come back."""
+    features = data.features
+    is_kept = ~features.is_token
+    is_kept[features.of_slot[data.count_in(data.training_positions) > 0]] = True
+    has_cells = data.featurizer.columns.keys() <= set(data.frame.columns)
+    return _keeping(data, is_kept) if has_cells and is_kept.any() else data
+
+
+def with_unlabelled_rows_read_again(data: Dataset) -> Dataset:
+    """Give the rows without a label the slots that have been added since they were read."""
+    rows, columns = data.unlabelled_positions, data.featurizer.columns
+    names = [name for name in columns if name in data.frame and not notation_of(columns[name])]
+    if not (len(rows) and names):
+        return data
+    found = data.featurizer.count_all(data.frame.iloc[rows], names, float).tocoo()
+    places = rows[found.row].astype(found.col.dtype), found.col
+    counts = sparse.csr_array((found.data, places), shape=data.matrix.shape)
+    amounts = None if data.amounts is None else data.amounts.maximum(counts)
+    return replace(data, matrix=data.matrix + counts.astype(bool), amounts=amounts)
+
+
+def _keeping(data: Dataset, is_kept: Bools) -> Dataset:
+    old = data.features
     places, flags = np.where(is_kept, np.cumsum(is_kept) - 1, -1), is_kept.tolist()
     features = Features(
         list(compress(old.names, flags)),
@@ -156,10 +186,7 @@ def shrink(data: Dataset, names: Sequence[str]) -> Dataset:
             if is_kept[feature]
         },
     )
-    columns = data.featurizer.columns
-    dropped = {(old.columns[f], columns[old.columns[f]].key(old.tokens[f])) for f in gone}
     moves = _moves(old, features, places)
-    data = replace(data, dropped=data.dropped | dropped)
     return _moved(data, features, _moved_keys(data, moves), moves)
 
 
