@@ -36,7 +36,7 @@ def assign_folds(data: Dataset, before_edits: Ints | None = None) -> Ints:
     order = np.random.default_rng(_SEED).permutation(len(firsts))
     order = order[np.argsort(data.codes[firsts[order]], kind="stable")]
     by_group = np.argsort(order) % FOLDS
-    if before_edits is not None:
+    if before_edits is not None and (before_edits != NO_FOLD).any():
         earlier = np.pad(before_edits, (0, len(twins) - len(before_edits)), constant_values=NO_FOLD)
         by_group = np.where(earlier[firsts] == NO_FOLD, firsts % FOLDS, earlier[firsts])
     folds = np.full(len(twins), NO_FOLD)
@@ -246,6 +246,8 @@ def is_copy(model: Model) -> bool:
 
 
 def _can_learn(model: Model) -> bool:
+    if model.data.awaits_labels:
+        return True
     validation = validation_of(model)
     validation.settle()
     return model.capabilities.has_counts or (model.trainer is not None and validation.stands_in)
@@ -268,11 +270,13 @@ def edited(model: Model, edits: Sequence[Edit]) -> Model:
     """Return the model after edits. One for which no copy stands in keeps its parameters."""
     if not without_keeps(edits):
         return model
-    model.data.need_rows_in_memory()
+    model.data.need_editable()
     data, unedited = data_after(model, edits), model.unedited or model
     if not _can_learn(model):
         return replace(model, data=data, trainer=None, unedited=unedited)
-    return replace(model.refit(data), unedited=unedited).used_like(model)
+    # A model that began without labels is chosen anew, as the first few say little about which.
+    learner = unedited if unedited.data.awaits_labels else model
+    return replace(learner.refit(data), unedited=unedited).used_like(model)
 
 
 def refitted(model: Model) -> Model:

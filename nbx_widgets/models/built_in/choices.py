@@ -1,6 +1,7 @@
 """The built-in models by name, and the trial on a sample that chooses one for "auto"."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -26,6 +27,7 @@ from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.counts import Lidstone, Proportional, smoothing_from
 from nbx_widgets.models.naive_bayes.model import CountingModel
 from nbx_widgets.models.naive_bayes.multinomial import Multinomial
+from nbx_widgets.models.untrained import Untrained
 from nbx_widgets.models.validation import NO_FOLD, assign_folds
 
 PAPERS = "naive-bayes"
@@ -156,15 +158,19 @@ class _Multinomial(CountingModel):
 
 def choices_for(data: Dataset) -> tuple[str, ...]:
     """Name the models that suit the data. The first is the default, where no trial decides."""
-    if data.edit_obstacle or not data.has_rows:
+    if data.why_not_editable:
         return ("naive-bayes",)
-    wanted = "labels" if data.labels else "numbers"
+    wanted = "numbers" if data.predicts_number else "labels"
     recipes = tuple(name for name, recipe in RECIPES.items() if wanted in recipe.predicts)
-    return (*_NAIVE_BAYES, *recipes) if data.labels else recipes
+    return recipes if data.predicts_number else (*_NAIVE_BAYES, *recipes)
 
 
 def built_in(data: Dataset, choice: object = None, smoothing: object = None) -> Model:
     choice = None if isinstance(choice, str) and choice.strip().lower() == AUTO else choice
+    if data.awaits_labels:
+        name = AUTO if choice is None else _checked(choice, data)
+        train = partial(built_in, choice=name, smoothing=smoothing)
+        return Untrained(data=data, choice=name, train=train)
     is_open = data.labels and len(choices_for(data)) > 1 and not data.featurizer.is_fixed
     if choice is None and smoothing is None and is_open:
         name, why = chosen(data)
@@ -198,12 +204,14 @@ def _checked(choice: object, data: Dataset) -> str:
         return name
     if len(choices_for(data)) == 1:
         raise NbxError(f"Only naive-bayes can be trained without the rows in memory, not {name}.")
-    what = "labels. For a number, give target" if data.labels else "a number"
+    what = "a number" if data.predicts_number else "labels. For a number, give target"
     raise NbxError(f"{name} cannot predict {what}. Choose from: {', '.join(choices_for(data))}.")
 
 
 def choice_of(model: Model) -> str | None:
     """Name a built-in model; None for a user's own."""
+    if isinstance(model, Untrained):
+        return model.choice
     if isinstance(model.trainer, Trained):
         return model.trainer.choice
     if isinstance(model, _Multinomial):

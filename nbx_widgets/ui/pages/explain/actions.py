@@ -179,7 +179,7 @@ def explain_result(state: State, row: int) -> State:
 def before_edits(state: State) -> Explanation | None:
     """Explain the query on screen with the unedited model."""
     base, explanation = state.choices.base, state.explanation
-    if state.model is base:
+    if state.model is base or base.data.awaits_labels:
         return None
     return remembered(explanation, "unedited", lambda: restated(base, explanation))
 
