@@ -57,6 +57,7 @@ _TEMPLATES = {
     "no_training_rows": "This needs the training rows. This model came without them.",
     "no_model_yet": "{problem} Label some rows on Review.",
     "counts_only": "{problem}",
+    "no_download": "{problem} Check the connection, and try again. Your work is as it was.",
     "cannot_retrain": "{problem}",
 }
 

@@ -115,7 +115,11 @@ def _joined(column: Column, pieces: Sequence[str]) -> object:
 
 def grow(data: Dataset, queries: Iterable[Query]) -> Dataset:
     """Make room for what is new in the queries of training rows, if anything is."""
-    unseen = {} if data.featurizer.is_fixed else _unseen(data, queries)
+    return data if data.featurizer.is_fixed else with_unseen(data, _unseen(data, queries))
+
+
+def with_unseen(data: Dataset, unseen: Mapping[str, Mapping[str, str]]) -> Dataset:
+    """Give a slot to each of some pieces, which are by column and key."""
     if not unseen:
         return data
     old = data.features

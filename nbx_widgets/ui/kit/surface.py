@@ -12,6 +12,7 @@ import traitlets
 
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io import limits
+from nbx_widgets.progress import reporting_to
 from nbx_widgets.ui.kit.elements import Do, Node
 from nbx_widgets.ui.state.state import Action, State
 from nbx_widgets.work.record import File
@@ -94,7 +95,7 @@ class Surface(anywidget.AnyWidget):
 
     def _act(self, event: dict[str, Any], buffers: list[memoryview]) -> None:
         do = self._actions.get(event["action"]) or self._earlier_actions.get(event["action"])
-        with self.hold_sync():
+        with self.hold_sync(), reporting_to(lambda line: self.send({"progress": line})):
             if "upload" in event:
                 self.wants_chunk = self._take_chunk(do, event["upload"], b"".join(buffers))
             elif do:

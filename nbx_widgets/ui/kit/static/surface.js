@@ -112,8 +112,9 @@ function render({ model, el }) {
     return outbox.send(event, buffers);
   }
 
-  function receive(download, buffers) {
-    if (outbox.isSenderOf(download.id)) save(download.save, buffers[0]);
+  function receive(message, buffers) {
+    if (message.progress) report(message.progress);
+    else if (outbox.isSenderOf(message.id)) save(message.save, buffers[0]);
   }
 
   function report(work) {
