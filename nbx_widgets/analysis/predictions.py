@@ -66,6 +66,7 @@ def as_frame(
     rows: NewRows,
     predictions: Predictions,
     *,
+    with_reasons: bool = True,
     says_absent: bool = False,
     only_for: bool = False,
     cut_off: float | None = None,
@@ -86,16 +87,19 @@ def as_frame(
             "confidence": predictions.confidence,
             "contender": model.label_index[predictions.contender],
         }
-    features = [
-        reasons(model, inputs[block], pairs[block], only_for=only_for and bool(model.labels))
-        for block in blocks(len(rows), model.capabilities.row_width)
-    ]
-    columns["reasons"] = _names(model, inputs, np.concatenate(features), says_absent)
+    if with_reasons:
+        model = model.with_words_of(inputs)
+        features = [
+            reasons(model, inputs[block], pairs[block], only_for=only_for and bool(model.labels))
+            for block in blocks(len(rows), model.capabilities.row_width)
+        ]
+        columns["reasons"] = _names(model, inputs, np.concatenate(features), says_absent)
     if cut_off and model.labels:
         is_sent = needs_person(predictions.confidence, cut_off)
         columns["needs a person"] = np.where(is_sent, "yes", "no")
     table = pd.DataFrame(columns, rows.frame.index)
-    table.attrs = {} if model.capabilities.is_exact else {"is_exact": False}  # of the reasons
+    if with_reasons and not model.capabilities.is_exact:
+        table.attrs = {"is_exact": False}
     return table
 
 
@@ -107,7 +111,8 @@ def _names(
     if says_absent and len(features):
         held = by_feature(inputs, np.ones(inputs.nnz), model.data.featurizer.owners, len(known))
         is_absent = held[np.arange(len(features))[:, None], features].toarray() == 0
-        is_absent &= known.is_token[features]
+        # A word of an embedded text has no input, and is a reason only where it is present.
+        is_absent &= known.is_token[features] & np.isin(features, model.data.featurizer.owners)
         names[is_absent] = "no " + names[is_absent]
     counts = (features >= 0).sum(axis=1).tolist()
     lists = (row[:count] for row, count in zip(names.tolist(), counts, strict=True))

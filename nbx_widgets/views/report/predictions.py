@@ -57,7 +57,9 @@ def _number_notations(
 
 def beside(rows: Revision, predictions: pd.DataFrame) -> Revision:
     """Add predictions as columns, after all the others."""
-    columns = predictions.assign(reasons=predictions["reasons"].map("; ".join))
+    columns = predictions
+    if "reasons" in predictions:
+        columns = predictions.assign(reasons=predictions["reasons"].map("; ".join))
     if not predictions.attrs.get("is_exact", True):
         columns = columns.rename(columns={"reasons": "reasons (estimated)"})
     return rows.with_columns(columns, shares={"probability", "confidence"})
