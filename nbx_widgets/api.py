@@ -45,11 +45,14 @@ def explainer(
         **options: For any, `test`; between two labels the `threshold` from which the second wins;
             and `work`, a file whose edits, model and rules apply unless other arguments name them.
             For data, those of `load`; `model`, which is "auto" (the default), "naive-bayes",
-            "multinomial", "logistic" or "boosting", or with `target` "boosting" (the default) or
-            "ridge", or else a fitted model; and for naive Bayes `smoothing`: "proportional" or a
-            pseudo-count above 0 (1 is Laplace's). For a model, `feature_names` and the
-            `sample_weight` that it was fitted with; for a function, its `labels`; for a network
-            also `method`, `reference`, `steps`, `labels` and `groups`.
+            "multinomial", "logistic", "boosting" or "embedding", or with `target` "boosting" (the
+            default), "ridge" or "embedding", or else a fitted model. For naive Bayes, `smoothing`:
+            "proportional" or a pseudo-count above 0 (1 is Laplace's). For "embedding", `embedder`:
+            a name on the Hugging Face hub, a folder, a function from texts to vectors, or a matrix
+            with each row's vector. For a model, `feature_names` and the `sample_weight` that it
+            was fitted with. For a function, its `labels`, and its `budget`: the most rows that it
+            is sent for one explanation. For a network, also `method`, `reference`, `steps`,
+            `labels` and `groups`.
     """
     if source is None and demo is None:
         raise NbxError(
@@ -131,7 +134,7 @@ def with_work(
     if (file := NamedFile(work).file) is None:
         raise NbxError(f"There is no saved work at {work}. Export → Work in progress makes it.")
     given = {name for name, value in options.items() if value is not None}
-    given |= {"model"} if "smoothing" in given else set()
+    given |= {"model"} if given & {"smoothing", "embedder"} else set()
     saved = read_work(file)
     is_table = X is None and not is_fitted_model(source) and not isinstance(source, Explainer)
     if is_table and "model" not in given and saved.model in TITLES:
@@ -190,6 +193,8 @@ def opened(
 
 def _on_table(source: Any, options: dict[str, Any]) -> Model:
     model, smoothing = options.pop("model", None), options.pop("smoothing", None)
+    embedding = {"embedder": options.pop("embedder", None), "budget": options.pop("budget", None)}
+    embedding = {name: value for name, value in embedding.items() if value is not None}
     is_fitted = is_fitted_model(model)
     weights = options.pop("sample_weight", None)
     if weights is not None and not is_fitted:
@@ -198,13 +203,16 @@ def _on_table(source: Any, options: dict[str, Any]) -> Model:
         _refuse(options, "data that is already loaded")
     known = list(signature(load).parameters)[1:]
     if unknown := [name for name in options if name not in known]:
-        raise not_found("option", unknown[0], [*known, "model", "smoothing", "threshold"])
+        raise not_found(
+            "option", unknown[0], [*known, "model", "embedder", "smoothing", "threshold"]
+        )
     if is_fitted and predicts_number(model) and "label" in options:
         options.setdefault("target", options.pop("label"))
     data = source if isinstance(source, Dataset) else load(source, **options)
     if not is_fitted:
-        return built_in(data, model, smoothing)
+        return built_in(data, model, smoothing, **embedding)
     _refuse({"smoothing": smoothing} if smoothing is not None else {}, "a model that is fitted")
+    _refuse(embedding, "a model that is fitted")
     if not isinstance(data, LoadedData):
         raise NbxError("With such data, give the model first: nbx.explainer(fitted, X, y).")
     return model_with_table(model, data, weights)

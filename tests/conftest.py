@@ -1,9 +1,12 @@
 import gc
 import os
+import tempfile
 
 import pytest
 
 os.environ["NBX_AUTOSAVE"] = "off"  # servers and kernels inherit it; `autosave` turns it on
+_vectors = tempfile.TemporaryDirectory()
+os.environ["NBX_CACHE"] = _vectors.name
 
 # Each full collection walks every object of PyTorch, Dask and pandas, and finds next to nothing.
 gc.set_threshold(50_000)

@@ -21,6 +21,7 @@ BaseKind: TypeAlias = Literal[
     "reference",  # the output for a row of the user's choice
     "average",  # the mean output over the training rows
     "floor",
+    "whole text",  # of an embedded text, what belongs to no one word
 ]
 
 DRAWN = 6
@@ -67,6 +68,8 @@ class Attribution:
         if model.capabilities.centres_parts and model.features.values:
             terms = model.label_terms(explanation.query, from_typical=True) or terms
             kind = "typical"
+        if model.data.featurizer.embedded_columns:
+            kind = "whole text"
         return cls(
             explanation=explanation,
             pair=pair,
@@ -88,12 +91,13 @@ class Attribution:
             level = base
         else:
             level = 0.5 if explanation.model.capabilities.unit == "chance" else 0.0
+        is_embedded = explanation.model.data.featurizer.embedded_columns
         is_up = pair[0] == labels[0] if pair and labels else total >= level
         return cls(
             explanation=explanation,
             pair=labels,
             base=base,
-            base_kind=_kind_of_baseline(found.settings),
+            base_kind="whole text" if is_embedded else _kind_of_baseline(found.settings),
             parts=found.parts[0],
             total=total,
             level=level,

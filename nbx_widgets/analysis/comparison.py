@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.built_in.choices import built_in, choice_of, choices_for
+from nbx_widgets.models.built_in.recipes import EMBEDDING
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.validation import NO_FOLD, assign_folds, edited, holding_out, validation_of
 
@@ -29,6 +31,12 @@ def is_quick(model: Model) -> bool:
     return cells <= _QUICK_CELLS and len(model.features.valued) <= _QUICK_COLUMNS
 
 
+def compared(data: Dataset) -> list[str]:
+    """Name the models to compare. Sentence embeddings join once the user has chosen them."""
+    is_chosen = data.featurizer.embedder is not None
+    return [name for name in choices_for(data) if name != EMBEDDING or is_chosen]
+
+
 class Comparison:
     """A comparison that goes a fit at a time. `model`, `base` after `edits`, enters as it is."""
 
@@ -38,7 +46,7 @@ class Comparison:
         self._folds = assign_folds(model.data, validation_of(base).folds if edits else None)
         self._tasks = deque[tuple[str, Callable[[], None]]]()
         self._enter(str(choice_of(model)), base, model)
-        for name in choices_for(model.data):
+        for name in compared(model.data):
             if name != choice_of(model):
                 self._tasks.append((name, partial(self._train, name, base, edits)))
             for fold in np.unique(self._folds[self._folds != NO_FOLD]).tolist():

@@ -136,6 +136,16 @@ class Explanation:
 
     def _checked(self) -> Self:
         """Refuse at once a query or an option that the model cannot take."""
+        if (
+            self.query.ignored
+            and (wider := self.model.with_words_of(self.inputs)) is not self.model
+        ):
+            featurizer, before = wider.data.featurizer, self.before
+            if before and self.changes:
+                query = featurizer.change(before.query, self.changes)
+            else:
+                query = featurizer.encode(self.query.cells)
+            return replace(self, model=wider, query=query)._checked()
         if self.label_terms is None:
             _ = self.output_parts
         if "threshold" not in self.options:

@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.columns import notation_of
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.features import Query
+from nbx_widgets.data.features import Query, stacked
 from nbx_widgets.data.schema.cells import cell_text, column_name
 from nbx_widgets.data.twins import feature_groups
-from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.data.types import Bools, Floats, Ints
 from nbx_widgets.errors import NbxError, not_found
 
 
@@ -78,11 +79,17 @@ def distances(data: Dataset, query: Query, own_row: int | None) -> tuple[Ints, F
 
     A number counts in standard deviations, and a category or a gap as 1 if it differs. The tokens
     together count from 0 to √2, by the cosine of the two rows, in which rare tokens weigh more.
+    An embedded text counts likewise, by the cosine of the two vectors.
     """
     rows, features = data.typical_positions, data.features
     if data.edit_obstacle or not len(rows):
         raise NbxError(data.edit_obstacle or data.why_no_rows)
-    squares = _token_squares(data, query, rows) if features.is_token.any() else np.zeros(len(rows))
+    squares, is_token = np.zeros(len(rows)), features.is_token
+    if texts := [column.name for column in data.featurizer.embedded_columns]:
+        squares += _meaning_squares(data, query, rows)
+        is_token = is_token & ~np.isin(features.columns, texts)
+    if is_token.any():
+        squares += _token_squares(data, query, rows, is_token)
     for feature, value in data.values_in(query).items():
         column = data.values[feature][rows]
         is_known = ~np.isnan(column)
@@ -97,12 +104,23 @@ def distances(data: Dataset, query: Query, own_row: int | None) -> tuple[Ints, F
     return rows[is_other], np.sqrt(squares[is_other])
 
 
-def _token_squares(data: Dataset, query: Query, rows: Ints) -> Floats:
+def _meaning_squares(data: Dataset, query: Query, rows: Ints) -> Floats:
+    preprocessor: Any = data.featurizer.preprocessor
+    asked = stacked([query.as_read], len(data.featurizer.owners))
+    vector = preprocessor.vectors(preprocessor.split(asked)[1])
+    numbers = preprocessor.split(data.as_read.weights[rows])[1]
+    return np.concatenate(
+        [
+            ((preprocessor.vectors(numbers[block]) - vector) ** 2).sum(axis=1)
+            for block in blocks(len(rows), vector.size)
+        ]
+    )
+
+
+def _token_squares(data: Dataset, query: Query, rows: Ints, is_token: Bools) -> Floats:
     held, features = data.matrix[rows], data.features
     holders = np.bincount(held.indices, minlength=held.shape[1])
-    weights = (1 + np.log((1 + len(rows)) / (1 + holders))) ** 2 * features.is_token[
-        features.of_slot
-    ]
+    weights = (1 + np.log((1 + len(rows)) / (1 + holders))) ** 2 * is_token[features.of_slot]
     asked = np.zeros(len(weights))
     asked[query.slots] = weights[query.slots]
     lengths = held @ weights

@@ -181,9 +181,12 @@ def suspects(
     help="exact is the format of --queries, with no apostrophe added. "
     "[default: as --output ends, else csv]",
 )
+@click.option("--no-reasons", is_flag=True, help="Leave them out, which spares a slow model.")
 @_work_option
 @_output_option
-def predict(file: Path | None, form: str | None, output: Path | None, **options: Any) -> None:
+def predict(
+    file: Path | None, form: str | None, no_reasons: bool, output: Path | None, **options: Any
+) -> None:
     """Predict each row of --queries, with its confidence and its reasons."""
     if file is None and options["demo"] is None:
         raise NbxError("Give a FILE to learn from, or --demo NAME.")
@@ -201,7 +204,12 @@ def predict(file: Path | None, form: str | None, output: Path | None, **options:
     rows = read_new_rows(queries, model.data)
     made = predictions.for_new_rows(model, rows)
     answers = predictions.as_frame(
-        model, rows, made, says_absent=form != "json", cut_off=explainer.cut_off
+        model,
+        rows,
+        made,
+        with_reasons=not no_reasons,
+        says_absent=form != "json",
+        cut_off=explainer.cut_off,
     )
     if form == "json":
         write(predictions_export.to_json(answers), output, is_styled=False)

@@ -22,6 +22,10 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
         "help": f"{AUTO}, {', '.join(TITLES)}; or a file from joblib.dump. Loading it runs its "
         "code, so use only a file that you trust.  [default: auto]",
     },
+    "--embedder": {
+        "metavar": "NAME|FOLDER",
+        "help": "For --model embedding: an ONNX encoder, on the Hugging Face hub or in a folder.",
+    },
     "--text": {**_COLUMNS, "help": "Free text. Repeat any kind for more columns."},
     "--tokens": {**_COLUMNS, "help": "Lists of tokens."},
     "--categories": {**_COLUMNS, "help": "One of a few values."},
@@ -61,11 +65,13 @@ def arguments_from(file: Path | None, options: dict[str, Any]) -> dict[str, Any]
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if "model" in given and given["model"].lower() not in (AUTO, *TITLES):
         given["model_file"] = _model_file(given.pop("model"), file)
-    for_demos = "demo", "model", "smoothing", "threshold", "work"
+    for_demos = "demo", "model", "embedder", "smoothing", "threshold", "work"
     if file is None and (stray := [name for name in given if name not in for_demos]):
         raise NbxError(f"--{stray[0].replace('_', '-')} describes a file, but no FILE is given.")
     if file is not None and "demo" in given:
         raise NbxError("Give either FILE or --demo, not both.")
+    if "embedder" in given and Path(given["embedder"]).expanduser().is_dir():
+        given["embedder"] = absolute(given["embedder"])
     if "queries" in given:
         given["queries"] = absolute(given["queries"])
     if "missing_labels" in given:

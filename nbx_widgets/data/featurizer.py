@@ -49,6 +49,7 @@ class Featurizer:
     _: KW_ONLY
     counts_tokens: bool = False  # otherwise a row only holds a token or lacks it
     preprocessor: Preprocessor | None = None
+    embedder: Any = None  # the texts' vectors, once there are any; other models keep them too
     is_fixed: ClassVar[bool] = False  # a fitted model's vocabulary never grows
 
     @cached_property
@@ -67,6 +68,11 @@ class Featurizer:
     def preprocessed_columns(self) -> list[Column]:
         names = self.preprocessor.columns(self.features) if self.preprocessor else ()
         return [self.columns[name] for name in names]
+
+    @property
+    def embedded_columns(self) -> list[Column]:
+        """The texts that the model reads whole, for their meaning."""
+        return [column for column in self.preprocessed_columns if column.kind == "text"]
 
     @property
     def reads_numbers(self) -> bool:

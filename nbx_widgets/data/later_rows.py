@@ -107,6 +107,8 @@ def as_values(notation: Notation, numbers: Floats) -> "np.ndarray[Any, Any]":
 def _unknown_notes(featurizer: Featurizer, column: Column, cells: "pd.Series[Any]") -> list[str]:
     if not featurizer.slots[column.name]:  # an edit has dropped it
         return []
+    if column in featurizer.embedded_columns:  # an encoder reads every word
+        return []
     sample = cells.iloc[:: len(cells) // _SAMPLE_ROWS + 1].tolist()
     filled = [cell for cell in sample if cell_text(cell).strip()]
     unknown = [

@@ -69,8 +69,11 @@ def first_twins(data: Dataset) -> Ints:
 
 def has_training_twin(data: Dataset, inputs: Sparse, cells: pd.DataFrame) -> Bools:
     """Tell which other rows equal a training row, in the columns that they share."""
+    featurizer, of_part = data.featurizer, _as_read
+    if featurizer.embedded_columns:  # their inputs tell texts apart by a comma or a capital
+        inputs, of_part = featurizer.count_all(cells, featurizer.columns, bool), _of_inputs
     rows, theirs = data.training_positions, _of_matrix(inputs)
-    hashes = np.concatenate(data.by_part(_as_read))[rows]
+    hashes = np.concatenate(data.by_part(of_part))[rows]
     if not (is_alike := np.isin(hashes, theirs)).any():
         return np.zeros(len(theirs), dtype=bool)
     is_alike |= pd.Index(hashes).duplicated(keep=False)

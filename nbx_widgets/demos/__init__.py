@@ -26,13 +26,18 @@ class Demo:
         return load(Path(__file__).with_name(self.file), name=self.title, **self.options)
 
     def open(
-        self, model: str | None = None, smoothing: str | float | None = None, **others: Any
+        self,
+        model: str | None = None,
+        smoothing: str | float | None = None,
+        embedder: object = None,
+        **others: Any,
     ) -> tuple[Model, RowId]:
         """Return the model, and the row to show first."""
         if others:
             raise NbxError(f"{', '.join(others)} cannot be applied to this demo. Leave it out.")
-        is_default = model in (None, AUTO) and smoothing is None
-        return built_in(self.load(), self.model if is_default else model, smoothing), self.first_row
+        is_default = model in (None, AUTO) and smoothing is None and embedder is None
+        choice = self.model if is_default else model
+        return built_in(self.load(), choice, smoothing, embedder), self.first_row
 
 
 DEMOS: dict[str, Demo | NetworkDemo] = {

@@ -13,7 +13,7 @@ from scipy import sparse
 from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.features import Query
+from nbx_widgets.data.features import NO_FEATURE, Query
 from nbx_widgets.data.types import Floats, Ints, Label, Sparse, code_of
 from nbx_widgets.errors import NbxError, not_found
 from nbx_widgets.models.fitted import Fitted
@@ -93,7 +93,7 @@ class ContributionModel(Model):
         if not len(rows):
             return None
         inputs, cells = self.typical_inputs, dict[str, object]()
-        by_feature = np.bincount(data.featurizer.owners, inputs, len(features)).tolist()
+        by_feature = self.by_feature(inputs[None])[0].tolist()
         for feature, name in enumerate(features.names):
             kind = data.featurizer.columns[features.columns[feature]].kind
             if kind == "number":
@@ -105,7 +105,8 @@ class ContributionModel(Model):
     def by_feature(self, by_input: Floats) -> Floats:
         """Add rows x inputs up to rows x features."""
         owners = self.data.featurizer.owners
-        entries = np.ones(len(owners)), (owners, np.arange(len(owners)))
+        owned = np.flatnonzero(owners != NO_FEATURE)
+        entries = np.ones(len(owned)), (owners[owned], owned)
         summed: Floats = (
             sparse.csr_array(entries, (len(self.features), len(owners))) @ by_input.T
         ).T

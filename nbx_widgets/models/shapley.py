@@ -98,7 +98,7 @@ class ShapleyModel(Model):
     def capabilities(self) -> Capabilities:
         return replace(
             super().capabilities,
-            is_exact=self.predictor.method == "shapley",
+            is_exact=self.predictor.method in ("shapley", "shares"),
             has_label_terms=bool(self.labels),
             centres_parts=False,  # they are measured from the average already
             affordable_rows=self.predictor.affordable_rows,

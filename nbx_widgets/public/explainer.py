@@ -203,17 +203,20 @@ class Explainer:
 
     # Many rows
 
-    def predict(self, rows: Any) -> pd.DataFrame:
+    def predict(self, rows: Any, *, reasons: bool = True) -> pd.DataFrame:
         """Return each row's `predicted`, `probability`, `confidence`, `contender` and `reasons`.
 
         For a number, only the first and the last. A value that is not known is NaN.
 
         Args:
             rows: A DataFrame, a file, a list of texts, or rows in the form of X.
+            reasons: Whether to work those out. Without them, the model gets each row once.
         """
         read = self._new_rows(rows)
         made = predictions.for_new_rows(self.model, read)
-        return predictions.as_frame(self.model, read, made, cut_off=self.cut_off)
+        return predictions.as_frame(
+            self.model, read, made, with_reasons=reasons, cut_off=self.cut_off
+        )
 
     def explain_many(self, rows: Any = None, **options: Any) -> Explanations:
         """The contributions in many rows, by default the data's, with the options of `explain`.
@@ -237,6 +240,7 @@ class Explainer:
         else:
             read = self._new_rows(rows)
             inputs, ids = read.inputs(model.data), read.frame.index
+        model = model.with_words_of(inputs)
         return Explanations(model, ids, contributions_of(model, inputs, model.settings(options)))
 
     def _new_rows(self, rows: Any, *, labelled: bool = False) -> NewRows:

@@ -27,8 +27,8 @@ from nbx_widgets.views.wording import (
     value_text,
 )
 
-RULED_OUT = "ruled out"
 HEAD_START = "head start"
+RULED_OUT = "ruled out"
 
 _UNIT_NAMES = {"score": "points", "chance": "", "number": ""}
 _MEANINGS = {
@@ -148,6 +148,7 @@ METHODS = {
 }
 _SHAPLEY = {
     "shapley": Method("Shapley values", "What moves the output from its average to this row's?"),
+    "shares": Method("Shares of the text's vector", "How much of the output is each word's?"),
     "sampled": Method("Sampled Shapley values", "They are estimates, from the model's answers."),
 }
 ERROR_HINT = "Completeness error: the part of the output that the bars leave unexplained."
@@ -158,13 +159,28 @@ _HEAD_STARTS = {
     "intercept": "Head start: what the model gives a label, whatever the row.",
     "typical": "Head start: what the model gives a row with typical values.",
     "average": "Head start: what the model gives a row on average.",
+    "whole text": (
+        "The text as a whole: what belongs to no one word, such as its punctuation, together "
+        "with what the model gives any row."
+    ),
 }
+WORD_SHARES = "A word's part is its share in this text, not what deleting it would do."
 _BASE_REASONS = {
     "prior": "how common the label is",
     "intercept": "the label's head start",
     "floor": "the baseline",
+    "whole text": "the text as a whole",
 }
-_STARTING_POINTS = {"floor": "The baseline", "reference": "The reference row"}
+_STARTING_POINTS = {
+    "floor": "The baseline",
+    "whole text": "The text as a whole",
+    "reference": "The reference row",
+}
+
+
+def base_name(attribution: Attribution) -> str:
+    """Name the base in a chart of terms by label."""
+    return "text as a whole" if attribution.base_kind == "whole text" else HEAD_START
 
 
 def method_text(attribution: Attribution) -> str:
@@ -183,9 +199,10 @@ def error_text(attribution: Attribution) -> str:
 
 
 def doubt(attribution: Attribution, feature: int | None = None) -> list[str]:
-    """Say how uncertain one sampled part is, or all of them at most."""
+    """Say how uncertain one sampled part is, or all of them at most; or what a word's share is."""
     if (errors := attribution.standard_errors) is None:
-        return []
+        is_word = feature is None or attribution.explanation.features.is_token[feature]
+        return [WORD_SHARES] if is_word and attribution.base_kind == "whole text" else []
     axis = axis_of(attribution)
     margin = axis.distance(2 * float(errors.max() if feature is None else errors[feature]))
     if margin == axis.distance(0):
@@ -230,7 +247,7 @@ def starting_point(attribution: Attribution) -> str:
 def base_hint(attribution: Attribution) -> str:
     """Say what the base is."""
     kind = attribution.base_kind
-    if attribution.terms:
+    if attribution.terms or kind == "whole text":
         return _HEAD_STARTS.get(kind, "")
     if kind == "average":
         rows = "its training rows" if attribution.explanation.is_exact else "a sample of the rows"

@@ -13,9 +13,9 @@ from nbx_widgets.errors import counted
 from nbx_widgets.models.label_terms import LabelTerms
 from nbx_widgets.views import palette
 from nbx_widgets.views.attribution import (
-    HEAD_START,
     axis_of,
     base_hint,
+    base_name,
     doubt,
     outcome,
     outcome_heading,
@@ -108,7 +108,7 @@ class Graph:
     def chart(self, look: Look) -> Chart:
         explanation, greys = self.explanation, []
         if self.attribution.base_kind != "none":
-            greys.append(Segment(palette.PRIOR, self.prior, HEAD_START))
+            greys.append(Segment(palette.PRIOR, self.prior, base_name(self.attribution)))
         if self.absent.any():
             name = f"absent {token_noun(explanation.model.data)}s"
             greys.append(Segment(palette.ABSENT, self.absent, name))
@@ -286,7 +286,7 @@ def gain_sum(attribution: Attribution) -> str:
         meaning = f"{ahead} is {times(total)} likelier than {behind}"
     else:
         meaning = f"{ahead} is {axis.distance(total)} ahead of {behind}"
-    start = "" if attribution.base_kind == "none" else f" + {HEAD_START} ({prior})"
+    start = "" if attribution.base_kind == "none" else f" + {base_name(attribution)} ({prior})"
     return (
         f"present features ({present}) + absent features ({absent}){start} "
         f"= total gain {with_unit(axis.change(total), axis.unit)} = {meaning}"

@@ -113,7 +113,12 @@ def _of_number(attribution: Attribution) -> Verdict:
     answer = f"{axis.title} {axis.amount(attribution.total)}"
     mark = f"the threshold of {axis.amount(attribution.level)}"
     if attribution.settings.threshold is None:
-        mark = f"{starting_point(attribution).lower()}'s {axis.amount(attribution.level)}"
+        start, level = starting_point(attribution).lower(), axis.amount(attribution.level)
+        mark = (
+            f"the {level} of {start}"
+            if attribution.base_kind == "whole text"
+            else f"{start}'s {level}"
+        )
     if axis.distance(gap) == axis.distance(0):
         return Verdict(answer, "", f"level with {mark}.")
     side = "above" if gap > 0 else "below"

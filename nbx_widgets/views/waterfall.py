@@ -12,7 +12,7 @@ from nbx_widgets.data.types import Bools
 from nbx_widgets.errors import counted
 from nbx_widgets.views import attribution as methods
 from nbx_widgets.views import palette
-from nbx_widgets.views.attribution import HEAD_START, axis_of, outcome, outcome_heading
+from nbx_widgets.views.attribution import axis_of, outcome, outcome_heading
 from nbx_widgets.views.chart import (
     BEFORE,
     PREDICTED,
@@ -140,7 +140,9 @@ def _start(attribution: Attribution) -> Iterator[_Step]:
     if attribution.base_kind == "none":
         return
     if attribution.terms:
-        yield _Step(Line(HEAD_START, axis.change(base)), 0, base, hint, is_grey=True)
+        yield _Step(
+            Line(methods.base_name(attribution), axis.change(base)), 0, base, hint, is_grey=True
+        )
     elif origin is not None:
         line = Line("Threshold", axis.amount(origin), is_bold=True)
         yield _Step(line, origin, origin, ["The parts add up to the distance from it."])

@@ -22,6 +22,8 @@ NEW, NEW_TARGETS = table(12, seed=1)
 BUILT_IN = {
     **{name: {"label": "y", "model": name} for name in ("naive-bayes", "multinomial", "logistic")},
     "boosting": {"label": "y", "model": "boosting"},
+    "embedding": {"label": "y", "model": "embedding"},
+    "embedding for a number": {"target": "y", "model": "embedding"},
     "ridge for a number": {"target": "y", "model": "ridge"},
     "boosting for a number": {"target": "y"},
 }

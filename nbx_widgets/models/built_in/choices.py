@@ -12,6 +12,7 @@ from nbx_widgets.data.information import mutual_information
 from nbx_widgets.data.types import Bools, Ints
 from nbx_widgets.errors import NbxError, not_found
 from nbx_widgets.models.built_in.recipes import (
+    EMBEDDING,
     MOST_COLUMNS,
     RECIPES,
     Trained,
@@ -19,9 +20,12 @@ from nbx_widgets.models.built_in.recipes import (
     every_slot,
     output_count,
     stage_count,
+    text_columns,
     trained,
     why_too_large,
 )
+from nbx_widgets.models.embedding import hub
+from nbx_widgets.models.embedding.embedder import embedder_from, text_of
 from nbx_widgets.models.model import Choice, Model
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.counts import Lidstone, Proportional, smoothing_from
@@ -126,12 +130,13 @@ def _mistakes_by_recipe(data: Dataset, rows: Ints, name: str) -> Bools:
     recipe, rest = RECIPES[name], data.without(rows)
     inputs, known = rest.inputs_from(recipe.preprocessor(rest)), rest.training_positions
     inputs = inputs[:, np.union1d(inputs.indices, [0])]  # a sample lacks most of the vocabulary
-    estimator = recipe.fit_to(rest, inputs[known], data.codes[known])
+    estimator = recipe.fit_to(rest, recipe.table(inputs[known]), data.codes[known])
     mistakes: Bools = estimator.predict(recipe.table(inputs[rows])) != data.codes[rows]
     return mistakes
 
 
 AUTO = "auto"
+_USERS_EMBEDDER = "a folder or a function"
 _NAIVE_BAYES = {"naive-bayes": "Naive Bayes", "multinomial": "Multinomial naive Bayes"}
 TITLES = _NAIVE_BAYES | {name: recipe.title for name, recipe in RECIPES.items()}
 
@@ -162,11 +167,26 @@ def choices_for(data: Dataset) -> tuple[str, ...]:
         return ("naive-bayes",)
     wanted = "numbers" if data.predicts_number else "labels"
     recipes = tuple(name for name, recipe in RECIPES.items() if wanted in recipe.predicts)
+    if not text_columns(data):
+        recipes = tuple(name for name in recipes if name != EMBEDDING)
     return recipes if data.predicts_number else (*_NAIVE_BAYES, *recipes)
 
 
-def built_in(data: Dataset, choice: object = None, smoothing: object = None) -> Model:
+def built_in(
+    data: Dataset,
+    choice: object = None,
+    smoothing: object = None,
+    embedder: object = None,
+    budget: object = None,
+) -> Model:
     choice = None if isinstance(choice, str) and choice.strip().lower() == AUTO else choice
+    has_options = embedder is not None or budget is not None
+    choice = EMBEDDING if choice is None and has_options else choice
+    if choice is not None and not data.featurizer.is_fixed and _checked(choice, data) == EMBEDDING:
+        if has_options or data.featurizer.embedder is None:
+            data = _embedded(data, embedder, budget)
+    elif has_options:
+        raise NbxError("embedder and budget are for the model embedding. Leave them out.")
     if data.awaits_labels:
         name = AUTO if choice is None else _checked(choice, data)
         train = partial(built_in, choice=name, smoothing=smoothing)
@@ -190,6 +210,52 @@ def built_in(data: Dataset, choice: object = None, smoothing: object = None) -> 
     return _Multinomial.on(data, smoother.alpha if isinstance(smoother, Lidstone) else 1.0)
 
 
+def _embedded(data: Dataset, given: object, budget: object) -> Dataset:
+    """Embed every row's texts, with the default embedder or the one that a user gave."""
+    texts = [list(map(text_of, data.frame[column.name].tolist())) for column in text_columns(data)]
+    embedder = embedder_from(given, budget, texts)
+    for column in texts:
+        embedder.numbers(column)
+    return replace(data, featurizer=replace(data.featurizer, embedder=embedder))
+
+
+def embedding_offer() -> str:
+    """Say what the default embedder is good for, and what it takes to use it."""
+    if hub.on_disk(hub.DEFAULT):
+        return "It knows English."
+    return f"It knows English, and takes a download of {hub.DEFAULT_MEGABYTES} MB. No text is sent."
+
+
+def embedder_name(model: Model) -> str | None:
+    """Name a model's embedder for saved work. A user's folder or function stays private."""
+    if choice_of(model) != EMBEDDING:
+        return None
+    name: str | None = model.data.featurizer.embedder.name
+    return name or _USERS_EMBEDDER
+
+
+def as_saved(base: Model, choice: str, embedder: str | None) -> Model:
+    """Train the model that saved work names. Opening a file never downloads anything."""
+    if choice == choice_of(base) or choice not in choices_for(base.data):
+        return base
+    if choice != EMBEDDING or base.data.featurizer.embedder is not None:
+        return built_in(base.data, choice).used_like(base)
+    if problem := why_no_embedder(embedder):
+        reason = f"{problem} {TITLES.get(str(choice_of(base)), base.name)} stands in for it."
+        return replace(base, why_chosen=Choice(reason))
+    return built_in(base.data, choice, embedder=embedder).used_like(base)
+
+
+def why_no_embedder(name: str | None) -> str | None:
+    """Say why the embedder that saved work names is not at hand, if it is not."""
+    if name == _USERS_EMBEDDER:
+        return "This work was made with sentence embeddings from a folder or a function."
+    if hub.on_disk(name or hub.DEFAULT):
+        return None
+    shown = (name or hub.DEFAULT).partition("@")[0]
+    return f"This work was made with the encoder {shown}, which is not installed here."
+
+
 def _checked(choice: object, data: Dataset) -> str:
     name = (
         choice.strip().lower().replace("_", "-").replace(" ", "-")
@@ -204,6 +270,8 @@ def _checked(choice: object, data: Dataset) -> str:
         return name
     if len(choices_for(data)) == 1:
         raise NbxError(f"Only naive-bayes can be trained without the rows in memory, not {name}.")
+    if name == EMBEDDING:
+        raise NbxError("embedding needs a column of text, and this data has none. Name it as text.")
     what = "a number" if data.predicts_number else "labels. For a number, give target"
     raise NbxError(f"{name} cannot predict {what}. Choose from: {', '.join(choices_for(data))}.")
 
@@ -224,4 +292,7 @@ def like(model: Model, data: Dataset) -> Model:
     """Train the same built-in model on other data."""
     if isinstance(model, CountingModel) and not isinstance(model.counts, Multinomial):
         return CountingModel.trained_on(data.with_presence(), model.counts.smoothing)
+    data = replace(
+        data, featurizer=replace(data.featurizer, embedder=model.data.featurizer.embedder)
+    )
     return built_in(data, choice_of(model), getattr(getattr(model, "counts", None), "alpha", None))

@@ -11,13 +11,16 @@ from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from nbx_widgets.data.arrays import check_cells, largest
-from nbx_widgets.data.columns import notation_of
+from nbx_widgets.data.columns import Column, notation_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.features import Features
+from nbx_widgets.data.featurizer import Preprocessor
 from nbx_widgets.data.information import in_fifths
 from nbx_widgets.data.schema.cells import MISSING
 from nbx_widgets.data.types import Bools, Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
+from nbx_widgets.models.embedding import model as embedding
+from nbx_widgets.models.embedding.preprocessor import EmbeddingPreprocessor
 from nbx_widgets.models.fitted import SEED, Family, Fitted, fitting
 from nbx_widgets.models.linear import adapter as linear
 from nbx_widgets.models.model import Model
@@ -139,6 +142,7 @@ def _measured(data: Dataset) -> Ints:
 _C = 10.0  # suits TF-IDF. Columns are scaled so that theirs comes to 1.
 MOST_COLUMNS, _MOST_STAGES, _MOST_TREES = 300, 100, 2000
 _FEW_ENTRIES = 500_000
+_USUAL_WIDTH = 384  # of a sentence embedding
 _MOST_BYTES = 3e9  # for the solver; with the data and the folds, a process then stays within 8 GB
 
 
@@ -146,25 +150,29 @@ _MOST_BYTES = 3e9  # for the solver; with the data and the folds, a process then
 class Recipe:
     title: str
     family: Family
-    preprocessor: Callable[[Dataset], StandardPreprocessor]
+    preprocessor: Callable[[Dataset], Preprocessor]
     estimator: Callable[[Dataset], Any]
     predicts: Collection[Literal["labels", "numbers"]]
     is_dense: bool = False
 
-    def fit(self, data: Dataset) -> tuple[StandardPreprocessor, Any]:
+    def fit(self, data: Dataset) -> tuple[Preprocessor, Any]:
         """Fit to the training rows. The estimator knows the labels by their codes."""
         preprocessor, rows = self.preprocessor(data), data.training_positions
         truths = data.codes[rows] if data.labels else data.truths[rows]
-        return preprocessor, self.fit_to(data, data.inputs_from(preprocessor)[rows], truths)
+        table = self.table(data.inputs_from(preprocessor)[rows], preprocessor)
+        return preprocessor, self.fit_to(data, table, truths)
 
-    def fit_to(self, data: Dataset, inputs: Sparse, truths: Any) -> Any:
+    def fit_to(self, data: Dataset, table: Any, truths: Any) -> Any:
         estimator = self.estimator(data)
         # On a busy machine, the threads of a small fit wait for each other for minutes.
-        threads = 1 if inputs.nnz < _FEW_ENTRIES else None
+        threads = 1 if table.size < _FEW_ENTRIES else None
         with fitting(self.title), _thread_pools().limit(limits=threads):
-            return estimator.fit(self.table(inputs), truths)
+            return estimator.fit(table, truths)
 
-    def table(self, inputs: Sparse) -> Any:
+    def table(self, inputs: Sparse, preprocessor: Preprocessor | None = None) -> Any:
+        """Return rows as the estimator takes them."""
+        if isinstance(preprocessor, EmbeddingPreprocessor):
+            return preprocessor.design(inputs)
         if self.is_dense:
             check_cells(*inputs.shape)
         is_full = inputs.nnz > np.prod(inputs.shape) / 4  # then dense is quicker, and no larger
@@ -229,12 +237,46 @@ def _for_boosting(data: Dataset) -> StandardPreprocessor:
     return for_trees(data, MOST_COLUMNS)
 
 
+EMBEDDING = "embedding"
+_EMBEDDING_C = 30.0
+
+
+def _on_vectors(data: Dataset) -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    if not data.labels:
+        return _ridge(data)
+    # Only near the optimum do the training rows' shares add up to a score.
+    return LogisticRegression(C=_EMBEDDING_C, tol=1e-6, max_iter=1000)
+
+
+def text_columns(data: Dataset) -> list[Column]:
+    """List the columns of text, less those that edits have dropped."""
+    featurizer = data.featurizer
+    return [c for c in featurizer.columns.values() if c.kind == "text" and featurizer.slots[c.name]]
+
+
+def _for_embedding(data: Dataset) -> EmbeddingPreprocessor:
+    texts, features = text_columns(data), data.features
+    every = for_linear(data, _EMBEDDING_C**-0.5 if data.labels else 1.0)
+    is_text = np.isin(features.columns, [column.name for column in texts])
+    kept = ~is_text[features.of_slot[every.slots]]
+    others = replace(
+        every, slots=every.slots[kept], weights=every.weights[kept], is_tf_idf=every.is_tf_idf[kept]
+    )
+    dropped = {c.name: sorted(key for name, key in data.dropped if name == c.name) for c in texts}
+    return EmbeddingPreprocessor(others, texts, dropped, data.featurizer.embedder)
+
+
 RECIPES = {
     "logistic": Recipe("Logistic regression", linear.adapt, _for_logistic, _logistic, ["labels"]),
     "boosting": Recipe(
         "Boosting", trees.adapt, _for_boosting, _boosting, ["labels", "numbers"], is_dense=True
     ),
     "ridge": Recipe("Ridge regression", linear.adapt, _for_ridge, _ridge, ["numbers"]),
+    EMBEDDING: Recipe(
+        "Sentence embeddings", embedding.adapt, _for_embedding, _on_vectors, ["labels", "numbers"]
+    ),
 }
 
 
@@ -283,6 +325,8 @@ def bytes_to_fit(data: Dataset, choice: str) -> int:
     """Estimate the memory that one fit holds at once."""
     if choice == "boosting":
         return 8 * len(data) * (2 * min(len(data.features), MOST_COLUMNS) + 3 * len(data.labels))
+    if choice == EMBEDDING:  # each vector is held once, and once more with twice the digits
+        return len(data) * (12 * _USUAL_WIDTH * len(text_columns(data)) + 40 * len(data.labels))
     # The solver keeps some thirty copies of the weights.
     return 8 * (30 * int(data.matrix.shape[1]) + 5 * len(data)) * max(len(data.labels), 1)
 

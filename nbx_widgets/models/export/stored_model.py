@@ -16,9 +16,13 @@ from nbx_widgets.data.features import Features
 from nbx_widgets.data.featurizer import Featurizer
 from nbx_widgets.data.schema.dates import DateNotation
 from nbx_widgets.data.schema.numbers import Magnitudes, NumberNotation
+from nbx_widgets.errors import NbxError
 from nbx_widgets.models import additive, scale
 from nbx_widgets.models.additive import TermScorer
 from nbx_widgets.models.built_in.recipes import StandardPreprocessor
+from nbx_widgets.models.embedding.embedder import Embedder
+from nbx_widgets.models.embedding.model import VectorScorer
+from nbx_widgets.models.embedding.preprocessor import EmbeddingPreprocessor
 from nbx_widgets.models.export.frozen import ScaledEstimator
 from nbx_widgets.models.fitted import InputSelector
 from nbx_widgets.models.networks.model import NetworkScorer
@@ -56,6 +60,8 @@ _RECORDS: dict[str, tuple[type, str]] = {
         StandardPreprocessor,
         "slots weights is_tf_idf numbers centres scales",
     ),
+    "embedding preprocessor": (EmbeddingPreprocessor, "others texts dropped embedder"),
+    "embedder": (Embedder, "source"),
     "text column": (columns.TextColumn, "name tokenizer"),
     "token column": (columns.TokenColumn, "name separator"),
     "matrix column": (columns.MatrixColumn, "name separator tokens"),
@@ -81,6 +87,7 @@ _RECORDS: dict[str, tuple[type, str]] = {
     "standardising": (Standardiser, "scalings categories"),
     # How a model scores them
     "term scorer": (TermScorer, "prior form scale"),
+    "vector scorer": (VectorScorer, "preprocessor weights intercepts scale"),
     "weighted": (additive.Weighted, "weights absent_weights"),
     "normal": (additive.Normal, "means variances"),
     "tabled": (additive.Tabled, "table starts"),
@@ -108,6 +115,11 @@ def to_plain(value: Any) -> Any:
             return {KIND: link}
         if (kind := _KINDS.get(type(item))) is None:
             return None
+        if isinstance(item, Embedder) and not item.knows_new_texts:
+            raise NbxError(
+                "With a matrix of vectors, the model cannot read a new text, so it cannot be taken "
+                "away. Give embedder= the function that made them."
+            )
         item = _without_texts(item) if isinstance(item, TableCodec) else item
         fields = _RECORDS[kind][1].split()
         return {KIND: kind} | {name: walk(getattr(item, name)) for name in fields}

@@ -6,6 +6,7 @@ from nbx_widgets.io.labels import likely_marks
 from nbx_widgets.io.new_rows import matched_columns
 from nbx_widgets.io.roles import hidden_note
 from nbx_widgets.io.table import Table
+from nbx_widgets.models.built_in.choices import embedding_offer
 from nbx_widgets.ui.kit.controls import (
     button,
     cautions,
@@ -132,10 +133,20 @@ def _as_data(state: State, draft: Draft) -> Child:
         ),
         summary,
         cautions(doubts),
+        _by_meaning(draft) if draft.is_mostly_text else None,
         unsaved_warning(state, "only those that fit the new columns can stay")
         if is_same
         else unsaved_warning(state),
     ]
+
+
+def _by_meaning(draft: Draft) -> Node:
+    do = Do(uploads.amend, "by_meaning", not draft.by_meaning)
+    return el(
+        ".bar",
+        switch("Read the texts for their meaning", do, draft.by_meaning),
+        el("span.muted", "Often the best model, above all with few labels. ", embedding_offer()),
+    )
 
 
 def _to_predict(draft: Draft) -> tuple[Child, list[str]]:

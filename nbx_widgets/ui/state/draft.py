@@ -25,6 +25,7 @@ from nbx_widgets.io.layout import examples
 from nbx_widgets.io.load import load
 from nbx_widgets.io.roles import OPTION_OF, guess_label, infer_kinds, settle_notations
 from nbx_widgets.io.table import SCHEMA_OPTIONS, LoadedData, Reading, Table
+from nbx_widgets.models.built_in.recipes import EMBEDDING
 from nbx_widgets.work.storage import key_of
 
 _LONGEST_ID = 24
@@ -52,6 +53,7 @@ class Draft:
     chosen: Mapping[str, str] = field(default_factory=dict)
     doubts: tuple[str, ...] = ()  # notes on how its numbers and dates are read
     separator: str = ";"
+    by_meaning: bool = False  # whether the user has asked for sentence embeddings
 
     @classmethod
     def of(cls, data: LoadedData) -> "Draft":
@@ -125,6 +127,16 @@ class Draft:
     @property
     def kinds(self) -> dict[str, str]:
         return {name: self.chosen.get(name, kind) for name, kind in self.inferred.items()}
+
+    @property
+    def is_mostly_text(self) -> bool:
+        """Whether its texts are more than the names or remarks of a table."""
+        kinds = [k for name, k in self.kinds.items() if name != self.label and k in OPTION_OF]
+        return "text" in kinds and len(kinds) <= 2 * kinds.count("text")
+
+    @property
+    def model(self) -> str | None:
+        return EMBEDDING if self.by_meaning and self.is_mostly_text else None
 
     @property
     def hidden(self) -> list[str]:

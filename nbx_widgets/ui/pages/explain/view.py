@@ -290,7 +290,8 @@ def _how_to_read(state: State) -> Iterator[str]:
     yield "Point at a bar for its numbers. Click it for the training rows behind it."
     if attribution.terms:
         yield f"Lengths are in {axis.unit}: {axis.meaning}. {methods.base_hint(attribution)}"
-        yield "“no pay” means that the row lacks the word “pay”, which is evidence too."
+        if attribution.base_kind != "whole text":
+            yield "“no pay” means that the row lacks the word “pay”, which is evidence too."
         yield (
             "In the paper's terms, the head start is the prior, everything else is the residual, "
             "and the gap between two labels is a gain. Both greys are drawn less their smallest "
@@ -298,6 +299,11 @@ def _how_to_read(state: State) -> Iterator[str]:
         )
     else:
         yield f"{methods.base_hint(attribution)} {methods.method_text(attribution)}"
+    if attribution.base_kind == "whole text":
+        yield (
+            "The model reads each word in the light of the others, so the same word can count "
+            "otherwise in another text. Click a word to see what the model says without it."
+        )
     if reason := state.choices.base.why_estimated:
         yield (
             f"{reason} So the bars are estimates, from its answers when parts of this row are "

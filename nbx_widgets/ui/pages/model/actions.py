@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.analysis.comparison import Comparison, is_quick
+from nbx_widgets.analysis.comparison import Comparison, compared, is_quick
 from nbx_widgets.analysis.confidence import track_record
 from nbx_widgets.analysis.importance import affordable, effects, importance, top_slots
 from nbx_widgets.analysis.performance import (
@@ -332,7 +332,7 @@ def _comparison_steps_left(state: State) -> int:
     return (
         comparison.left
         if (comparison := current_comparison(state))
-        else (FOLDS + 1) * len(names) - 1
+        else (FOLDS + 1) * len(compared(state.model.data)) - 1
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nbx_widgets.analysis.comparison import Comparison
+from nbx_widgets.analysis.comparison import Comparison, compared
 from nbx_widgets.analysis.performance import (
     auc,
     detection,
@@ -12,11 +12,13 @@ from nbx_widgets.analysis.performance import (
     number_performance,
     rarer_label,
 )
+from nbx_widgets.analysis.why_not.search import locked_by_default
 from nbx_widgets.data.filters import example_filter
 from nbx_widgets.data.tags import several_labels_note
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import counted
-from nbx_widgets.models.built_in.choices import TITLES, choice_of
+from nbx_widgets.models.built_in.choices import TITLES, choice_of, embedding_offer
+from nbx_widgets.models.built_in.recipes import EMBEDDING, text_columns
 from nbx_widgets.models.validation import is_copy, validation_of
 from nbx_widgets.public.estimator import pipeline_obstacle
 from nbx_widgets.ui.kit.controls import (
@@ -64,6 +66,7 @@ _ABOUT = {
     "logistic": "Weighs all features together. Often the best on text.",
     "ridge": "A straight line for each column.",
     "boosting": "Many small trees. Often the best on numbers and categories.",
+    EMBEDDING: "Reads texts for their meaning. Often the best on text, above all with few rows.",
 }
 
 
@@ -254,13 +257,13 @@ def _facts(state: State) -> Iterator[str]:
 
 
 def _model_choice(state: State) -> Child:
-    if not (names := actions.model_choices(state)):
+    if not actions.model_choices(state):
         return None
     current, comparison = str(choice_of(state.model)), actions.current_comparison(state)
-    options, is_shown = (
-        [(name, TITLES[name]) for name in names],
-        state.of(ModelState).shows_comparison,
-    )
+    # One that may start a download is only offered together with its size.
+    names = tuple(compared(state.model.data))
+    options = [(name, TITLES[name]) for name in names]
+    is_shown = state.of(ModelState).shows_comparison
     choice = select("Built-in model", options, current, Do(actions.switch_model))
     compare = "Hide the comparison" if is_shown else "Compare models"
     return el(
@@ -272,6 +275,7 @@ def _model_choice(state: State) -> Child:
             _offer(state, comparison, current) if comparison else None,
         ),
         _why(state),
+        _embedding_offer(state) if EMBEDDING not in names else None,
         _table(state, comparison, names, current) if is_shown else None,
     )
 
@@ -282,6 +286,21 @@ def _why(state: State) -> Child:
     back = why.other and _use(why.other, f"Use {TITLES[why.other]}", "link.control")
     aside = " That was without the threshold. " if state.model.threshold else " "
     return el("p.muted.why-chosen", why.reason, aside, back)
+
+
+def _embedding_offer(state: State) -> Child:
+    """Offer sentence embeddings for texts, but not for a table's names or remarks."""
+    texts = {column.name for column in text_columns(state.model.data)}
+    if not texts - locked_by_default(state.model):
+        return None
+    use = _use(EMBEDDING, "Use sentence embeddings", "link")
+    return el(
+        "p.muted.control",
+        "A model that reads for meaning often does better. ",
+        embedding_offer(),
+        " ",
+        use,
+    )
 
 
 def _loss_text(state: State, losses: Floats) -> str:
