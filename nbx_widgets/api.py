@@ -16,7 +16,8 @@ from nbx_widgets.io.counts import Counts, load_counts
 from nbx_widgets.io.load import load
 from nbx_widgets.io.new_rows import read_test_rows
 from nbx_widgets.io.table import LoadedData
-from nbx_widgets.models.built_in.choices import TITLES, built_in
+from nbx_widgets.models.built_in.choices import TITLES, built_in, why_no_embedder
+from nbx_widgets.models.built_in.recipes import EMBEDDING
 from nbx_widgets.models.families import is_fitted_model, model_of
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.saved import model_with_table, predicts_number, read_model
@@ -139,6 +140,10 @@ def with_work(
     is_table = X is None and not is_fitted_model(source) and not isinstance(source, Explainer)
     if is_table and "model" not in given and saved.model in TITLES:
         options["model"] = saved.model  # which spares the default's trial
+        if saved.model == EMBEDDING:
+            if problem := why_no_embedder(saved.embedder):
+                raise NbxError(f"{problem} Name it as the embedder, or name another model.")
+            options["embedder"] = saved.embedder
     (restored, _, model), fit = open_work(file, opened(source, X, y, **options)[0].model, given)
     notes = []
     if count := len(to_settle(restored.waiting)):
@@ -146,7 +151,7 @@ def with_work(
             f"{file.name}: {counted(count, 'decision')} to settle {'is' if count == 1 else 'are'} "
             f"skipped. Open it in the dashboard, under Review. {summary(fit) or ''}".strip()
         )
-    decided = frozenset(row for edit in restored.edits if edit.kind != "add" for row in edit.rows)
+    decided = frozenset(row for edit in restored.edits if edit.is_review for row in edit.rows)
     return Explainer(model, restored.cut_off, decided, frozenset(restored.dismissed)), notes
 
 
@@ -213,6 +218,11 @@ def _on_table(source: Any, options: dict[str, Any]) -> Model:
         return built_in(data, model, smoothing, **embedding)
     _refuse({"smoothing": smoothing} if smoothing is not None else {}, "a model that is fitted")
     _refuse(embedding, "a model that is fitted")
+    if data.awaits_labels:
+        raise NbxError(
+            f"A fitted model needs the rows that it learnt from, but {data.label_column!r} has "
+            "fewer than two labels."
+        )
     if not isinstance(data, LoadedData):
         raise NbxError("With such data, give the model first: nbx.explainer(fitted, X, y).")
     return model_with_table(model, data, weights)

@@ -17,6 +17,7 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "--demo": {"type": click.Choice(list(DEMOS)), "help": "Bundled data, in place of FILE."},
     "--label": {"metavar": "COLUMN", "help": "The column to predict."},
     "--target": {"metavar": "COLUMN", "help": "In place of --label, a number to predict."},
+    "--new-label": {"metavar": "COLUMN", "help": "In place of --label, a column to add and fill."},
     "--model": {
         "metavar": "NAME|PATH",
         "help": f"{AUTO}, {', '.join(TITLES)}; or a file from joblib.dump. Loading it runs its "

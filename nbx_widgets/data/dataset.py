@@ -62,6 +62,7 @@ class Dataset:
     dropped: frozenset[tuple[str, str]] = frozenset()  # tokens that edits dropped: column, key
     inputs: Sparse | None = None  # rows x the model's inputs, if those are not the slots
     missing_labels: frozenset[str] = frozenset()  # the keys of marks that stand for no label
+    new_names: Mapping[str, Label] = field(default_factory=dict)  # by a renamed label's key
     targets: Floats | None = None  # by row, the number to predict; NaN where it is not known
     target_notation: NumberNotation = field(default_factory=NumberNotation)
     queries: range = range(0)  # the rows that came from a table of queries

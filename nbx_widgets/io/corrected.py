@@ -1,5 +1,6 @@
 """The corrected data: what the edits changed in the user's table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,9 @@ import pandas as pd
 from nbx_widgets.data.columns import joint_of
 from nbx_widgets.data.dataset import REMOVED, Dataset
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.types import Ints
+from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.io.copies.revision import Cells, Revision, tuples
+from nbx_widgets.io.roles import OUTPUT_MARK, prediction_column
 from nbx_widgets.io.table import LoadedData, Table
 
 
@@ -18,7 +20,10 @@ def revision_of(data: Dataset) -> Revision:
     kept = _kept_rows(data)
     frame = data.rows_as_written(kept)
     if isinstance(data, LoadedData) and data.source.origin:
-        revision = _with_edits(Revision(data.examples, frame), data, kept)
+        new = [data.label_column, *frame.columns.difference(data.unedited.columns, sort=False)]
+        new = [name for name in new if name not in data.examples.frame.columns]
+        revision = _with_edits(Revision(data.examples, frame.drop(columns=new)), data, kept)
+        revision = revision.with_columns(frame[new]) if new else revision
     else:
         frame = _with_ids(frame, data) if data.id_column is None else frame
         revision = Revision(Table(frame, data.name), frame)
@@ -27,6 +32,17 @@ def revision_of(data: Dataset) -> Revision:
         notations={name: data.notation_of(name) for name in frame.columns},
         joints={name: joint_of(column) for name, column in data.featurizer.columns.items()},
     )
+
+
+def with_predictions(
+    data: Dataset, rows: Ints, labels: Sequence[Label], confidences: Floats
+) -> Revision:
+    """Add a model's answers for some rows, in columns of their own or in place of earlier ones."""
+    predicted, chances = np.full((2, len(data.codes)), None)
+    predicted[rows] = labels
+    chances[rows] = [None if np.isnan(each) else each for each in confidences.round(3).tolist()]
+    columns = {prediction_column(data.label_column): predicted, f"confidence{OUTPUT_MARK}": chances}
+    return revision_of(replace(data, frame=data.frame.assign(**columns)))
 
 
 def columns_in_use(data: Dataset) -> set[str]:
@@ -39,7 +55,7 @@ def _with_edits(revision: Revision, data: LoadedData, kept: Ints) -> Revision:
     place_of, table = revision.row_places, revision.table
     count = len(place_of)
     changed: dict[int, Cells] = {}
-    for name in data.frame.columns:
+    for name in revision.frame.columns:
         old, new = (frame[name].iloc[:count] for frame in (data.unedited, data.frame))
         if not old.equals(new):
             for place, was, now in zip(place_of, old.tolist(), new.tolist(), strict=True):

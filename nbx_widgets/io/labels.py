@@ -74,7 +74,7 @@ def likely_marks(labels: Iterable[object]) -> list[str]:
     return [text for text in texts if text and is_missing_mark(text) and fold(text) != "none"]
 
 
-def read_labels(cells: "pd.Series[Any]") -> Labels:
+def read_labels(cells: "pd.Series[Any]", *, needs_two: bool = True) -> Labels:
     column = str(cells.name)
     if cells.dtype == object and any(isinstance(cell, (*LISTS, dict)) for cell in cells):
         raise NbxError(f"The label column {column!r} holds lists. Give each row one label.")
@@ -92,7 +92,8 @@ def read_labels(cells: "pd.Series[Any]") -> Labels:
         if text and isinstance(value, int | float):
             label_of[fold(text)] = int(value) if text != str(value) else value
     keys = sorted(label_of, key=lambda key: (isinstance(label_of[key], str), label_of[key]))
-    _require_two([label_of[key] for key in keys], column)
+    if needs_two:
+        _require_two([label_of[key] for key in keys], column)
     code_of = {key: code for code, key in enumerate(keys)}
     codes = np.array([code_of.get(fold(text), UNLABELLED) for text in texts], dtype=np.int32)
     return Labels(tuple(label_of[key] for key in keys), codes[found], merge_notes(column, merges))
@@ -127,8 +128,11 @@ def check_labels(read: Labels, column: str) -> list[str]:
     """Refuse a column that cannot be meant as a label; give notes on a doubtful one."""
     texts = [cell_text(label) for label in read.labels]
     count, rows = len(texts), int((read.codes >= 0).sum())
+    if not count:
+        return []
     spread = f"{count:,} different values in {rows:,} rows"
-    _refuse_measurements_and_ids(texts, rows, column, spread)
+    if rows >= len(read.codes) / 2 or mostly_numeric(texts):  # the first few labels may all differ
+        _refuse_measurements_and_ids(texts, rows, column, spread)
     limits.LABELS.check(count, f"The label column {column!r}, with {spread},")
 
     notes = []

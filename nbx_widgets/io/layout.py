@@ -376,6 +376,7 @@ _SUMMARY = re.compile(rf"(?:(?P<total>{_TOTAL})|average|mean)(?: ?:(?: ?\d+(?: \
 
 def examples(table: Table, label: str | None) -> Table:
     """Drop a table's totals and footnotes, and its titles if it has no header."""
+    label = label if label in table.frame.columns else None
     if not table.column_places:
         return table if label is None else _with_plain_labels(table, label)
     start, stop = 0, len(table.frame)

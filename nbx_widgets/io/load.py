@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -10,10 +11,10 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.columns import MatrixColumn, Tokenizer, column_of
-from nbx_widgets.data.dataset import UNLABELLED, Dataset, Trace
+from nbx_widgets.data.dataset import UNLABELLED, UNNAMED_LABEL, Dataset, Trace
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.featurizer import Featurizer
-from nbx_widgets.data.schema.cells import as_pandas, is_partitioned
+from nbx_widgets.data.schema.cells import as_pandas, fold, is_partitioned
 from nbx_widgets.data.types import Kind, Sparse
 from nbx_widgets.data.vocabulary import Encoded, combine, encode_in_bins, encode_pieces
 from nbx_widgets.errors import NbxError, listed
@@ -35,9 +36,11 @@ from nbx_widgets.io.roles import (
     OPTION_OF,
     ColumnNames,
     find_column,
+    has_only_texts,
     hidden_note,
     in_column_notation,
     inferred_kinds,
+    match_column,
     named_kinds,
     numbers_of,
     settle_notations,
@@ -55,6 +58,7 @@ def load(
     label: "str | int | ArrayLike | None" = None,
     *,
     target: str | int | None = None,
+    new_label: str | None = None,
     text: ColumnNames = None,
     tokens: ColumnNames = None,
     categories: ColumnNames = None,
@@ -78,7 +82,7 @@ def load(
     day_first: bool | None = None,
     feature_names: Iterable[object] | None = None,
 ) -> Dataset:
-    """Read a table of labelled rows. A row with an empty label is kept as a query.
+    """Read a table of rows. One with an empty label is kept, to be predicted or labelled.
 
     If no feature column is named, every column's kind is inferred. The result's `notes` say
     what was decided.
@@ -88,6 +92,7 @@ def load(
             Dask DataFrame, or a sparse rows x tokens matrix. It is never changed.
         label: The column to predict; for a matrix, each row's label.
         target: In place of `label`, a column of numbers to predict.
+        new_label: In place of `label`, a column to add for labels, if the table lacks it.
         text: Columns of free text; each word is a feature.
         tokens: Columns of token lists, split at `separator`.
         categories: Columns with a few possible values.
@@ -120,8 +125,11 @@ def load(
         return replace(data, name=name or data.name, trace=trace)
     if target is not None and label is not None:
         raise NbxError("Give either label, for one of a few values, or target, for a number.")
-    if target is not None and is_partitioned(source):
-        raise NbxError("A number to predict needs the table in memory. Call its compute() first.")
+    if new_label is not None and (label is not None or target is not None):
+        raise NbxError("new_label takes the place of label or target. Give only one of them.")
+    if (target is not None or new_label is not None) and is_partitioned(source):
+        need = "A number to predict" if new_label is None else "Labelling"
+        raise NbxError(f"{need} needs the table in memory. Call its compute() first.")
     label = label if target is None else target
     heading = label if isinstance(label, str) and not label.strip().isdecimal() else None
     is_dask = is_partitioned(source)
@@ -131,9 +139,9 @@ def load(
         )
     else:
         table = table_of(source, reading, heading)
-    _check_options(table, options | {"label": label})
+    label_column = _label_column(table, label, options)
+    _check_options(options)
 
-    label_column = find_column(table, label)
     id_column = None if id is None else find_column(table, id)
     named: dict[Kind, ColumnNames] = {kind: options[option] for kind, option in OPTION_OF.items()}
     links = {find_column(table, column): _link(url) for column, url in (links or {}).items()}
@@ -150,16 +158,31 @@ def load(
     return loaded if queries is None else with_queries(loaded, queries)
 
 
-def _check_options(table: Table, options: Mapping[str, Any]) -> None:
-    label, separator = options["label"], options["separator"]
-    if options["feature_names"] is not None:
-        raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
+def _label_column(table: Table, label: object, options: Mapping[str, Any]) -> str:
+    """Find the column to predict, or name a new one."""
+    if (new := options["new_label"]) is not None:
+        if not isinstance(new, str) or not new.strip():
+            raise NbxError(f"new_label is the name of a column, not {new!r}.")
+        return match_column(table.frame.columns, new) or new.strip()
+    is_name = label is None or (isinstance(label, str) and label.strip() and not label.isdecimal())
+    if is_name and options["target"] is None:
+        name = str(label or UNNAMED_LABEL).strip()
+        is_like_a_column = get_close_matches(fold(name), map(fold, table.frame.columns))
+        if not is_like_a_column and has_only_texts(table):
+            return name
     if label is None or (pd.api.types.is_list_like(label) and not isinstance(label, tuple)):
         columns = listed(table.frame.columns)
         raise NbxError(
             f"Name the column to predict with label= or --label; for a number, with target. "
-            f"Choose from: {columns}."
+            f"Choose from: {columns}. To start without labels, name a column to add as new_label."
         )
+    return find_column(table, label)
+
+
+def _check_options(options: Mapping[str, Any]) -> None:
+    separator = options["separator"]
+    if options["feature_names"] is not None:
+        raise NbxError("feature_names is for a sparse matrix; a table names its own columns.")
     if not separator or not isinstance(separator, str):
         raise NbxError(f"separator is the text between two tokens, such as ';', not {separator!r}.")
     if not isinstance(options["links"], Mapping | None):
@@ -181,8 +204,11 @@ def _load_table(
     options: Mapping[str, Any],
     is_previewed: bool,
 ) -> LoadedData:
+    is_new = label not in source.frame.columns
     table, separator = examples(source, label), options["separator"]
     notes = list(table.notes)
+    if is_new:
+        notes.append(f"There is no column {label!r}, so it is added, for the labels that you give.")
     is_inferred = all(names is None for names in named.values())
     if is_inferred:
         taken = [label] if id_column is None else [label, id_column]
@@ -203,6 +229,8 @@ def _load_table(
     if hidden := sorted(table.hidden_columns.difference(used)):
         frame = frame.drop(columns=hidden)
         notes.append(hidden_note(hidden))
+    if is_new:
+        frame[label] = pd.Series(None, frame.index, dtype=object)
 
     def typed(cells: "pd.Series[Any]") -> "pd.Series[Any]":
         """A file's labels and ids are text, and may be integers. A DataFrame's have their type."""
@@ -214,7 +242,7 @@ def _load_table(
         labels, targets, notation = read_targets(table, label, notations[label], marks)
         numbers = {"targets": targets, "target_notation": notation}
     else:
-        labels = read_labels(typed(without_marks(frame[label], marks)))
+        labels = read_labels(typed(without_marks(frame[label], marks)), needs_two=False)
     training = labels.codes >= 0
     if id_column is None:
         check_ids(frame.index, None)
@@ -224,6 +252,8 @@ def _load_table(
     if not target:
         notes += check_labels(labels, label)
 
+    if not target and len(labels.labels) < 2:  # the features then serve to choose rows to label
+        training = np.ones_like(training)
     parts: list[Encoded] = []
     slots = 0
     for name, kind in kinds.items():
@@ -287,7 +317,7 @@ def _load_matrix(
     limits.ROWS.check(rows, "The matrix")
     frame = _label_frame(label, rows)
     label_column = str(frame.columns[0])
-    labels = read_labels(frame[label_column])
+    labels = read_labels(frame[label_column], needs_two=False)
     notes = (*labels.notes, *check_labels(labels, label_column))
     limits.check_model(width, len(labels.labels))
 

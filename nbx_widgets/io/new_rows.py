@@ -89,10 +89,10 @@ class NewRows:
         return self._tables[data]
 
     def _new_table(self, data: Dataset) -> Dataset:
-        book, truths = LabelBook.of(data), np.full(len(self), np.nan)
+        book, truths = LabelBook(data), np.full(len(self), np.nan)
         if self.labels is not None:
             truths = _truths(data, self.labels, book=book)
-        codes = np.where(np.isnan(truths), UNLABELLED, truths if data.labels else 0)
+        codes = np.where(np.isnan(truths), UNLABELLED, 0 if data.predicts_number else truths)
         return Dataset(
             frame=self.cells,
             label_column=data.label_column,
@@ -101,7 +101,7 @@ class NewRows:
             matrix=None,
             featurizer=data.featurizer,
             name=self.name,
-            targets=None if data.labels else truths,
+            targets=truths if data.predicts_number else None,
         )
 
     def ids_beside(self, data: Dataset) -> "pd.Index[Any]":
@@ -189,7 +189,7 @@ def _read_labelled(frame: pd.DataFrame, table: Table, data: Dataset) -> NewRows:
     if blank := len(truths) - len(kept):
         notes.append(f"Not counted, for lack of a label: {counted(blank, 'row')}.")
     labels = frame[data.label_column]
-    unknown = labels[(truths[kept] >= len(data.labels)) & bool(data.labels)]
+    unknown = labels[(truths[kept] >= len(data.labels)) & (len(data.labels) > 1)]
     examples = listed(quoted(cell_text(label)) for label in unknown.unique()[:3])
     if len(unknown) > len(kept) / 2:
         share = f"{len(unknown):,} of {counted(len(kept), 'row')}"
@@ -229,7 +229,8 @@ def _labelled_file(source: Any, data: Dataset) -> Table:
             found=listed((table.whole or table).visible.columns),
         )
     first = table.frame[label].iloc[0]
-    if data.labels and not table.has_header and LabelBook.of(data).find(first) >= len(data.labels):
+    is_unknown = len(data.labels) > 1 and LabelBook(data).find(first) >= len(data.labels)
+    if is_unknown and not table.has_header:
         raise NbxError(
             f"The test set starts with {str(first)!r}, which is neither a label nor the column "
             f"{label!r}. Name its columns in the first row: {listed(table.frame.columns)}."
@@ -268,9 +269,9 @@ def _truths(
     data: Dataset, cells: "pd.Series[Any]", row_name: RowName = str, book: LabelBook | None = None
 ) -> Floats:
     """Read numbers, or the codes of labels, with NaN for none. Unknown labels join `book`."""
-    if not data.labels:
+    if data.predicts_number:
         return read_later_column(data.target_notation, cells, row_name, None)[0]
-    book = book or LabelBook.of(data)
+    book = book or LabelBook(data)
     codes = np.array([book.find(label) for label in cells.tolist()], dtype=float)
     return np.where(codes < 0, np.nan, codes)
 
@@ -477,7 +478,7 @@ def _names_columns(row: Sequence[str], columns: Collection[str]) -> bool:
 def _has_other_names(table: Table, data: Dataset) -> bool:
     """Tell whether what was taken for a header plainly is one, though none of the data's."""
     headings = [heading.strip() for heading in table.headings.values()]
-    dialect, labels = table.origin.dialect if table.origin else None, LabelBook.of(data)
+    dialect, labels = table.origin.dialect if table.origin else None, LabelBook(data)
     if len(headings) == 1 or (dialect and dialect.delimiter == " "):
         return bool(TEXT_NAME.fullmatch(headings[0]))
     if any(

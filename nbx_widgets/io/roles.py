@@ -141,6 +141,8 @@ def _no_features(opening: str, table: Table) -> NbxError:
 
 InferredKind: TypeAlias = Kind | Literal["identifier"]
 
+OUTPUT_MARK = " (nbx)"  # ends the name of a column that a model filled in
+
 _SAMPLE_ROWS = 5_000
 _FEW_ROWS = 10
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|index)(?:$|[\W_])|^unnamed: )|[a-z]I[dD]$")
@@ -159,6 +161,9 @@ def infer_kinds(
     kinds: dict[str, InferredKind] = {}
     notes: list[str] = []
     for name in columns:
+        if name.endswith(OUTPUT_MARK):
+            kinds[name] = "identifier"
+            continue
         if name in table.plain and _is_measured(name, table.plain[name].numbers[rows]):
             kinds[name] = "number"
             continue
@@ -204,9 +209,16 @@ def _starts_with_an_index(names: Sequence[str], first: "pd.Series[Any]") -> bool
 
 def guess_label(frame: pd.DataFrame) -> str | None:
     """Find the likeliest label among the columns with a few repeated values, if there is one."""
-    candidates = []
+    for column in map(str, frame.columns):
+        if prediction_column(column) in frame.columns:
+            return column
+    candidates, unfilled = [], []
     for name, cells in frame.iloc[_sampled_rows(frame)].items():
         values = _values(cells)
+        if str(name).endswith(OUTPUT_MARK):
+            continue
+        if not values or (len(set(values)) == 1 and len(values) < len(cells)):
+            unfilled += [] if _is_unnamed(str(name)) else [str(name)]
         is_listed = any(isinstance(unlisted(cell), LISTS) for cell in cells)
         if not is_listed and 2 <= len(set(values)) <= max(len(values) / 2, min(len(values) - 1, 5)):
             is_measured = mostly_numeric(values) and len(set(values)) > 20
@@ -214,13 +226,31 @@ def guess_label(frame: pd.DataFrame) -> str | None:
             if not is_measured and not is_stray:
                 candidates.append(str(name))
     for usual in _LABEL_NAMES:
-        for name in candidates:
+        for name in [*candidates, *(name for name in unfilled if fold(name) == usual)]:
             if usual in re.split(r"[\W_]+", fold(name)):
                 return name
     # By custom the label comes last, or else first.
     if candidates and candidates[-1] == str(frame.columns[-1]):
         return candidates[-1]
-    return candidates[0] if candidates else None
+    return next(iter(candidates + unfilled[::-1]), None)
+
+
+def prediction_column(label_column: str) -> str:
+    """Name the column that holds a model's labels, beside people's."""
+    return f"predicted {label_column}{OUTPUT_MARK}"
+
+
+def has_only_texts(table: Table) -> bool:
+    """Tell whether a table is texts to label, with no column that could be meant for predicting."""
+    frame = table.visible
+    if len(frame) < _FEW_ROWS or len(table.sheets) > 1 or guess_label(frame) is not None:
+        return False
+    kinds = set(infer_kinds(table, list(frame.columns))[0].values())
+    return kinds - {"identifier", "date"} == {"text"}
+
+
+def _is_unnamed(column: str) -> bool:
+    return column.removeprefix("Unnamed: ").isdecimal()
 
 
 def kinds_note(kinds: Mapping[str, InferredKind]) -> str:
@@ -255,7 +285,7 @@ def _kind(cells: "pd.Series[Any]", rows: int, separator: str) -> InferredKind:
     name, values = str(cells.name), _values(cells)
     distinct = set(values)
     is_constant = len(distinct) == 1 and len(values) == len(cells) > 1
-    is_spill = name.removeprefix("Unnamed: ").isdecimal() and len(values) < len(cells) / 50
+    is_spill = _is_unnamed(name) and len(values) < len(cells) / 50
     if not values or is_constant or is_spill:
         return "identifier"
     has_lists = cells.dtype == object and any(isinstance(cell, LISTS) for cell in cells)

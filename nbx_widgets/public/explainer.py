@@ -21,10 +21,11 @@ from nbx_widgets.analysis.explanation import (
     holds_out_by_default,
     test_position,
 )
+from nbx_widgets.analysis.labelling import rows_to_label
 from nbx_widgets.analysis.suspects import ranking_of
 from nbx_widgets.analysis.why_not.search import WhyNot, why_not
 from nbx_widgets.data.dataset import REMOVED, Dataset
-from nbx_widgets.data.edits.edit import Edit
+from nbx_widgets.data.edits.edit import Edit, swaps_labels, with_renames
 from nbx_widgets.data.features import Changes
 from nbx_widgets.data.information import information
 from nbx_widgets.data.schema.cells import column_name
@@ -263,7 +264,7 @@ class Explainer:
     @property
     def accuracy(self) -> float:
         """The share of training rows that are predicted rightly when held out."""
-        if not self.labels:
+        if self.data.predicts_number:
             raise NbxError(
                 "This model predicts a number, so it has no accuracy. Try performance()."
             )
@@ -323,6 +324,15 @@ class Explainer:
         """List the training rows that have a twin: `group`, `label`, and if they `disagree`."""
         return duplicates.duplicates(self.data)
 
+    def rows_to_label(self, count: int = 20) -> list[RowId]:
+        """The ids of the rows without a label whose labels would help most, the best first.
+
+        They are varied, and once there is a model, mostly rows that it is unsure of. The same
+        data gives the same list.
+        """
+        ids: list[RowId] = self.data.ids_of(rows_to_label(self.data, self.model, count)).tolist()
+        return ids
+
     def to_estimator(self) -> Estimator:
         """The model as edited, with `predict`, `predict_proba` and `classes_` for raw rows.
 
@@ -338,6 +348,7 @@ class Explainer:
         replace: Mapping[Any, object] | None = None,
         add: Iterable[tuple[object, Label]] = (),
         drop_features: Iterable[str] = (),
+        rename: Mapping[Any, Label] | None = None,
     ) -> "Explainer":
         """A new explainer, as if trained on the edited data. Rows keep their ids.
 
@@ -351,8 +362,10 @@ class Explainer:
                 query, what-if changes included. A mapping changes only the columns that it names.
             add: Pairs of a query or an explanation, and its label. Each gets a fresh id.
             drop_features: Names of features to ignore everywhere, from now on.
+            rename: By label, its new name, also in `relabel` and `add`. Renaming to a label that
+                exists merges the two.
         """
-        self.data.need_rows_in_memory()
+        self.data.need_editable()
 
         def content(given: object) -> object:
             if isinstance(given, Explanation):
@@ -367,6 +380,7 @@ class Explainer:
         _refuse_changing_removed_rows(self.data, edits)
         edits += [Edit("add", label=label, cells=content(given)) for given, label in _pairs(add)]
         edits += [Edit("ignore", feature=column_name(name)) for name in _listed(drop_features)]
+        edits = with_renames(self.data, edits, dict(_by_id(rename, "rename", "label")))
         validation = validation_of(self.model)
         validation.settle()
         if not validation.stands_in:
@@ -378,7 +392,10 @@ class Explainer:
                 "Measure edits against edit() with no arguments."
             )
             warn([moved], depth=1)
-        return Explainer(edited(self.model, edits), self.cut_off, self.decided, self.dismissed)
+        model = edited(self.model, edits)
+        if model.threshold is not None and swaps_labels(self.data, model.data):
+            model = model.using(threshold=1 - model.threshold)
+        return Explainer(model, self.cut_off, self.decided, self.dismissed)
 
 
 def _listed(items: Any) -> list[Any]:
@@ -388,9 +405,9 @@ def _listed(items: Any) -> list[Any]:
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
-def _by_id(given: Any, name: str) -> list[tuple[RowId, Any]]:
+def _by_id(given: Any, name: str, key: str = "row id") -> list[tuple[RowId, Any]]:
     if given is not None and not hasattr(given, "items"):
-        raise NbxError(f"{name} takes a mapping by row id, not {type(given).__name__}.")
+        raise NbxError(f"{name} takes a mapping by {key}, not {type(given).__name__}.")
     return [] if given is None else list(given.items())
 
 

@@ -1,7 +1,7 @@
 """Finding the rows of saved decisions in another version of their file, never by a guess."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import pandas as pd
 
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.edit import Edit, resolve
-from nbx_widgets.data.types import RowId
+from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.work.decisions import Decision
 from nbx_widgets.work.fingerprints import (
     Fingerprint,
@@ -94,7 +94,7 @@ class Carrier:
         )
         arrivals = Counter(paired(self._new.cells, self._new.labels).tolist())
         arrivals.subtract(paired(self._old.cells, self._old.labels).tolist())
-        carried = []
+        named, carried = {decision.label for decision, _ in decisions}, []
         for (decision, position), original in zip(decisions, originals, strict=True):
             if decision.is_added_row:
                 carried.append(self._added(decision, arrivals))
@@ -103,6 +103,9 @@ class Carrier:
                 carried.append(
                     self._judged_again(found, original) if original else _no_bolder(found, decision)
                 )
+            elif decision.is_rename:
+                is_done = not decision.reason and self._is_renamed(decision.edits[0], named)
+                carried.append(decision.waiting("done") if is_done else decision)
             elif decision.edits[0].feature:
                 is_there = bool(resolve(self._data, decision.edits))
                 carried.append(replace(decision, reason=None if is_there else "done"))
@@ -111,6 +114,17 @@ class Carrier:
                     replace(decision, rows=()) if decision.is_closed else decision.waiting("gone")
                 )
         return carried
+
+    def _is_renamed(self, rename: Edit, named: Iterable[Label | None]) -> bool:
+        """Tell whether the old name was used again, and now stands in the file for other rows.
+
+        Any other rename can safely be made twice.
+        """
+        if not any(map(rename.renames, named)):
+            return False
+        label = hash_of_label(rename.feature)
+        before, now = (rows.cells[rows.labels == label] for rows in (self._old, self._new))
+        return len(now) > 0 and not _common(before, now)
 
     def _judged_again(self, found: Decision, original: Fingerprint) -> Decision:
         """Compare a row that had changed with what it was at first, as it may have changed back."""
@@ -198,7 +212,7 @@ class Carrier:
         return (untouched + self._hash_of(decision.cells)) % 2**64
 
     def _label_after(self, decision: Decision) -> int:
-        return hash_of_label(decision.label, is_number=not self._data.labels)
+        return hash_of_label(decision.label, self._data.predicts_number)
 
     @cached_property
     def _rows_by_id(self) -> dict[int, list[int]]:
@@ -220,7 +234,12 @@ def _no_bolder(found: Decision, before: Decision) -> Decision:
     if before.reason == "overruled":
         return replace(before, rows=found.rows if found.reason == "overruled" else (), was=None)
     if before.is_held and not found.is_held:
-        return replace(found, was=None)
+        # If its row returns, so does the other side of a conflict, and `combine` holds both again.
+        return (
+            found
+            if before.reason == "conflict" and not found.is_closed
+            else replace(found, was=None)
+        )
     return found
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from nbx_widgets.data.dataset import Dataset
@@ -35,7 +36,11 @@ def changes_csv(data: Dataset, edits: Sequence[Edit], waiting: Sequence[Decision
         cells = data.cells_of(data.position(row), list(decision.cells)) if is_in_file else {}
         excerpt = excerpt_of(data, data.position(row)) if is_in_file else decision.excerpt
         name = decision.row_name if row is None else row
+        label = data.label_of(data.position(row)) if is_in_file else None
         for edit in decision.edits:
+            if edit.old_label is None:  # as where one edit labelled many rows
+                edit = replace(edit, old_label=label)
+            label = edit.label
             about = "yes" if edit.suggested else "", "; ".join(edit.by), edit.at
             for change in _changes(data, edit, cells):
                 line = name, *change, *about, _STATUS[decision.reason], excerpt
@@ -47,7 +52,9 @@ def changes_csv(data: Dataset, edits: Sequence[Edit], waiting: Sequence[Decision
 
 def _changes(data: Dataset, edit: Edit, old: Mapping[str, object]) -> Iterator[tuple[Any, ...]]:
     """Yield the decision, the column, the old value and the new one."""
-    if edit.feature is not None:
+    if edit.is_rename:
+        yield edit.kind, data.label_column, edit.feature, edit.label
+    elif edit.feature is not None:
         yield edit.kind, edit.feature, None, None
     elif edit.kind in ("keep", "remove"):
         kept = edit.old_label if edit.kind == "keep" else None

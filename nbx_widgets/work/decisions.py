@@ -8,7 +8,8 @@ from itertools import count
 from typing import Literal, NamedTuple, TypeAlias
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.edits.edit import Edit, resolve
+from nbx_widgets.data.edits.edit import Edit, renamed, resolve, unrenamed
+from nbx_widgets.data.edits.labels import label_key
 from nbx_widgets.data.edits.rows import fresh_ids
 from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.types import Label, RowId
@@ -44,6 +45,10 @@ class Decision:
         return self.edits[0].kind == "add"
 
     @property
+    def is_rename(self) -> bool:
+        return self.edits[0].is_rename
+
+    @property
     def is_held(self) -> bool:
         """Whether it belongs to one known row, but is not applied."""
         return bool(self.rows) and self.reason in ("conflict", "changed", "overruled")
@@ -70,6 +75,8 @@ class Decision:
     @property
     def outcome(self) -> Hashable:
         """What comes of it. Two decisions agree if this is equal."""
+        if self.is_rename:
+            return label_key(self.edits[0].feature), label_key(self.label)
         if self.is_removal or self.edits[0].feature:
             return self.edits[-1].kind, self.edits[0].feature
         cells = sorted((name, " ".join(cell.split())) for name, cell in self.cells.items())
@@ -114,7 +121,7 @@ def as_edits(data: Dataset, decisions: Sequence[Decision]) -> tuple[Edit, ...]:
     for decision in sorted(applied, key=lambda each: each.places):
         rows = (next(new_ids),) if decision.is_added_row else decision.rows
         for place, edit in zip(decision.places, decision.edits, strict=True):
-            together = placed[place].rows if place in placed else ()  # removed with one click
+            together = placed[place].rows if place in placed else ()  # changed with one click
             placed[place] = replace(edit, rows=together + rows)
     return resolve(data, [placed[place] for place in sorted(placed)])
 
@@ -128,11 +135,14 @@ def to_settle(decisions: Iterable[Decision]) -> list[list[Decision]]:
     groups: dict[Hashable, list[Decision]] = {}
     for place, decision in enumerate(decisions):
         if decision.reason is not None and not decision.is_closed:
-            groups.setdefault(_row_of(decision) or place, []).append(decision)
+            groups.setdefault(_subject_of(decision) or place, []).append(decision)
     return list(groups.values())
 
 
-def _row_of(decision: Decision) -> str | None:
+def _subject_of(decision: Decision) -> str | None:
+    """Name the row that a decision is known to be about, or the label that it renames."""
+    if decision.is_rename:
+        return f"label {label_key(decision.edits[0].feature)}"
     is_known = (decision.reason is None or decision.is_held) and not decision.is_added_row
     return json_key(decision.rows[0]) if is_known and decision.rows else None
 
@@ -152,7 +162,7 @@ def combine(*sides: Sequence[Decision]) -> Combined:
     for side in _in_order(sides):
         seen = Counter[Hashable]()  # one person may add, or decide on, two equal rows
         for decision in side:
-            key: Hashable = _row_of(decision)
+            key: Hashable = _subject_of(decision)
             if key is None:
                 # An added row is known by what it was added as, whatever was done to it since.
                 first = Decision(decision.edits[:1]) if decision.is_added_row else decision
@@ -174,6 +184,28 @@ def combine(*sides: Sequence[Decision]) -> Combined:
             distinct = [each.waiting(each.reason or "conflict", *each.rows) for each in distinct]
         decisions += distinct
     return Combined(decisions, agreements, conflicts)
+
+
+def with_same_names(*sides: Sequence[Decision]) -> list[Sequence[Decision]]:
+    """Make each side call the labels as they will be called once the sides are combined."""
+
+    def applied(decisions: Iterable[Decision]) -> dict[Hashable, Decision]:
+        return {each.outcome: each for each in decisions if each.is_rename and not each.reason}
+
+    renames = ([each for each in side if each.is_rename] for side in sides)
+    agreed, aligned = applied(combine(*renames).decisions), []
+    for side in sides:
+        made = applied(side)
+        for rename in (made[key] for key in reversed(made) if key not in agreed):
+            side = [replace(each, edits=unrenamed(each.edits, rename.edits[0])) for each in side]
+        for rename in (agreed[key] for key in agreed if key not in made):
+            side = after_rename(side, rename.edits[0])
+        aligned.append(side)
+    return aligned
+
+
+def after_rename(decisions: Iterable[Decision], rename: Edit) -> tuple[Decision, ...]:
+    return tuple(replace(each, edits=renamed(each.edits, rename)) for each in decisions)
 
 
 def _in_order(sides: Sequence[Sequence[Decision]]) -> Iterator[list[Decision]]:

@@ -54,7 +54,7 @@ class Fingerprints:
     def of(cls, data: Dataset, other_columns: Sequence[str]) -> Self:
         zeros = np.zeros(len(data.codes), dtype=np.uint64)
         labels = np.array([*map(hash_of_label, data.labels), 0], dtype=np.uint64)[data.codes]
-        if not data.labels:
+        if data.predicts_number:
             labels = np.where(data.codes < 0, zeros, _short(_of_numbers(data.truths)))
         return cls(
             ids=_of_texts(data.frame.index.to_flat_index()) if _has_ids(data) else zeros,

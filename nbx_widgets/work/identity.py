@@ -86,9 +86,12 @@ def _digest(data: Dataset) -> str:
         named = json.dumps([data.labels, data.features.names], default=str).encode()
         return hashlib.sha256(named + data.count().astype("<i8").tobytes()).hexdigest()
     rows = np.flatnonzero(data.codes >= 0)
-    frame, digest = data.frame.iloc[rows], hashlib.sha256()
     truths = [data.labels[code] for code in data.codes[rows].tolist()] if data.labels else None
-    columns = [frame.index.tolist(), truths or data.truths[rows].tolist()]
+    truths = truths or data.truths[rows].tolist()
+    if data.awaits_labels:  # or all files without labels would be the same
+        rows = np.arange(len(data.codes) - len(data.queries))
+    frame, digest = data.frame.iloc[rows], hashlib.sha256()
+    columns = [frame.index.tolist(), truths]
     for name in sorted(data.featurizer.columns.keys() & set(frame.columns)):
         cells, notation = frame[name], notation_of(data.featurizer.columns[name])
         if isinstance(notation, NumberNotation) and isinstance(data, LoadedData):
@@ -214,8 +217,11 @@ def _load(
     }
     label = columns.get(saved.label_column, saved.label_column)
     id_column = saved.id_column and columns.get(saved.id_column, saved.id_column)
+    role = "label" if label in table.frame.columns or saved.training_rows else "new_label"
     roles = {
-        "label" if options["target"] is None else "target": label,
+        "label": None,
+        "new_label": None,
+        role if options["target"] is None else "target": label,
         "id": id_column,
         "separator": saved.separator or ";",
     }

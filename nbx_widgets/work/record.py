@@ -98,6 +98,8 @@ class Bookmark:
     in_queue: int
     in_sight: tuple[int, Sequence[int]]  # where Review's page starts, and its rows' positions
     locked: Sequence[str] | None = None
+    to_label: Sequence[int] = ()  # positions, as are the next
+    skipped: Sequence[int] = ()
 
 
 class RowTrace(NamedTuple):
@@ -137,6 +139,7 @@ class Work:
     cut_off: float | None
     threshold: float | None
     model: str | None  # a built-in model's name
+    embedder: str | None  # of sentence embeddings, which
     place: Bookmark | None
     source: DataSource | None
     test: PackedTable | None
@@ -298,6 +301,7 @@ def read_work(file: File) -> Work:
             cut_off=_share(saved["cut_off"]),
             threshold=_share(saved["threshold"]),
             model=saved.get("model"),
+            embedder=saved.get("embedder") and str(saved["embedder"]),
             place=_bookmark(saved["place"]),
             source=source and _record(kinds[min(kinds.keys() & source)], source),
             test=saved["test"] and _record(PackedTable, saved["test"]),
@@ -331,7 +335,8 @@ def _edit(saved: Mapping[str, Any]) -> Edit:
     if edit.kind not in get_args(EditKind):
         raise ValueError(edit.kind)
     by, at = tuple(map(str, edit.by)), edit.at and datetime.fromisoformat(edit.at).isoformat()
-    return replace(edit, rows=tuple(edit.rows), cells=dict(edit.cells), by=by, at=at)
+    rows, names = tuple(edit.rows), tuple(edit.earlier_names)
+    return replace(edit, rows=rows, cells=dict(edit.cells), by=by, at=at, earlier_names=names)
 
 
 def _decision(saved: Mapping[str, Any]) -> Decision:

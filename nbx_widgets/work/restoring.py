@@ -16,7 +16,7 @@ from nbx_widgets.data.types import Label, RowId
 from nbx_widgets.errors import NbxError, counted
 from nbx_widgets.io.new_rows import read_test_rows
 from nbx_widgets.io.table import LoadedData
-from nbx_widgets.models.built_in.choices import PAPERS, built_in, choice_of, choices_for, like
+from nbx_widgets.models.built_in.choices import PAPERS, as_saved, choice_of, like
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.validation import edited
 from nbx_widgets.work.carrying import Carrier, Difference
@@ -177,8 +177,8 @@ def restore(work: Work, base: Model) -> Restored:
         base = base.using(test=read_test_rows(work.test.read(), base.data))
     # Work that names no model was made when naive Bayes was the default.
     name = work.model or (PAPERS if base.why_chosen else None)
-    if choice_of(base) not in (None, name) and name in choices_for(base.data):
-        base = built_in(base.data, name).used_like(base)
+    if name and choice_of(base):
+        base = as_saved(base, name, work.embedder)
     work = replace(work, edits=resolve(base.data, work.edits))
     model = edited(base, work.edits)
     is_edited = model is not base
@@ -238,6 +238,8 @@ class _Translation:
         rows = tuple(row for row in map(self._row, edit.rows) if row is not None)
         if edit.rows and not rows:
             return None
+        if edit.is_rename:
+            return edit
         if edit.kind == "ignore column":
             feature = self._found.columns.get(str(edit.feature), edit.feature)
         else:

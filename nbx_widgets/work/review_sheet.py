@@ -16,7 +16,7 @@ import xlsxwriter
 
 from nbx_widgets.data.columns import notation_of, number_in
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.edits.edit import Edit, timestamp
+from nbx_widgets.data.edits.edit import Edit, name_after, timestamp
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.schema.notation import read_cell
@@ -35,6 +35,8 @@ _DECISION, _LABEL, _NAME = "Your decision", "Label now", "Your name"
 _KEY = re.compile(r"nbx review (\d+):([0-9a-f]{12}):(.*)", re.DOTALL)
 _MOST_COLUMNS, _LONGEST_CELL = 40, 8000
 _HELP = "Choose the right label, even if it is the one that the row has. Leave it empty to skip."
+_HELP_TO_LABEL = "Choose a label, or type a new one. Leave it empty to skip."
+_HELP_FOR_NUMBERS = "Type the right number, or choose to remove the row."
 
 
 def write(data: Dataset, suggestions: Mapping[int, Any]) -> bytes:
@@ -72,8 +74,10 @@ def write(data: Dataset, suggestions: Mapping[int, Any]) -> bytes:
         for line, choice in enumerate([*data.labels, REMOVE]):
             choices.write_string(line, 0, cell_text(choice))
         rule = {"validate": "list", "source": f"=Choices!$A$1:$A${len(data.labels) + 1}"}
-        hint = _HELP if data.labels else "Type the right number, or choose to remove the row."
-        typing = {"input_message": hint, "show_error": bool(data.labels)}
+        is_labelling = any(data.label_of(row) is None for row in suggestions)
+        hint = _HELP_TO_LABEL if is_labelling else _HELP
+        hint = _HELP_FOR_NUMBERS if data.predicts_number else hint
+        typing = {"input_message": hint, "show_error": hint == _HELP}
         sheet.data_validation(1, 1, max(len(suggestions), 1), 1, rule | typing)
         sheet.freeze_panes(1, 2)
         sheet.autofilter(0, 0, len(suggestions), len(headings) - 1)
@@ -111,7 +115,7 @@ def sheet_decisions(file: File, base: Dataset, data: Dataset, made: Sequence[Edi
         answers.decisions.extend(reader.decisions(signed, answers.unused))
     if not any(answers):
         raise NbxError(f"{file.name} has no decisions. Fill in “{_DECISION}”, and save the file.")
-    if all(reader.find(line)[0] is None for line in lines):
+    if not any(map(reader.knows, lines)):
         raise NbxError(f"{file.name} has no row of this data. Open the data that it was made from.")
     return answers
 
@@ -121,9 +125,24 @@ class _Reader:
 
     def __init__(self, base: Dataset, data: Dataset, made: Sequence[Edit], source: str) -> None:
         self._base, self._data, self._source = base, data, source
-        self._book = LabelBook.of(data)
+        self._book = LabelBook(data)
         self._made = {each.rows[0]: each for each in by_row(made) if each.rows}
+        self._renames = [edit for edit in made if edit.is_rename]
         self._now = timestamp()
+
+    def _label(self, answer: object, *, may_be_new: bool = False) -> Any:
+        """Read an answer; None if it cannot be understood."""
+        data, book, text = self._data, self._book, cell_text(answer).strip()
+        if 0 <= (code := book.find(answer)) < len(data.labels):
+            return data.labels[code]
+        if fold(text) in (REMOVE, "remove"):
+            return REMOVE
+        if not data.predicts_number:
+            return book.labels[code] if may_be_new and code >= 0 else None
+        with suppress(NbxError):
+            number = read_cell(NumberNotation(), answer, _DECISION)
+            return None if math.isnan(number) else number
+        return None
 
     def find(self, line: _Line) -> tuple[int | None, dict[str, object]]:
         """Return the position of a line's row, and the cells that the sheet was made from."""
@@ -131,7 +150,9 @@ class _Reader:
             row = self._data.position(line.row_id)
             mine = self._made.get(self._data.id_of(row))
             labels = [self._data.label_of(row)]
-            labels += [edit.old_label for edit in mine.edits] if mine else []
+            labels += [self._base.label_of(row)] if row < len(self._base.codes) else []
+            for edit in mine.edits if mine else ():
+                labels += [edit.old_label, *edit.earlier_names]
             for version in (self._base, self._data):
                 cells = version.cells_of(row) if row < len(version.codes) else {}
                 for hashed, label in product((cells, _as_released(version, row, cells)), labels):
@@ -142,6 +163,12 @@ class _Reader:
             return None, {}
         label = {self._base.label_column: self._base.label_of(rows[0])}
         return rows[0], self._base.cells_of(rows[0]) | label
+
+    def knows(self, line: _Line) -> bool:
+        """Tell whether the data has a line's row, be it changed or one of several equal rows."""
+        if self.find(line)[0] is not None or line.fingerprint in self._rows_by_fingerprint:
+            return True
+        return bool(line.cells) and self._changed_row(line) is not None  # other data has ids too
 
     @cached_property
     def _rows_by_fingerprint(self) -> dict[str, list[int]]:
@@ -155,18 +182,20 @@ class _Reader:
 
     def decisions(self, line: _Line, unused: list[str]) -> list[Decision]:
         row, sent = self.find(line)
-        old = sent.get(self._data.label_column, _decision(self._data, self._book, line.label))
+        old = sent.get(self._data.label_column, self._label(line.label))
         typed = line.answer
         if not cell_text(typed).strip():  # some people type over the row's label instead
-            is_retyped = row is not None and self._data.labels and cell_text(line.label).strip()
-            typed = line.label if is_retyped and cell_text(line.label) != _shown(old) else None
-        label = None if typed is None else _decision(self._data, self._book, typed)
+            is_retyped = cell_text(line.label).strip() and cell_text(line.label) != _shown(old)
+            is_label = row is not None and not self._data.predicts_number
+            typed = line.label if is_retyped and is_label else None
+        label = None if typed is None else self._label(typed, may_be_new=old is None)
         if typed is not None and label is None:
             unused.append(f"{line.row_id} ({cell_text(typed)[:40]})")
         cells = self._retyped_cells(line, sent, unused) if row is not None else {}
         is_answered = label is not None and (label != old or typed is line.answer)
         by = (line.name,) if line.name else ()
-        edit = Edit("change", (), old if label is None else label, cells, at=self._now, by=by)
+        kept = old if self._data.predicts_number else self._label(old)
+        edit = Edit("change", (), kept if label is None else label, cells, at=self._now, by=by)
         if label is REMOVE:
             edit = replace(edit, kind="remove", label=None, cells={})
         if row is None:
@@ -184,7 +213,7 @@ class _Reader:
                 name: cell for name, cell in mine.cells.items() if _is_same(cell, sent.get(name))
             }
             edit = replace(edit, cells=seen | edit.cells)
-        edit = replace(edit, old_label=base.label_of(row))
+        edit = replace(edit, old_label=name_after(self._renames, base.label_of(row)))
         if edit.kind == "change" and edit.label == edit.old_label and not edit.cells:
             edit = edit.as_keep()
         return Decision((edit,), (row_id,), source=self._source)
@@ -273,18 +302,6 @@ def _lines(table: Table, data: Dataset) -> list[_Line]:
             shown, name = {name: cells[name] for name in names}, cell_text(cells.get(_NAME)).strip()
             lines.append(_Line(key[2], key[3], answer, cells.get(_LABEL), shown, name))
     return lines
-
-
-def _decision(data: Dataset, book: LabelBook, answer: object) -> Any:
-    """Read an answer; None if it cannot be understood."""
-    if data.labels and 0 <= (code := book.find(answer)) < len(data.labels):
-        return data.labels[code]
-    if fold(cell_text(answer)) in (REMOVE, "remove"):
-        return REMOVE
-    with suppress(NbxError):
-        number = read_cell(NumberNotation(), answer, _DECISION)
-        return None if data.labels or math.isnan(number) else number
-    return None
 
 
 def _as_released(data: Dataset, row: int, cells: Mapping[str, object]) -> Mapping[str, object]:

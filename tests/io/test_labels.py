@@ -49,9 +49,16 @@ def test_a_gap_does_not_turn_whole_labels_into_floats():
 
 @pytest.mark.parametrize(
     ("labels", "message"),
+    [(["spam", "SPAM", None], "only one label, 'spam'"), ([None, " "], "no labels")],
+)
+def test_fewer_than_two_labels_load_but_give_no_model(labels, message):
+    with pytest.raises(nbx.NbxError, match=message):
+        nbx.explainer(labelled(labels)).performance()
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
     [
-        (["spam", "SPAM", None], "only one label, 'spam'"),
-        ([None, " "], "is empty"),
         ([n / 7 for n in range(30)] * 2, "looks continuous"),
         ([f"row {n}" for n in range(30)], "nearly unique"),
         ([["a"], ["b"]], "holds lists"),

@@ -74,7 +74,7 @@ def test_a_link_is_a_web_address_with_a_place_for_the_cell():
         (FRAME, {"text": "text", "tokens": "text"}, "Choose one"),
         (FRAME, {"sheet": 1}, "describes a file"),
         (FRAME.iloc[:0], {}, "no rows"),
-        (FRAME.iloc[:1], {"text": "text"}, "only one label"),
+        (FRAME, {"new_label": "team"}, "only one of them"),
         (FRAME.set_axis([1, 1]), {}, "Two rows have the id 1"),
         (FRAME.assign(key=["a", None]), {"id": "key"}, "Row 3 has no id"),
         (FRAME.assign(text="!"), {"text": "text"}, "no words"),

@@ -117,3 +117,14 @@ def test_dismissed_findings_and_the_thorough_ranking_are_saved_and_combined():
             ["leak a", "leak b", "leak c"],
             True,
         )
+
+
+def test_a_conflict_comes_back_with_its_row():
+    theirs = relabelled(on_tickets(), "reviewer", {"t1-0": "legal"}).export("Work in")
+    work = relabelled(on_tickets(), "owner", {"t1-0": "press"}).open_work(*theirs).export("Work in")
+    without = on_tickets(tickets().drop("t1-0")).open_work(*work)
+    assert [row["status"] for row in changes(without)] == ["to settle: the row is gone"] * 2
+    back = on_tickets().open_work(*without.export("Work in"))
+    assert [(row["row"], row["status"]) for row in changes(back)] == [
+        ("t1-0", "to settle: in conflict")
+    ] * 2

@@ -9,7 +9,7 @@ import pytest
 
 import nbx_widgets as nbx
 from tests.ui.screen import MESSAGES, Screen, messages, on_messages
-from tests.ui.tables import assert_like, on_houses
+from tests.ui.tables import assert_like, on_houses, tickets
 
 DECISIONS = {"7": "spam", "1": "spam", "3": "(remove this row)"}
 
@@ -203,3 +203,16 @@ def test_a_sheet_that_cannot_be_used_is_refused(screen, decisions, change, reaso
     send_back(screen, as_it_is(sheet))
     assert reason in screen.message
     assert screen.edits() == []
+
+
+def test_a_sheet_whose_rows_have_all_changed_is_to_settle():
+    def on(table):
+        return Screen(nbx.dashboard(table.reset_index(), label="team", text="text", id="key"))
+
+    sheet = on(tickets()).go("Review").press("Send a review sheet")[1]
+    book = openpyxl.load_workbook(io.BytesIO(sheet))
+    book["Review"]["B2"] = "sales"
+    book.save(file := io.BytesIO())
+    screen = on(tickets().assign(site="Rome")).go("Review")
+    screen.upload("Upload a filled-in", "sheet.xlsx", file.getvalue())
+    assert (screen.failure, screen.has("To settle (1)")) == ("", True)

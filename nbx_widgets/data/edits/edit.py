@@ -11,7 +11,7 @@ import numpy as np
 
 from nbx_widgets.data.columns import holds_tokens, notation_of
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
-from nbx_widgets.data.edits.labels import LabelBook
+from nbx_widgets.data.edits.labels import LabelBook, label_key
 from nbx_widgets.data.edits.rows import (
     fresh_ids,
     grow,
@@ -24,26 +24,48 @@ from nbx_widgets.data.features import Changes, Query, with_rows
 from nbx_widgets.data.schema.cells import LISTS, MISSING, cell_text, column_name
 from nbx_widgets.data.schema.notation import example_of, read_cell, stored_like
 from nbx_widgets.data.types import Ints, Label, RowId
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, not_found
 
-EditKind = Literal["remove", "change", "add", "ignore", "ignore column", "keep"]
+EditKind = Literal["remove", "change", "add", "ignore", "ignore column", "keep", "rename"]
 
 _EXAMPLE_ROWS = 10_000
 
 
 @dataclass(frozen=True)
 class Edit:
-    """A change to some rows or to a feature; or, for "keep", the decision to change nothing."""
+    """A change to some rows, a feature or a label; or, for "keep", the decision to change nothing.
+
+    Wherever a "rename" stands among edits, it comes first: it renames the data's own label, and
+    the other edits already use the new name. `renamed` keeps them so.
+    """
 
     kind: EditKind
     rows: tuple[RowId, ...] = ()  # for "add", the id that the new row was given
     label: Label | None = None  # None leaves it as it is, and "" takes it away
     cells: Any = field(default_factory=dict, repr=False)  # text by column; from Python, any query
-    feature: str | None = None  # or the column to ignore
+    feature: str | None = None  # or the column to ignore, or the label to rename
     suggested: bool = False  # the label is the model's own suggestion
     old_label: Label | None = field(default=None, compare=False)  # `resolve` fills it in
     at: str | None = field(default=None, compare=False, repr=False)  # in UTC, as ISO 8601
     by: tuple[str, ...] = field(default=(), compare=False, repr=False)  # all who made or agreed
+    # What its label was called before each rename, so that one can be reverted.
+    earlier_names: tuple[Label, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def is_rename(self) -> bool:
+        return self.kind == "rename"
+
+    @property
+    def is_first_label(self) -> bool:
+        return self.kind == "change" and self.label is not None and self.old_label is None
+
+    @property
+    def is_review(self) -> bool:
+        """Whether it is a second look at its rows, after which they are suspects no longer."""
+        return self.kind != "add" and not self.is_first_label
+
+    def renames(self, label: Label | None) -> bool:
+        return self.is_rename and label is not None and label_key(label) == label_key(self.feature)
 
     def as_keep(self) -> "Edit":
         """Return the decision to leave these rows as they are, by the same people at that time."""
@@ -55,6 +77,60 @@ def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+def name_after(edits: Iterable[Edit], label: Any) -> Any:
+    """Return what one of the data's own labels is called after the renames among these edits."""
+    for edit in edits:
+        label = edit.label if edit.renames(label) else label
+    return label
+
+
+def renamed(edits: Iterable[Edit], rename: Edit) -> tuple[Edit, ...]:
+    """Make edits use a label's new name."""
+
+    def changed(edit: Edit) -> Edit:
+        edit = replace(edit, old_label=name_after([rename], edit.old_label))
+        if edit.label is None or not rename.renames(edit.label):
+            return edit
+        return replace(edit, label=rename.label, earlier_names=(*edit.earlier_names, edit.label))
+
+    return tuple(edit if edit.is_rename else changed(edit) for edit in edits)
+
+
+def with_renames(data: Dataset, edits: Sequence[Edit], names: Mapping[Any, Label]) -> list[Edit]:
+    """Add renames that all happen at once, so that two labels can swap their names."""
+    known = [*data.labels, *(edit.label for edit in edits if edit.label not in (None, ""))]
+    steps: dict[str, tuple[Label, Label]] = {}  # by a name in between, which no label has
+    for old, new in names.items():
+        if data.predicts_number or label_key(old) not in map(label_key, known):
+            raise not_found("label", old, data.labels)
+        if LabelBook(data).code(new) < 0:
+            raise NbxError(f"{new!r} stands for no label. Give {old!r} another name.")
+        steps[f"\0renaming {len(steps)}"] = old, new
+    away = [Edit("rename", label=step, feature=cell_text(old)) for step, (old, _) in steps.items()]
+    back = [Edit("rename", label=new, feature=step) for step, (_, new) in steps.items()]
+    for rename in away + back:
+        edits = renamed(edits, rename)
+    return [*away, *back, *edits]
+
+
+def swaps_labels(before: Dataset, after: Dataset) -> bool:
+    """Tell whether a rename has changed the order of two labels, which a threshold depends on."""
+    if before.labels == after.labels or {len(before.labels), len(after.labels)} != {2}:
+        return False
+    old, new = (data.codes[: min(len(before.codes), len(after.codes))] for data in (before, after))
+    return bool((old != new)[(old >= 0) & (new >= 0)].all())
+
+
+def unrenamed(edits: Iterable[Edit], rename: Edit) -> tuple[Edit, ...]:
+    """Take `renamed` back."""
+    return tuple(
+        replace(edit, label=edit.earlier_names[-1], earlier_names=edit.earlier_names[:-1])
+        if edit.earlier_names and rename.renames(edit.earlier_names[-1])
+        else edit
+        for edit in edits
+    )
+
+
 def resolve(data: Dataset, edits: Sequence[Edit]) -> tuple[Edit, ...]:
     """Return the edits that have an effect on `data` when they are made in this order.
 
@@ -63,24 +139,37 @@ def resolve(data: Dataset, edits: Sequence[Edit]) -> tuple[Edit, ...]:
     unused_ids = iter(fresh_ids(data.frame.index, sum(edit.kind == "add" for edit in edits)))
     new_ids: dict[RowId, RowId] = {}
     labels: dict[RowId, Label | None] = {}
-    resolved = []
+    renames, resolved = [edit for edit in edits if edit.is_rename], []
+
+    def label_of(row: RowId) -> Label | None:
+        if row in labels:
+            return labels[row]
+        label: Label | None = name_after(renames, data.label_of(data.position(row)))
+        return label
+
     for number, edit in enumerate(edits):
         rows, old = tuple(new_ids.get(row, row) for row in edit.rows), None
         if edit.kind == "add":
             rows = (next(unused_ids),)
             new_ids |= dict.fromkeys(edit.rows, rows[0])
+        elif edit.kind == "change" and len(rows) > 1:
+            if not (rows := tuple(row for row in rows if label_of(row) != edit.label or renames)):
+                continue
+            old, *others = dict.fromkeys(map(label_of, rows))
+            old = None if others else old
         elif rows:
-            old = labels[rows[0]] if rows[0] in labels else data.label_of(data.position(rows[0]))
+            old = label_of(rows[0])
         elif edit.kind == "ignore column":
             if edit.feature not in data.features.columns:
                 continue
-        elif not _is_feature(
+        elif not edit.is_rename and not _is_feature(
             data, str(edit.feature), (made.cells for made in islice(edits, number))
         ):
             continue
-        label = None if edit.label == old else edit.label
+        # One that a rename has left without effect stays, as that may be reverted.
+        label = None if edit.label == old and not renames else edit.label
         if label is not None:
-            labels[rows[0]] = label
+            labels |= dict.fromkeys(rows, label)
         if edit.kind != "change" or label is not None or edit.cells:
             resolved.append(replace(edit, rows=rows, label=label, old_label=old))
     return tuple(resolved)
@@ -93,7 +182,7 @@ def without_keeps(edits: Iterable[Edit]) -> tuple[Edit, ...]:
 
 def _ignored_by(edit: Edit, data: Dataset) -> list[str]:
     if edit.kind != "ignore column":
-        return [edit.feature] if edit.feature else []
+        return [edit.feature] if edit.feature and not edit.is_rename else []
     pairs = zip(data.features.names, data.features.columns, strict=True)
     return [name for name, column in pairs if column == edit.feature]
 
@@ -108,9 +197,12 @@ def apply_edits(old: Dataset, edits: Sequence[Edit], *, keep_labels: bool = Fals
 
     With `keep_labels`, a label stays even if it loses its last row.
     """
+    awaited_labels = old.awaits_labels
+    if renames := [edit for edit in edits if edit.is_rename]:
+        old = _with_new_names(old, renames)
     removed, labels, contents = _net_effect(old, edits)
     added = sum(edit.kind == "add" for edit in edits)
-    book = LabelBook.of(old)
+    book = LabelBook(old)
     codes = np.concatenate([old.codes, np.full(added, UNLABELLED, dtype=old.codes.dtype)])
     if old.targets is None:
         codes[list(labels)] = [book.code(label) for label in labels.values()]
@@ -122,12 +214,12 @@ def apply_edits(old: Dataset, edits: Sequence[Edit], *, keep_labels: bool = Fals
     is_fixed = keep_labels or old.targets is not None
     survivors: Ints = np.arange(len(book.labels))
     if not is_fixed:
-        survivors = book.survivors(codes, needs_two=not old.awaits_labels)
+        survivors = book.survivors(codes, needs_two=not awaited_labels)
 
     queries = {row: _read(old, given, row) for row, given in contents.items()}
     cells = _new_cells(old, book, codes, queries, labels)
     # The matrix lacks what is new in an unlabelled row, as it was never learnt from.
-    for row in () if old.awaits_labels else labels:
+    for row in () if awaited_labels else labels:
         if row not in queries and old.codes[row] == UNLABELLED:
             queries[row] = old.query_of(row)
 
@@ -143,6 +235,35 @@ def apply_edits(old: Dataset, edits: Sequence[Edit], *, keep_labels: bool = Fals
     typed = [edit.cells for edit in edits if isinstance(edit.cells, dict)]
     new, names = _features_named(new, names, [*(query.cells for query in queries.values()), *typed])
     return shrink(new, names)
+
+
+def with_labels_given(data: Dataset, edits: Sequence[Edit]) -> Dataset:
+    """Label rows that had no label, at once: the result is to be shown, and not learnt from."""
+    labels, book, codes = _net_effect(data, edits)[1], LabelBook(data), data.codes.copy()
+    codes[list(labels)] = [book.code(label) for label in labels.values()]
+    return _recoded(data, book, codes)
+
+
+def _with_new_names(data: Dataset, renames: Sequence[Edit]) -> Dataset:
+    """Rename labels. Those that end with the same name become one."""
+    earlier = {label_key(edit.feature): edit.feature for edit in renames} | dict(data.new_names)
+    data = replace(data, new_names={key: name_after(renames, was) for key, was in earlier.items()})
+    names = {code: name_after(renames, label) for code, label in enumerate(data.labels)}
+    names = {code: name for code, name in names.items() if name != data.labels[code]}
+    book, codes = LabelBook(data), data.codes.copy()
+    for code in names:
+        book.forget(code)  # or a change of case alone would lead back to it
+    for code, name in names.items():
+        codes[data.codes == code] = book.code(name)
+    return _recoded(data, book, codes)
+
+
+def _recoded(data: Dataset, book: LabelBook, codes: Ints) -> Dataset:
+    """Give rows other labels, and leave their features as they are."""
+    rows = np.flatnonzero(codes != data.codes).tolist()
+    frame = with_cells(data.frame, _new_cells(data, book, codes, {}, rows), [])
+    survivors = book.survivors(codes, needs_two=False)
+    return _with_labels(replace(data, frame=frame, codes=codes), book, survivors)
 
 
 def _net_effect(
@@ -173,7 +294,7 @@ def _net_effect(
         elif edit.kind == "change":
             row = position(edit.rows[0])
             if edit.label is not None:
-                labels[row] = edit.label
+                labels |= dict.fromkeys(map(position, edit.rows), edit.label)
             if not isinstance(edit.cells, dict):
                 contents[row] = edit.cells
             elif edit.cells:

@@ -1,6 +1,6 @@
 """Labels as edits name them, and the labels that are left afterwards."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Hashable
 from numbers import Real
 from typing import Any
 
@@ -10,30 +10,38 @@ import pandas as pd
 from nbx_widgets.data.dataset import UNLABELLED, Dataset
 from nbx_widgets.data.schema.cells import category_key, cell_text, value_key
 from nbx_widgets.data.schema.notation import Synonyms
-from nbx_widgets.data.types import Ints, Label
+from nbx_widgets.data.types import Ints
 from nbx_widgets.errors import NbxError
 
 
 class LabelBook:
     """Codes for labels: the known ones keep theirs, and each new one gets the next."""
 
-    def __init__(self, known: Sequence[Label], missing: Collection[str] = ()) -> None:
-        self._missing, self._synonyms = missing, Synonyms(known)
+    def __init__(self, data: Dataset) -> None:
+        known, self._synonyms = data.labels, Synonyms(data.labels)
+        self._missing, self._new_names = data.missing_labels, data.new_names
         self.labels: list[Any] = list(known)
         self._known_count = len(known)
         self._exact = {label: code for code, label in enumerate(known)}
-        self._loose = {_key(label): code for label, code in self._exact.items()}
+        self._loose = {label_key(label): code for label, code in self._exact.items()}
 
-    @classmethod
-    def of(cls, data: Dataset) -> "LabelBook":
-        return cls(data.labels, data.missing_labels)
+    def forget(self, code: int) -> None:
+        """Let a label's name and its other spellings stand for a new label from now on."""
+        label = self.labels[code]
+        del self._exact[label]
+        self._loose.pop(label_key(label), None)
 
     def find(self, label: object) -> int:
-        """As `code`, for a test set, where another program may have written 01 as 1."""
-        key = _key(label)
+        """As `code`, for a test set, where another program may have written 01 as 1.
+
+        It may also have a label's name from before a rename.
+        """
+        if label_key(label) not in self._loose:
+            label = self._new_names.get(label_key(label), label)
+        key = label_key(label)
         if key and key not in self._loose and key not in self._missing:
             known = enumerate(self._synonyms.known)
-            alike = [at for at, name in known if category_key(_key(name)) == category_key(key)]
+            alike = [at for at, name in known if category_key(label_key(name)) == category_key(key)]
             place = alike[0] if len(alike) == 1 else self._synonyms.place(label)
             if place is not None:
                 self._loose[key] = place
@@ -44,14 +52,14 @@ class LabelBook:
         if not isinstance(label, Hashable) or isinstance(label, tuple | frozenset):
             raise NbxError(f"A label is one word or number, not {label!r}.")
         value: Any = label.item() if isinstance(label, np.generic) else label
-        if pd.isna(value) or not _key(value) or _key(value) in self._missing:
+        if pd.isna(value) or not label_key(value) or label_key(value) in self._missing:
             return UNLABELLED
         if value in self._exact:
             return self._exact[value]
-        if _key(value) not in self._loose:
-            self._loose[_key(value)] = len(self.labels)
+        if label_key(value) not in self._loose:
+            self._loose[label_key(value)] = len(self.labels)
             self.labels.append(self._like_the_others(value))
-        return self._loose[_key(value)]
+        return self._loose[label_key(value)]
 
     def _like_the_others(self, label: object) -> object:
         if all(isinstance(known, str) for known in self.labels) and (
@@ -76,7 +84,8 @@ class LabelBook:
         return np.array(sorted(alive.tolist(), key=lambda code: _rank(self.labels[code])))
 
 
-def _key(label: object) -> str:
+def label_key(label: object) -> str:
+    """Return what all spellings of a label have in common."""
     return value_key(cell_text(label))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from nbx_widgets.data.schema.cells import LISTS, cell_text, fold
 from nbx_widgets.data.schema.notation import Notation
+from nbx_widgets.io.roles import OUTPUT_MARK
 from nbx_widgets.io.table import Format, Table
 
 Cells = dict[str, object]  # by column
@@ -39,7 +40,7 @@ class Revision:
         for wanted in columns.columns:
             name = wanted
             while fold(name) in taken:
-                name += " (nbx)"
+                name += OUTPUT_MARK
             names[wanted] = name
         new = columns.rename(columns=names).reset_index(drop=True)
         return replace(

@@ -24,6 +24,11 @@ def link(text: Child, do: Do, **properties: object) -> Node:
     return button(text, do, "link", **properties)
 
 
+def keyed(text: Child, key: str) -> Child:
+    """Show a button's key beside its text."""
+    return text, el("kbd", key, aria_hidden=True)
+
+
 def more_link(state: State, name: str, text: str) -> Node:
     """Draw a link that lengthens a list, and shortens it again."""
     return el(

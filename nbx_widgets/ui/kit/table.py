@@ -12,7 +12,7 @@ from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import REMOVED, Dataset
 from nbx_widgets.data.filters import Filter, example_filter, filtered, parse, sort_keys
 from nbx_widgets.data.schema.cells import cell_text
-from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.errors import counted
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.validation import is_copy
@@ -53,6 +53,7 @@ _PLACES = 7  # for the row's own cells, where a text takes three
 _LETTERS_A_PLACE = 9
 _LENGTH, _LEAD_IN = 260, 30
 _OFFERED = 100
+FIND_LABEL = "Find a label, or type a new one"
 
 
 class TableColumn(NamedTuple):
@@ -121,11 +122,12 @@ def row_table(
     hint = "Words to look for" + (f", or a filter such as {example}" if example else "")
     placeholder = "Search or filter" if is_brief else hint
     search = search_box(state, name, "Search or filter", placeholder=placeholder, title=hint)
+    label_all = _label_all(state, name, walk, text) if any(wanted) else None
     head = el("thead", el("tr", el("th.id", "Row"), map(heading, columns)))
     body = el("tbody", map(line, found[start:stop].tolist()))
     return el(
         ".stack",
-        el(".bar.tools", tools, spacer() if is_brief else None, search),
+        el(".bar.tools", tools, spacer() if is_brief else None, search, label_all),
         lead,
         cautions([problem]),
         el("table.rows", head, body, style=f"--label-length:{longest}")
@@ -133,6 +135,38 @@ def row_table(
         else empty("No row is in this list."),
         pager,
     )
+
+
+def _label_all(state: State, name: str, found: Rows, search: str) -> Child:
+    """Offer to give one label to every row that a search has found."""
+    data, count = state.data, len(found.rows)
+    if found.table is not None or count < 2 or data.why_not_editable or data.predicts_number:
+        return None
+
+    def menu() -> Child:
+        text = state.search("popup").strip()
+        offered = edits.labels_offered(state, None, text)
+        choices = label_results(
+            offered, text, lambda label: Do(edits.relabel_all, found, search, str(label))
+        )
+        labelled = int((data.codes[found.rows] >= 0).sum())
+        return (
+            el("p.empty", f"This replaces the label of {labelled:,} of them.")
+            if labelled
+            else None,
+            finder(state, FIND_LABEL, choices, Do(edits.relabel_all_typed, found, search)),
+        )
+
+    content = f"Label all {count:,}", el("span.caret", aria_hidden=True)
+    return popup(state, (name, "label all"), content, menu)
+
+
+def label_results(offered: Sequence[Label], text: str, do: Callable[[Label], Do]) -> Child:
+    """Draw the labels that a search has found, and its text as a new one."""
+    results = [result(el("span.grows", str(label)), do(label)) for label in offered[:_OFFERED]]
+    if text and text.casefold() not in (str(label).casefold() for label in offered):
+        results.append(result(f"New label “{text}”", do(text)))
+    return results
 
 
 def _cells(
@@ -188,7 +222,7 @@ def _label(state: State, name: str, rows: Rows) -> list[TableColumn]:
             return label_chip(state, name, row)
         return el("span.chip", value_text(table.label_of(row)))
 
-    title = "Label in your file" if table.labels else "Actual"
+    title = "Actual" if table.predicts_number else "Label in your file"
     return [TableColumn(title, cell, lambda positions: table.truths[positions], "label")]
 
 
@@ -323,11 +357,12 @@ def label_menu(state: State, row: int, decide: Callable[[Do], Do] = lambda do: d
         )
         for label in offered[:_OFFERED]
     ]
-    if text and data.labels and text.casefold() not in (str(label).casefold() for label in offered):
+    is_new = text.casefold() not in (str(label).casefold() for label in offered)
+    if text and is_new and not data.predicts_number:
         results.append(
             result(f"New label “{text}”", decide(Do(edits.relabel_as_typed, row_id, text)))
         )
-    placeholder = "Find a label, or type a new one" if data.labels else "Type the right number"
+    placeholder = "Type the right number" if data.predicts_number else FIND_LABEL
     return (
         finder(state, placeholder, results, decide(Do(edits.relabel_typed, row_id))),
         el(

@@ -20,7 +20,7 @@ from nbx_widgets.ui.kit.table import listed_rows
 from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.pages.explain.actions import figure
 from nbx_widgets.ui.shell import drawers, header, saving
-from nbx_widgets.ui.shell.pages import PAGES, page_named
+from nbx_widgets.ui.shell.pages import PAGES, lacks_model, page_named, without_model
 from nbx_widgets.ui.state import edits, explaining
 from nbx_widgets.ui.state.pace import Pace
 from nbx_widgets.ui.state.state import Action, Message, State
@@ -93,12 +93,14 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
         self._show(self._session.state)
 
     def __repr__(self) -> str:
-        return f"<Dashboard: {self.explanation!r}>"
+        state = self._session.state
+        return f"<Dashboard: {self.explanation if state.has_model else state.model!r}>"
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         """Add a picture, for readers who have no kernel: GitHub and nbconvert."""
-        picture = figure(self._session.state)
-        return {**super()._repr_mimebundle_(**options), "image/svg+xml": picture}
+        state = self._session.state
+        picture = {"image/svg+xml": figure(state)} if state.has_model else {}
+        return {**super()._repr_mimebundle_(**options), **picture}
 
     @property
     def explainer(self) -> Explainer:
@@ -116,7 +118,11 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
     @property
     def explanation(self) -> Any:
         """The explanation on screen, what-if changes included."""
-        return as_public(self._session.state.explanation)
+        state = self._session.state
+        if not state.has_model:
+            state = edits.retrain(state)
+            state.data.need_rows()
+        return as_public(state.explanation)
 
     def _greeted(self, _frame: PageFrame, greeting: dict[str, Any], _buffers: object) -> None:
         """Answer a page that has just been drawn, or has got its connection back."""
@@ -134,10 +140,12 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
         tree = el("")
         if not drawer and listed:
             tree = listed_rows(state, listed)
+        elif not drawer and lacks_model(state, page):
+            tree = without_model(state, page)
         elif not drawer and page.render:
             tree = page.render(state)
         for name, widget in self._page_widgets.items():
-            if name == page.name and not (drawer or listed):
+            if name == page.name and state.has_model and not (drawer or listed):
                 widget.show(state)
             else:
                 widget.hide()

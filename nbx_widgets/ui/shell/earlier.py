@@ -27,17 +27,20 @@ def on_model(state: State, model: Model, first_row: RowId | None = None) -> Stat
 
 
 def opened(state: State, draft: Draft) -> State:
-    return on_model(state, built_in(loaded(draft))).viewing(source=draft)
+    model = built_in(loaded(draft), draft.model)
+    fresh = on_model(state, model).amending(chosen_model=draft.model)
+    return fresh.viewing(source=draft)
 
 
 def with_columns(draft: Draft, saved: Identity, is_number: bool) -> Draft:
     """Give a draft the label and the columns of some work, if its file has them all."""
     columns = [] if draft.table is None else list(draft.table.frame.columns)
-    if not {saved.label_column, *saved.columns} <= set(columns):
+    label = [saved.label_column] if saved.training_rows else []  # or else it may have been added
+    if not {*label, *saved.columns} <= set(columns):
         return draft
     chosen = {name: saved.columns.get(name, "identifier") for name in columns}
     chosen |= {saved.id_column: "id"} if saved.id_column in columns else {}
-    del chosen[saved.label_column]
+    chosen.pop(saved.label_column, None)
     separator = saved.separator or draft.separator
     return replace(
         draft, label=saved.label_column, chosen=chosen, is_number=is_number, separator=separator
@@ -145,7 +148,7 @@ def _on_its_data(state: State, earlier: Earlier) -> State:
     content = _content(copy, f"No copy of {source.name} could be kept")
     draft = Draft(source.name, content, label=source.label, separator=source.separator)
     draft = draft.read_with(**source.options)
-    if draft.table is not None and not {source.label, *source.kinds} <= {None, *draft.table.frame}:
+    if draft.table is not None and not set(source.kinds) <= set(draft.table.frame):
         draft = draft.read_with(
             encoding="cp1252"
         )  # which an earlier release took any code page for

@@ -7,8 +7,8 @@ from nbx_widgets.ui.kit.controls import button, corrected_offers, link, offer, p
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.shell import earlier, saving
 from nbx_widgets.ui.shell.drawers import damage_text, earlier_text, resume_button
-from nbx_widgets.ui.shell.pages import PAGES, go_on, next_job, page_named
-from nbx_widgets.ui.state import edits, explaining, navigation
+from nbx_widgets.ui.shell.pages import PAGES, go_on, lacks_model, next_job, page_named
+from nbx_widgets.ui.state import edits, explaining, labelling, navigation
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.work.decisions import to_settle
 
@@ -107,7 +107,7 @@ def _history(sign: str, name: str, do: Do, is_possible: bool, keys: str) -> Node
 
 
 def _behind(state: State) -> Child:
-    if not state.is_behind:
+    if not state.is_behind or labelling.is_open(state) or labelling.CATCHING_UP.steps_left(state):
         return None
     text = "The model is behind: it has not learnt your latest edits, as training it takes a while."
     retrain = button("Retrain", Do(edits.retrain), "button.primary", data_working="Training")
@@ -138,7 +138,8 @@ def render_message(state: State) -> Node:
 
 def _exports(state: State) -> Iterator[Node]:
     """List the open page's downloads, and then the data and the work."""
-    for exports in page_named(state.view.page).exports:
+    page = page_named(state.view.page)
+    for exports in () if lacks_model(state, page) else page.exports:
         yield from exports(state)
     if not state.model.data.why_not_editable:
         yield from corrected_offers(state)

@@ -18,7 +18,7 @@ from nbx_widgets.ui.kit.controls import (
 )
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.shell import saving, uploads
-from nbx_widgets.ui.state.draft import Draft
+from nbx_widgets.ui.state.draft import Draft, new_column_name
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.views.wording import number_text, shortened
 
@@ -96,6 +96,7 @@ def render_preview(state: State, draft: Draft) -> tuple[str, Child]:
     options = button(
         "How the file is read", Do(uploads.toggle_reading_options), aria_expanded=is_open
     )
+    action = "Start labelling" if is_data and draft.awaits_labels else action
     confirm = button(action, Do(_confirm), "button.primary", data_working="Reading the rows")
     shown = columns[start:stop]
     roles = _kinds(draft, shown) if is_data else _matches(state, draft, shown)
@@ -118,6 +119,11 @@ def _confirm(state: State) -> State:
 
 def _as_data(state: State, draft: Draft) -> Child:
     columns = [(None, "Choose…"), *((name, name) for name in draft.examples.frame.columns)]
+    new = draft.label if draft.is_label_new else new_column_name(draft.examples)
+    columns.append((new, "A new column: I have no labels yet"))
+    name = el(
+        "input.input", value=new, change=Do(uploads.name_label), aria_label="Its name", size=16
+    )
     label = select("Column to predict", columns, draft.label, Do(uploads.set_label))
     summary, doubts = _to_predict(draft)
     hidden = [hidden_note(draft.hidden)] if draft.hidden else []
@@ -127,6 +133,7 @@ def _as_data(state: State, draft: Draft) -> Child:
         el(
             ".bar",
             el("label.value", el("b", "Column to predict"), label),
+            el("label.value", el("span.fixed", "Its name"), name) if draft.is_label_new else None,
             _number_switch(draft),
             None if draft.predicts_number else _likely_marks(draft),
             _separator(draft),

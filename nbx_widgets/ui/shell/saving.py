@@ -15,7 +15,8 @@ from nbx_widgets.demos import DEMOS
 from nbx_widgets.errors import NbxError, counted
 from nbx_widgets.io.new_rows import read_test_rows
 from nbx_widgets.io.table import LoadedData
-from nbx_widgets.models.built_in.choices import choice_of
+from nbx_widgets.models.built_in.choices import choice_of, embedder_name
+from nbx_widgets.models.built_in.recipes import EMBEDDING
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.validation import validation_of
 from nbx_widgets.ui.messages import for_screen
@@ -28,7 +29,7 @@ from nbx_widgets.ui.state.state import Lookup, Message, NewTable, RowList, Rows,
 from nbx_widgets.views.picture import MOST_IN_FOCUS
 from nbx_widgets.work.autosave import Autosaver, SaveStatus, Snapshot, worth_offering
 from nbx_widgets.work.changes import changes_csv
-from nbx_widgets.work.decisions import by_row, to_settle
+from nbx_widgets.work.decisions import by_row, to_settle, with_same_names
 from nbx_widgets.work.identity import Identity, OtherDataError, moved
 from nbx_widgets.work.record import (
     Bookmark,
@@ -65,13 +66,14 @@ def work_of(state: State) -> Work:
         data=Identity.of(choices.base.data),
         edits=state.work,
         row=row.id if row else None,
-        query={name: cells.get(name) for name in data.featurizer.columns},
+        query={name: cells.get(name) for name in data.featurizer.columns if state.has_model},
         what_if=changes,
-        focus=choices.focus,
+        focus=choices.focus if state.has_model else None,
         compared=(choices.first, choices.second),
         cut_off=choices.cut_off,
         threshold=choices.base.threshold,
         model=choice_of(choices.base),
+        embedder=embedder_name(choices.base),
         place=_bookmark(state),
         source=None,
         test=choices.test_upload,
@@ -93,17 +95,20 @@ def _bookmark(state: State) -> Bookmark:
     titles = (queue.title_for(state.model) for queue in review.queues(state))
     walked: Mapping[str, Any] | str | None = None
     if walk and walk.asked:
-        walked = walk.asked._asdict()
+        among = walk.asked.among
+        walked = walk.asked._asdict() | {"among": None if among is None else sorted(among)}
     elif walk and walk.title in titles:
         walked = _QUEUE
     return Bookmark(
         page=state.view.page,
         list=walked,
         in_list=state.view.place,
-        queue=reviewing.queue,
+        queue=state.view.queue,
         search=state.search(review.SEARCH),
         in_queue=reviewing.cursor,
         in_sight=(reviewing.pinned_from, reviewing.pinned),
+        to_label=state.choices.to_label,
+        skipped=state.choices.skipped,
         locked=None if locked is None else sorted(locked),
     )
 
@@ -159,6 +164,9 @@ def load_work(state: State, file: File, keeps_data: bool = False) -> State:
             opened = _back_at(_restored(state, fit.work), fit.work.place).as_saved()
             text = f"Opened {file.name}, with {counted(fit.work.size, 'decision')}."
             text = summary(fit) or text
+            stand_in = opened.choices.base  # if the work's encoder is not at hand
+            if work.model == EMBEDDING != choice_of(stand_in) and stand_in.why_chosen:
+                text += f" {stand_in.why_chosen.reason}"
     includes = {*state.choices.includes, *work.includes}
     if has_work or summary(fit):  # otherwise the edits themselves show that it is the same work
         includes.add(work.key)
@@ -172,9 +180,10 @@ def load_work(state: State, file: File, keeps_data: bool = False) -> State:
 def _added(state: State, fit: Fit, name: str) -> tuple[State, str]:
     """Combine other work with that on screen. Of the model and the rules, those on screen stay."""
     work = fit.work
-    theirs = [*by_row(work.edits), *work.waiting]
-    theirs = [replace(each, source=each.source or name) for each in theirs]
-    state, both = edits.combined_with(state, theirs)
+    sent = [*by_row(work.edits), *work.waiting]
+    sent = [replace(each, source=each.source or name) for each in sent]
+    mine, theirs = with_same_names(edits.decisions_of(state), sent)
+    state, both = edits.combining(state, mine, theirs)
     state = _with_preferences(state, work)
     if state.choices.cut_off is None:
         state = state.amending(cut_off=work.cut_off)
@@ -274,8 +283,9 @@ def _restored(state: State, work: Work) -> State:
         validation_of(model).finish()
     labels = {str(label): label for label in model.labels}
     first, second = (None if label is None else labels.get(str(label)) for label in work.compared)
+    has_query = state.has_model and (work.row is not None or bool(work.query))
     state = state.viewing(is_typing=False).amending(
-        explanation=_explanation(model, work),
+        explanation=_explanation(model, work) if has_query else state.explanation,
         new_row_name=None,
         focus=tuple(work.focus or ())[:MOST_IN_FOCUS],
         is_focus_chosen=work.focus is not None,
@@ -318,10 +328,12 @@ def _back_at(state: State, place: Bookmark | None) -> State:
         state = review.search(navigation.open_page(state, str(place.page)), str(place.search))
         if place.locked is not None:
             state = state.updating(ExplainState, locked=frozenset(place.locked))
+        state = state.viewing(queue=place.queue and str(place.queue)).amending(
+            to_label=tuple(map(int, place.to_label)), skipped=tuple(map(int, place.skipped))
+        )
         start, seen = place.in_sight
         state = state.updating(
             ReviewState,
-            queue=place.queue and str(place.queue),
             cursor=max(int(place.in_queue), 0),
             pinned=tuple(np.array(seen, dtype=np.intp).ravel().tolist()),
             pinned_from=int(start),
@@ -338,6 +350,8 @@ def _walk(state: State, saved: Any) -> Rows:
         return review.as_walk(state, review.pending(state))
     band, lookup = saved["band"], saved["lookup"]
     fields = saved | {"band": band and tuple(band), "lookup": lookup and Lookup(*lookup)}
+    if saved.get("among") is not None:
+        fields["among"] = frozenset(saved["among"])
     return lists.found(state, RowList(**fields))
 
 
@@ -351,7 +365,7 @@ class SaveHook:
         self._first = None if demo_on_screen(state) else base  # a demo can be opened again
         self._first_source = None
         if path is not None and not base.is_prefit:
-            self._first_source = FileSource(str(path), is_number=not base.labels)
+            self._first_source = FileSource(str(path), is_number=base.data.predicts_number)
         self.autosaver = Autosaver(self._snapshot(state), store, named)
         self._last = state.choices, _bookmark(state), state.view.author
         self._offer: tuple[object, Saving] = None, Saving()

@@ -8,6 +8,7 @@ from nbx_widgets.demos import demo_named
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io import copies
 from nbx_widgets.io.new_rows import NewRows, read_new_rows, read_test_rows
+from nbx_widgets.io.roles import match_column
 from nbx_widgets.models.model import Model
 from nbx_widgets.ui.pages.model.actions import choose_source
 from nbx_widgets.ui.pages.predict.actions import use_rows
@@ -45,7 +46,7 @@ def open_file(state: State, file: File) -> State:
     if not (state.work or state.choices.waiting) or draft.table is None:
         return state
     # It may be next week's file, which should get the columns that the work was made with.
-    return state.viewing(draft=earlier.with_columns(draft, Identity.of(data), not data.labels))
+    return state.viewing(draft=earlier.with_columns(draft, Identity.of(data), data.predicts_number))
 
 
 def toggle_discard(state: State) -> State:
@@ -97,6 +98,14 @@ def set_label(state: State, column: str | None) -> State:
     return amend(amend(state, "label", column), "is_number", None)
 
 
+def name_label(state: State, text: str) -> State:
+    """Name the column that is added for the labels."""
+    draft, name = _draft(state), " ".join(text.split())
+    if not name or match_column(draft.examples.frame.columns, name):
+        raise NbxError("Give the new column a name that no other column has.")
+    return set_label(state, name)
+
+
 def set_kind(state: State, column: str, kind: str) -> State:
     chosen = dict(_draft(state).chosen)
     if kind == "id":  # only one column can name the rows
@@ -139,7 +148,12 @@ def is_same_data(state: State, draft: Draft) -> bool:
     ):
         return False
     is_same_sheet = (source.content, source.table.sheet) == (draft.content, draft.table.sheet)
-    return is_same_sheet and draft.renamed_from(source.table).get(str(source.label)) == draft.label
+    label = (
+        source.label
+        if source.is_label_new
+        else draft.renamed_from(source.table).get(str(source.label))
+    )
+    return is_same_sheet and label == draft.label
 
 
 def _packed(draft: Draft, data: Dataset) -> PackedTable:

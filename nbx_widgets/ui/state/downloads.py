@@ -3,11 +3,15 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from nbx_widgets.analysis.confidence import confidence
 from nbx_widgets.errors import NbxError, counted
 from nbx_widgets.io import copies
 from nbx_widgets.io.copies import Form
 from nbx_widgets.io.copies.revision import Revision
-from nbx_widgets.io.corrected import revision_of
+from nbx_widgets.io.corrected import revision_of, with_predictions
+from nbx_widgets.ui.state import edits
 from nbx_widgets.ui.state.state import State, remembered
 from nbx_widgets.work.decisions import to_settle
 
@@ -67,6 +71,32 @@ def corrected_choices(state: State) -> list[FileChoice]:
         return file_choices(revision_of(state.data), "Corrected data", purpose, "Exact copy")
 
     return remembered(state.data, ("file choices", purpose), choices)
+
+
+def can_predict_the_rest(state: State) -> bool:
+    """Whether there are rows without a label, and labels enough to predict those."""
+    data = state.data
+    return len(data.labels) > 1 and not data.why_not_editable and len(data.unlabelled_positions) > 0
+
+
+def labelled_choices(state: State) -> list[FileChoice]:
+    def choices() -> list[FileChoice]:
+        blank = with_predictions(state.data, np.arange(0), [], np.empty(0))
+        purpose = "Your table and your labels. The model's are in columns of their own"
+        return file_choices(blank, "Labels and predictions", purpose, "The same, exact copy")
+
+    return remembered(state.data, "choices with predictions", choices)
+
+
+def save_labelled(state: State, form: Form) -> State:
+    """Download the table with people's labels, and the model's for the rows that have none."""
+    state = state.within_step(edits.retrain)
+    model, data, rows = state.model, state.data, state.data.unlabelled_positions
+    inputs = model.inputs[rows]
+    made = model.predict(data, rows, inputs)
+    chances = confidence(model, made.predicted, made.lead, inputs, lambda at: data.values[at][rows])
+    revision = with_predictions(data, rows, model.label_index[made.predicted].tolist(), chances)
+    return offering(state, revision, form, "labelled", data.name)
 
 
 def save_corrected(state: State, form: Form) -> State:

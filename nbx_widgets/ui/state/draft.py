@@ -1,6 +1,6 @@
 """An uploaded table, while the user says how to read it and what its columns are."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.data.dataset import UNNAMED_LABEL
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.numbers import mostly_numeric
 from nbx_widgets.data.types import Floats, Kind
@@ -23,7 +24,15 @@ from nbx_widgets.io.labels import (
 )
 from nbx_widgets.io.layout import examples
 from nbx_widgets.io.load import load
-from nbx_widgets.io.roles import OPTION_OF, guess_label, infer_kinds, settle_notations
+from nbx_widgets.io.roles import (
+    OPTION_OF,
+    OUTPUT_MARK,
+    guess_label,
+    has_only_texts,
+    infer_kinds,
+    match_column,
+    settle_notations,
+)
 from nbx_widgets.io.table import SCHEMA_OPTIONS, LoadedData, Reading, Table
 from nbx_widgets.models.built_in.recipes import EMBEDDING
 from nbx_widgets.work.storage import key_of
@@ -31,6 +40,19 @@ from nbx_widgets.work.storage import key_of
 _LONGEST_ID = 24
 
 Purpose = Literal["data", "test", "new"]
+
+
+def are_mostly_text(kinds: Sequence[str]) -> bool:
+    """Tell whether the texts among some features are more than the names or remarks of a table."""
+    return "text" in kinds and len(kinds) <= 2 * kinds.count("text")
+
+
+def new_column_name(table: Table) -> str:
+    """Name a column to add for labels."""
+    name = UNNAMED_LABEL
+    while match_column(table.frame.columns, name):
+        name = f"new {name}"
+    return name
 
 
 def _names_rows(cells: "pd.Series[Any]") -> bool:
@@ -63,9 +85,9 @@ class Draft:
         chosen = dict.fromkeys(table.frame.columns, "identifier")
         chosen |= {name: column.kind for name, column in data.featurizer.columns.items()}
         chosen |= {data.id_column: "id"} if data.id_column else {}
-        del chosen[data.label_column]
+        chosen.pop(data.label_column, None)
         draft = cls(table.name, table.origin.content, "data", data.told, label=data.label_column)
-        draft = replace(draft, is_number=not data.labels)
+        draft = replace(draft, table=table, is_number=data.predicts_number)
         return replace(draft, chosen=chosen, separator=data.options["separator"])._on(table)
 
     def read_with(self, **changes: Any) -> "Draft":
@@ -80,7 +102,8 @@ class Draft:
                 return draft
             names = draft.renamed_from(self.table) if self.table else {}
             chosen = {names[old]: kind for old, kind in self.chosen.items() if old in names}
-            return replace(draft, label=names.get(str(self.label)), chosen=chosen)._on(table)
+            label = self.label if self.is_label_new else names.get(str(self.label))
+            return replace(draft, label=label, chosen=chosen)._on(table)
         except ReadingError as error:
             if self.table is not None:
                 raise
@@ -97,7 +120,10 @@ class Draft:
         return moved | {name: name for name in other.frame.columns if name in names}
 
     def _on(self, table: Table) -> "Draft":
-        label = self.label if self.label in table.frame.columns else guess_label(table.visible)
+        label = self.label if self.label in table.frame.columns or self.is_label_new else None
+        label = guess_label(table.visible) if label is None else label
+        if label is None and has_only_texts(table):
+            label = new_column_name(table)
         day_first, columns = self.options.get("day_first"), list(table.visible.columns)
         rows = examples(table, label)
         inferred, doubts = infer_kinds(rows, columns, self.separator, day_first)
@@ -111,6 +137,7 @@ class Draft:
         except NbxError as error:
             doubts.append(str(error))
         naming = (name for name in columns if inferred[name] == "identifier" and name != label)
+        naming = (name for name in naming if not name.endswith(OUTPUT_MARK))
         first = next((name for name in naming if _names_rows(rows.frame[name])), None)
         kinds: dict[str, str] = {
             name: inferred.get(name, "identifier") for name in table.frame.columns
@@ -118,6 +145,19 @@ class Draft:
         if first is not None and "id" not in self.chosen.values():
             kinds[first] = "id"
         return replace(self, table=table, label=label, inferred=kinds, doubts=tuple(doubts))
+
+    @property
+    def is_label_new(self) -> bool:
+        """Whether the column to predict is one to add, for labels that the user will give."""
+        return bool(self.label and self.table and self.label not in self.table.frame.columns)
+
+    @property
+    def awaits_labels(self) -> bool:
+        """Whether there will be no model until the user has labelled some rows."""
+        if self.label is None or self.predicts_number:
+            return False
+        counts, doubts = self.label_counts
+        return len(counts) < 2 and not doubts
 
     @cached_property
     def key(self) -> str:
@@ -130,9 +170,8 @@ class Draft:
 
     @property
     def is_mostly_text(self) -> bool:
-        """Whether its texts are more than the names or remarks of a table."""
         kinds = [k for name, k in self.kinds.items() if name != self.label and k in OPTION_OF]
-        return "text" in kinds and len(kinds) <= 2 * kinds.count("text")
+        return are_mostly_text(kinds)
 
     @property
     def model(self) -> str | None:
@@ -154,6 +193,8 @@ class Draft:
     @cached_property
     def label_cells(self) -> list[str]:
         """The distinct cells of the column to predict."""
+        if self.is_label_new:
+            return []
         return list(filter(None, dict.fromkeys(map(cell_text, self.examples.frame[self.label]))))
 
     @cached_property
@@ -185,9 +226,12 @@ class Draft:
     @cached_property
     def label_counts(self) -> tuple[dict[str, int], list[str]]:
         """The rows by label, the most first; and why this may be no column to predict."""
+        if self.is_label_new:
+            return {}, []
         marks = missing_marks(self.options.get("missing_labels"))
         try:
-            read = read_labels(without_marks(self.examples.frame[self.label], marks))
+            cells = without_marks(self.examples.frame[self.label], marks)
+            read = read_labels(cells, needs_two=False)
         except NbxError as error:
             return {}, [str(error)]
         sizes = np.bincount(read.codes[read.codes >= 0], minlength=len(read.labels))
@@ -211,7 +255,8 @@ def loaded(draft: Draft) -> LoadedData:
         raise NbxError("Every column is left out. Give at least one a kind, to learn from.")
     id_column = next((name for name in kinds if kinds[name] == "id"), None)
     named |= {option: draft.options.get(option) for option in SCHEMA_OPTIONS}
-    named["target" if draft.predicts_number else "label"] = draft.label
+    role = "new_label" if draft.is_label_new else "label"
+    named["target" if draft.predicts_number else role] = draft.label
     data = load(draft.table, id=id_column, separator=draft.separator, **named)
     assert isinstance(data, LoadedData)
     return data

@@ -2,27 +2,39 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from nbx_widgets.data.dataset import REMOVED
-from nbx_widgets.data.edits.edit import Edit, resolve, timestamp, without_keeps
+from nbx_widgets.data.edits.edit import (
+    Edit,
+    renamed,
+    resolve,
+    swaps_labels,
+    timestamp,
+    unrenamed,
+    without_keeps,
+)
 from nbx_widgets.data.edits.labels import LabelBook
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.notation import read_cell
 from nbx_widgets.data.search import closeness
 from nbx_widgets.data.types import Label, RowId
-from nbx_widgets.errors import NbxError
+from nbx_widgets.errors import NbxError, counted
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.validation import data_after, edited, validation_of
 from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.state import navigation
 from nbx_widgets.ui.state.explaining import as_edited, restated, settled
-from nbx_widgets.ui.state.state import Job, State, remembered
+from nbx_widgets.ui.state.state import Job, Rows, State, remembered
 from nbx_widgets.work.decisions import (
     Combined,
     Decision,
+    after_rename,
     as_edits,
     by_row,
     combine,
@@ -52,13 +64,13 @@ def relabel(state: State, row: RowId, label: Any, suggested: bool = False) -> St
 def label_typed(state: State, text: str) -> Any:
     """Read typed text as a label, which may be new, or as a number."""
     if not text.strip():
-        raise NbxError(f"Type the row's {'label' if state.data.labels else 'number'}.")
-    if not state.data.labels:
+        raise NbxError(f"Type the row's {'number' if state.data.predicts_number else 'label'}.")
+    if state.data.predicts_number:
         number = read_cell(state.data.target_notation, text, state.data.label_column)
         if math.isnan(number):
             raise NbxError(f"{text!r} is no number.")
         return number
-    book = LabelBook.of(state.data)
+    book = LabelBook(state.data)
     if (code := book.code(text)) < 0:
         raise NbxError(f"{text!r} stands for no label here. Choose another one.")
     return book.labels[code]
@@ -77,10 +89,46 @@ def relabel_as_typed(state: State, row: RowId, text: str) -> State:
     return state.telling(f"“{label}” is a new label. Undo takes it back.") if is_new else state
 
 
-def labels_offered(state: State, row: int, text: str) -> list[Label]:
+def relabel_all(state: State, rows: Rows, _search: str, text: str) -> State:
+    """Give one label to all the rows of a list. The search tells one such list from the next."""
+    label = label_typed(state, text)
+    others = [row for row in rows.rows.tolist() if state.data.label_of(row) != label]
+    if not others:
+        raise NbxError(f"All of these rows have the label “{label}” already.")
+    ids = tuple(state.data.ids_of(np.array(others)).tolist())
+    after = make(state, Edit("change", ids, label))
+    return after.telling(f"Labelled {counted(len(ids), 'row')} as “{label}”. Undo takes it back.")
+
+
+def relabel_all_typed(state: State, rows: Rows, search: str, text: str) -> State:
+    offered = labels_offered(state, None, text) if text.strip() else []
+    return relabel_all(state, rows, search, str(offered[0]) if offered else text)
+
+
+def rename(state: State, old: Label, text: str) -> State:
+    """Rename a label. If another one has that name, the two become one."""
+    if old not in state.data.labels:  # a second click that was already on its way
+        return state
+    if not text.strip() or text.strip() == str(old):
+        raise NbxError("Type the label's new name, or choose one to merge it with.")
+    new = label_typed(state, text)
+    new = text.strip() if new == old else new  # only its spelling changes
+    edit = signed(state, Edit("rename", label=new, feature=cell_text(old)))
+    done = f"Merged “{old}” into" if new in state.data.labels else f"Renamed “{old}” to"
+    after = with_rename(state.viewing(popup=None), edit, state.choices.waiting)
+    return after.telling(f"{done} “{new}”. Undo takes it back.")
+
+
+def with_rename(state: State, edit: Edit, waiting: Iterable[Decision]) -> State:
+    return set_work(state, (*renamed(state.work, edit), edit), after_rename(waiting, edit))
+
+
+def labels_offered(
+    state: State, row: int | None, text: str, model: Model | None = None
+) -> list[Label]:
     """List the labels that hold `text`, the closest first, and else the row's likeliest."""
-    wanted, model, labels = _as_words(text), state.model, list(state.data.labels)
-    if labels and row < len(model.data.codes):
+    wanted, model, labels = _as_words(text), model or state.model, list(state.data.labels)
+    if len(model.labels) > 1 and row is not None and row < len(model.data.codes):
         scores = dict(zip(model.labels, model.scores(model.inputs[[row]])[0], strict=True))
         labels.sort(key=lambda label: -scores.get(label, -math.inf))
     names = {label: _as_words(str(label)) for label in labels}
@@ -144,7 +192,7 @@ def submit_row(state: State, row: RowId | None, fields: Mapping[str, str]) -> St
 
 
 def make(state: State, *edits: Edit) -> State:
-    state.data.need_rows_in_memory()
+    state.data.need_editable()
     made = resolve(state.data, [signed(state, edit) for edit in edits])
     rows = {row for edit in made for row in edit.rows}
     # To decide on a row anew settles what was waiting on it.
@@ -173,10 +221,13 @@ def set_work(state: State, edits: tuple[Edit, ...], waiting: tuple[Decision, ...
     return after.amending(edits=edits, waiting=waiting)
 
 
-def combined_with(state: State, theirs: Sequence[Decision]) -> tuple[State, Combined]:
-    """Add other decisions on the same data to those on screen, as one step."""
-    data = state.choices.base.data
-    both = combine([*by_row(state.work), *state.choices.waiting], theirs)
+def decisions_of(state: State) -> list[Decision]:
+    return [*by_row(state.work), *state.choices.waiting]
+
+
+def combining(state: State, *sides: Sequence[Decision]) -> tuple[State, Combined]:
+    """Make the work that of several people's decisions on this data, as one step."""
+    data, both = state.choices.base.data, combine(*sides)
     return set_work(state, as_edits(data, both.decisions), waiting_among(both.decisions)), both
 
 
@@ -184,6 +235,8 @@ def revert(state: State, place: int, edit: Edit) -> State:
     """Take one edit back and keep the others."""
     if state.work[place : place + 1] != (edit,):  # a second click that was already on its way
         return state
+    if edit.is_rename:
+        return _revert_rename(state, place)
     # Edits to a row that was never added go with it.
     gone, others = edit.rows if edit.kind == "add" else (), []
     for other in state.work[:place] + state.work[place + 1 :]:
@@ -198,6 +251,15 @@ def revert(state: State, place: int, edit: Edit) -> State:
         ) from None
 
 
+def _revert_rename(state: State, place: int) -> State:
+    edit, later = state.work[place], state.work[place + 1 :]
+    if any(other.renames(edit.label) for other in later):
+        raise NbxError("A later edit renames this label again, so revert that first.")
+    edits = resolve(state.choices.base.data, (*unrenamed(state.work[:place], edit), *later))
+    waiting = (replace(each, edits=unrenamed(each.edits, edit)) for each in state.choices.waiting)
+    return set_work(state, edits, tuple(waiting))
+
+
 def revert_all(state: State) -> State:
     return _set_edits(state, ())
 
@@ -206,30 +268,36 @@ def _set_edits(state: State, edits: tuple[Edit, ...]) -> State:
     """Let the data follow at once, and the model too if the pace allows."""
     if without_keeps(edits) == without_keeps(state.work):
         return state.choosing(edits=edits)
-    start, lacking = _nearest_model(state, edits)
+    start, lacking = nearest_model(state, edits)
     if lacking and not follows_at_once(state):
-        data = data_after(start, lacking)
-        return as_edited(state.choosing(edits=edits, data=data))
-    state = showing(state, state.choices.base, edited(start, lacking), edits)
-    if lacking:  # or the lists would blink
-        validation_of(state.model).finish()
-    return state
+        after = as_edited(state.choosing(edits=edits, data=data_after(start, lacking)))
+    else:
+        after = showing(state, state.choices.base, edited(start, lacking), edits)
+        if lacking:  # or the lists would blink
+            validation_of(after.model).finish()
+    threshold = state.model.threshold
+    if threshold is None or not swaps_labels(state.data, after.data):
+        return after
+    return after.within_step(retrain).within_step(partial(using, threshold=1 - threshold))
 
 
 def follows_at_once(state: State) -> bool:
     """Whether the model is trained again, and its rows held out, after every edit."""
     base = state.choices.base
+    if base.data.awaits_labels:
+        return state.pace.retrains_at_once(state.model)
     validation_of(base).settle()  # a model that no copy stands in for has nothing to catch up on
     return bool(validation_of(base).obstacle) or state.pace.retrains_at_once(base)
 
 
-def _nearest_model(state: State, edits: tuple[Edit, ...]) -> tuple[Model, tuple[Edit, ...]]:
+def nearest_model(state: State, edits: tuple[Edit, ...]) -> tuple[Model, tuple[Edit, ...]]:
     """Find a model that has the first of these edits, and return it with those that it lacks."""
     now, edits = state.choices, without_keeps(edits)
     for choices in (now, *reversed(state.past)):
         if validation_of(choices.base) is validation_of(now.base) and choices.learnt == edits:
             return choices.model.used_like(now.base) if edits else now.base, ()
-    if edits[: len(now.learnt)] == now.learnt:
+    # Data without labels has every row's words already, so it is the quicker start.
+    if edits[: len(now.learnt)] == now.learnt and not now.base.data.awaits_labels:
         return now.model, edits[len(now.learnt) :]
     return now.base, edits
 
@@ -237,15 +305,13 @@ def _nearest_model(state: State, edits: tuple[Edit, ...]) -> tuple[Model, tuple[
 def retrain(state: State) -> State:
     if not state.is_behind:
         return state
-    return showing(
-        state, state.choices.base, edited(*_nearest_model(state, state.work)), state.work
-    )
+    return showing(state, state.choices.base, edited(*nearest_model(state, state.work)), state.work)
 
 
 def model_with_every_edit(state: State) -> Model:
     if not state.is_behind:
         return state.model
-    return remembered(state.data, "model", lambda: edited(*_nearest_model(state, state.work)))
+    return remembered(state.data, "model", lambda: edited(*nearest_model(state, state.work)))
 
 
 def using(state: State, **changes: Any) -> State:
@@ -264,6 +330,7 @@ def showing(state: State, base: Model, model: Model, edits: tuple[Edit, ...]) ->
         base=base,
         edits=edits,
         learnt=without_keeps(edits),
+        is_model_due=False,
         model=model,
         data=model.data,
         explanation=restated(model, old.explanation),

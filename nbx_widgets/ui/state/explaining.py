@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from nbx_widgets.analysis.explanation import Explanation, Options
+from nbx_widgets.data.dataset import UNLABELLED
+from nbx_widgets.data.features import Query
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import RowId
 from nbx_widgets.errors import NbxError
@@ -21,6 +23,9 @@ ROW_SEARCH, ROWS_BEHIND = "find", "behind"  # the lists that start afresh with e
 
 def opening(model: Model, first_row: RowId | None, pace: Pace) -> State:
     """Make the first state: on row one, or on the first test row of a user's model of outputs."""
+    if model.data.awaits_labels:
+        choices = Choices(model, model, model.data, _nothing(model), page="review")
+        return State(choices, View(page="review"), pace)
     has_rows = len(model.data.frame) > 0
     is_users_output = model.is_prefit and not model.capabilities.has_label_terms
     if first_row is not None:
@@ -36,6 +41,11 @@ def opening(model: Model, first_row: RowId | None, pace: Pace) -> State:
     if explanation.row and explanation.row.is_test:
         return state.viewing(walk=lists.found(state, lists.TEST_ROWS))
     return state
+
+
+def _nothing(model: Model) -> Explanation:
+    """Hold the explanation's place, while there is no model to ask."""
+    return Explanation(model, Query({}, np.arange(0)))
 
 
 def of_row(
@@ -67,6 +77,10 @@ def as_edited(state: State) -> State:
 
 def restated(model: Model, explanation: Explanation) -> Explanation:
     """Explain the same query with another model, less whatever that model lacks."""
+    if model.data.awaits_labels:
+        return _nothing(model)
+    if explanation.model.data.awaits_labels:  # one without a label needs no copy of the model
+        return of_row(model, int(np.argmax(model.data.codes == UNLABELLED)))
     row, options = explanation.row, explanation.options
     if not set(options.get("labels") or ()) <= set(model.labels):
         options = {**options, "labels": None}
@@ -108,6 +122,8 @@ def open_row(state: State, rows: Rows, row: int) -> State:
 
 def visit(state: State, rows: Rows, row: int) -> State:
     model, table, new = state.model, rows.table, state.view.new_rows
+    if not state.has_model:
+        raise NbxError(model.data.why_no_rows)
     state = state.viewing(walk=rows, place=int(np.argmax(rows.rows == row)))
     options = state.explanation.options  # a network's method and threshold go on to the next row
     if rows.asked and rows.asked.source == "new" and new and new.positions is not None:
@@ -163,6 +179,8 @@ def focus_names(state: State) -> list[str]:
 
 def settled(state: State) -> State:
     """Bring the focus and the parts in line with a new explanation, or new compared labels."""
+    if not state.has_model:
+        return state
     state = state.amending(explanation=state.explanation.comparing(state.pair))
     choices, attribution, features = (
         state.choices,

@@ -73,6 +73,11 @@ def found(state: State, asked: RowList) -> Rows:
         return Rows(asked.title, None, np.arange(0), None, asked)
     if asked.source in ("all", "unlabelled"):
         rows = np.flatnonzero(codes != REMOVED if asked.source == "all" else codes == UNLABELLED)
+        if asked.given is not None:
+            known = [code for code, label in enumerate(state.data.labels) if label == asked.given]
+            rows = rows[np.isin(codes[rows], known)]
+        if asked.among is not None:
+            rows = rows[np.isin(rows, list(asked.among))]
         if asked.lookup:
             rows = rows[np.isin(rows, _holding(state, asked.lookup))]
         return Rows(
@@ -101,6 +106,8 @@ def _meets(state: State, record: Predictions, asked: RowList) -> Bools:
     for label, codes in ((asked.given, record.given), (asked.predicted, record.predicted)):
         if label is not None:
             meets &= codes == (labels.index(label) if label in labels else -1)
+    if asked.among is not None:
+        meets &= np.isin(record.rows, list(asked.among))
     if asked.band:
         name, low, high = asked.band
         values = np.nan_to_num(getattr(record, name), nan=-1)  # unknown is less than any chance
@@ -205,6 +212,8 @@ def before_and_after(state: State) -> BeforeAndAfter | None:
     """Judge the edits on the test rows, or else on held-out rows that no edit touched."""
     base, model = state.choices.base, state.model
     touched = []
+    if base.data.awaits_labels:
+        return None
     if has_test(state):
         source: Source = "test"
         base = refitted(base)

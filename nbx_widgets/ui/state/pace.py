@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 from nbx_widgets.models.model import Model
 
@@ -19,12 +21,18 @@ def is_small_job(model: Model) -> bool:
     bytes_an_input = model.nbytes / max(inputs.shape[1], 1)
     work = inputs.nnz * math.sqrt(outputs * bytes_an_input)
     # A black box or a library's booster hides its parameters, but says how many rows it affords.
-    return bool(work <= _MOST_WORK) and len(model.data) <= model.capabilities.affordable_rows
+    is_few = len(model.data) <= model.capabilities.affordable_rows
+    return bool(work <= _MOST_WORK) and (is_few or bool(model.data.featurizer.embedded_columns))
+
+
+_WORKER = ThreadPoolExecutor(1, "nbx_widgets")  # its thread starts with the first job
 
 
 @dataclass(frozen=True)
 class Pace:
     # Asked of the unedited model. If not, it falls behind the edits until Retrain is pressed.
     retrains_at_once: Callable[[Model], bool] = is_small_job
+    # Runs the training while rows are being labelled, which no key may wait for.
+    in_background: Callable[[Callable[[], Any]], Future[Any]] = _WORKER.submit
     search_seconds: float = 0.5  # to search for what would change a prediction
     longer_search_seconds: float = 20.0  # after "Search longer"

@@ -33,6 +33,7 @@ HISTORY = 200
 NEW_ROW = -1
 UNDO_BUDGET = 400_000_000  # bytes
 _BYTES_A_ROW = 150  # its code, its twins and its held-out record
+_BYTES_A_LABEL = 20  # a row's code and its cell, where only the data follows an edit
 _BYTES_A_FEATURE = 300  # its places in the lists and dictionaries of names
 _MOST_ANSWERS = 16  # that are remembered about one subject
 
@@ -64,6 +65,7 @@ class RowList(NamedTuple):
     threshold: float | None = None  # one that is being tried, in place of that in use
     lookup: Lookup | None = None
     where: str = ""  # a filter
+    among: frozenset[int] | None = None  # positions in the source's table, such as a finding's
     order: Literal["own", "surest", "least sure"] = "own"
 
 
@@ -148,6 +150,9 @@ class Choices:
     cut_off: float | None = None  # a prediction with a lower confidence goes to a person
     dismissed: tuple[str, ...] = ()  # the keys of findings that the user called fine
     is_thorough: bool = False  # the user asked for the thorough ranking of suspects
+    to_label: tuple[int, ...] = ()  # the positions of the next rows to label
+    skipped: tuple[int, ...] = ()  # and of those that the user would not label
+    is_model_due: bool = False  # it lacks labels from To label, and learns them once that is left
     edits: tuple[Edit, ...] = ()
     learnt: tuple[Edit, ...] = ()  # the edits that the model has
     waiting: tuple[Decision, ...] = ()  # decisions that are not applied, such as those to settle
@@ -177,6 +182,7 @@ class View:
     place: int = 0  # in the walk, if that is not the row on screen
     listed: RowList | None = None  # the rows behind a count, in place of their page
     new_rows: NewTable | None = None
+    queue: str | None = None  # the name of the tab on Review; None is the first on offer
     author: str | None = None  # the name that decisions are made under
 
     # The drawers
@@ -279,6 +285,11 @@ class State:
         return self.data is not self.model.data
 
     @property
+    def has_model(self) -> bool:
+        """False until a model has been trained on two labels. Nothing can be explained before."""
+        return not self.model.data.awaits_labels
+
+    @property
     def has_unsaved_edits(self) -> bool:
         now = self.work, self.choices.waiting
         return any(now) and now != (self.saved, self.saved_waiting)
@@ -322,7 +333,17 @@ class State:
         chosen = replace(self.choices, page=self.view.page, **changes)
         if "model" in changes:
             past = past[len(past) - _steps_within_budget(chosen.model, [c.model for c in past]) :]
+        elif "data" in changes:
+            past = past[-max(UNDO_BUDGET // (_BYTES_A_LABEL * len(chosen.data.codes)), 1) :]
         return replace(self, choices=chosen, past=past, future=())
+
+    def within_step(self, action: Action) -> "State":
+        """Take an action as part of the latest step, so that Undo does not stop at it."""
+        after = action(self)
+        if after.past is self.past:
+            return after
+        after = replace(after, past=after.past[:-1], future=self.future)
+        return after.amending(page=self.choices.page)
 
     def amending(self, **changes: Any) -> "State":
         """Change the choices, as part of the latest step."""
@@ -355,12 +376,17 @@ def edit_text(edit: Edit) -> str:
         return f"Ignored “{edit.feature}” everywhere."
     if edit.kind == "ignore column":
         return f"Ignored the column {edit.feature}."
+    if edit.is_rename:
+        return f"Renamed {edit.feature} to {value_text(edit.label)}."
     if edit.kind == "keep":
         return f"Kept row {edit.rows[0]} as {value_text(old)}."
     if edit.kind == "add":
-        return f"Added row {edit.rows[0]}, labelled {value_text(edit.label)}."
+        labelled = "to label" if edit.label == "" else f"labelled {value_text(edit.label)}"
+        return f"Added row {edit.rows[0]}, {labelled}."
     if len(edit.rows) > 1:
         ids = ", ".join(map(str, edit.rows[:8])) + (", …" if len(edit.rows) > 8 else ".")
+        if edit.kind == "change":
+            return f"Labelled {counted(len(edit.rows), 'row')} as {value_text(edit.label)}: {ids}"
         return f"Removed {counted(len(edit.rows), 'row')}: {ids}"
     if edit.kind == "remove":
         labelled = "" if old is None else f", labelled {value_text(old)}"

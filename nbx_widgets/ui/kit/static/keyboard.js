@@ -53,29 +53,68 @@ function shortcutTarget(event, dashboard) {
   return event.repeat && !button?.matches(REPEATS) ? null : button;
 }
 
+function press(control) {
+  if (control.matches(FIELDS)) control.focus();
+  else control.click();
+}
+
 // While a decision is on its way, the page still shows the row that it was for. The next key is
-// meant for the row that comes after, so it waits until that is drawn.
+// meant for the row that comes after, so it waits until that is drawn. So do all keys behind it,
+// which may be text for a field that it opens.
 const heldKeys = new WeakMap();
+const HELD = /^(.|ArrowUp|ArrowDown|Enter|Backspace|Escape)$/u;
+
+function isBusy(dashboard) {
+  return dashboard.querySelector("[data-key]") && dashboard.querySelector("[aria-busy=true]:not(.nbx-folds)");
+}
 
 function holdBack(event, dashboard) {
-  const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.target.matches(FIELDS));
-  const isBusy = () => dashboard.querySelector("[data-surface][aria-busy=true] [data-key]");
-  if (!isPlain || !/^(\w|ArrowUp|ArrowDown)$/.test(event.key)) return false;
-  if (!isBusy() && !heldKeys.has(dashboard)) return false;
-  if (event.repeat) return true;
-  if (heldKeys.has(dashboard)) return Boolean(heldKeys.get(dashboard).push(event.key));
-  const keys = [event.key];
-  heldKeys.set(dashboard, keys);
-  dashboard.addEventListener("nbx-handled", function release() {
-    while (keys.length && !isBusy()) {
-      const selector = `[data-key="${CSS.escape(keys.shift().toLowerCase())}"]`;
-      if (!dashboard.querySelector(OPEN_POPUP)) dashboard.querySelector(selector)?.click();
-    }
-    if (keys.length) return;
-    heldKeys.delete(dashboard);
-    dashboard.removeEventListener("nbx-handled", release);
-  });
+  const { key, target, ctrlKey, metaKey, altKey, shiftKey } = event;
+  const isUndo = (ctrlKey || metaKey) && /^[zy]$/i.test(key);
+  if (!HELD.test(key) || event.isComposing || ((ctrlKey || metaKey) && !altKey && !isUndo)) return false;
+  if (!heldKeys.has(dashboard)) {
+    const isShortcut = /^(\w|ArrowUp|ArrowDown)$/.test(key) && !altKey && !target.matches(FIELDS);
+    const isInList = key.startsWith("Arrow") && target.matches(ITEMS);
+    if (!isShortcut || isInList || !isBusy(dashboard)) return false;
+    heldKeys.set(dashboard, []);
+    releaseInTurn(dashboard);
+  }
+  if (!event.repeat) heldKeys.get(dashboard).push({ key, ctrlKey: isUndo, shiftKey });
   return true;
+}
+
+async function releaseInTurn(dashboard) {
+  const keys = heldKeys.get(dashboard);
+  do {
+    while (isBusy(dashboard)) {
+      await new Promise((resolve) => dashboard.addEventListener("nbx-handled", resolve, { once: true }));
+    }
+    if (keys.length) replay(keys.shift(), dashboard);
+  } while (keys.length);
+  heldKeys.delete(dashboard);
+}
+
+function replay(held, dashboard) {
+  const target = dashboard.contains(document.activeElement) ? document.activeElement : dashboard;
+  const event = { ...held, target, preventDefault() {} };
+  if (target.matches("input") && !held.ctrlKey) {
+    if (held.key === "Enter") return target.form?.requestSubmit();
+    if (held.key === "Backspace") return document.execCommand("delete");
+    if ([...held.key].length === 1) return document.execCommand("insertText", false, held.key);
+  }
+  if (held.key === "Enter" && target.matches(".nbx-result")) return target.click();
+  act(event, dashboard);
+}
+
+function act(event, dashboard) {
+  if (event.key === "Escape" && event.target.closest(".nbx-combo")) {
+    return event.target.closest("[data-surface]").focus();
+  }
+  if (moveWithArrows(event)) return;
+  const control = shortcutTarget(event, dashboard);
+  if (!control) return;
+  event.preventDefault();
+  press(control);
 }
 
 function handleKey(event, dashboard) {
@@ -85,15 +124,8 @@ function handleKey(event, dashboard) {
   if (event.repeat && event.key === "Enter" && !event.target.matches(REPEATS)) event.preventDefault();
   // In a notebook it runs a cell, so a hand may press it without meaning the focused button.
   if (event.shiftKey && event.key === "Enter" && !event.target.matches("textarea")) return event.preventDefault();
-  if (event.key === "Escape" && event.target.closest(".nbx-combo")) {
-    return event.target.closest("[data-surface]").focus();
-  }
-  if (moveWithArrows(event)) return;
   if (holdBack(event, dashboard)) return event.preventDefault();
-  const button = shortcutTarget(event, dashboard);
-  if (!button) return;
-  event.preventDefault();
-  button.click();
+  act(event, dashboard);
 }
 
 // A browser shows a title only to the mouse.
@@ -115,7 +147,7 @@ function listenToKeys(el, signal) {
   const hint = Object.assign(document.createElement("div"), { className: "nbx-hint", hidden: true });
   el.append(hint);
 
-  let isInUse = false;
+  let isInUse = document.body.hasAttribute("data-voila"); // where there is no notebook to type in
   function noteUse({ target, type }) {
     isInUse = target instanceof Node && Boolean(dashboard()?.contains(target));
     const popup = dashboard()?.querySelector(OPEN_POPUP);

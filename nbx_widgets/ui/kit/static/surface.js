@@ -113,8 +113,12 @@ function render({ model, el }) {
   }
 
   function receive(message, buffers) {
-    if (message.progress) report(message.progress);
-    else if (outbox.isSenderOf(message.id)) save(message.save, buffers[0]);
+    if (message.save && outbox.isSenderOf(message.id)) save(message.save, buffers[0]);
+    if (!message.progress) return;
+    // Other surfaces may be waiting too, and their signs lie on top of each other.
+    for (const busy of el.closest(".nbx")?.querySelectorAll("[data-surface][aria-busy=true]") ?? []) {
+      busy.setAttribute("data-progress", message.progress);
+    }
   }
 
   function report(work) {

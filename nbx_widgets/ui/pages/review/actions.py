@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nbx_widgets.analysis.labelling import rows_to_label
 from nbx_widgets.analysis.performance import number_performance
 from nbx_widgets.analysis.rows import nearest
 from nbx_widgets.data.filters import filtered
@@ -16,7 +17,7 @@ from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.ui.pages.review import thorough
 from nbx_widgets.ui.pages.review.queues import QUEUES, Candidates, Queue
-from nbx_widgets.ui.state import edits, lists, navigation
+from nbx_widgets.ui.state import edits, labelling, lists, navigation
 from nbx_widgets.ui.state.state import Job, Message, PageState, Rows, State, remembered
 from nbx_widgets.work import review_sheet
 from nbx_widgets.work.decisions import Decision
@@ -26,11 +27,11 @@ PAGE = 12
 SEARCH = "review"  # the name of the list
 _SIMILAR = 3
 _MOST_PINS = 200
+_ROWS_TO_LABEL = 100  # on a sheet
 
 
 @dataclass(frozen=True)
 class ReviewState(PageState):
-    queue: str | None = None  # its name; None is the first on offer
     cursor: int = 0
     # A decision ranks all rows anew, but those that the user sees must stay as they stand.
     pinned: tuple[int, ...] = ()
@@ -38,16 +39,18 @@ class ReviewState(PageState):
 
 
 def queues(state: State) -> list[Queue]:
+    if not state.has_model:  # opening one has the model trained
+        return [] if state.data.awaits_labels else QUEUES
     return [queue for queue in QUEUES if queue.is_offered(state.model)]
 
 
 def open_queue(state: State) -> Queue:
-    offered, name = queues(state), state.of(ReviewState).queue
-    return next((queue for queue in offered if queue.name == name), offered[0])
+    offered, name = queues(state), state.view.queue
+    return next((queue for queue in offered if queue.name == name), (offered or QUEUES)[0])
 
 
 def choose_queue(state: State, name: str) -> State:
-    return _from_the_top(state.updating(ReviewState, queue=name)).viewing(popup=None)
+    return _from_the_top(state).viewing(queue=name, popup=None)
 
 
 def search(state: State, text: str) -> State:
@@ -131,7 +134,7 @@ def similar_rows(state: State, row: int) -> Ints:
 
 def decisions(state: State) -> list[bool]:
     """List, for each row that the user has decided on, whether they changed it."""
-    made = (edit for edit in state.work if len(edit.rows) == 1 and edit.kind != "add")
+    made = (edit for edit in state.work if len(edit.rows) == 1 and edit.is_review)
     return [edit.kind != "keep" for edit in made]
 
 
@@ -143,12 +146,23 @@ def is_worse(model: Model, before: Predictions, after: Predictions) -> bool:
 
 def _rows_to_send(state: State) -> dict[int, Any]:
     """Map the position of each row of a review sheet to what is suggested for it."""
+    if labelling.is_chosen(state):
+        return _rows_to_label(state)
     found = pending(state)
     every = {row: found.suggestion(row) for row in found.rows[: review_sheet.MOST_ROWS].tolist()}
     if not every:
         raise NbxError("This list has no rows to send. Choose another one.")
     suggested = {row: label for row, label in every.items() if label is not None}
     return suggested if suggested and open_queue(state).sends_only_suggested else every
+
+
+def _rows_to_label(state: State) -> dict[int, Any]:
+    """Choose rows for a colleague, other than those that are about to be labelled here."""
+    model, here = labelling.suggesting_model(state), labelling.upcoming(state)
+    rows = rows_to_label(state.data, model, _ROWS_TO_LABEL, skipped=here).tolist() or here
+    if not rows:
+        raise NbxError("Every row has a label, so there are none to send.")
+    return dict.fromkeys(rows)  # a suggestion would sway them
 
 
 def save_review_sheet(state: State) -> State:
@@ -168,11 +182,12 @@ def apply_sheet(state: State, file: File) -> State:
     decisions, unused = review_sheet.sheet_decisions(
         file, state.choices.base.data, state.data, state.work
     )
-    after, both = edits.combined_with(state.viewing(popup=None), decisions)
+    after, both = edits.combining(state.viewing(popup=None), edits.decisions_of(state), decisions)
     kinds = Counter(_kind_of(decision) for decision in decisions if decision.reason is None)
     corrected = f"{kinds['correct']:,} corrected, " if kinds["correct"] else ""
+    labelled = f"{counted(kinds['label'], 'row')} labelled, " if kinds["label"] else ""
     lines = [
-        f"{file.name}: {counted(kinds['change'], 'row')} relabelled, {corrected}"
+        f"{file.name}: {labelled}{counted(kinds['change'], 'row')} relabelled, {corrected}"
         f"{kinds['remove']:,} removed and {kinds['keep']:,} kept."
     ]
     if both.agreements or both.conflicts:
@@ -192,4 +207,6 @@ def apply_sheet(state: State, file: File) -> State:
 
 def _kind_of(decision: Decision) -> str:
     edit = decision.edits[-1]
+    if edit.is_first_label:
+        return "label"
     return "correct" if edit.kind == "change" and edit.label == edit.old_label else edit.kind

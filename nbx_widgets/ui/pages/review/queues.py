@@ -38,7 +38,7 @@ class Candidates(NamedTuple):
 
 
 def _undecided(state: State) -> Bools:
-    made = [edit for edit in state.work if edit.kind != "add"]
+    made = [edit for edit in state.work if edit.is_review]
     made += [Edit("keep", each.rows) for each in state.choices.waiting if each.is_held]
     is_undecided: Bools = state.data.codes >= 0
     is_undecided[lists.touched_rows(state, made)] = False
@@ -64,7 +64,7 @@ class Queue:
     bulk_removal: str | None = None  # a noun for the rows without a suggestion, to remove at once
 
     def title_for(self, model: Model) -> str:
-        return self.title if model.labels else self.title_for_numbers or self.title
+        return (self.title_for_numbers or self.title) if model.data.predicts_number else self.title
 
     def is_ready(self, model: Model) -> bool:
         return not self.needs_predictions or lists.has_training_record(model)

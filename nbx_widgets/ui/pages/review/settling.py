@@ -20,8 +20,9 @@ _WHY = {
     "conflict": "These decisions on it differ.",
     "changed": "This row has changed since it was decided on.",
     "ambiguous": "Its row cannot be told from others.",
-    "gone": "Its row is not in this file. If the row comes back, the decision applies again.",
+    "gone": "Its row is not in this file.",
 }
+_IF_BACK = " If the row comes back, so does the decision."
 
 
 def groups(state: State) -> list[list[Decision]]:
@@ -57,11 +58,19 @@ def use(state: State, name: str, side: int, row: RowId) -> State:
     return edits.set_work(state, (*state.work, *made), waiting)
 
 
+def use_rename(state: State, name: str, side: int) -> State:
+    if not (group := _group_named(state, name)):
+        return state
+    others = [each.waiting("overruled") for each in group if each is not group[side]]
+    return edits.with_rename(state, group[side].edits[0], [*_without(state, group), *others])
+
+
 def drop(state: State, name: str) -> State:
     group = _group_named(state, name)
     if group and group[0].is_held:
         return edits.set_work(state, state.work, overruling(state.choices.waiting, group[0].rows))
-    return edits.set_work(state, state.work, _without(state, group))
+    renames = (each.waiting("overruled") for each in group if each.is_rename)
+    return edits.set_work(state, state.work, (*_without(state, group), *renames))
 
 
 def drop_gone(state: State) -> State:
@@ -84,6 +93,8 @@ def render(state: State) -> Child:
 
 def _item(state: State, group: Sequence[Decision]) -> Node:
     name, first = _name_of(group), group[0]
+    if first.is_rename:
+        return _rename_item(group)
     if first.is_held:
         row = first.rows[0]
         heading, leave = _row(state, row), "Leave the row as it is"
@@ -100,12 +111,28 @@ def _item(state: State, group: Sequence[Decision]) -> Node:
     ]
     changed = next((each for each in group if each.reason == "changed"), None)
     why = _WHY[str((changed or first).reason)]
+    why += _IF_BACK if first.reason == "gone" and first.was else ""
     return el(
         ".item.unsettled",
         heading,
         el("p.muted", why, _difference(state, changed) if changed else None),
         el(".bar.sides", sides, spacer(), link(leave, Do(drop, name))),
         candidates,
+        key=name,
+    )
+
+
+def _rename_item(group: Sequence[Decision]) -> Node:
+    name = _name_of(group)
+    sides = [
+        _side(each, button("Use this", Do(use_rename, name, side), aria_label=_what(each)))
+        for side, each in enumerate(group)
+    ]
+    return el(
+        ".item.unsettled",
+        el(".bar", "The label", el("span.chip", group[0].edits[0].feature)),
+        el("p.muted", _WHY["conflict"]),
+        el(".bar.sides", sides, spacer(), link("Keep its name", Do(drop, name))),
         key=name,
     )
 
@@ -142,6 +169,8 @@ def _difference(state: State, decision: Decision) -> str:
 
 
 def _what(decision: Decision) -> str:
+    if decision.is_rename:
+        return f"Rename to {value_text(decision.label)}"
     if decision.is_removal:
         return "Remove the row"
     is_kept = decision.label == decision.edits[0].old_label

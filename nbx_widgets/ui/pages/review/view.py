@@ -1,5 +1,6 @@
 """The Review page: a queue with a key for each decision, and the edits with their effect."""
 
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 from nbx_widgets.analysis.performance import fixed_and_broken, number_performance
@@ -14,7 +15,10 @@ from nbx_widgets.ui.kit.controls import (
     corrected_offers,
     empty,
     file_button,
+    keyed,
     link,
+    more_link,
+    offer,
     page_of,
     pager,
     popup,
@@ -25,10 +29,10 @@ from nbx_widgets.ui.kit.controls import (
 )
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.kit.table import is_editable, label_menu, label_text, summary_with_words
-from nbx_widgets.ui.pages.review import actions, settling, thorough
+from nbx_widgets.ui.pages.review import actions, settling, thorough, to_label
 from nbx_widgets.ui.pages.review.actions import ReviewState
 from nbx_widgets.ui.pages.review.queues import Candidates, Queue
-from nbx_widgets.ui.state import edits, explaining, lists, navigation
+from nbx_widgets.ui.state import downloads, edits, explaining, labelling, lists, navigation
 from nbx_widgets.ui.state.state import NEW_ROW, RowList, State, edit_text
 from nbx_widgets.views.attribution import digits_for
 from nbx_widgets.views.summary import error_text
@@ -54,10 +58,12 @@ _FIXED = "No copy of this model can be trained here. Edits change the data, for 
 
 
 def render(state: State) -> Node:
-    if not actions.queues(state):
+    if not (actions.queues(state) or labelling.is_offered(state)):
         return el(
             "section.card", empty("There is nothing to review: this model has no training rows.")
         )
+    if labelling.is_chosen(state):
+        return el(".review", _queue(state), _label_list(state))
     side = None if state.model.data.why_not_editable else _edit_list(state)
     return el(".review", _queue(state), side)
 
@@ -65,12 +71,18 @@ def render(state: State) -> Node:
 def _queue(state: State) -> Node:
     queue = actions.open_queue(state)
     titles = {each.name: each.title_for(state.model) for each in actions.queues(state)}
+    if labelling.is_offered(state):
+        titles = {labelling.NAME: "To label"} | titles
     if unsettled := len(settling.groups(state)):
         titles[settling.NAME] = f"To settle ({unsettled:,})"
-    is_settling = unsettled and state.of(ReviewState).queue == settling.NAME
-    name = settling.NAME if is_settling else queue.name
+    is_settling = unsettled and state.view.queue == settling.NAME
+    is_labelling = not is_settling and (labelling.is_chosen(state) or not actions.queues(state))
+    name = settling.NAME if is_settling else labelling.NAME if is_labelling else queue.name
     choice = tabs("underlined", titles, name, Do(actions.choose_queue))
-    top = el(".bar.ruled", choice, spacer(), _progress(state))
+    progress = to_label.progress(state) if is_labelling else _progress(state)
+    top = el(".bar.ruled", choice, spacer(), progress)
+    if is_labelling:
+        return el("section.card.queue", top, to_label.render(state))
     if is_settling:
         return el("section.card.queue", top, settling.render(state))
     if not queue.is_ready(state.model):
@@ -162,7 +174,7 @@ def _item(state: State, found: Candidates, place: int, cursor: int, words: list[
     if not is_open:
         return el(".item", heading, change, click=Do(actions.move_to, place), key=row)
     do = Do(explaining.open_row, actions.as_walk(state, found), row)
-    explain = button(_keyed("Explain", "E"), do, data_key="e", key="explain")
+    explain = button(keyed("Explain", "E"), do, data_key="e", key="explain")
     return el(
         ".item.open",
         heading,
@@ -179,10 +191,6 @@ def _steadily(do: Do) -> Do:
     return Do(actions.decide, do)
 
 
-def _keyed(text: str, key: str) -> Child:
-    return text, el("kbd", key, aria_hidden=True)
-
-
 def _decisions(state: State, found: Candidates, row: int, suggested: Any) -> Child:
     if not is_editable(state, row):
         return None
@@ -195,7 +203,7 @@ def _decisions(state: State, found: Candidates, row: int, suggested: Any) -> Chi
 
     def decide(text: str, key: str, do: Do, hint: str, look: str = "button") -> Node:
         return button(
-            _keyed(text, key), _steadily(do), look, data_key=key.lower(), title=hint, key=text
+            keyed(text, key), _steadily(do), look, data_key=key.lower(), title=hint, key=text
         )
 
     return (
@@ -204,7 +212,7 @@ def _decisions(state: State, found: Candidates, row: int, suggested: Any) -> Chi
         popup(
             state,
             ("review", row),
-            _keyed("Other", "O"),
+            keyed("Other", "O"),
             lambda: label_menu(state, row, _steadily),
             data_key="o",
         ),
@@ -249,14 +257,8 @@ def _edit_list(state: State) -> Node:
     made, count = state.work, len(without_keeps(state.work))
     start, stop, pager = page_of(state, "edits", len(made), _EDITS_A_PAGE)
     lines = [_edit_line(place, made[place]) for place in range(len(made))[::-1][start:stop]]
+    has_labels = bool(state.data.labels)
     has_list = actions.open_queue(state).is_ready(state.model)
-    sheet = link(
-        "Send a review sheet to a colleague",
-        Do(actions.save_review_sheet),
-        title=f"The first {MOST_ROWS} rows of this list, for Excel, with a drop-down for the label",
-        data_working="Writing the file",
-    )
-    download = "Download corrected data", el("span.caret", aria_hidden=True)
     return el(
         "section.card.edits",
         el(
@@ -269,26 +271,75 @@ def _edit_list(state: State) -> Node:
         _effect(state) if count else el("p.muted", "Your file itself is never changed."),
         el("", lines),
         pager,
-        popup(
-            state,
-            "corrected",
-            download,
-            lambda: el(".results", corrected_offers(state)),
-            "button.primary",
-        )
-        if count
-        else None,
+        _download(state, "Download corrected data", corrected_offers) if count else None,
         el(
             ".links",
-            sheet if has_list else None,
-            file_button("Upload a filled-in review sheet", Do(actions.apply_sheet), "link"),
+            _sheet_links(f"The first {MOST_ROWS} rows of this list" if has_list else None),
             None
             if lists.has_test(state)
             else file_button("Add a test set", Do(navigation.preview_upload, "test"), "link"),
             link("Add a row", Do(edits.open_form, NEW_ROW)),
+            _search_link("Relabel all that a search finds", lists.EVERY_ROW)
+            if has_labels
+            else None,
+            more_link(state, "labels", "Rename or merge labels") if has_labels else None,
+        ),
+        to_label.label_lines(state) if state.is_expanded("labels") else None,
+        _author(state),
+    )
+
+
+def _label_list(state: State) -> Node:
+    """Draw what stands beside the row to label."""
+    labels, offers = (
+        state.data.labels,
+        exports if downloads.can_predict_the_rest(state) else corrected_offers,
+    )
+    score = link("How good is the model so far?", Do(navigation.go_to, "model"))
+    return el(
+        "section.card.edits",
+        el("h2", counted(len(labels), "label") if labels else "No labels yet"),
+        to_label.label_lines(state),
+        None
+        if labels
+        else el("p.muted", "Name them as you go. You can rename and merge them later."),
+        _download(state, "Download your file", offers) if state.work or labels[1:] else None,
+        el(
+            ".links",
+            score if labels[1:] else None,
+            _search_link("Label all that a search finds", lists.UNLABELLED_ROWS),
+            _sheet_links("Rows to label"),
         ),
         _author(state),
     )
+
+
+def exports(state: State) -> Iterator[Node]:
+    if downloads.can_predict_the_rest(state):
+        for form, title, purpose in downloads.labelled_choices(state):
+            yield offer(title, purpose, Do(downloads.save_labelled, form))
+
+
+def _download(state: State, text: str, offers: Callable[[State], Iterator[Node]]) -> Node:
+    content = text, el("span.caret", aria_hidden=True)
+    return popup(
+        state, "corrected", content, lambda: el(".results", offers(state)), "button.primary"
+    )
+
+
+def _search_link(text: str, rows: RowList) -> Node:
+    return link(text, Do(navigation.open_list, rows))
+
+
+def _sheet_links(rows: str | None) -> Child:
+    send = link(
+        "Send a review sheet to a colleague",
+        Do(actions.save_review_sheet),
+        title=f"{rows}, for Excel, with a drop-down for the label",
+        data_working="Writing the file",
+    )
+    upload = file_button("Upload a filled-in review sheet", Do(actions.apply_sheet), "link")
+    return send if rows else None, upload
 
 
 def _author(state: State) -> Node:
@@ -312,6 +363,8 @@ def _edit_line(place: int, edit: Edit) -> Node:
 
 def _effect(state: State) -> Child:
     model, base, test = state.model, state.choices.base, state.model.test
+    if base.data.awaits_labels:  # there was no model before them
+        return None
     if validation_of(model).obstacle:
         return el("p.muted", _FIXED)
     if model is base or not (judged := lists.before_and_after(state)):
@@ -330,7 +383,7 @@ def _effect(state: State) -> Child:
 
     detail = ["right ", rows, ": ", count("fixed", len(fixed)), ", ", count("broken", len(broken))]
     # The rows that a leak got right were never the model's to lose.
-    is_ignoring = any(edit.feature for edit in state.choices.learnt) and actions.is_worse(
+    is_ignoring = any("ignore" in edit.kind for edit in state.choices.learnt) and actions.is_worse(
         model, before, after
     )
     detail = ["right ", rows] if is_ignoring else detail

@@ -1,0 +1,231 @@
+"""Labelling rows one at a time, while a model learns from them in the background.
+
+A key only records its label and moves on. The model in the background is taken up with a key, and
+never by itself, so the row on screen and the labels on its keys stay as they are until then.
+"""
+
+from collections.abc import Iterable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nbx_widgets.analysis.labelling import rows_to_label
+from nbx_widgets.data.dataset import UNLABELLED
+from nbx_widgets.data.edits.edit import Edit, with_labels_given
+from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.types import Label
+from nbx_widgets.errors import NbxError, counted
+from nbx_widgets.models.built_in.choices import AUTO, built_in, choice_of, choices_for
+from nbx_widgets.models.built_in.recipes import EMBEDDING
+from nbx_widgets.models.model import Model
+from nbx_widgets.models.validation import edited, validation_of
+from nbx_widgets.ui.messages import for_screen
+from nbx_widgets.ui.state import edits, navigation
+from nbx_widgets.ui.state.draft import are_mostly_text
+from nbx_widgets.ui.state.state import Job, Message, PageState, State, remembered
+from nbx_widgets.work.decisions import overruling
+
+NAME = "label"  # of its tab on Review, and of its search
+_BATCH = 10  # rows are chosen so many at a time, and the model learns at least that often
+
+
+class _Learnt(NamedTuple):
+    """What the background gives."""
+
+    model: Model
+    rows: list[int]  # to label next
+
+
+@dataclass(frozen=True, eq=False)
+class LabellingState(PageState):
+    beside: Model | None = None  # the rest holds while this is the model on the other pages
+    model: Model | None = None  # a later one, which makes the suggestions
+    training: Future[_Learnt] | None = None
+    edit_count: int = 0  # when the latest training began
+
+
+def is_offered(state: State) -> bool:
+    data = state.data
+    can_learn = not (state.has_model and validation_of(state.model).obstacle)
+    is_possible = can_learn and not (data.predicts_number or data.why_not_editable)
+    is_wanted = len(data.unlabelled_positions) > 0 or data.awaits_labels or state.view.queue == NAME
+    return is_possible and is_wanted
+
+
+def is_chosen(state: State) -> bool:
+    """Whether Review shows To label. It starts there if most rows have no label."""
+    data, name = state.data, state.view.queue
+    if not is_offered(state):
+        return False
+    if name is None:
+        return data.awaits_labels or len(data.unlabelled_positions) > len(data)
+    return name == NAME or (data.awaits_labels and name != "settle")
+
+
+def is_open(state: State) -> bool:
+    return state.view.page == "review" and is_chosen(state)
+
+
+def open_tab(state: State) -> State:
+    return navigation.open_page(state, "review").viewing(queue=NAME)
+
+
+def send_rows(state: State, rows: Iterable[int]) -> State:
+    """Open To label with the rows at these positions first."""
+    first = tuple(rows)
+    skipped = tuple(row for row in state.choices.skipped if row not in first)
+    to_label = tuple(dict.fromkeys(first + state.choices.to_label))
+    state = navigation.go_to(state, "review").viewing(queue=NAME)
+    return state.amending(to_label=to_label, skipped=skipped)
+
+
+def add_rows(state: State, cells: pd.DataFrame) -> State:
+    """Add other rows to the data, without a label, and open To label with those first."""
+    names = [name for name in state.data.featurizer.columns if name in cells]
+    rows = cells[names].map(cell_text).to_dict("records")
+    size = len(state.data.codes)
+    state = edits.make(state, *(Edit("add", label="", cells=row) for row in rows))
+    state = send_rows(state, range(size, len(state.data.codes)))
+    return state.telling(f"Added {counted(len(rows), 'row')} to your data, to label.")
+
+
+def would_gain_from_embedding(state: State) -> bool:
+    """Whether these are texts that began without labels, and nobody has chosen a model for them."""
+    base = state.choices.base
+    is_open = choice_of(base) == AUTO and state.choices.chosen_model is None
+    kinds = [column.kind for column in base.data.featurizer.columns.values()]
+    return is_open and are_mostly_text(kinds) and EMBEDDING in choices_for(base.data)
+
+
+def use_embedding(state: State) -> State:
+    old = state.choices.base
+    base = built_in(old.data, EMBEDDING).used_like(old)
+    state = edits.showing(state, base, edited(base, state.work), state.work)
+    return state.amending(chosen_model=EMBEDDING, to_label=())
+
+
+def keep_model(state: State) -> State:
+    return state.choosing(chosen_model=AUTO)
+
+
+def _current(state: State) -> LabellingState:
+    progress = state.of(LabellingState)
+    return progress if progress.beside is state.model else LabellingState()
+
+
+def suggesting_model(state: State) -> Model:
+    return _current(state).model or state.model
+
+
+def upcoming(state: State) -> list[int]:
+    """Return the positions of the next rows to label, beginning with the one on screen."""
+    data, skipped = state.data, state.choices.skipped
+
+    def choose() -> list[int]:
+        rows: list[int] = rows_to_label(data, state.model, _BATCH, skipped=skipped).tolist()
+        return rows
+
+    return _still_open(state, state.choices.to_label) or remembered(data, skipped, choose)
+
+
+def _still_open(state: State, rows: Iterable[int]) -> list[int]:
+    codes, skipped = state.data.codes, set(state.choices.skipped)
+    known = (row for row in dict.fromkeys(rows) if 0 <= row < len(codes) and row not in skipped)
+    return [row for row in known if codes[row] == UNLABELLED]
+
+
+def give(state: State, row: int, label: Label) -> State:
+    """Label the row at a position, and move on."""
+    if not _still_open(state, [row]):  # a second click that was already on its way
+        return state
+    row_id, state = state.data.id_of(row), _pinned(state)
+    edit = edits.signed(state, Edit("change", (row_id,), label))
+    state = state.choosing(
+        edits=(*state.work, edit),
+        data=with_labels_given(state.data, [edit]),
+        waiting=overruling(state.choices.waiting, [row_id]),
+        is_model_due=True,
+    )
+    return _moved_on(state)
+
+
+def give_typed(state: State, row: int, text: str) -> State:
+    """Give a row the first label that the search offers, or else a new one."""
+    found = edits.labels_offered(state, row, text, suggesting_model(state)) if text.strip() else []
+    return give(state, row, found[0]) if found else give_new(state, row, text)
+
+
+def give_new(state: State, row: int, text: str) -> State:
+    return give(state, row, edits.label_typed(state, text))
+
+
+def skip(state: State, row: int) -> State:
+    if not _still_open(state, [row]):
+        return state
+    return _moved_on(_pinned(state).choosing(skipped=(*state.choices.skipped, row)))
+
+
+def unskip(state: State) -> State:
+    return state.choosing(to_label=state.choices.skipped, skipped=())
+
+
+def _pinned(state: State) -> State:
+    """Note the rows and the tab, so that Undo comes back to them."""
+    return state.amending(to_label=tuple(upcoming(state))).viewing(queue=NAME)
+
+
+def _moved_on(state: State) -> State:
+    """Take up what the background has finished, and give it more to do if that is due."""
+    progress, rows = _current(state), _still_open(state, state.choices.to_label)
+    model, training, edit_count = progress.model, progress.training, progress.edit_count
+    if training and training.done():
+        try:
+            model, chosen = training.result()
+            rows = _still_open(state, [*rows, *chosen])
+        except NbxError as error:
+            state = replace(state, message=Message(for_screen(error)))
+        training = None
+    # The first labels each change much.
+    has_news = abs(len(state.work) - edit_count) > min(len(state.data) // _BATCH, _BATCH - 1)
+    is_short = len(rows) <= _BATCH // 3
+    if training is None and (has_news or is_short):
+        start, lacking = edits.nearest_model(state, state.work)
+        asked = (*state.choices.skipped, *rows) if is_short else None
+        training = state.pace.in_background(partial(_learn, start, lacking, asked))
+        edit_count = len(state.work)
+    state = navigation.reset_lists(state, NAME).amending(to_label=tuple(rows or _any_row(state)))
+    return state.updating(
+        LabellingState, beside=state.model, model=model, training=training, edit_count=edit_count
+    )
+
+
+def _learn(start: Model, lacking: tuple[Edit, ...], asked: tuple[int, ...] | None) -> _Learnt:
+    """Train a model and, if told which rows have been asked for, choose more."""
+    model = edited(start, lacking)
+    if asked is None:
+        return _Learnt(model, [])
+    return _Learnt(model, rows_to_label(model.data, model, _BATCH, skipped=asked).tolist())
+
+
+def _any_row(state: State) -> list[int]:
+    """Take a random row, for a user who is quicker than the model."""
+    rows = state.data.unlabelled_positions
+    rows = rows[~np.isin(rows, state.choices.skipped)]
+    return [int(np.random.default_rng(len(rows)).choice(rows))] if len(rows) else []
+
+
+def _steps_to_catch_up(state: State) -> int:
+    return int(state.is_behind and (state.choices.is_model_due or not state.has_model))
+
+
+def _catch_up(state: State) -> State:
+    if training := state.of(LabellingState).training:
+        wait([training])  # two fits at once would mix up their limits on threads
+    return state.within_step(edits.retrain)
+
+
+CATCHING_UP = Job("Learning your labels", _steps_to_catch_up, _catch_up)
