@@ -8,14 +8,13 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 
 import numpy as np
-from scipy import sparse
 
 from nbx_widgets.data.arrays import blocks
-from nbx_widgets.data.columns import notation_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Ints, Sparse
-from nbx_widgets.data.vocabulary import encode_pieces
 from nbx_widgets.errors import NbxError
+from nbx_widgets.models.built_in.committee import cosines_of
+from nbx_widgets.models.built_in.vectors import row_vectors
 from nbx_widgets.models.model import Model
 
 _LARGEST_POOL, _SMALLEST_POOL = 5000, 500
@@ -55,11 +54,11 @@ def rows_to_label(
 
 def _in_order(data: Dataset, model: Model | None, pool: Ints, asked: Ints) -> Iterator[int]:
     """Yield the rows of a shuffled pool, each the best to ask for after those before it."""
-    vectors = _vectors(data, np.concatenate([pool, asked]))
+    vectors = row_vectors(data, data.rows_as_written(np.concatenate([pool, asked])))
     vectors, of_asked = vectors[: len(pool)], vectors[len(pool) :]
     nearest = np.concatenate(
         [
-            _cosines(vectors[block], of_asked).max(axis=1, initial=0)
+            cosines_of(vectors[block], of_asked).max(axis=1, initial=0)
             for block in blocks(len(pool), len(asked))
         ]
     )
@@ -81,7 +80,7 @@ def _in_order(data: Dataset, model: Model | None, pool: Ints, asked: Ints) -> It
         else:
             place = by_need[is_wanted[by_need].argmax()]
         yield int(pool[place])
-        cosines = _cosines(vectors, vectors[[place]])[:, 0]
+        cosines = cosines_of(vectors, vectors[[place]])[:, 0]
         is_left[place] = False
         is_new &= cosines < _REPEAT
         coverage.add(cosines[weighed])
@@ -110,8 +109,8 @@ def _weights(count: int, *, by_doubt: bool) -> Floats:
 class _Coverage:
     """How well the rows that were asked for stand for some others, and what each would add."""
 
-    def __init__(self, vectors: Sparse, weights: Floats, nearest: Floats) -> None:
-        cosines = _cosines(vectors, vectors)
+    def __init__(self, vectors: Sparse | Floats, weights: Floats, nearest: Floats) -> None:
+        cosines = cosines_of(vectors, vectors)
         self._power = _power_for(cosines)
         self._similarities, self._covered = cosines**self._power, nearest**self._power
         self._weights = weights
@@ -141,24 +140,3 @@ def _power_for(cosines: Floats) -> float:
     neighbour = min(_NEIGHBOURS, len(cosines) // _NEIGHBOURS) + 1  # the nearest is itself
     usual = np.median(np.partition(cosines, -neighbour, axis=1)[:, -neighbour])
     return float(np.log(_THEIR_SIMILARITY) / np.log(np.clip(usual, 0.1, 0.8)))
-
-
-def _cosines(rows: Sparse, others: Sparse) -> Floats:
-    products = rows @ others.T
-    cosines: Floats = np.maximum(products.toarray() if sparse.issparse(products) else products, 0)
-    return cosines
-
-
-def _vectors(data: Dataset, rows: Ints) -> Sparse:
-    """Return the rows with unit length, in which rare slots weigh more."""
-    # The data's vocabulary lacks the words that only unlabelled rows have, which say most here.
-    columns, features, every = data.featurizer.columns, data.features, np.ones(len(rows), bool)
-    read = [name for name in columns if name in data.frame and not notation_of(columns[name])]
-    parts = [encode_pieces(columns[name], data.frame[name].iloc[rows], every).held for name in read]
-    parts.append(data.matrix[rows][:, ~np.isin(features.columns, read)[features.of_slot]])
-    held = sparse.hstack(parts, format="csr", dtype=float)
-    holders = np.bincount(held.indices, minlength=held.shape[1])
-    held.data *= (1 + np.log((1 + len(rows)) / (1 + holders)))[held.indices]
-    lengths = np.sqrt(held.power(2).sum(axis=1))
-    held.data /= np.repeat(lengths, np.diff(held.indptr))
-    return held

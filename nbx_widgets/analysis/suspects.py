@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from nbx_widgets.analysis.confidence import FEWEST_ROWS, held_out
 from nbx_widgets.data.arrays import largest
@@ -19,9 +19,14 @@ from nbx_widgets.data.types import Bools, Floats, Ints, RowId
 from nbx_widgets.errors import NbxError, listed
 from nbx_widgets.models.built_in.committee import parts_of
 from nbx_widgets.models.model import Model
+from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.validation import NO_FOLD, validation_of
 
 _NO_ROWS = np.arange(0)
+_WRONG_SHARE = 0.02  # of each label's rows. With more, the model's own confusions count as errors.
+_EVEN_MISTAKES = 4  # imagined for each label, and spread evenly over the others
+_ROUNDS = 8
+_LEAST_CHANCE = 1e-30  # a forest may say 0
 
 
 class Suspects(NamedTuple):
@@ -55,7 +60,57 @@ def ranked_suspects(model: Model) -> Suspects:
         # Counts pile up with every token. Without the divisor, long rows would crowd the top.
         scores = scores / np.sqrt(1 + model.data.lengths[record.rows])
     is_doubted = scores > 0 if model.own_predict is None else ~record.is_right
+    if weighs_mix_ups(model):
+        odds = odds_of_wrong(given, record.rival, *_chances(record, model), len(model.labels))
+        # The bits of surprise at the label or, below 0 where the model agrees, at its being wrong.
+        scores = np.where(scores > 0, np.log2(1 + odds), -np.log2(1 + 1 / odds))
     return by_score(model.data, Suspects(record.rows, given, record.rival, scores, is_doubted))
+
+
+def weighs_mix_ups(model: Model) -> bool:
+    """Tell whether the instant ranking goes by `odds_of_wrong`, and not by the rival's gain.
+
+    Of two labels both give the same order, and naive Bayes's probabilities are far too sure.
+    """
+    has_chances = model.scale.link is not None and model.scale.unit in ("bits", "probability")
+    return has_chances and len(model.labels) > 2 and not model.capabilities.has_counts
+
+
+def _chances(record: Predictions, model: Model) -> tuple[Floats, Floats]:
+    """Return the held-out probabilities of each row's label and of its rival."""
+    gain = np.where(record.is_right, record.rival_gain, -record.rival_gain)
+    if model.scale.unit == "bits":
+        of_other = record.probability * np.exp2(gain)
+    else:
+        of_other = record.probability + gain
+    return (
+        np.where(record.is_right, record.probability, of_other),
+        np.where(record.is_right, of_other, record.probability),
+    )
+
+
+def odds_of_wrong(
+    given: Ints, rivals: Ints, of_given: Floats, of_rival: Floats, label_count: int
+) -> Floats:
+    """Return the odds that each row's label is wrong, from held-out probabilities.
+
+    A wrong label is mostly one that is often written for the true one, so the rows themselves say
+    how each label's mistakes are spread. How many they are cannot be told from how hard the label
+    is, and is taken to be the same for all.
+    """
+    of_given, of_rival = np.maximum(of_given, _LEAST_CHANCE), np.maximum(of_rival, _LEAST_CHANCE)
+    even = _WRONG_SHARE / (label_count - 1)
+    if_right = of_given * (1 - _WRONG_SHARE)
+    if_other = np.maximum(1 - of_given - of_rival, 0) * even
+    if_rival = of_rival * even
+    mix_ups = np.unique(rivals.astype(np.int64) * label_count + given, return_inverse=True)[1]
+    for _ in range(_ROUNDS):  # of expectation and maximisation
+        is_rival = if_rival / (if_rival + if_other + if_right)
+        alike = np.bincount(mix_ups, is_rival)[mix_ups] + _EVEN_MISTAKES / (label_count - 1)
+        in_all = np.bincount(rivals, is_rival)[rivals] + _EVEN_MISTAKES
+        if_rival = of_rival * _WRONG_SHARE * alike / in_all
+    odds: Floats = (if_rival + if_other) / if_right
+    return odds
 
 
 def by_error(rows: Ints, given: Floats, expected: Floats) -> Suspects:
@@ -111,6 +166,7 @@ def suspects(model: Model, ranking: Suspects | None = None) -> pd.DataFrame:
 
 _CELLS_FOR_TEMPERATURE = 1_000_000
 _MOST_CELLS = 200_000_000  # rows x labels
+_QUICK_WORK = 3_000_000  # entries x labels, of which a step takes under a second
 
 
 class ThoroughSearch:
@@ -132,6 +188,15 @@ class ThoroughSearch:
     @property
     def left(self) -> int:
         return len(self._parts)
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether its steps are short enough to take unasked, between a user's clicks."""
+        data = self._data
+        entries = data.lengths[self._rows].sum()
+        if embedder := data.featurizer.embedder:
+            entries += embedder.width * len(self._rows) // 4  # dense sums are quicker
+        return bool(entries * max(len(data.labels), 2) <= _QUICK_WORK)
 
     def step(self) -> None:
         opinion, rows, work_out = self._parts[0]
@@ -165,12 +230,13 @@ def _by_surprise(
     for scores in opinions:
         mean += _tempered(scores, given) / len(opinions)
     if threshold is not None:
-        mean = log_softmax(mean - np.log([1 - threshold, threshold]), axis=1)
-    of_given = mean[np.arange(len(rows)), given]
-    mean[np.arange(len(rows)), given] = -np.inf
-    return Suspects(
-        rows, given, mean.argmax(axis=1), -of_given / np.log(2), mean.max(axis=1) > of_given
-    )
+        mean -= np.log([1 - threshold, threshold])
+    chances, every = softmax(mean, axis=1), np.arange(len(rows))
+    of_given = chances[every, given]
+    chances[every, given] = -1
+    rivals, of_rival = chances.argmax(axis=1), chances.max(axis=1)
+    odds = odds_of_wrong(given, rivals, of_given, of_rival, chances.shape[1])
+    return Suspects(rows, given, rivals, np.log2(1 + odds).round(9), of_rival > of_given)
 
 
 def _tempered(scores: Floats, given: Ints) -> Floats:

@@ -15,6 +15,7 @@ from nbx_widgets.analysis.expected import (
 from nbx_widgets.analysis.labelling import rows_to_label
 from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.models.validation import edited
+from tests.models.families import shared
 
 
 def tickets(count=400, topics=4, noise=0.0, seed=0):
@@ -214,3 +215,15 @@ def test_the_curve_begins_where_there_were_two_labels():
     edits += [Edit("change", (row,), table.team[row]) for row in (1, *range(3, 60, 2))]
     model = edited(with_labels_on(table, [0, 1]), edits)
     assert learning_curve(model, edits).labels == (45, 60)
+
+
+@pytest.mark.parametrize("name", ["forest", "sampled SVM"])
+def test_a_users_own_model_has_both(name):
+    case = shared(name)
+    y = case.y.where(np.arange(len(case.y)) % 5 > 0)
+    fitted = case.refitted(case.X[y.notna()], case.y[y.notna()])
+    model = nbx.explainer(fitted, case.X, y).model
+    assert sorted(rows_to_label(model.data, model, 1000)) == list(range(0, len(y), 5))
+    estimate = expected(model)
+    assert (estimate.rows, estimate.unknown_share) == (12, 0)
+    assert learning_curve(model).accuracies[-1] == estimate.accuracy

@@ -2,16 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.built_in.recipes import RECIPES, as_one_text, why_too_large
+from nbx_widgets.models.built_in.recipes import (
+    EMBEDDING,
+    RECIPES,
+    as_one_text,
+    text_columns,
+    why_too_large,
+)
+from nbx_widgets.models.built_in.vectors import row_vectors
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.counts import Proportional
 from nbx_widgets.models.validation import NO_FOLD
@@ -40,6 +47,8 @@ def parts_of(data: Dataset, folds: Ints) -> list[Part]:
         parts = [Part("naive Bayes", rows, partial(_by_counts, data, rows))]
     else:
         choices, parts = ["ridge", "boosting"], []
+    if _is_embedded(data):
+        choices.append(EMBEDDING)
     for name in choices:
         if problem := why_too_large(data, name):
             raise NbxError(
@@ -53,6 +62,10 @@ def parts_of(data: Dataset, folds: Ints) -> list[Part]:
         if data.labels:
             parts.append(Part("neighbours", held_out, partial(_by_neighbours, data, held_out)))
     return parts
+
+
+def _is_embedded(data: Dataset) -> bool:
+    return data.featurizer.embedder is not None and bool(text_columns(data))
 
 
 def _by_counts(data: Dataset, rows: Ints) -> Floats:
@@ -69,7 +82,7 @@ def _by_counts(data: Dataset, rows: Ints) -> Floats:
 def _by_recipe(data: Dataset, rows: Ints, choice: str) -> Floats:
     recipe, rest = RECIPES[choice], data.without(rows)
     preprocessor, estimator = recipe.fit(rest)
-    table = recipe.table(rest.inputs_from(preprocessor)[rows])
+    table = recipe.table(rest.inputs_from(preprocessor)[rows], preprocessor)
     if not data.labels:
         numbers: Floats = estimator.predict(table)[:, None]
         return numbers
@@ -81,16 +94,27 @@ def _by_recipe(data: Dataset, rows: Ints, choice: str) -> Floats:
 
 def _by_neighbours(data: Dataset, rows: Ints) -> Floats:
     """Let neighbours vote by the square of the cosine, with a little for every label."""
-    vectors, candidates = data.inputs_from(as_one_text(data)), data.training_positions
+    candidates = data.training_positions
     if len(candidates) > (most := max(_PAIRS // len(candidates), _FEWEST_CANDIDATES)):
         candidates = np.sort(np.random.default_rng(0).choice(candidates, most, replace=False))
-    others, count = sparse.csr_array(vectors[candidates].T), min(_NEIGHBOURS, len(candidates))
-    votes = np.zeros((len(rows), len(data.labels)))
+    if _is_embedded(data):
+        vectors, others = (row_vectors(data, data.frame.iloc[some]) for some in (rows, candidates))
+    else:
+        every = data.inputs_from(as_one_text(data))
+        vectors, others = every[rows], every[candidates].tocsc()
+    votes, count = np.zeros((len(rows), len(data.labels))), min(_NEIGHBOURS, len(candidates))
     for block in blocks(len(rows), len(candidates)):
-        cosines = (vectors[rows[block]] @ others).toarray()
+        cosines = cosines_of(vectors[block], others)
         cosines[rows[block, None] == candidates] = 0
         nearest = np.argpartition(-cosines, count - 1, axis=1)[:, :count]
         cells = np.arange(len(cosines))[:, None], data.codes[candidates[nearest]]
         np.add.at(votes[block], cells, np.take_along_axis(cosines, nearest, axis=1) ** 2)
     logs: Floats = np.log(votes + 0.05 * votes.mean(axis=1, keepdims=True) + 0.001)
     return logs
+
+
+def cosines_of(rows: Sparse | Floats, others: Sparse | Floats) -> Floats:
+    """Compare rows of length 1 with others. Opposite meanings count as unrelated."""
+    products: Any = rows @ others.T
+    cosines: Floats = np.maximum(products.toarray() if sparse.issparse(products) else products, 0)
+    return cosines

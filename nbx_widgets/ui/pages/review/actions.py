@@ -112,17 +112,34 @@ def switch_thorough(state: State, is_wanted: bool) -> State:
     return _from_the_top(thorough.start(state) if is_wanted else thorough.stop(state))
 
 
+def _should_search(state: State) -> bool:
+    is_in_sight = state.view.page == "review" and open_queue(state).has_thorough_ranking
+    return is_in_sight and thorough.should_start(state)
+
+
+def _search_steps_left(state: State) -> int:
+    if state.choices.is_thorough and _should_search(state):
+        return 1
+    running = thorough.running(state)
+    return running.search.left + 1 if running else 0  # the last one shows the ranking
+
+
 def _search_step(state: State) -> State:
-    running = thorough.current_search(state)
-    assert running is not None
+    running = thorough.running(state)
     try:
-        running.step()
+        if running is None or _should_search(state):
+            return thorough.start(state)
+        if running.search.left:
+            running.search.step()
+            return state
     except NbxError as error:  # or the page would ask for this step again and again
         return replace(thorough.stop(state), message=Message(str(error)))
-    return state if running.left else _from_the_top(state)
+    if thorough.finished(state):
+        return decide(state, thorough.finish)  # the rows in sight stay where they are
+    return _from_the_top(thorough.finish(state))
 
 
-SEARCHING = Job("Searching thoroughly", thorough.steps_left, _search_step)
+SEARCHING = Job("Searching thoroughly", _search_steps_left, _search_step)
 
 
 def similar_rows(state: State, row: int) -> Ints:

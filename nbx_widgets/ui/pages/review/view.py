@@ -122,15 +122,19 @@ def _queue(state: State) -> Node:
 
 
 def _thoroughness(state: State) -> Child:
-    if left := thorough.steps_left(state):
+    is_on, left = state.choices.is_thorough, actions.SEARCHING.steps_left(state)
+    if left and not thorough.finished(state):
         stop = link("Stop", Do(actions.switch_thorough, False), key="thorough")
         return el("span.muted", f"Searching: {counted(left, 'step')} to go", role="status"), stop
-    is_on = thorough.current_search(state) is not None
-    if not (is_on or thorough.is_possible(state)):
+    if not (is_on or (thorough.is_possible(state) and not state.is_behind)):
         return None
+    status = None
+    if left:
+        status = el("span.muted", "Ranking again…", role="status")
+    elif thorough.is_outdated(state):
+        status = link("Rank again with your edits", Do(thorough.start), key="rank again")
     hint = "Train several kinds of model and ask them all. It takes longer, and mostly finds more."
-
-    return switch("Thorough ranking", Do(actions.switch_thorough, not is_on), is_on, hint)
+    return status, switch("Thorough ranking", Do(actions.switch_thorough, not is_on), is_on, hint)
 
 
 def _progress(state: State) -> Child:
