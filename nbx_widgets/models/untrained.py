@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NoReturn
 
 from nbx_widgets.data.dataset import Dataset
@@ -25,9 +26,10 @@ class Untrained(Model):
 
     scorer = parts = unexplained = label_terms = contributions = slot_gains = _refuse
 
-    @property
+    @cached_property
     def editable_data(self) -> Dataset:
-        return self.data.with_presence()
+        """Every model starts from here while rows are labelled, so the words are counted once."""
+        return self.data.with_counts()
 
     def refit(self, data: Dataset) -> Model:
         return self.train(data if data.awaits_labels else without_unseen_tokens(data))

@@ -29,11 +29,11 @@ def keyed(text: Child, key: str) -> Child:
     return text, el("kbd", key, aria_hidden=True)
 
 
-def more_link(state: State, name: str, text: str) -> Node:
+def more_link(state: State, name: str, text: str, less: str = "Fewer") -> Node:
     """Draw a link that lengthens a list, and shortens it again."""
     return el(
         ".control",
-        link("Fewer" if state.is_expanded(name) else text, Do(navigation.toggle_expanded, name)),
+        link(less if state.is_expanded(name) else text, Do(navigation.toggle_expanded, name)),
     )
 
 

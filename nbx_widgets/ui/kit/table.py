@@ -52,7 +52,7 @@ PAGE = 12
 _PLACES = 7  # for the row's own cells, where a text takes three
 _LETTERS_A_PLACE = 9
 _LENGTH, _LEAD_IN = 260, 30
-_OFFERED = 100
+_OFFERED, _IN_SIGHT = 100, 4
 FIND_LABEL = "Find a label, or type a new one"
 
 
@@ -165,7 +165,7 @@ def label_results(offered: Sequence[Label], text: str, do: Callable[[Label], Do]
     """Draw the labels that a search has found, and its text as a new one."""
     results = [result(el("span.grows", str(label)), do(label)) for label in offered[:_OFFERED]]
     if text and text.casefold() not in (str(label).casefold() for label in offered):
-        results.append(result(f"New label “{text}”", do(text)))
+        results.insert(_IN_SIGHT, result(f"New label “{text}”", do(text)))
     return results
 
 

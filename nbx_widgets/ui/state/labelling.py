@@ -4,7 +4,7 @@ A key only records its label and moves on. The model in the background is taken 
 never by itself, so the row on screen and the labels on its keys stay as they are until then.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +13,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nbx_widgets.analysis.explanation import Explanation
+from nbx_widgets.analysis.importance import reasons
 from nbx_widgets.analysis.labelling import rows_to_label
+from nbx_widgets.analysis.rows import nearest
 from nbx_widgets.data.dataset import UNLABELLED
 from nbx_widgets.data.edits.edit import Edit, with_labels_given
 from nbx_widgets.data.schema.cells import cell_text
@@ -27,10 +30,23 @@ from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.state import edits, navigation
 from nbx_widgets.ui.state.draft import are_mostly_text
 from nbx_widgets.ui.state.state import Job, Message, PageState, State, remembered
+from nbx_widgets.views.wording import feature_name
 from nbx_widgets.work.decisions import overruling
 
 NAME = "label"  # of its tab on Review, and of its search
 _BATCH = 10  # rows are chosen so many at a time, and the model learns at least that often
+
+
+_FEW = 4  # rows that are left, when more are chosen
+_SIMILAR = 3
+
+
+class Evidence(NamedTuple):
+    """What speaks for the suggestion on a row."""
+
+    favourite: Label | None = None
+    words: Sequence[str] = ()  # and values
+    similar: Sequence[int] = ()  # the positions of labelled rows
 
 
 class _Learnt(NamedTuple):
@@ -121,6 +137,26 @@ def suggesting_model(state: State) -> Model:
     return _current(state).model or state.model
 
 
+def evidence(model: Model, row: int) -> Evidence:
+    """Explain a row briefly. The background does so ahead, for the rows that come next."""
+    known = remembered(model, "evidence", dict[int, Evidence])
+    if row not in known:
+        try:
+            known[row] = _evidence(Explanation.of_row(model, row, held_out=False))
+        except NbxError:  # the row can be labelled all the same
+            known[row] = Evidence()
+    return known[row]
+
+
+def _evidence(explanation: Explanation) -> Evidence:
+    model, pair = explanation.model, explanation.ranking[None, :2]
+    features = reasons(model, explanation.inputs, pair, only_for=True)[0].tolist()
+    # That a row lacks some word would not help a person to judge it.
+    words = [feature_name(explanation, at) for at in features if at in explanation.present]
+    similar = nearest(model.data, explanation.query, explanation.position, _SIMILAR)[0]
+    return Evidence(explanation.favourite, words, similar.tolist())
+
+
 def upcoming(state: State) -> list[int]:
     """Return the positions of the next rows to label, beginning with the one on screen."""
     data, skipped = state.data, state.choices.skipped
@@ -191,11 +227,10 @@ def _moved_on(state: State) -> State:
         training = None
     # The first labels each change much.
     has_news = abs(len(state.work) - edit_count) > min(len(state.data) // _BATCH, _BATCH - 1)
-    is_short = len(rows) <= _BATCH // 3
-    if training is None and (has_news or is_short):
+    if training is None and (has_news or len(rows) <= _FEW):
         start, lacking = edits.nearest_model(state, state.work)
-        asked = (*state.choices.skipped, *rows) if is_short else None
-        training = state.pace.in_background(partial(_learn, start, lacking, asked))
+        skipped = state.choices.skipped
+        training = state.pace.in_background(partial(_learn, start, lacking, rows, skipped))
         edit_count = len(state.work)
     state = navigation.reset_lists(state, NAME).amending(to_label=tuple(rows or _any_row(state)))
     return state.updating(
@@ -203,12 +238,16 @@ def _moved_on(state: State) -> State:
     )
 
 
-def _learn(start: Model, lacking: tuple[Edit, ...], asked: tuple[int, ...] | None) -> _Learnt:
-    """Train a model and, if told which rows have been asked for, choose more."""
-    model = edited(start, lacking)
-    if asked is None:
-        return _Learnt(model, [])
-    return _Learnt(model, rows_to_label(model.data, model, _BATCH, skipped=asked).tolist())
+def _learn(
+    start: Model, lacking: tuple[Edit, ...], rows: list[int], skipped: Sequence[int]
+) -> _Learnt:
+    """Train a model, choose more rows if few are left, and explain those that come next."""
+    model, chosen = edited(start, lacking), []
+    if len(rows) <= _FEW:
+        chosen = rows_to_label(model.data, model, _BATCH, skipped=[*skipped, *rows]).tolist()
+    for row in () if model.data.awaits_labels else [*rows[:_BATCH], *chosen]:
+        evidence(model, row)
+    return _Learnt(model, chosen)
 
 
 def _any_row(state: State) -> list[int]:

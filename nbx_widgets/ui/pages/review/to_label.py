@@ -1,12 +1,9 @@
 """To label: one row at a time, with the likeliest labels on the number keys."""
 
-from nbx_widgets.analysis.explanation import Explanation
-from nbx_widgets.analysis.importance import reasons
-from nbx_widgets.analysis.rows import nearest
 from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import Label
-from nbx_widgets.errors import NbxError, counted
+from nbx_widgets.errors import counted
 from nbx_widgets.models.built_in.choices import embedding_offer
 from nbx_widgets.models.model import Model
 from nbx_widgets.ui.kit.controls import (
@@ -26,9 +23,9 @@ from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.kit.table import FIND_LABEL, label_results, label_text
 from nbx_widgets.ui.state import edits, labelling, navigation
 from nbx_widgets.ui.state.state import RowList, State
-from nbx_widgets.views.wording import LINE_BREAK, feature_name, row_summary, shortened, value_text
+from nbx_widgets.views.wording import LINE_BREAK, row_summary, shortened, value_text
 
-_KEYS, _SIMILAR, _LABELS_A_PAGE = 9, 3, 10
+_KEYS, _LABELS_A_PAGE = 9, 10
 _MOST_CELLS, _LONGEST_TEXT = 60, 5000
 
 
@@ -101,7 +98,9 @@ def _search(state: State, row: int, model: Model) -> Node:
     text = state.search(labelling.NAME).strip()
     found = edits.labels_offered(state, row, text, model) if text else []
     results = label_results(found, text, lambda label: Do(labelling.give_new, row, str(label)))
-    hint = FIND_LABEL if state.data.labels else "Type a label for this row, and press Enter"
+    hint = (
+        FIND_LABEL if state.data.labels else "Press L, type a label for this row, and press Enter"
+    )
     return el(
         "form.combo.label-search",
         search_box(state, labelling.NAME, FIND_LABEL, placeholder=hint, data_key="l"),
@@ -121,29 +120,25 @@ def _last_label(state: State) -> str | None:
 def _evidence(state: State, row: int, model: Model) -> Node:
     if model.data.awaits_labels or row >= len(model.data.codes):
         return el(".evidence", el("p", "Suggestions follow once a model has learnt two labels."))
-    try:
-        explanation = Explanation.of_row(model, row, held_out=False)
-        features = reasons(
-            explanation.model, explanation.inputs, explanation.ranking[None, :2], only_for=True
-        )[0]
-    except NbxError as error:  # the row can be labelled all the same
-        return el(".evidence", empty(str(error)))
-    # That a row lacks some word would not help a person to judge it.
-    present = [at for at in features.tolist() if at in explanation.present]
-    words = [el("span.chip", feature_name(explanation, at)) for at in present]
-    similar = (
+    favourite, words, similar = labelling.evidence(model, row)
+    why = (
+        el("p", "Speaks for ", el("b", str(favourite))),
+        el(".chips.words", (el("span.chip", word) for word in words)),
+    )
+    lines = [
         el(
             ".similar-row",
             el("span.wrapped", row_summary(model, model.data.cells_of(other), 240)),
             el("span.chip", label_text(state, other)),
         )
-        for other in nearest(explanation.model.data, explanation.query, row, _SIMILAR)[0].tolist()
+        for other in similar
         if other < len(state.data.codes)
-    )
-    is_offered = words and explanation.favourite in state.data.labels
-    why = el("p", "Speaks for ", el("b", str(explanation.favourite))), el(".chips.words", words)
+    ]
     return el(
-        ".evidence", why if is_offered else None, el("p", "Labelled rows most like it"), similar
+        ".evidence",
+        why if words and favourite in state.data.labels else None,
+        el("p", "Labelled rows most like it") if lines else None,
+        lines,
     )
 
 

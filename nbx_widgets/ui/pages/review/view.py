@@ -286,7 +286,9 @@ def _edit_list(state: State) -> Node:
             _search_link("Relabel all that a search finds", lists.EVERY_ROW)
             if has_labels
             else None,
-            more_link(state, "labels", "Rename or merge labels") if has_labels else None,
+            more_link(state, "labels", "Rename or merge labels", "Hide the labels")
+            if has_labels
+            else None,
         ),
         to_label.label_lines(state) if state.is_expanded("labels") else None,
         _author(state),
