@@ -62,6 +62,11 @@ class NewRows:
     def __len__(self) -> int:
         return len(self.frame)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave out the caches, whose weak keys cannot be pickled."""
+        notes = self.notes, self.warnings
+        return NewRows, (self.name, self.frame, self.original, self.labels, *notes, self._given)
+
     @cached_property
     def cells(self) -> pd.DataFrame:
         """The feature columns as they were read, and the others beside them."""
