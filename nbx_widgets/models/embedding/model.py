@@ -134,24 +134,21 @@ class WordShares(ShapleySource):
 
     def influence(self, data: Dataset, row: Sparse, a: int, b: int) -> Influence:
         """At the optimum, the weights are the rows' designs times their residuals, added up."""
-        linear, rows = self.linear, data.training_positions
-        query = sparse.csr_array(linear.preprocessor.design(row)).toarray()[0]
-        sizes = np.empty(len(rows))
-        for block in blocks(len(rows), len(linear.weights)):
-            design = linear.preprocessor.design(data.as_read.weights[rows[block]])
-            scores, truths = design @ linear.weights + linear.intercepts, data.truths[rows[block]]
-            if linear.scale.link:
-                residuals = (truths[:, None] == np.arange(scores.shape[1])) - linear.scale.link(
-                    scores
-                )
-                residuals = _outputs(residuals) / np.log(2)
-            else:
-                residuals = truths[:, None] - scores
-            sizes[block] = self.inverse_penalty * gain(residuals, a, b) * (design @ query)
-        start, total = gain(linear.intercepts, a, b), gain(self.scores(row)[0], a, b)
-        return Influence(
-            rows, sizes, "shares", True, float(start), float(total - start - sizes.sum())
-        )
+        linear, rows, design = self.linear, data.training_positions, self.linear.preprocessor.design
+        inputs = [data.as_read.weights[rows[at]] for at in blocks(len(rows), len(linear.weights))]
+        # All texts are somewhat alike. Unless that is taken out, the worst fitted rows always lead.
+        mean = np.sum([design(block).sum(axis=0) for block in inputs], axis=0) / len(rows)
+        query = sparse.csr_array(design(row)).toarray()[0] - mean
+        products = np.concatenate([design(block) @ query for block in inputs]) - mean @ query
+        scores, truths = np.concatenate(list(map(self.scores, inputs))), data.truths[rows, None]
+        if link := linear.scale.link:
+            residuals = _outputs((truths == np.arange(scores.shape[1])) - link(scores)) / np.log(2)
+        else:
+            residuals = truths - scores
+        sizes = self.inverse_penalty * gain(residuals, a, b) * products
+        start = float(gain(scores.mean(axis=0), a, b))
+        remainder = float(gain(self.scores(row)[0], a, b) - start - sizes.sum())
+        return Influence(rows, sizes, "shares", True, start, remainder)
 
 
 def _outputs(by_label: Floats) -> Floats:

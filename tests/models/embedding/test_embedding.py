@@ -99,7 +99,8 @@ def test_the_rows_shares_add_up(teams):
     vectors = reference().encode(list(table.text))
     residuals = pd.get_dummies(table.team).to_numpy() - fitted.predict_proba(vectors)
     by_row = residuals[:, 0] - residuals[:, 1] if len(teams) > 2 else -residuals[:, 1]
-    expected = 30 * by_row * (vectors @ reference().encode(QUERY)) / np.log(2)
+    mean = vectors.mean(axis=0)
+    expected = 30 * by_row * ((vectors - mean) @ (reference().encode(QUERY) - mean)) / np.log(2)
     assert shares.tolist() == pytest.approx(expected, abs=5e-3)
     total = bits(fitted, QUERY, "billing", "login")
     assert shares.attrs["start"] + shares.sum() == pytest.approx(total, abs=0.01)

@@ -30,6 +30,8 @@ def rows_tab(state: State) -> Child:
     titles = titles | {"influence": "Most influential"} if data.has_rows else {}
     titles |= {} if data.edit_obstacle else {"similar": "Most similar"}
     mode = state.of(ExplainState).rows_mode
+    if mode is None and state.of(ExplainState).lookup is None and data.featurizer.embedded_columns:
+        mode = "similar"  # no row need have any of the query's words
     if mode not in titles:
         mode = next(iter(titles)) if wanted.holding or not data.has_rows else "without"
     modes = tabs(
