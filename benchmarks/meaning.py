@@ -6,6 +6,7 @@ Both files have their texts in a column named text.
 
 import argparse
 import os
+import time
 import warnings
 from collections.abc import Iterator
 from tempfile import TemporaryDirectory
@@ -108,35 +109,39 @@ def explaining(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[Figure]:
 
     masker = shap.maskers.Text(r"\W+", mask_token=" ")
     peer = shap.Explainer(bits, masker, output_names=list(fitted.classes_), silent=True)
-    texts = test.text[test.text.map(lambda text: len(word_spans(text)) > 5)]
-    times, falls = [], []
-    for text in texts.sample(_QUERIES + 1, random_state=0).tolist():
-        found = {}
-        took = [
-            seconds(lambda: found.update(ours=_word_gains(model, text))),  # noqa: B023
-            seconds(lambda: found.update(theirs=peer([text])[0])),  # noqa: B023
-        ]
-        before = bits([text])[0]
-        second, first = np.argsort(before)[-2:]
-        by_piece = pd.Series(found["theirs"].values[:, first] - found["theirs"].values[:, second])
-        theirs = by_piece.groupby(_words_in(found["theirs"].data)).sum().drop("", errors="ignore")
-        by_chance = theirs.sample(frac=1, random_state=0).index
-        tops = [found["ours"].nlargest(3).index, theirs.nlargest(3).index, by_chance]
-        after = bits([_without(text, top[:count]) for count in (1, 3) for top in tops])
-        falls.append(before[first] - before[second] - after[:, first] + after[:, second])
-        times.append(took)
-    yield faster("Explain a new text", "shap's text explainer", Times(*np.median(times[1:], 0)), 50)
-    for title, (ours, theirs, chance) in zip(
-        ("top word", "top three words"), np.mean(falls, axis=0).reshape(2, 3), strict=True
-    ):
-        beside = f"shap's: {theirs:.2f}; at random: {chance:.2f}"
-        yield Figure(f"Fall of the lead without the {title}", f"{ours:.2f} bits", beside)
+    lengths = test.text.map(lambda text: len(word_spans(text)))
+    for title, is_chosen in (("6 to 19", lengths.between(6, 19)), ("20 or more", lengths >= 20)):
+        texts = test.text[is_chosen].sample(_QUERIES, random_state=0).tolist()
+        times, falls = zip(*(_compared(model, peer, bits, text) for text in texts), strict=True)
+        ours, theirs, one_pass = np.median(times, axis=0)
+        work = f"Explain a new text of {title} words"
+        yield faster(work, "shap's text explainer", Times(ours, theirs), 50)
+        yield Figure("Of that, the encoder's one pass", duration(one_pass))
+        for words, (ours, theirs, chance) in zip(
+            ("top word", "top three words"), np.mean(falls, axis=0).reshape(2, 3), strict=True
+        ):
+            beside = f"shap's: {theirs:.2f}; at random: {chance:.2f}"
+            yield Figure(f"Fall of the lead without the {words}", f"{ours:.2f} bits", beside)
 
 
-def _word_gains(model, text: str) -> pd.Series:
+def _compared(model, peer, bits, text: str) -> tuple[np.ndarray, np.ndarray]:
+    """Time both explanations of a text, and delete the words that each ranks first."""
+    clock = [time.perf_counter()]
     e = model.explain(text)
-    gains = e.gains(e.favourite, e.contender)
-    return gains[gains != 0]
+    ours = e.gains(e.favourite, e.contender)
+    clock.append(time.perf_counter())
+    found = peer([text])[0]
+    clock.append(time.perf_counter())
+    (before,) = bits([text])
+    clock.append(time.perf_counter())
+
+    second, first = np.argsort(before)[-2:]
+    by_piece = pd.Series(found.values[:, first] - found.values[:, second])
+    theirs = by_piece.groupby(_words_in(found.data)).sum().drop("", errors="ignore")
+    by_chance = theirs.sample(frac=1, random_state=len(text)).index
+    tops = [ours[ours != 0].nlargest(3).index, theirs.nlargest(3).index, by_chance]
+    after = bits([_without(text, top[:count]) for count in (1, 3) for top in tops])
+    return np.diff(clock), before[first] - before[second] - after[:, first] + after[:, second]
 
 
 def _words_in(pieces: np.ndarray) -> list[str]:

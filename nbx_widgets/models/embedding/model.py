@@ -4,11 +4,11 @@ A text's vector is a sum over its words, and the weights are a sum over the trai
 score is a sum over either. docs/method.md derives both.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.arrays import blocks
@@ -100,13 +100,15 @@ class WordShares(ShapleySource):
         for place, column in enumerate(preprocessor.texts):
             first = len(self.typical) + place * preprocessor.embedder.width
             block = slice(first, first + preprocessor.embedder.width)
-            rows_with = pd.Series(numbers[:, place]).groupby(numbers[:, place]).indices
+            rows_with = defaultdict(list)
+            for row, number in enumerate(numbers[:, place].tolist()):
+                rows_with[number].append(row)
             for number, found in preprocessor.embedder.by_word(numbers[:, place], column):
                 slots = [self.featurizer.slot(column.name, word) for word in found.words]
                 known = [at for at, slot in enumerate(slots) if slot is not None]
                 features = of_slot[[slot for slot in slots if slot is not None]]
                 draws = found.vectors[None] if found.draws is None else found.draws
-                for row in map(int, rows_with[number]):
+                for row in rows_with[number]:
                     shares[row].append((features, draws[:, known] @ weights[row][block]))
         return [self._joined(*pair) for pair in zip(shares, totals, strict=True)]
 

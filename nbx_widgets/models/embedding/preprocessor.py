@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
+from nbx_widgets.data.arrays import entry_rows
 from nbx_widgets.data.columns import Column
 from nbx_widgets.data.features import NO_FEATURE, Features
 from nbx_widgets.data.featurizer import Preprocessor
@@ -49,7 +50,10 @@ class EmbeddingPreprocessor:
     def split(self, inputs: Sparse) -> tuple[Sparse, Ints]:
         """Return the inputs of the other columns, and rows x columns of the texts' numbers."""
         first = inputs.shape[1] - len(self.texts)
-        return inputs[:, :first], inputs[:, first:].toarray().astype(np.intp)
+        is_text = inputs.indices >= first
+        numbers = np.zeros((inputs.shape[0], len(self.texts)), dtype=np.intp)
+        numbers[entry_rows(inputs)[is_text], inputs.indices[is_text] - first] = inputs.data[is_text]
+        return inputs[:, :first], numbers
 
     def vectors(self, numbers: Ints) -> Floats:
         """Put the vectors of each row's texts side by side."""

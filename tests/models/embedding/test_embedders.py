@@ -126,6 +126,73 @@ def test_without_the_extra_one_line_says_how_to_get_it(monkeypatch):
     assert nbx.explainer(tickets(), **OPTIONS, embedder=Hashing()).name == "embedding"
 
 
+def test_saved_work_brings_its_model_back_but_starts_no_download(request, write):
+    screen = Screen(nbx.dashboard(tickets(), **OPTIONS))
+    screen.visit(1)
+    screen.relabel(1, "login")
+    screen.go("Model").press("Use Sentence embeddings")
+    name, work = screen.export("Work in progress")
+    assert (
+        Screen(nbx.dashboard(tickets(), **OPTIONS)).open_work(name, work).dashboard.explainer.name
+        == "embedding"
+    )
+    assert nbx.explainer(tickets(), **OPTIONS, work=write(work, name)).name == "embedding"
+
+    tried = request.getfixturevalue("offline")
+    elsewhere = Screen(nbx.dashboard(tickets(), **OPTIONS)).open_work(name, work)
+    assert "not installed here" in elsewhere.message
+    assert elsewhere.edits() == ["Row 1: billing → login."]
+    with pytest.raises(nbx.NbxError, match="not installed here"):
+        nbx.explainer(tickets(), **OPTIONS, work=write(work, name))
+    assert tried == []
+
+
+def test_work_with_a_users_embedder_never_passes_for_the_default(write):
+    name, work = Screen(nbx.dashboard(tickets(), **OPTIONS, embedder=Hashing())).export(
+        "Work in progress"
+    )
+    with pytest.raises(nbx.NbxError, match="a folder or a function"):
+        nbx.explainer(tickets(), **OPTIONS, work=write(work, name))
+    assert (
+        nbx.explainer(tickets(), **OPTIONS, work=write(work, name), embedder=Hashing()).name
+        == "embedding"
+    )
+
+
+def test_the_preview_can_ask_for_it():
+    screen = Screen(nbx.dashboard(tickets(), **OPTIONS))
+    screen.open_file("tickets.csv", tickets().to_csv(index=False).encode(), "team")
+    screen.press("Read the texts for their meaning")
+    screen.press("Explain this data")
+    assert screen.dashboard.explainer.name == "embedding"
+
+
+@pytest.mark.parametrize("predicted", [{"label": "team"}, {"target": "hours"}])
+def test_every_page_and_tab_works(predicted):
+    table = tickets().assign(hours=np.arange(60) % 15, plan=["free", "paid"] * 30)
+    columns = ["text", "plan", *predicted.values()]
+    screen = Screen(nbx.dashboard(table[columns], **predicted, text="text", model="embedding"))
+    screen.wait().ask(text="please refund the extra dollars", plan="paid")
+    assert "its share in this text" in screen.text("graph")
+    screen.press("refund", "query")
+    assert "What if" in screen.text("verdict")
+    for tab in [node[3][0] for _, node in screen.nodes("strip") if node[1].get("role") == "tab"]:
+        screen.press(tab, "strip")
+        assert screen.failure == ""
+    screen.press("Training rows", "strip")
+    screen.press("Most influential")
+    screen.press("Retrain without")
+    assert "Retrained without" in screen.text("panel")
+    for page in ("Model", "Review", "Predict"):
+        assert screen.go(page).wait().failure == ""
+    screen.upload("", "new.csv", b"text,plan\nplease refund the extra dollars,free\n")
+    screen.press("Predict these rows")
+    _, predictions = screen.export("Predictions (CSV)")
+    reasons = predictions.decode().splitlines()[1].rsplit(",", 1)[1].split("; ")
+    assert set(reasons) <= {"please", "refund", "the", "extra", "dollars", "plan"}
+    assert len(set(reasons) & {"please", "refund", "extra", "dollars"}) > 0
+
+
 def test_a_folder_and_a_hub_name_give_the_defaults_answers(tmp_path):
     folder = shutil.copytree(hub.downloaded(hub.DEFAULT), tmp_path / "encoder")
     scores = [
