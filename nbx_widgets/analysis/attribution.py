@@ -21,6 +21,7 @@ BaseKind: TypeAlias = Literal[
     "reference",  # the output for a row of the user's choice
     "average",  # the mean output over the training rows
     "floor",
+    "blank",  # the output with padding in place of each token
     "whole text",  # of an embedded text, what belongs to no one word
 ]
 
@@ -219,6 +220,8 @@ def _kind_of_baseline(settings: Settings) -> BaseKind:
         return "average"
     if settings.method == "floor" or settings.reference is None:
         return "floor"
+    if settings.reference.is_blank:
+        return "blank"
     return "typical" if settings.reference.is_mean else "reference"
 
 

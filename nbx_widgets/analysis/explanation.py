@@ -384,6 +384,8 @@ class Explanation:
         if self.model.capabilities.is_exact:
             return None
         errors = self.model.standard_errors(self.inputs, *self.codes_of(a, b))
+        if errors is None:
+            return None
         return pd.Series(errors, index=self.features.index, name="standard error")
 
     @property

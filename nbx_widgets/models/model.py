@@ -35,8 +35,9 @@ class Capabilities:
 
     unit: Unit  # of its parts
     takes_threshold: bool
-    is_exact: bool = True  # its parts are not sampled
+    is_exact: bool = True  # its parts are no estimates
     options: tuple[str, ...] = ()  # the fields of `Settings` that a user may choose
+    is_pretrained: bool = False  # it learnt elsewhere, so it is scored on the data's rows as it is
     has_label_terms: bool = False  # `label_terms` answers
     is_additive: bool = False  # those terms do not depend on each other, and `slot_gains` answers
     has_absent_terms: bool = False  # an input has a term when it is 0
@@ -54,6 +55,7 @@ class Reference:
     inputs: Floats
     cells: Mapping[str, object]  # by feature, in the user's units; the mean of a category is None
     is_mean: bool = False
+    is_blank: bool = False  # the row itself, with padding in place of each token
 
 
 @dataclass(frozen=True)

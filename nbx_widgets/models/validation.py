@@ -53,6 +53,7 @@ _SAME = 0.002  # of a probability, or of the spread of other outputs
 _MOST_COPIES = 4
 _SEED_ALLOWANCE = 1.5  # times the gap between two copies
 _ROWS_COMPARED = 1000
+_ROWS_A_STEP = 100  # for a pretrained model
 _LOST_SETTINGS = " XGBoost's own file format loses its settings, so save it with joblib."
 
 
@@ -65,6 +66,7 @@ class Validation:
         self._fold_trainers: dict[int, Trainer] = {}
         self._fold_models: dict[int, Model] = {}
         self._by_fold: list[Predictions] = []
+        self._unscored = _blocks_to_score(model)
         self.failure: str | None = None  # why copies say nothing about the model
         self.first_copy: Model | None = None  # trained on the same rows
         self.gap = 0.0  # the most that its answers differ from the model's
@@ -97,10 +99,16 @@ class Validation:
             )
         return self.failure
 
+    @property
+    def can_score(self) -> bool:
+        """Whether the rows get predictions from a model that has not learnt from them."""
+        model = self._model
+        return not self.obstacle or (model.capabilities.is_pretrained and model.data.has_rows)
+
     def require(self) -> None:
-        """Raise an error unless rows can be held out."""
+        """Raise an error unless rows can be held out, or need not be."""
         self.settle()
-        if self.obstacle:
+        if self.obstacle and not self.can_score:
             raise NbxError(self.obstacle)
 
     def can_hold_out(self, row: int) -> bool:
@@ -115,7 +123,7 @@ class Validation:
     @property
     def steps_left(self) -> int:
         if self.failure or self._trainer is None or not self._model.data.has_rows:
-            return 0
+            return len(self._unscored)
         to_check = 0 if self._is_settled else _MOST_COPIES + 1 - max(len(self._outputs), 1)
         return to_check + len(self._unfitted)
 
@@ -125,7 +133,12 @@ class Validation:
         return [fold for fold in used if fold not in self._fold_trainers]
 
     def step(self) -> None:
-        """Make one fit. If it fails, that is the `failure`."""
+        """Make one fit or score one block. If a fit fails, that is the `failure`."""
+        if self._unscored:
+            model, rows = self._model, self._unscored[-1]
+            self._by_fold.append(model.predict(model.data, rows, model.inputs[rows]))
+            self._unscored.pop()
+            return
         try:
             if self._is_settled:
                 self._fit(self._unfitted[0])
@@ -147,6 +160,8 @@ class Validation:
     def predictions(self) -> Predictions:
         """The held-out predictions of all the training rows that can have one."""
         self.finish()
+        if self._model.capabilities.is_pretrained:
+            return replace(Predictions.joined(self._model.data, self._by_fold), is_unseen=True)
         parts = self._by_fold if self._trainer else self._model.leave_one_out()
         joined = Predictions.joined(self._model.data, () if self.obstacle else parts)
         return replace(joined, by="holding out", is_unseen=True)
@@ -208,6 +223,14 @@ class Validation:
         sets = [model.inputs[rows], trainer.mixed_inputs(model.data, rows)]
         link = model.scale.link or np.asarray
         return [link(model.scores(inputs)) for inputs in sets]
+
+
+def _blocks_to_score(model: Model) -> list[Ints]:
+    """Split the rows of a pretrained model. After edits it remembers its answers."""
+    if not (model.capabilities.is_pretrained and model.data.has_rows):
+        return []
+    rows = model.data.training_positions
+    return np.array_split(rows, 1 if model.unedited else len(rows) // _ROWS_A_STEP + 1)
 
 
 def _gaps(first: list[Floats], second: list[Floats]) -> list[float]:

@@ -226,7 +226,9 @@ class OutputExplanation(Explanation):
         """Return plain data, ready for JSON. It has every part, whatever is in focus."""
         row, labels = self.row, self.labels
         reference = self.settings.reference
-        if self.method not in ("reference", "integrated_gradients"):
+        if self.method not in ("reference", "integrated_gradients") or (
+            reference and reference.is_blank
+        ):
             reference = None
         chances = self.probabilities.items() if labels else ()
         return {
@@ -318,10 +320,10 @@ def _ranked(explanation: Explanation, values: Floats, name: str) -> "pd.Series[f
 
 
 def _estimates(explanation: Explanation) -> dict[str, Any]:
-    """Return the keys that only a sampled explanation has."""
+    """Return the keys that only an estimate has."""
     errors = explanation.standard_errors()
     if errors is None:
-        return {}
+        return {} if explanation.model.capabilities.is_exact else {"is_exact": False}
     return {"is_exact": False, "standard_errors": errors[errors > 0].to_dict()}
 
 

@@ -30,6 +30,7 @@ from nbx_widgets.views.wording import (
 HEAD_START = "head start"
 RULED_OUT = "ruled out"
 
+_ROWS_FOR_SPREAD = 10
 _UNIT_NAMES = {"score": "points", "chance": "", "number": ""}
 _MEANINGS = {
     "bits": "one more bit is twice as likely",
@@ -85,7 +86,11 @@ def axis_of(attribution: Attribution) -> Axis:
 
 @weak_cache
 def _spread_of_outputs(model: Model) -> float:
-    return float(model.scores(model.inputs).std()) if len(model.data) else 0.0
+    if not len(model.data):
+        return 0.0
+    # A model that is called as it is may be costly.
+    inputs = model.inputs if model.capabilities.is_exact else model.inputs[:_ROWS_FOR_SPREAD]
+    return float(model.scores(inputs).std())
 
 
 def digits_for(spread: float) -> int:
@@ -169,10 +174,12 @@ _BASE_REASONS = {
     "prior": "how common the label is",
     "intercept": "the label's head start",
     "floor": "the baseline",
+    "blank": "what a blank text gets",
     "whole text": "the text as a whole",
 }
 _STARTING_POINTS = {
     "floor": "The baseline",
+    "blank": "A blank text",
     "whole text": "The text as a whole",
     "reference": "The reference row",
 }
@@ -188,6 +195,8 @@ def method_text(attribution: Attribution) -> str:
     if attribution.terms:
         return ""
     title, question = (METHODS | _SHAPLEY)[attribution.settings.method]
+    if attribution.base_kind == "blank":
+        question = "What moves the output on the way from a blank text to this one?"
     return f"Method: {title}. {question} {error_text(attribution)}."
 
 
@@ -201,6 +210,9 @@ def error_text(attribution: Attribution) -> str:
 def doubt(attribution: Attribution, feature: int | None = None) -> list[str]:
     """Say how uncertain one sampled part is, or all of them at most; or what a word's share is."""
     if (errors := attribution.standard_errors) is None:
+        if not attribution.explanation.model.capabilities.is_exact:
+            left = axis_of(attribution).distance(attribution.error)
+            return [f"Estimated from the model's gradients, which leave {left} unexplained."]
         is_word = feature is None or attribution.explanation.features.is_token[feature]
         return [WORD_SHARES] if is_word and attribution.base_kind == "whole text" else []
     axis = axis_of(attribution)
@@ -252,6 +264,8 @@ def base_hint(attribution: Attribution) -> str:
     if kind == "average":
         rows = "its training rows" if attribution.explanation.is_exact else "a sample of the rows"
         return f"Baseline: the model's average output over {rows}."
+    if kind == "blank":
+        return "Baseline: the model's output for a text of this length, with every word blanked."
     if kind == "floor":
         return (
             "Baseline: the biases, the least that each neuron gives, and the shares that a neuron "
@@ -266,7 +280,7 @@ def base_hint(attribution: Attribution) -> str:
 def typical_value(attribution: Attribution, feature: int) -> str | None:
     """Say what a feature's value is compared with."""
     reference, data = attribution.settings.reference, attribution.explanation.model.data
-    if attribution.base_kind == "floor" or reference is None:
+    if attribution.base_kind in ("floor", "blank") or reference is None:
         return None
     cell = reference.cells[data.features.names[feature]]
     if not reference.is_mean:

@@ -30,7 +30,8 @@ ROWS = 20
 
 
 def shares_baseline(settings: Settings) -> bool:
-    return settings.method != "floor" and settings.threshold is None
+    is_blank = settings.reference is not None and settings.reference.is_blank
+    return settings.method != "floor" and settings.threshold is None and not is_blank
 
 
 def stacks(attribution: Attribution, *, from_baseline: bool = False) -> Chart:
@@ -95,7 +96,8 @@ def rows_around(explanation: Explanation) -> Ints:
     """Find the page of rows that holds the explained one; for a typed query, the first."""
     rows = np.flatnonzero(_source(explanation)[0].codes >= UNLABELLED)
     place = min(int(np.searchsorted(rows, _place(explanation) or 0)), max(len(rows) - 1, 0))
-    return rows[place // ROWS * ROWS :][:ROWS]
+    count = min(ROWS, explanation.model.capabilities.affordable_rows)
+    return rows[place // count * count :][:count]
 
 
 def _source(explanation: Explanation) -> tuple[Dataset, Sparse]:

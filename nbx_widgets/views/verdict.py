@@ -196,6 +196,8 @@ def held_out_note(explanation: Explanation) -> str:
     row, model, position = explanation.row, explanation.model.whole, explanation.position
     if row is None or position is None or model.data.codes[position] < 0:
         return ""
+    if model.capabilities.is_pretrained:
+        return ""
     if row.held_out and model.is_prefit:
         return "Held out: this is a copy of your model that has not seen the row."
     if row.held_out:

@@ -32,7 +32,7 @@ def test_a_verdict_by_word_leads_to_the_row_that_is_wrong(screen):
     press(page, "Explain", "tab")
     ask(page, "please refund the extra dollars")
     expect(page.locator(".nbx-verdict .nbx-answer")).to_have_text("shipping")
-    expect(page.locator(".nbx-sentence")).to_contain_text("“refund”")
+    expect(page.locator(".nbx-sentence")).to_contain_text("“please”")  # which only that row has
     expect(page.locator(".nbx-word")).to_have_count(5)  # “extra” too, which no ticket has
     expect(page.locator(".nbx-graph")).to_contain_text("its share in this text")
 
@@ -42,3 +42,4 @@ def test_a_verdict_by_word_leads_to_the_row_that_is_wrong(screen):
     press(page.locator(".nbx-popup"), "billing")
     settled(page)
     expect(page.locator(".nbx-verdict .nbx-answer")).to_have_text("billing")
+    expect(page.locator(".nbx-sentence")).to_contain_text("“refund”")

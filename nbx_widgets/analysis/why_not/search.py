@@ -199,16 +199,20 @@ class _Search:
             return np.empty((0, len(rivals)))
         tokens = options.features[: options.token_count]
         if self._start.label_terms and not self._is_additive:
-            return self._estimates_by_shapley(self._start.label_terms.terms(tokens), tokens, rivals)
+            terms = self._start.label_terms.terms(tokens)
+            return self._by_parts(terms[:, rivals] - terms[:, [self._target]], tokens, rivals)
+        if not self._model.capabilities.is_exact:  # parts are costly, so one pair stands for all
+            pair = np.array([[self._start.ranking[0], self._target]])
+            parts = self._model.parts(self._start.inputs, pair).toarray()[0, tokens]
+            return self._by_parts(np.tile(parts[:, None], len(rivals)), tokens, rivals)
         row = self._start.inputs.toarray()[0]
         row[np.isin(owners, tokens)] = 0
         row[np.isin(owners, tokens[~options.is_removal])] = 1
         return self._gains(sparse.csr_array(row[None]), np.zeros_like(tokens), tokens, rivals)
 
-    def _estimates_by_shapley(self, terms: Floats, tokens: Ints, rivals: Ints) -> Floats:
-        """A switch takes back the token's Shapley value. What to add, the rows know better."""
+    def _by_parts(self, estimates: Floats, tokens: Ints, rivals: Ints) -> Floats:
+        """A switch takes back the token's part. What to add, the rows know better."""
         model = self._model
-        estimates: Floats = terms[:, rivals] - terms[:, [self._target]]
         if model.data.has_rows:
             is_added = ~self._options.is_removal
             holders = model.data.holders[model.features.first_slots[tokens[is_added]]]

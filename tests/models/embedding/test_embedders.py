@@ -173,7 +173,7 @@ def test_every_page_and_tab_works(predicted):
     columns = ["text", "plan", *predicted.values()]
     screen = Screen(nbx.dashboard(table[columns], **predicted, text="text", model="embedding"))
     screen.wait().ask(text="please refund the extra dollars", plan="paid")
-    assert "its share in this text" in screen.text("graph")
+    assert "its share in this text" in screen.text("legend")
     screen.press("refund", "query")
     assert "What if" in screen.text("verdict")
     for tab in [node[3][0] for _, node in screen.nodes("strip") if node[1].get("role") == "tab"]:
@@ -185,7 +185,7 @@ def test_every_page_and_tab_works(predicted):
     assert "Retrained without" in screen.text("panel")
     for page in ("Model", "Review", "Predict"):
         assert screen.go(page).wait().failure == ""
-    screen.upload("", "new.csv", b"text,plan\nplease refund the extra dollars,free\n")
+    screen.upload("Upload a file", "new.csv", b"text,plan\nplease refund the extra dollars,free\n")
     screen.press("Predict these rows")
     _, predictions = screen.export("Predictions (CSV)")
     reasons = predictions.decode().splitlines()[1].rsplit(",", 1)[1].split("; ")
