@@ -17,6 +17,7 @@ from nbx_widgets.models.pipelines.featurizer import Cells, FittedTokenColumn, re
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, computes_in_float32, taken_apart
 
 SAMPLE = 12
+_COSTLY_SAMPLE = 4  # for a model that is called as it is, and may be slow or paid for
 _DOUBLE, _SINGLE = 1e-9, 1e-4
 _PARAMETERS = ("coef_", "theta_", "feature_log_prob_")
 
@@ -25,13 +26,14 @@ def check(model: Model, source: Any, X: Any) -> None:
     """Compare the model with its source, on rows from all over X or on made-up ones."""
     data, featurizer = model.data, pipeline_of(model.data)
     transformers, given = featurizer.transformers, np.arange(len(data.codes))
+    count = SAMPLE if model.capabilities.is_exact or model.trainer else _COSTLY_SAMPLE
     with reading("X"):
         if len(given):
-            chosen = given[np.unique(np.linspace(0, len(given) - 1, SAMPLE).astype(np.intp))]
+            chosen = given[np.unique(np.linspace(0, len(given) - 1, count).astype(np.intp))]
             rows: list[Cells] = [data.cells_of(row) for row in chosen.tolist()]
             raw = transformers.raw_table(data.frame.iloc[chosen], featurizer.columns)
         else:
-            rows = made_up_rows(featurizer, SAMPLE // 2)
+            rows = made_up_rows(featurizer, count // 2)
             raw = transformers.raw_rows(rows)
         arrays = [X, raw.copy()]
         for step in transformers.steps:

@@ -81,9 +81,25 @@ def _adapted(source: Any, opaque: Fitted) -> Model:
     steps, final, of_target = taken_apart(source)
     # Copies, so that fitting the user's model again leaves this one as it is.
     steps, of_target = deepcopy((steps, of_target))
+    is_network = (
+        isinstance(source, Network)
+        or is_a(source, "Module", library="torch")
+        or is_a(source, "Pipeline", library="transformers")
+    )
+    # An exact method sends the model no rows, so it keeps to any budget.
+    options = {
+        name: value for name, value in opaque.options.items() if name != "budget" or is_network
+    }
     try:
         words = _words_for_codes(final, opaque.y)
-        apart = replace(opaque, steps=steps, final=final, of_target=of_target, known_labels=words)
+        apart = replace(
+            opaque,
+            steps=steps,
+            final=final,
+            of_target=of_target,
+            known_labels=words,
+            options=options,
+        )
         for family in _families():
             fitted = replace(apart, family=family)
             if model := family(fitted):
@@ -91,7 +107,7 @@ def _adapted(source: Any, opaque: Fitted) -> Model:
                 return fitted.with_own_predict(_with_words_checked(model, fitted))
         raise NoExactMethodError(f"There is no exact method for this {opaque.name}.")
     except NoExactMethodError as error:
-        if isinstance(source, Network) or is_a(source, "Module", library="torch"):
+        if is_network:
             raise
         if "method" in opaque.options:
             raise NbxError(f"{error} Leave method out, and its parts are sampled.") from None

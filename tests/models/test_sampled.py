@@ -278,3 +278,71 @@ def test_an_svm_with_probabilities_keeps_the_labels_that_it_predicts():
     assert (fitted.predict(rows) != fitted.predict_proba(rows).argmax(axis=1)).any()
     taken = nbx.explainer(fitted, rows, kinds).to_estimator()
     assert taken.predict(rows).tolist() == fitted.predict(rows).tolist()
+
+
+def counting(function):
+    sent = []
+
+    def counted(rows):
+        sent.append(len(rows))
+        return function(rows)
+
+    return counted, sent
+
+
+def spam_chance(texts):
+    return [0.2 + 0.6 * ("cash" in text) for text in texts]
+
+
+@pytest.mark.parametrize("budget", [16, 17, 33, 200, 1000])
+@pytest.mark.parametrize("width", [1, 2, 3, 8, 60])
+def test_a_budget_bounds_all_the_rows_of_an_explanation(budget, width):
+    X = grid(120, width)
+    function, sent = counting(lambda rows: np.tanh(rows).sum(axis=1))
+    for ask in (lambda m: m.explain(X[0]).to_dict(), lambda m: m.predict(X[:1])):
+        model = nbx.explainer(function, X, budget=budget)
+        sent.clear()
+        ask(model)
+        assert 0 < sum(sent) <= budget
+    e = model.explain(X[1])
+    assert e.baseline + e.contributions.sum() == pytest.approx(np.tanh(X[1]).sum())
+
+
+def test_a_costly_function_is_called_no_more_than_it_must_be():
+    function, sent = counting(spam_chance)
+    model = nbx.explainer(function, TEXTS * 20, KINDS * 20, budget=40)
+    assert sum(sent) <= 20
+    new = [f"call the team now to win a cash prize {number}" for number in range(20)]
+
+    sent.clear()
+    assert set(model.predict(new, reasons=False).predicted) == {"spam"}
+    assert sent == [20]
+
+    sent.clear()
+    e = model.explain(new[0])
+    assert (e.reasons[0], e.confidence) == ("cash", None)
+    assert e.to_html()
+    assert sum(sent) <= 40
+
+    sent.clear()
+    model.predict(new)
+    assert sum(sent) <= 20 * 40
+
+
+@pytest.mark.parametrize("budget", [0, 15, 99.5, "many", True])
+def test_a_budget_that_is_too_small_is_refused_before_any_call(budget):
+    function, sent = counting(spam_chance)
+    with pytest.raises(nbx.NbxError, match="a whole number, 16 or more"):
+        nbx.explainer(function, TEXTS, budget=budget)
+    assert not sent
+
+
+def test_a_budget_holds_after_edits_and_an_exact_model_needs_none():
+    y = TARGETS["two"]
+    sampled = nbx.explainer(SVC().fit(NUMBERS, y), NUMBERS, y, budget=16)
+    unlimited = nbx.explainer(SVC().fit(NUMBERS, y), NUMBERS, y)
+    few, many = (
+        m.edit(remove=[100]).explain_row(101).standard_errors() for m in (sampled, unlimited)
+    )
+    assert few.sum() > 2 * many.sum()
+    assert nbx.explainer(GaussianNB().fit(NUMBERS, y), NUMBERS, budget=16).explain_row(101).is_exact

@@ -18,7 +18,7 @@ from nbx_widgets.models.pipelines.dataset import pipeline_of
 from nbx_widgets.models.pipelines.featurizer import reading
 from nbx_widgets.models.pipelines.lineage import InputSpec, places_of
 from nbx_widgets.models.pipelines.steps import fitted_names, flattened, is_a
-from nbx_widgets.models.sampled.sampler import BACKGROUND, Sampler
+from nbx_widgets.models.sampled.sampler import BACKGROUND, BUDGET, LEAST_BUDGET, Sampler
 from nbx_widgets.models.shapley import shapley_model
 
 _SEED = 0
@@ -28,7 +28,8 @@ _TRIED = 12  # rows of X, to see what the model answers
 def adapt(fitted: Fitted) -> Model:
     """Adapt any model. `fitted.final` is the whole of it."""
     final = fitted.final
-    fitted.allow_options(["groups", *([] if hasattr(final, "classes_") else ["labels"])])
+    fitted.allow_options(["groups", "budget", *([] if hasattr(final, "classes_") else ["labels"])])
+    budget = _checked_budget(fitted.options.get("budget"))
     if fitted.codec is None:
         with reading("X"):
             fitted = replace(fitted, codec=_codec(fitted))
@@ -58,11 +59,25 @@ def adapt(fitted: Fitted) -> Model:
         owners=data.featurizer.owners,
         is_token=data.features.is_token,
         background=data.as_read.weights[rows],
+        budget=budget,
     )
-    options = {name: value for name, value in fitted.options.items() if name != "labels"}
+    options = {
+        name: value for name, value in fitted.options.items() if name not in ("labels", "budget")
+    }
     return shapley_model(
         replace(fitted, options=options), data, answers.scale, sampler, trainer=trainer
     )
+
+
+def _checked_budget(budget: object) -> int:
+    if budget is None:
+        return BUDGET
+    if not isinstance(budget, int | np.integer) or budget < LEAST_BUDGET:
+        raise NbxError(
+            f"budget is the most rows that are sent to the model for one explanation, so it must "
+            f"be a whole number, {LEAST_BUDGET} or more; not {budget!r}."
+        )
+    return int(budget) - 1  # `predict` sends a row before it asks for its reasons
 
 
 def _some_rows(fitted: Fitted, codec: TableCodec) -> Any:
@@ -77,6 +92,8 @@ def _some_rows(fitted: Fitted, codec: TableCodec) -> Any:
 def _takes_gaps(answers: BlackBox, codec: TableCodec, tried: Any) -> bool:
     if codec.container == "sparse":
         return False
+    if len(codec.codes) == codec.width:  # it reads no number, so there is nothing to ask
+        return True
     row = tried[[0], : len(codec.kept)].toarray()
     row[:, ~np.isin(codec.kept, list(codec.codes))] = np.nan
     try:

@@ -1,77 +1,20 @@
 """Shapley values of a black box, from its answers to a query mixed with background rows."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
-from scipy.special import comb
 
 from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
+from nbx_widgets.models.coalitions import draw
 from nbx_widgets.models.pipelines.black_box import BlackBox, EstimatorScorer, Pieces, TableCodec
 from nbx_widgets.models.shapley import ShapleySource, ShapleyValues, gains_of
 
-# From rows x players, True where the query's value stands, and each row's background; to scores.
-Game: TypeAlias = Callable[[Bools, Ints], Floats]
-
-_SEED = 0
-_FEWEST_PAIRS, _ENOUGH_PAIRS = 4, 100
-
-
-def _draw(game: Game, players: int, starts: Floats, end: Floats, budget: int) -> Floats:
-    """Return draws x players x labels. Each adds up to `end`, less its background's scores.
-
-    `starts` are the scores of the background rows, which all get equally many draws.
-    """
-    if 2**players * len(starts) <= budget:
-        return _by_subsets(game, players, starts, end)
-    return _by_walks(game, players, starts, end, budget)
-
-
-def _by_subsets(game: Game, players: int, starts: Floats, end: Floats) -> Floats:
-    """One draw for each background row, which is exact for that row."""
-    subsets = (np.arange(2**players)[:, None] >> np.arange(players) & 1).astype(bool)
-    inner, count = subsets[1:-1], len(starts)
-    scores = np.empty((count, len(subsets), len(end)))
-    scores[:, 0], scores[:, -1] = starts, end
-    if len(inner):
-        backgrounds = np.repeat(np.arange(count), len(inner))
-        scores[:, 1:-1] = game(np.tile(inner, (count, 1)), backgrounds).reshape(count, -1, len(end))
-    values = np.empty((count, players, len(end)))
-    for player in range(players):
-        lacking = np.flatnonzero(~subsets[:, player])
-        weights = 1 / (players * comb(players - 1, subsets[lacking].sum(axis=1)))
-        values[:, player] = weights @ (scores[:, lacking + 2**player] - scores[:, lacking])
-    return values
-
-
-def _by_walks(game: Game, players: int, starts: Floats, end: Floats, budget: int) -> Floats:
-    """A draw is a walk and its reverse. Where the budget is short, a step moves several players."""
-    wanted = max(min(budget // (2 * players), _ENOUGH_PAIRS), _FEWEST_PAIRS)
-    each = max(wanted // len(starts), 1)
-    pairs = each * len(starts)
-    steps = min(players, max(budget // (2 * pairs), 2))
-    ranks = np.random.default_rng(_SEED).random((pairs, players)).argsort(axis=1)
-    step_of = ranks * steps // players
-    step_of = np.concatenate([step_of, steps - 1 - step_of])  # walks x players
-    backgrounds = np.tile(np.arange(len(starts)), 2 * each)
-    inner = step_of[:, None, :] < np.arange(1, steps)[:, None]
-    scores = np.empty((2 * pairs, steps + 1, len(end)))
-    scores[:, 0], scores[:, -1] = starts[backgrounds], end
-    scores[:, 1:-1] = game(inner.reshape(-1, players), np.repeat(backgrounds, steps - 1)).reshape(
-        2 * pairs, -1, len(end)
-    )
-    sharing = np.bincount(step_of[0])[step_of[:pairs]]
-    moves = np.take_along_axis(np.diff(scores, axis=1), step_of[..., None], axis=1)
-    values: Floats = (moves[:pairs] + moves[pairs:]) / (2 * sharing[..., None])
-    return values
-
-
 BACKGROUND = 100  # rows of X
 BUDGET = 12_800  # rows sent to the model, for one query
+LEAST_BUDGET = 16  # the query, four background rows, and four pairs of walks of two steps
 _FULL_ROWS, _SHARED_BUDGET = 20, 64_000  # more queries at once than the first share the second
 _FEWEST_BACKGROUND = 4
 
@@ -83,6 +26,10 @@ class Sampler(ShapleySource):
     owners: Ints  # the feature of each input
     is_token: Bools  # by feature
     background: Sparse  # in a random order. Its tokens do not count: the background has none.
+    budget: int = BUDGET
+    # The model may be costly, so it is not asked again for these.
+    _background_scores: list[Floats] = field(default_factory=list, init=False)
+    _latest_scores: dict[bytes, Floats] = field(default_factory=dict, init=False)
 
     method: ClassVar[str] = "sampled"
 
@@ -95,24 +42,32 @@ class Sampler(ShapleySource):
         return int((~self.is_token).sum())
 
     def scores(self, inputs: Sparse) -> Floats:
-        return self.scorer().scores(inputs)
+        if inputs.shape[0] > 1:
+            return self.scorer().scores(inputs)
+        key = inputs.toarray().tobytes()
+        if key not in self._latest_scores:
+            self._latest_scores.clear()
+            self._latest_scores[key] = self.scorer().scores(inputs)
+        return self._latest_scores[key].copy()
 
     def scorer(self) -> EstimatorScorer:
         return EstimatorScorer(self.answers, self.codec)
 
-    @cached_property
-    def _starts(self) -> Floats:
-        """The scores of the background rows."""
-        game = _CoalitionGame(self, self.background[[0]])
-        count = 1 if self.is_token.all() else self.background.shape[0]
-        return game(np.zeros((count, len(game.players)), dtype=bool), np.arange(count))
+    def _starts(self, count: int) -> Floats:
+        """Return the scores of the first background rows. Texts all start from the empty one."""
+        known = self._background_scores
+        count = 1 if self.is_token.all() else min(count, self.background.shape[0])
+        if len(rows := np.arange(len(known), count)):
+            game = _CoalitionGame(self, self.background[[0]])
+            known.extend(game(np.zeros((len(rows), len(game.players)), dtype=bool), rows))
+        return np.array(known[:count])
 
     def values(self, row: Sparse) -> ShapleyValues:
-        return self._estimated(row, self.scores(row)[0], BUDGET)
+        return self._estimated(row, self.scores(row)[0], self.budget)
 
     def gains(self, inputs: Sparse, pairs: Ints) -> tuple[Floats, Sparse]:
         count = inputs.shape[0]
-        budget = BUDGET if count <= _FULL_ROWS else _SHARED_BUDGET // count
+        budget = self.budget if count <= _FULL_ROWS else _SHARED_BUDGET // count
         rows = [
             self._estimated(inputs[[at]], end, budget)._replace(draws=None)
             for at, end in enumerate(self.scores(inputs))
@@ -127,9 +82,9 @@ class Sampler(ShapleySource):
                 end, game.players, np.empty((0, len(end))), np.empty((0, 0, len(end)))
             )
         # A row costs two steps for each player, in each of a few backgrounds at least.
-        budget = max(budget, min(2 * players * _FEWEST_BACKGROUND, BUDGET))
-        starts = self._starts[: max(budget // (2 * players), _FEWEST_BACKGROUND)]
-        draws = _draw(game, players, starts, end, budget)
+        budget = min(max(budget, 2 * players * _FEWEST_BACKGROUND), self.budget)
+        starts = self._starts(max(budget // (2 * players), _FEWEST_BACKGROUND))
+        draws = draw(game, players, starts, end, budget)
         return ShapleyValues(starts.mean(axis=0), game.players, draws.mean(axis=0), draws)
 
     def own_scores(self, raw: Any) -> Floats:
