@@ -88,6 +88,12 @@ class ContributionModel(Model):
             raise NbxError(f"labels names {first!r} twice. Choose two different labels.")
         return first, second
 
+    @cached_property
+    def mean_inputs(self) -> Floats:
+        rows = self.data.typical_positions
+        means: Floats = self.inputs[rows].sum(axis=0) / max(len(rows), 1)
+        return means
+
     def _typical_row(self) -> Reference | None:
         data, features, rows = self.data, self.features, self.data.typical_positions
         if not len(rows):

@@ -82,9 +82,9 @@ def _adapted(source: Any, opaque: Fitted) -> Model:
     # Copies, so that fitting the user's model again leaves this one as it is.
     steps, of_target = deepcopy((steps, of_target))
     is_network = (
-        isinstance(source, Network)
-        or is_a(source, "Module", library="torch")
-        or is_a(source, "Pipeline", library="transformers")
+        isinstance(final, Network)
+        or is_a(final, "Module", library="torch")
+        or is_a(final, "Pipeline", library="transformers")
     )
     # An exact method sends the model no rows, so it keeps to any budget.
     options = {

@@ -1,6 +1,8 @@
 """A model of every family, each on the same small table. A new family adds a line to CASES."""
 
+import os
 from functools import cache
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,6 +108,8 @@ OTHER_LINEAR = {
     "RidgeClassifierCV": (lm.RidgeClassifierCV(), "three"),
     "one-vs-rest, two labels": (OneVsRestClassifier(LinearSVC(random_state=0)), "two"),
 }
+# PyTorch modules, which are never trained again. CI must not pass without them.
+MODULES = {"convolution": "three", "LSTM": "price"} if find_spec("torch") or os.getenv("CI") else {}
 
 
 class Case(NamedTuple):
@@ -118,6 +122,15 @@ class Case(NamedTuple):
         return clone(self.fitted).fit(X, y)
 
 
+def build_module(name):
+    from tests.models.networks.modules import on_table
+
+    (X, targets), (X_test, test_targets), target = table(), table(40, seed=3), MODULES[name]
+    y, steps = targets[target], columns().fit(X)
+    fitted = make_pipeline(steps, on_table(name, steps.transform(X), y))
+    return Case(fitted, X, y, nbx.explainer(fitted, X, y, test=(X_test, test_targets[target])))
+
+
 def build(name):
     (estimator, target), (X, targets) = (CASES | OTHER_LINEAR)[name], table()
     vectoriser = TfidfVectorizer() if "logistic" in name else None
@@ -128,4 +141,4 @@ def build(name):
 @cache
 def shared(name):
     """Built once, so that its folds are fitted once."""
-    return build(name)
+    return build_module(name) if name in MODULES else build(name)

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 import nbx_widgets as nbx
 from nbx_widgets.analysis.attribution import Attribution
 from nbx_widgets.models.validation import validation_of
-from tests.models.families import CASES, OTHER_LINEAR, build, shared, table
+from tests.models.families import CASES, MODULES, OTHER_LINEAR, build, shared, table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -35,7 +35,7 @@ def case(request):
     return shared(request.param)
 
 
-@pytest.fixture(params=[*BUILT_IN, *CASES])
+@pytest.fixture(params=[*BUILT_IN, *CASES, *MODULES])
 def explainer(request):
     return built_in(request.param) if request.param in BUILT_IN else shared(request.param).explainer
 
@@ -178,7 +178,6 @@ def test_building_and_drawing_retrain_nothing(name, monkeypatch):
         lambda model: model.performance((NEW, [1])),
         lambda model: model.evaluate(7),
         lambda model: model.edit(remove=[7]),
-        lambda model: model.edit(remove=model.data.to_frame().index),
         lambda model: model.edit(replace={100: {"age": "many"}}),
         lambda model: model.edit(drop_features=["zebra"]),
     ],
@@ -186,6 +185,13 @@ def test_building_and_drawing_retrain_nothing(name, monkeypatch):
 def test_bad_input_raises_one_line(explainer, slip):
     with pytest.raises(nbx.NbxError) as raised:
         slip(explainer)
+    assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize("explainer", [*BUILT_IN, *CASES], indirect=True)
+def test_a_model_that_learns_cannot_lose_all_its_rows(explainer):
+    with pytest.raises(nbx.NbxError) as raised:
+        explainer.edit(remove=explainer.data.to_frame().index)
     assert "\n" not in str(raised.value)
 
 

@@ -86,9 +86,7 @@ class NetworkModel(ContributionModel):
 
     @cached_property
     def typical_inputs(self) -> Floats:
-        rows = self.data.typical_positions
-        means: Floats = self.inputs[rows].sum(axis=0) / max(len(rows), 1)
-        return means
+        return self.mean_inputs
 
     def scorer(self) -> NetworkScorer:
         return NetworkScorer(self.network, self.scale)
@@ -159,16 +157,8 @@ class NetworkModel(ContributionModel):
             return value
         if name == "threshold" and value is not None:
             return _threshold(value, self._link)
-        if name == "steps" and value is not None:
-            if (
-                isinstance(value, bool)
-                or not isinstance(value, Integral)
-                or not 0 < int(value) <= MOST_STEPS
-            ):
-                raise NbxError(
-                    f"steps must be a whole number from 1 to {MOST_STEPS:,}, not {value!r}."
-                )
-            return int(value)
+        if name == "steps":
+            return checked_steps(value)
         return super()._setting(name, value)
 
     def checked(self) -> Self:
@@ -209,6 +199,18 @@ class NetworkModel(ContributionModel):
             return super().own_answers(source, raw)
         is_one_chance = outputs.shape[1] < len(self.labels)
         return np.hstack([1 - outputs, outputs]) if is_one_chance else outputs
+
+
+def checked_steps(value: object) -> int | None:
+    if value is None:
+        return None
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not 0 < int(value) <= MOST_STEPS
+    ):
+        raise NbxError(f"steps must be a whole number from 1 to {MOST_STEPS:,}, not {value!r}.")
+    return int(value)
 
 
 def _threshold(value: object, link: Link) -> float:

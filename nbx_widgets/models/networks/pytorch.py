@@ -11,6 +11,7 @@ from torch import nn
 
 from nbx_widgets.data.types import Floats
 from nbx_widgets.errors import NbxError
+from nbx_widgets.models.networks.autograd import as_floats
 from nbx_widgets.models.networks.network import Network
 
 _LINKS = {
@@ -25,17 +26,34 @@ _IDLE = (nn.Dropout, nn.Identity, nn.Flatten)
 _KINDS: tuple[Any, ...] = (nn.Sequential, nn.Linear, nn.BatchNorm1d, *_LINKS, *_IDLE)
 
 
+def is_feed_forward(module: Any, dimensions: int) -> bool:
+    """Tell whether a Network can stand for a module, on an X of so many dimensions."""
+    parts = list(_parts(module))
+    kinds = [kind for kind, _ in parts]
+    if None in kinds or nn.Linear not in kinds:
+        return False
+    first = parts[0][1]
+    return dimensions <= 2 or (
+        kinds[0] is nn.Flatten and (first.start_dim, first.end_dim) == (1, -1)
+    )
+
+
+def notes_on_mode(module: Any) -> list[str]:
+    differs = nn.modules.dropout._DropoutNd | nn.modules.batchnorm._BatchNorm | nn.RNNBase
+    if any(part.training and isinstance(part, differs) for part in module.modules()):
+        return ["The module is in training mode. It is explained as it works after eval()."]
+    return []
+
+
 def network_of(module: Any) -> tuple[Network, tuple[str, ...]]:
     """The network, and notes on how it was read."""
     parts = [(kind, part) for kind, part in _parts(module) if kind not in _IDLE]
     linears = [part for kind, part in parts if kind is nn.Linear]
-    if not linears:
-        raise NbxError("The module has no Linear layer, so there is nothing to explain.")
     stack = _Stack(linears[0].in_features)
     for kind, part in parts:
         if kind is nn.Linear:
-            biases = np.zeros(part.out_features) if part.bias is None else _array(part.bias)
-            stack.add_linear(_array(part.weight).T, biases)
+            biases = np.zeros(part.out_features) if part.bias is None else as_floats(part.bias)
+            stack.add_linear(as_floats(part.weight).T, biases)
         elif kind is nn.BatchNorm1d:
             stack.add_scaling(*_batch_norm(part))
         else:
@@ -45,8 +63,6 @@ def network_of(module: Any) -> tuple[Network, tuple[str, ...]]:
     if link == "linear" and len(biases) > 1:
         layers[-1] = weights, biases, "softmax"
         notes.append(f"The {len(biases)} outputs are read as the logits of as many labels.")
-    if any(p.training and isinstance(p, nn.Dropout | nn.BatchNorm1d) for p in module.modules()):
-        notes.append("The module is in training mode. It is explained as it works after eval().")
     return Network(layers), tuple(notes)
 
 
@@ -58,7 +74,7 @@ def outputs_of(module: Any, rows: Any) -> Floats:
         outputs = copy(torch.tensor(np.asarray(grid, dtype=float))).reshape(len(grid), -1)
     last = [kind for kind, _ in _parts(module) if kind not in _IDLE][-1]
     is_logits = outputs.shape[1] > 1 and last is not nn.Softmax
-    return _array(outputs.softmax(dim=1) if is_logits else outputs)
+    return as_floats(outputs.softmax(dim=1) if is_logits else outputs)
 
 
 class _Stack:
@@ -106,15 +122,10 @@ class _Stack:
             raise NbxError(f"A {name} layer takes {takes} values, but it is given {self._width}.")
 
 
-def _parts(module: Any) -> Iterator[tuple[type, Any]]:
+def _parts(module: Any) -> Iterator[tuple[type | None, Any]]:
     # A subclass that has its own `forward` may compute anything.
     given: Any = type(module)
     kind = next((k for k in _KINDS if isinstance(module, k) and given.forward is k.forward), None)
-    if kind is None:
-        raise NbxError(
-            f"{type(module).__name__} cannot be explained. Give a torch.nn.Sequential of "
-            f"{', '.join(known.__name__ for known in _KINDS[1:])}."
-        )
     if kind is nn.Sequential:
         for part in module:
             yield from _parts(part)
@@ -124,7 +135,7 @@ def _parts(module: Any) -> Iterator[tuple[type, Any]]:
         yield kind, module
 
 
-def _link(kind: type, part: Any) -> object:
+def _link(kind: Any, part: Any) -> object:
     if getattr(part, "dim", None) not in (None, 1, -1):
         raise NbxError(f"{kind.__name__}(dim={part.dim}) mixes the rows. Use dim=1.")
     return ("leaky_relu", part.negative_slope) if kind is nn.LeakyReLU else _LINKS[kind]
@@ -136,12 +147,8 @@ def _batch_norm(part: Any) -> tuple[Floats, Floats]:
             "BatchNorm1d(track_running_stats=False) makes a row's output depend on the other rows "
             "of its batch, so one row cannot be explained."
         )
-    scales = 1 / np.sqrt(_array(part.running_var) + part.eps)
+    scales = 1 / np.sqrt(as_floats(part.running_var) + part.eps)
     if part.weight is not None:
-        scales *= _array(part.weight)
-    shifts = 0.0 if part.bias is None else _array(part.bias)
-    return scales, shifts - _array(part.running_mean) * scales
-
-
-def _array(tensor: Any) -> Floats:
-    return np.array(tensor.detach().cpu().double().numpy())
+        scales *= as_floats(part.weight)
+    shifts = 0.0 if part.bias is None else as_floats(part.bias)
+    return scales, shifts - as_floats(part.running_mean) * scales

@@ -6,8 +6,8 @@ a code, from which the cell itself comes back.
 
 import re
 import warnings
-from collections.abc import Collection, Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Literal
@@ -318,6 +318,19 @@ _SCORE = Scale("score", None)
 _SLACK = 1e-4  # of probabilities in float32
 
 
+@contextmanager
+def calling(name: str) -> Iterator[None]:
+    """Turn whatever the user's own code raises into one line."""
+    try:
+        yield
+    except NbxError:
+        raise
+    except Exception as error:
+        raise NbxError(
+            f"{name} failed on these rows, with {type(error).__name__}: {in_brief(error)}"
+        ) from error
+
+
 @dataclass(frozen=True, eq=False)
 class BlackBox:
     model: Any
@@ -382,15 +395,9 @@ class BlackBox:
 
     def _ask(self, table: Any) -> Any:
         count = table.shape[0] if hasattr(table, "shape") else len(table)
-        try:
-            # Its warnings would be about rows that we made up, or names that LightGBM did.
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                given = np.asarray((getattr(self.model, self.method or "__call__"))(table))
-        except Exception as error:  # the user's own code may raise anything
-            reason = in_brief(error)
-            raise NbxError(
-                f"{self.name} failed on these rows, with {type(error).__name__}: {reason}"
-            ) from error
+        # Its warnings would be about rows that we made up, or names that LightGBM did.
+        with calling(self.name), warnings.catch_warnings(action="ignore", category=UserWarning):
+            given = np.asarray((getattr(self.model, self.method or "__call__"))(table))
         if given.dtype == object and any(map(pd.api.types.is_list_like, given.flat[:1])):
             raise NbxError(
                 f"{self.name} answers each row with a {type(given.flat[0]).__name__}. Wrap it in a "

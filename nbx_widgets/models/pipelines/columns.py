@@ -467,6 +467,8 @@ class NumberColumn(BinnedColumn):
 def _as_numbers(cells: "pd.Series[Any]", gap: MissingValue | None) -> Floats:
     if gap and isinstance(gap.mark, Real) and not math.isnan(gap.mark):
         cells = cells.mask(cells == gap.mark)
+    if cells.dtype == np.float64:  # pandas is slow to find that there is nothing to convert
+        return cells.to_numpy()
     return pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
 
 

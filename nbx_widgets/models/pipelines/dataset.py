@@ -11,7 +11,7 @@ from scipy import sparse
 
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, UNNAMED_LABEL, Dataset
 from nbx_widgets.data.features import Features
-from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.schema.cells import cell_text, fold
 from nbx_widgets.data.types import Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.labels import label_cells, warn_of_other_order
@@ -219,11 +219,14 @@ def _truths(
 
 def _codes(cells: "pd.Series[Any]", labels: Sequence[Label]) -> Ints:
     known: dict[object, int] = {cell_text(label): code for code, label in enumerate(labels)}
+    folded = {fold(cell_text(label)): code for code, label in enumerate(labels)}
     known |= {label: code for code, label in enumerate(labels)}
     codes = np.full(len(cells), UNLABELLED, dtype=np.intp)
     for row, label in enumerate(cells.tolist()):
         text = cell_text(label)
         code = known.get(label if pd.api.types.is_scalar(label) else text, known.get(text))
+        if code is None and len(folded) == len(labels):
+            code = folded.get(fold(text))
         if code is None and text:
             raise NbxError(
                 f"y holds the label {label!r}, but the model's labels are "

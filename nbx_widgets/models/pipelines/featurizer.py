@@ -170,7 +170,8 @@ class PipelineFeaturizer(Featurizer):
         return self.encode(cells)
 
     def _parse(self, query: object) -> Query:
-        query = as_array(query)
+        with reading("this query"):
+            query = self.transformers.input_format.flat(as_array(query))
         if isinstance(query, pd.Series) and self._goes_by_place(query.index):
             query = query.tolist()
         if isinstance(query, bytes) and len(self.columns) == 1:
@@ -214,7 +215,9 @@ class PipelineFeaturizer(Featurizer):
 
     def table_of(self, rows: Any) -> pd.DataFrame:
         """Read rows that may also come as X did. A matrix of tokens becomes one column."""
-        rows, input_format = as_array(as_pandas(rows)), self.transformers.input_format
+        input_format = self.transformers.input_format
+        with reading("these rows"):
+            rows = input_format.flat(as_array(as_pandas(rows)))
         first, names = self.transformers.columns[0], list(input_format.names)
         if input_format.form == "documents" or not _is_grid(rows):
             return super().table_of(rows)

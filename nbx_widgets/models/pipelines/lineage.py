@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.arrays import check_cells
+from nbx_widgets.data.schema.cells import as_array
 from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.pipelines.steps import NoExactMethodError, flattened, is_a
@@ -195,6 +196,7 @@ class InputSpec(NamedTuple):
     threshold: float | None = None  # it only sees whether an input is above this
     codes: Sequence[tuple[int, int]] = ()  # by input: how many whole values, and a typical one
     gaps: Literal["never", "as in X", "always"] = "never"  # where it takes a missing number
+    shape: tuple[int, ...] = ()  # of a row, if that has several dimensions
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,11 +205,23 @@ class InputFormat:
     names: Sequence[str]  # of the raw columns, as the user sees them
     fitted_names: Sequence[str] | None  # if it was fitted on a DataFrame
     is_dense: bool = False  # it cannot be given a sparse matrix
+    shape: tuple[int, ...] = ()  # of a row, if that has several dimensions
+
+    def flat(self, rows: Any) -> Any:
+        """Give each cell of an image or a sequence a column, in one such row or in many."""
+        if not self.shape or not isinstance(rows, np.ndarray | list | tuple):
+            return rows
+        grid = np.asarray(rows if isinstance(rows, np.ndarray) else list(map(as_array, rows)))
+        if self.shape in (grid.shape, grid.shape[1:]):
+            return grid.reshape(-1, len(self.names))
+        if grid.ndim > 2 or (grid.ndim == 2 and grid.shape[1] != len(self.names)):
+            raise NbxError(f"The model reads rows of the shape {self.shape}, not {grid.shape}.")
+        return rows
 
     def table(self, rows: Any) -> pd.DataFrame:
         """Return X with its columns under `names`, and any others that it has."""
         if self.form == "documents":
-            return _documents(rows).to_frame(self.names[0])
+            return documents(rows).to_frame(self.names[0])
         if isinstance(rows, pd.DataFrame):
             frame = rows.rename(columns=str)
             if frame.columns.has_duplicates:
@@ -224,7 +238,7 @@ class InputFormat:
             return frame.rename(columns=dict(zip(self.fitted_names, self.names, strict=True)))
         if sparse.issparse(rows):
             check_cells(rows.shape[0], rows.shape[-1])
-        grid = rows.toarray() if sparse.issparse(rows) else _grid(rows)
+        grid = rows.toarray() if sparse.issparse(rows) else _grid(self.flat(rows))
         self._check_width(grid)
         frame = pd.DataFrame(grid, columns=list(self.names), dtype=grid.dtype, copy=True)
         inferred = frame.infer_objects()
@@ -240,7 +254,7 @@ class InputFormat:
             rows = self.table(rows)[list(self.names)]
             rows = rows.sparse.to_coo() if hasattr(rows, "sparse") else rows.to_numpy(dtype=float)
         elif not sparse.issparse(rows):
-            rows = _grid(rows)
+            rows = _grid(self.flat(rows))
         self._check_width(rows)
         return tidied(rows)
 
@@ -301,15 +315,15 @@ def _grid(rows: Any) -> Any:
     return np.asarray(rows, dtype=None if hasattr(rows, "shape") else object)
 
 
-def _documents(rows: Any) -> "pd.Series[Any]":
+def documents(rows: Any) -> "pd.Series[Any]":
     if isinstance(rows, pd.DataFrame) and rows.shape[1] == 1:
         return rows.iloc[:, 0]
     if isinstance(rows, pd.Series):
         return rows
     if not pd.api.types.is_list_like(rows) or getattr(rows, "ndim", 1) != 1:
         raise NbxError("The pipeline reads texts, so X is a list or a Series with one text a row.")
-    documents = rows.tolist() if isinstance(rows, np.ndarray) else rows
-    return pd.Series(np.fromiter(documents, dtype=object)).infer_objects()
+    texts = rows.tolist() if isinstance(rows, np.ndarray) else rows
+    return pd.Series(np.fromiter(texts, dtype=object)).infer_objects()
 
 
 def input_format_of(
@@ -333,6 +347,8 @@ def input_format_of(
             )
     elif fitted is None and isinstance(rows, pd.DataFrame) and rows.shape[1] == width:
         names = [str(name) for name in rows.columns]
+    elif reads.shape:
+        names = [f"x[{', '.join(map(str, place))}]" for place in np.ndindex(reads.shape)]
     else:
         names = fitted or default_names(width)
 
@@ -346,7 +362,9 @@ def input_format_of(
         is_matrix = fitted is None and width > _WIDE and not reads.is_dense
     else:
         is_matrix = sparse.issparse(rows) or _looks_like_tokens(rows)
-    return InputFormat("matrix" if is_matrix else "table", names, fitted, reads.is_dense)
+    return InputFormat(
+        "matrix" if is_matrix else "table", names, fitted, reads.is_dense, reads.shape
+    )
 
 
 def _looks_like_tokens(rows: Any) -> bool:

@@ -1,17 +1,12 @@
 """Outputs equal PyTorch's, and contributions equal Captum's."""
 
-import importlib
-import os
-
 import numpy as np
 import pytest
 
 import nbx_widgets as nbx
+from tests.models.networks.modules import need, nn, torch
 
-# PyTorch is optional for users, but CI must not pass without it.
-need = importlib.import_module if os.environ.get("CI") else pytest.importorskip
-torch, captum = need("torch"), need("captum.attr")
-nn = torch.nn
+captum = need("captum.attr")
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:captum")
 ROWS = torch.tensor(np.random.default_rng(0).normal(size=(12, 4)) * 2)
@@ -90,24 +85,16 @@ def test_a_float32_module_in_training_mode_is_explained_as_after_eval_and_left_a
     assert model.explain(ROWS[0].float()).output == pytest.approx(expected, rel=1e-4)
 
 
-class Skipping(nn.Sequential):
-    def forward(self, rows):
-        return rows + super().forward(rows)
-
-
 @pytest.mark.parametrize(
     ("module", "message"),
     [
-        (nn.Sequential(L(4, 2), nn.GELU(), L(2, 1)), "GELU cannot be explained"),
-        (nn.Conv1d(4, 1, 1), "Conv1d cannot be explained"),
-        (Skipping(L(4, 4)), "Skipping cannot be explained"),
         (nn.Sequential(L(4, 2), L(3, 1)), "takes 3 values, but it is given 2"),
         (nn.Sequential(L(4, 1), B(1, track_running_stats=False)), "other rows"),
         (nn.Sequential(L(4, 2), nn.Softmax(dim=0)), "mixes the rows"),
         (nn.Sequential(nn.LazyLinear(1)), "no weights yet"),
     ],
 )
-def test_other_layers_are_named(module, message):
+def test_what_is_wrong_with_a_module_is_named(module, message):
     with pytest.raises(nbx.NbxError, match=message):
         nbx.explainer(module, ROWS)
 
