@@ -39,7 +39,7 @@ def explainer(
     Args:
         source: Data to train a built-in model on: what `load` returns, or what it takes, or what
             `from_counts` returns. Or a model to explain as it is: anything fitted that predicts,
-            a function of rows, a `Network`, or a `torch.nn.Sequential`.
+            a function of rows, a `Network`, a PyTorch module, or a transformers pipeline.
         X: With a model, the rows that it was fitted on.
         y: Their labels, or their numbers.
         demo: In place of a source, "proteins", "reviews", "diabetes" or "housing".

@@ -294,3 +294,12 @@ def test_no_control_fails_on_a_table_that_began_without_labels(labelled):
     label(screen, labelled)
     for action in click_at_random(screen, 120, seed=labelled):
         assert "That did not work" not in screen.message, action
+
+
+def test_an_empty_parquet_column_takes_labels():
+    screen = on_messages()
+    screen.open_file("tickets.parquet", tickets()[["text"]].assign(team=float("nan")).to_parquet())
+    screen.press("Start labelling")
+    given = label(screen, 3, lambda _: "it")
+    table = pd.read_parquet(io.BytesIO(screen.export("Exact copy")[1]))
+    assert table.team.dropna().to_dict() == given

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -61,6 +61,7 @@ def parquet_copy(revision: Revision, content: bytes) -> bytes:
         editor = _RecordEditor(revision, [*table.slice(0, _EXAMPLE_ROWS).to_pylist(), *rows])
         rows = list(map(editor.with_cells, rows, revision.changed.values()))
         rows += [editor.with_cells({}, cells) for cells in revision.added]
+        table = _with_room_for_texts(table, rows)
         new = pa.Table.from_pylist(rows, table.schema)
         if not all(map(_is_kept, new.to_pylist(), rows)):
             raise ValueError("a value would be cut short")
@@ -77,6 +78,15 @@ def parquet_copy(revision: Revision, content: bytes) -> bytes:
             "Change that edit, or download the data as CSV."
         ) from None
     return file.getvalue()
+
+
+def _with_room_for_texts(table: Any, rows: Sequence[_Record]) -> Any:
+    """Let an empty column take text, such as the first labels. Its type was only a guess."""
+    for place, name in enumerate(table.column_names):
+        is_empty = table[place].null_count == len(table)
+        if is_empty and any(isinstance(row.get(name), str) for row in rows):
+            table = table.set_column(place, name, pa.nulls(len(table), pa.string()))
+    return table
 
 
 def _is_kept(stored: _Record, given: _Record) -> bool:

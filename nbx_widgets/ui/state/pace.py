@@ -1,6 +1,7 @@
 """The policy on how much work a click may start without being asked."""
 
 import math
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -26,6 +27,13 @@ def is_small_job(model: Model) -> bool:
 
 
 _WORKER = ThreadPoolExecutor(1, "nbx_widgets")  # its thread starts with the first job
+_HEAD_START = 0.05  # seconds
+
+
+def in_thread(work: Callable[[], Any]) -> Future[Any]:
+    """Start work once the key that asked for it is answered, as they would slow each other."""
+    _WORKER.submit(time.sleep, _HEAD_START)
+    return _WORKER.submit(work)
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,6 @@ class Pace:
     # Asked of the unedited model. If not, it falls behind the edits until Retrain is pressed.
     retrains_at_once: Callable[[Model], bool] = is_small_job
     # Runs the training while rows are being labelled, which no key may wait for.
-    in_background: Callable[[Callable[[], Any]], Future[Any]] = _WORKER.submit
+    in_background: Callable[[Callable[[], Any]], Future[Any]] = in_thread
     search_seconds: float = 0.5  # to search for what would change a prediction
     longer_search_seconds: float = 20.0  # after "Search longer"

@@ -92,7 +92,7 @@ def _mistakes(state: State) -> Candidates:
 
 def _has_mistakes(model: Model) -> bool:
     """Whether to list mistakes. For a number, any suspects are the largest misses already."""
-    return model.data.has_rows and bool(model.labels or validation_of(model).obstacle)
+    return model.data.has_rows and bool(model.labels or not validation_of(model).can_score)
 
 
 def _duplicates(state: State) -> Candidates:
@@ -119,7 +119,7 @@ QUEUES = [
         title_for_numbers="Suspect values",
         about="Rows that the other rows disagree with, the most doubtful first.",
         find=_suspects,
-        is_offered=lambda model: not validation_of(model).obstacle,
+        is_offered=lambda model: validation_of(model).can_score,
         needs_predictions=True,
         without_suggestion="the model agrees",
         sends_only_suggested=True,
