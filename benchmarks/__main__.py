@@ -26,6 +26,7 @@ PARTS = (
     "trees",
     "top_rows",
     "clicks",
+    "keys",
     "serving",
     "busy_tabs",
     "growth",

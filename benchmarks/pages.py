@@ -1,4 +1,4 @@
-"""What a tab shows, by its address: `page=bare`, `page=demo`, or a size such as `page=L`.
+"""What a tab shows, by its address: `page=bare`, `page=demo`, `page=unlabelled`, or a size.
 
 The imports are in the functions, so that the bare page pays only for its own.
 """
@@ -8,6 +8,10 @@ import os
 
 def page() -> object:
     name = os.environ["QUERY_STRING"].rpartition("page=")[2]
+    if name == "unlabelled":
+        from benchmarks.keys import dashboard
+
+        return dashboard()
     return _bare() if name == "bare" else _demo() if name == "demo" else _sized(name)
 
 

@@ -38,10 +38,10 @@ function lastPaint(isReady) {
   });
 }
 
-const hasBars = () => document.querySelector("rect.bar");
+const isDrawn = () => document.querySelector("rect.bar, .nbx-labelling");
 const isIdle = () => !document.querySelector(".nbx [aria-busy=true]");
 
-window.firstPaint = lastPaint(hasBars);
+window.firstPaint = lastPaint(isDrawn);
 
 // Seconds from a click, or from typing `text`, to the paint of the last thing that it changes.
 window.timeAction = async (element, text) => {

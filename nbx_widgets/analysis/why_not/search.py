@@ -25,6 +25,7 @@ from nbx_widgets.models.model import Model
 _TRIALS = 12
 _BEAM = 8
 _EXAMPLES = 50
+_WORDS_AT_ONCE = 1000
 _FIRST_RIVALS = 64  # the others are only looked at if one of them wins instead
 
 
@@ -294,6 +295,14 @@ class _Search:
     def _tried(self, sets: list[Ints]) -> Floats:
         if self._can_rule_out:  # only an explanation's scores show one reason fewer to rule out
             return np.array(list(map(self._scores, sets)))
-        inputs = self._inputs(sets)
-        scores: Floats = self._model.decision_scores(inputs, self._model.scores(inputs))
+        # A long text can take an encoder seconds. Sets for which no time is left make no progress.
+        model, words = self._model, int(self._start.features.is_token[self._start.present].sum())
+        is_slow = model.data.featurizer.embedded_columns or not model.capabilities.is_exact
+        step = max(_WORDS_AT_ONCE // words, 1) if is_slow and words else len(sets)
+        scores = np.tile(self._start.decision_scores, (len(sets), 1))
+        for first in range(0, len(sets), step):
+            if first and time.monotonic() >= self._deadline:
+                break
+            inputs = self._inputs(sets[first : first + step])
+            scores[first : first + step] = model.decision_scores(inputs, model.scores(inputs))
         return scores

@@ -3,6 +3,7 @@
 import json
 import shutil
 import stat
+import time
 import zlib
 
 import numpy as np
@@ -286,3 +287,13 @@ def test_bad_input_raises_one_line(options, complaint, tmp_path, monkeypatch):
     with pytest.raises(nbx.NbxError, match=complaint) as raised:
         nbx.explainer(tickets(), **OPTIONS | options)
     assert "\n" not in str(raised.value)
+
+
+def test_why_not_stops_sending_a_long_text_when_its_time_is_up(monkeypatch):
+    function, text = Hashing(), " ".join(f"word{number}" for number in range(600))
+    model = nbx.explainer(tickets(), **OPTIONS, embedder=function, budget=20)
+    e = model.explain(text)
+    function.sent.clear()
+    monkeypatch.setattr(time, "monotonic", lambda: float(len(function.sent)))  # a second a text
+    assert model.why_not(e, e.scores.index[-1], time_limit=3).outcome in ("found", "unproven")
+    assert 3 <= len(function.sent) < 24  # which one step of the search would try
