@@ -1,6 +1,7 @@
 """How well the two suspect rankings find wrong labels, beside cleanlab on the same rows.
 
 Run: uv run --group benchmarks python -m benchmarks.wrong_labels [--banking FILE] [--uniprot FILE]
+With --model, that model's two rankings stand beside cleanlab on its own held-out probabilities.
 """
 
 import argparse
@@ -27,6 +28,7 @@ import nbx_widgets as nbx
 from benchmarks.corpora import typed_frame
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints
+from nbx_widgets.models.validation import FOLDS, validation_of
 
 WRONG_SHARE = 0.05
 BANKING_WRONG_ROWS = 50  # the file ends with them
@@ -72,8 +74,8 @@ def with_wrong_labels(data: Dataset, seed: int, *, is_similar: bool) -> Dataset:
     return replace(data, codes=codes)
 
 
-def suspect_scores(data: Dataset, *, thorough: bool) -> dict[str, Floats]:
-    scores = nbx.explainer(data, model="naive-bayes").suspects(thorough=thorough)["score"]
+def suspect_scores(data: Dataset, model: str, *, thorough: bool) -> dict[str, Floats]:
+    scores = nbx.explainer(data, model=model).suspects(thorough=thorough)["score"]
     # Rows that are not ranked go last.
     by_row = scores.reindex(data.ids_of(data.training_positions), fill_value=scores.min() - 1)
     return {"score": by_row.to_numpy()}
@@ -91,19 +93,39 @@ def cleanlab_scores(data: Dataset, model: BaseEstimator, seed: int) -> dict[str,
     rows, labels = rows[training], data.codes[training]
     folds = StratifiedKFold(5, shuffle=True, random_state=seed)
     chances = cross_val_predict(model, rows, labels, cv=folds, method="predict_proba")
+    return quality_scores(labels, chances)
+
+
+def cleanlab_on_ours(data: Dataset, choice: str) -> dict[str, Floats]:
+    """The peer gets the very probabilities that the instant ranking has."""
+    model = nbx.explainer(data, model=choice).model
+    validation, training = validation_of(model), data.training_positions
+    chances = np.eye(len(data.labels))[data.codes]  # rows that cannot be held out go last
+    for fold in range(FOLDS):
+        rows = np.flatnonzero(validation.folds == fold)
+        copy = validation.model_without(rows[0])
+        chances[rows] = copy.scale.link(copy.scores(copy.inputs[rows]))
+    return quality_scores(data.codes[training], chances[training])
+
+
+def quality_scores(labels: Ints, chances: Floats) -> dict[str, Floats]:
     return {way: -get_label_quality_scores(labels, chances, method=way) for way in CLEANLAB_SCORES}
 
 
-def measure(data: Dataset, is_wrong: Bools, seed: int) -> list[tuple[str, float, float]]:
+def measure(
+    data: Dataset, is_wrong: Bools, seed: int, choice: str | None
+) -> list[tuple[str, float, float]]:
     """Each ranking's name, average precision and seconds."""
+    ours = partial(suspect_scores, model=choice or "naive-bayes")
     rankers = {
-        "suspects()": partial(suspect_scores, thorough=False),
-        "suspects(thorough=True)": partial(suspect_scores, thorough=True),
+        "suspects()": partial(ours, thorough=False),
+        "suspects(thorough=True)": partial(ours, thorough=True),
     }
-    rankers |= {
-        f"cleanlab, {name}": partial(cleanlab_scores, model=model, seed=seed)
-        for name, model in (TABLE_PEERS if data.features.values else TOKEN_PEERS).items()
-    }
+    if choice:
+        rankers[f"cleanlab, {choice}"] = partial(cleanlab_on_ours, choice=choice)
+    else:
+        for name, model in (TABLE_PEERS if data.features.values else TOKEN_PEERS).items():
+            rankers[f"cleanlab, {name}"] = partial(cleanlab_scores, model=model, seed=seed)
     training, runs = data.codes >= 0, []
     for name, ranker in rankers.items():
         start = time.perf_counter()
@@ -115,9 +137,10 @@ def measure(data: Dataset, is_wrong: Bools, seed: int) -> list[tuple[str, float,
     return runs
 
 
-def report(title: str, cases: list[tuple[Dataset, Bools]]) -> None:
+def report(title: str, cases: list[tuple[Dataset, Bools]], choice: str | None) -> list[float]:
+    """Print every ranking's figures. Return the precision of our two, and the peer's best."""
     runs = pd.DataFrame(
-        [run for seed, case in enumerate(cases) for run in measure(*case, seed)],
+        [run for seed, case in enumerate(cases) for run in measure(*case, seed, choice)],
         columns=["ranking", "precision", "seconds"],
     )
     summary = runs.groupby("ranking", sort=False).agg(
@@ -126,6 +149,8 @@ def report(title: str, cases: list[tuple[Dataset, Bools]]) -> None:
         seconds=("seconds", "median"),
     )
     print(title, cases[0][0], summary.round(3).to_string(), sep="\n", end="\n\n", flush=True)
+    instant, thorough, *peers = summary.average_precision
+    return [instant, thorough, max(peers)]
 
 
 def main() -> None:
@@ -134,8 +159,11 @@ def main() -> None:
     parser.add_argument("--uniprot", type=Path, help="a table of Keywords, InterPro and COG class")
     parser.add_argument("--table", action="append", default=[], metavar="FILE:LABEL")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--model", choices=["logistic", "boosting", "embedding"])
+    parser.add_argument("--no-demos", action="store_true")
     options = parser.parse_args()
-    clean = {name: nbx.explainer(demo=name).data for name in ("proteins", "reviews")}
+    demos = () if options.no_demos else ("proteins", "reviews")
+    clean, results = {name: nbx.explainer(demo=name).data for name in demos}, {}
     if options.uniprot:
         clean["UniProt"] = nbx.load(options.uniprot, "COG class", tokens=["Keywords", "InterPro"])
     clean |= {case: nbx.load(*case.split(":")) for case in options.table}
@@ -146,16 +174,21 @@ def main() -> None:
                 for seed in range(options.seeds)
             ]
             title = f"{name}, moved to {'the most similar' if is_similar else 'any'} label"
-            report(title, [(own, own.codes != data.codes) for own in spoilt])
+            cases = [(noisy, noisy.codes != data.codes) for noisy in spoilt]
+            results[title] = report(title, cases, options.model)
     if options.banking:
         # Nothing is planted here. The seeds shuffle the rows, so that both sides get other folds.
         rows = nbx.load(options.banking, label="label", text="text").to_frame()
         orders = (rows.sample(frac=1, random_state=seed) for seed in range(options.seeds))
         cases = [
-            (nbx.load(own, label="label", text="text"), own.index > len(rows) - BANKING_WRONG_ROWS)
-            for own in orders
+            (nbx.load(order, "label", text="text"), order.index > len(rows) - BANKING_WRONG_ROWS)
+            for order in orders
         ]
-        report("banking, with its own errors", cases)
+        title = "banking, with its own errors"
+        results[title] = report(title, cases, options.model)
+    table = pd.DataFrame(results, ["suspects()", "thorough", "cleanlab at its best"]).T
+    table.loc["mean"] = table.mean()
+    print(table.round(3).to_string())
 
 
 if __name__ == "__main__":

@@ -11,22 +11,28 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from nbx_widgets.analysis.confidence import confidence, track_record
+from nbx_widgets.analysis.confidence import FEWEST_ROWS, confidence, track_record
 from nbx_widgets.analysis.predictions import needs_person
 from nbx_widgets.caching import weak_cache
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.edit import Edit
-from nbx_widgets.data.types import Floats, Ints
+from nbx_widgets.data.types import TIE, Floats, Ints
 from nbx_widgets.errors import NbxError
+from nbx_widgets.models.built_in.committee import cosines_of
+from nbx_widgets.models.built_in.vectors import row_vectors
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.validation import edited, validation_of
 
-_MOST_ROWS = 10_000  # that are predicted; of more, a sample
+_MOST_ROWS = 5000  # that are predicted; of more, a sample
+_MOST_COMPARED = 2000  # labelled rows
 _BANDS = 5  # of leads, within which labelled rows speak for the others
 _STANDARD_ERRORS = 1.96
 # Where the rest look easier than the labelled rows, they are easier still, and the other way
 # round. These are the least, the usual and the most of that, as shares of the gap in log odds.
 _UNSEEN_GAP = np.array([0.0, 0.2, 0.6])
+_SLACK = np.array([-0.1, 0.0, 0.1])  # in log odds: the copies that were held out are not the model
+_CLEARLY_EASIER = 0.03  # in accuracy
 
 
 class Expected(NamedTuple):
@@ -37,7 +43,7 @@ class Expected(NamedTuple):
     accuracy: float
     low: float
     high: float
-    unknown_share: float  # of these rows, those whose confidence is not known
+    unknown_share: float  # of these rows, those for which no labelled row speaks
 
 
 class _Pool(NamedTuple):
@@ -66,7 +72,7 @@ def expected(model: Model, cut_off: float | None = None) -> Expected | None:
     if not is_handled.any():
         return None
     share, handled = float(is_handled.mean()), predictions.where(is_handled)
-    rows, is_known = round(share * total), ~np.isnan(handled.confidence)
+    rows, is_known = round(share * total), chances[is_handled, 0] > 0
     low, accuracy, high = chances[is_handled].mean(axis=0).tolist()
     variance = is_known.mean() ** 2 * _record_variance(track_record(model), handled.lead[is_known])
     # Even with the true chances, so many rows would have their luck.
@@ -88,31 +94,65 @@ def expected_by_cut_off(model: Model) -> tuple[Floats, Floats]:
 
 @weak_cache
 def _pool(model: Model) -> _Pool:
-    data = model.data
-    rows = data.unlabelled_positions
+    data, rows = model.data, model.data.unlabelled_positions
     sample = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
     inputs = model.inputs[sample]
     predictions = model.predict(data, sample, inputs)
     confidences = confidence(
         model, predictions.predicted, predictions.lead, inputs, lambda at: data.values[at][sample]
     )
-    # A row whose confidence is unknown may be right or wrong, and counts as a blind guess.
-    guesses = ((data.sizes + 1) / (data.sizes + 1).sum())[predictions.predicted]
-    chances = np.column_stack([np.zeros(len(sample)), guesses, np.ones(len(sample))])
-    if (is_known := ~np.isnan(confidences)).any():
-        chances[is_known] = _chances(model, confidences[is_known])
-    return _Pool(len(rows), replace(predictions, confidence=confidences), chances)
+    predictions = replace(predictions, confidence=confidences)
+    return _Pool(len(rows), predictions, _chances(model, predictions))
 
 
-def _chances(model: Model, confidences: Floats) -> Floats:
+def _chances(model: Model, pool: Predictions) -> Floats:
     """Correct confidences for what held-out rows cannot show: rows x lowest, likeliest, highest."""
-    right, total = track_record(model).score
-    gap = logit(confidences.mean()) - logit((right + 1) / (total + 2))
-    shifted = expit(logit(confidences)[:, None] + np.sort(gap * _UNSEEN_GAP))
+    data, record = model.data, track_record(model)
+    # A row whose confidence is unknown may be right or wrong, and counts as a blind guess.
+    guesses = ((data.sizes + 1) / (data.sizes + 1).sum())[pool.predicted]
+    blind = np.column_stack([np.zeros(len(pool)), guesses, np.ones(len(pool))])
+    if (is_unknown := np.isnan(pool.confidence)).all():
+        return blind
+
+    usual, held_out = np.nanmean(pool.confidence), (record.score.right + 1) / (len(record) + 2)
+    gap = logit(usual) - logit(held_out)
+    chances: Floats = expit(logit(pool.confidence)[:, None] + np.sort(gap * _UNSEEN_GAP) + _SLACK)
+    # The confidence curve is flat beyond the labelled rows' leads, but accuracy may go on rising.
+    chances[pool.lead > np.quantile(record.lead, 0.95), 2] = 1
     # Labels that have one row tell how many rows have a label that has none yet (Good-Turing).
-    unseen = (model.data.sizes == 1).sum() / max(len(model.data), 1)
-    chances: Floats = shifted * (1 - unseen * np.array([1.0, 0.5, 0.0]))
+    chances *= 1 - np.array([1.0, 0.5, 0.0]) * (data.sizes == 1).sum() / max(len(data), 1)
+
+    far = np.flatnonzero(~is_unknown)[_furthest_in_excess(data, pool.rows[~is_unknown])]
+    chances[far, 2] = 1
+    # Rows that lie apart but look easier can only be a pleasant surprise.
+    if usual < held_out + _CLEARLY_EASIER:
+        share = len(far) / len(pool)
+        chances[far, 0] = 0
+        chances[:, 0] *= 1 - share  # some of their kind lie near a labelled row by chance
+        # A few may be more of the same. If nearly all lie apart, they are something else.
+        chances[far, 1] += share**2 * np.minimum(guesses[far] - chances[far, 1], 0)
+    chances[is_unknown] = blind[is_unknown]
     return chances
+
+
+def _furthest_in_excess(data: Dataset, rows: Ints) -> Ints:
+    """Find the places of rows for which no labelled row speaks, as where one part was labelled.
+
+    No single row may look strange. But if the labelled rows were like these, as many of each
+    would have a labelled row nearby.
+    """
+    labelled = np.random.default_rng(0).permutation(data.training_positions)[:_MOST_COMPARED]
+    if len(labelled) < FEWEST_ROWS:
+        return np.arange(0)
+    vectors = row_vectors(data, data.rows_as_written(np.concatenate([labelled, rows])))
+    cosines = cosines_of(vectors, vectors[: len(labelled)])
+    np.fill_diagonal(cosines, 0)
+    of_labelled, of_rows = np.split(cosines.max(axis=1).round(6), [len(labelled)])
+    limits = np.quantile(of_labelled, [0.1, 0.25, 0.5])[:, None]
+    usual, found = (of_labelled >= limits).mean(axis=1), (of_rows >= limits).mean(axis=1)
+    error = np.sqrt(usual * (1 - usual) * (2 / len(labelled) + 1 / len(rows)))
+    excess = np.where(usual - found > 3 * error, 1 - found / usual, 0).max()
+    return np.argsort(of_rows, kind="stable")[: round(excess * len(rows))]
 
 
 def _record_variance(record: Predictions, leads: Floats) -> float:
@@ -130,6 +170,7 @@ def _record_variance(record: Predictions, leads: Floats) -> float:
 _CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4)  # of the labels
 _FEWEST_LABELS = 40  # for a curve
 _SMALL_GAIN = 0.01
+_HIGH_AGREEMENT = 0.8  # Cohen's kappa
 
 
 class LearningCurve(NamedTuple):
@@ -140,16 +181,23 @@ class LearningCurve(NamedTuple):
     has_levelled: bool  # the later half of the labels has not helped
 
 
+class _Earlier(NamedTuple):
+    """What the model was like with fewer labels."""
+
+    accuracy: float
+    agreement: float  # with today's predictions, beyond chance
+
+
 def curve_steps_left(model: Model) -> int:
     """Count the fits that the learning curve still takes, after the model's own folds."""
-    return len(_curve_sizes(model)) - len(_earlier_accuracies(model))
+    return len(_curve_sizes(model)) - len(_curve_points(model))
 
 
 def curve_step(model: Model, edits: Sequence[Edit]) -> None:
     """Make one of those fits. `edits` are those that the model has learnt, in order."""
-    known = _earlier_accuracies(model)
+    known = _curve_points(model)
     size = _curve_sizes(model)[len(known)]
-    known[size] = _accuracy_without(model, _in_labelling_order(model, edits)[size:])
+    known[size] = _without(model, _in_labelling_order(model, edits)[size:])
 
 
 def learning_curve(model: Model, edits: Sequence[Edit] = ()) -> LearningCurve | None:
@@ -159,17 +207,21 @@ def learning_curve(model: Model, edits: Sequence[Edit] = ()) -> LearningCurve | 
         return None
     while curve_steps_left(model):
         curve_step(model, edits)
-    points = {size: at for size, at in _earlier_accuracies(model).items() if at is not None}
+    points = {size: at for size, at in _curve_points(model).items() if at is not None}
     if not points:
         return None
-    halfway = points.get(len(model.data) // 2)
-    has_levelled = halfway is not None and now.accuracy - halfway < _SMALL_GAIN
-    points[len(model.data)] = now.accuracy
-    return LearningCurve(tuple(points), tuple(points.values()), has_levelled)
+    # A rare label hardly moves the accuracy while it is being learnt, but it moves the agreement.
+    has_levelled = (
+        (halfway := points.get(len(model.data) // 2)) is not None
+        and now.accuracy - halfway.accuracy < _SMALL_GAIN
+        and halfway.agreement > _HIGH_AGREEMENT
+    )
+    accuracies = [point.accuracy for point in points.values()]
+    return LearningCurve((*points, len(model.data)), (*accuracies, now.accuracy), has_levelled)
 
 
 @weak_cache
-def _earlier_accuracies(_model: Model) -> dict[int, float | None]:
+def _curve_points(_model: Model) -> dict[int, _Earlier | None]:
     return {}
 
 
@@ -189,7 +241,7 @@ def _in_labelling_order(model: Model, edits: Sequence[Edit]) -> Ints:
     return rows[np.argsort([turns.get(row_id, -1) for row_id in data.ids_of(rows)], kind="stable")]
 
 
-def _accuracy_without(model: Model, rows: Ints) -> float | None:
+def _without(model: Model, rows: Ints) -> _Earlier | None:
     """Estimate the accuracy before these rows had labels, with today's model as the judge.
 
     That takes one fit instead of six, and the points share their errors, so the curve is smooth.
@@ -207,4 +259,7 @@ def _accuracy_without(model: Model, rows: Ints) -> float | None:
     of_favourite = chances[:, 1]
     of_contender = (1 - of_favourite) * second_best
     is_favourite, is_contender = answers == now.predicted, answers == now.contender
-    return float(np.mean(is_favourite * of_favourite + is_contender * of_contender))
+    accuracy = np.mean(is_favourite * of_favourite + is_contender * of_contender)
+    by_chance = np.bincount(answers, minlength=len(model.labels))[now.predicted].mean() / len(now)
+    agreement = (is_favourite.mean() - by_chance) / max(1 - by_chance, TIE)
+    return _Earlier(float(accuracy), float(agreement))

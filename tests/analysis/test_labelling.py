@@ -15,6 +15,7 @@ from nbx_widgets.analysis.expected import (
 from nbx_widgets.analysis.labelling import rows_to_label
 from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.models.validation import edited
+from nbx_widgets.public.explainer import Explainer
 from tests.models.families import shared
 
 
@@ -227,3 +228,21 @@ def test_a_users_own_model_has_both(name):
     estimate = expected(model)
     assert (estimate.rows, estimate.unknown_share) == (12, 0)
     assert learning_curve(model).accuracies[-1] == estimate.accuracy
+
+
+def test_where_only_one_part_of_the_file_was_labelled_the_rest_is_not_vouched_for():
+    """The other teams use words that the model knows, so each row by itself has a confidence."""
+    table = tickets(1200, topics=6, noise=0.5)
+    model = with_labels_on(table, [row for row in range(900) if row % 6 < 2])
+    estimate = expected(model)
+    assert estimate.low < true_accuracy(model, table) < 0.15
+    assert estimate.unknown_share > 0.5
+    confidences = Explainer(model).predict(table.text[model.data.codes < 0]).confidence
+    assert expected(model, 0.5).share == pytest.approx((confidences >= 0.5).mean())
+
+
+def test_the_curve_has_not_levelled_while_a_rare_label_is_being_learnt():
+    table = points(3000).assign(team=lambda rows: np.where(rows.x0 + rows.x1 > 2.8, "yes", "no"))
+    curve = learning_curve(with_labels_on(table, range(200), "logistic"))
+    assert curve.accuracies[-1] - curve.accuracies[2] < 0.01
+    assert not curve.has_levelled
