@@ -47,6 +47,11 @@ class Capabilities:
     affordable_rows: int = sys.maxsize  # so many rows' parts take a few seconds
     row_width: int = 0  # the numbers that a row's scores or parts take, besides its tokens'
 
+    @property
+    def has_costly_parts(self) -> bool:
+        """Whether one row's parts take about a second, so that a screen explains one at a time."""
+        return self.affordable_rows < 20
+
 
 @dataclass(frozen=True, eq=False)
 class Reference:

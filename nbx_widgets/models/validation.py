@@ -264,6 +264,8 @@ def _with_twins(data: Dataset, row: int) -> Ints:
 
 def is_copy(model: Model) -> bool:
     """Tell whether it answers in place of a user's model, having learnt from other rows."""
+    if model.capabilities.is_pretrained:
+        return False
     has_learnt = model.unedited is not None and not validation_of(model).obstacle
     return model.is_prefit and (model.held_out_from is not None or has_learnt)
 

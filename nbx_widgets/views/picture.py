@@ -55,7 +55,9 @@ class Picture:
 
     @property
     def has_rows_around(self) -> bool:
-        return not self.has_terms and len(rows_around(self.explanation)) > 0
+        if self.has_terms or self.explanation.model.capabilities.has_costly_parts:
+            return False
+        return len(rows_around(self.explanation)) > 0
 
     @cached_property
     def graph(self) -> Graph | None:

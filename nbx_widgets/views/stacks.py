@@ -96,8 +96,7 @@ def rows_around(explanation: Explanation) -> Ints:
     """Find the page of rows that holds the explained one; for a typed query, the first."""
     rows = np.flatnonzero(_source(explanation)[0].codes >= UNLABELLED)
     place = min(int(np.searchsorted(rows, _place(explanation) or 0)), max(len(rows) - 1, 0))
-    count = min(ROWS, explanation.model.capabilities.affordable_rows)
-    return rows[place // count * count :][:count]
+    return rows[place // ROWS * ROWS :][:ROWS]
 
 
 def _source(explanation: Explanation) -> tuple[Dataset, Sparse]:

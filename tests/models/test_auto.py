@@ -90,3 +90,11 @@ def test_saved_work_keeps_its_model_and_null_is_the_default_of_its_release():
 )
 def test_a_demo_has_one_model(demo, name):
     assert nbx.explainer(demo=demo).name == nbx.dashboard(demo=demo).explainer.name == name
+
+
+def test_while_most_rows_lack_a_label_it_is_logistic():
+    texts = [f"{topic} number{at}" for at in range(50) for topic in ("cash prize", "team lunch")]
+    table = pd.DataFrame({"text": texts, "label": ["spam", "ham"] * 50})
+    assert nbx.explainer(table, label="label").name == "naive-bayes"
+    table.loc[10:, "label"] = None
+    assert nbx.explainer(table, label="label").name == "logistic"

@@ -39,6 +39,7 @@ _SAMPLE, _SEED = 5000, 0
 _WORTH_IT = 0.2  # of naive Bayes's mistakes
 _FEWEST_MISTAKES = 5  # no rival can remove fewer by over two standard errors
 _FEWEST_ROWS = 50
+_FEW_LABELS = 1000  # among them, rows that were chosen for being hard make a trial say little
 _TELLING = 10  # features of each sort that are compared
 # Work is counted in units of which a core does one to three billion a second.
 _TRIAL_WORK, _MOST_WORK = 1.2e10, 6e10
@@ -47,6 +48,11 @@ _MOST_BYTES = 1.2e9  # that a fit holds at once
 
 def chosen(data: Dataset) -> tuple[str, Choice]:
     """Name the model for labelled rows in memory, and say why."""
+    waiting = len(data.unlabelled_positions) - len(data.queries)
+    is_being_labelled = len(data) <= _FEW_LABELS and waiting > max(2 * len(data), _FEWEST_ROWS)
+    if is_being_labelled and bytes_to_fit(data, "logistic") <= _MOST_BYTES:
+        reason = "most rows have no label yet, and it learns well from few"
+        return "logistic", Choice(f"Logistic regression was chosen: {reason}.", PAPERS)
     sample = _sample_of(data.with_presence())
     rival = _rival_for(sample)
     title = RECIPES[rival].title.lower()

@@ -26,7 +26,9 @@ from nbx_widgets.models.embedding.preprocessor import EmbeddingPreprocessor
 from nbx_widgets.models.export.frozen import ScaledEstimator
 from nbx_widgets.models.fitted import InputSelector
 from nbx_widgets.models.networks.model import NetworkScorer
+from nbx_widgets.models.networks.modules import ModuleFunction
 from nbx_widgets.models.networks.network import Network
+from nbx_widgets.models.networks.transformer import TextFunction
 from nbx_widgets.models.pipelines.black_box import BlackBox, Codes, EstimatorScorer, TableCodec
 from nbx_widgets.models.pipelines.columns import (
     BagColumn,
@@ -74,7 +76,7 @@ _RECORDS: dict[str, tuple[type, str]] = {
     ),
     "allowed": (InputRange, "above below is_whole"),
     "transformers": (Transformers, "input_format columns steps threshold moves_zero passes_gaps"),
-    "input format": (InputFormat, "form names fitted_names is_dense"),
+    "input format": (InputFormat, "form names fitted_names is_dense shape"),
     "vectorised column": (VectorisedColumn, "name vectorisers times"),
     "bag column": (BagColumn, "name tokens times"),
     "category": (ExactCategoryColumn, "name known is_closed fill gap truncates dtype"),
@@ -93,6 +95,8 @@ _RECORDS: dict[str, tuple[type, str]] = {
     "tabled": (additive.Tabled, "table starts"),
     "network scorer": (NetworkScorer, "network scale"),
     "network": (Network, "plain_layers"),
+    "module": (ModuleFunction, "module shape takes_integers paddings kind"),
+    "transformer": (TextFunction, "module tokenizer length truncates kind"),
     "estimator scorer": (EstimatorScorer, "answers codec factor offset"),
     "scaled estimator": (ScaledEstimator, "fitted factor offset"),
     "answers": (BlackBox, "model name method labels scale names_labels shift"),

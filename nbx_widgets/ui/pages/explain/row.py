@@ -8,6 +8,7 @@ from nbx_widgets.analysis.attribution import Attribution
 from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.filters import parse
 from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.models.pipelines.black_box import REST
 from nbx_widgets.models.validation import validation_of
 from nbx_widgets.ui.kit.controls import (
     button,
@@ -116,6 +117,7 @@ def _texts(state: State, trace: DataTrace) -> Iterator[Node]:
     placed = {part.slot for parts in texts.values() for part in parts}
     slots = [at for at in original.query.slots.tolist() if at not in placed]
     slots = [at for at in slots if features.is_token[features.of_slot[at]]]
+    slots = [at for at in slots if features.tokens[features.of_slot[at]] != REST]  # has no switch
     slots.sort(key=lambda slot: -abs(trace.gains.get(slot, np.inf)))
     added = [int(features.first_slots[features.position(name)]) for name in changes.add]
     for title, listed in (("Also counted:", slots[:_MOST_UNPLACED]), ("Added:", added)):
