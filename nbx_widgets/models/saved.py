@@ -174,6 +174,8 @@ def _as_the_model_spells(cells: "pd.Series[Any]", known: set[str]) -> "pd.Series
 
 
 def _reads_texts(source: Any) -> bool:
+    if is_a(source, "TextClassificationPipeline", library="transformers"):
+        return True
     first = (flattened(source) or [source])[0]
     return hasattr(source, "get_params") and not hasattr(first, "n_features_in_")
 

@@ -110,6 +110,8 @@ OTHER_LINEAR = {
 }
 # PyTorch modules, which are never trained again. CI must not pass without them.
 MODULES = {"convolution": "three", "LSTM": "price"} if find_spec("torch") or os.getenv("CI") else {}
+# A transformers pipeline, which reads only the table's text.
+PIPELINES = ["transformer"] if find_spec("transformers") or os.getenv("CI") else []
 
 
 class Case(NamedTuple):
@@ -131,6 +133,16 @@ def build_module(name):
     return Case(fitted, X, y, nbx.explainer(fitted, X, y, test=(X_test, test_targets[target])))
 
 
+def build_pipeline():
+    from tests.models.networks.pipelines import small
+
+    (X, targets), pipeline = table(), small(("no", "yes"), words=WORDS)
+    pipeline.model.double()
+    return Case(
+        pipeline, X[["note"]], targets["two"], nbx.explainer(pipeline, X.note, targets["two"])
+    )
+
+
 def build(name):
     (estimator, target), (X, targets) = (CASES | OTHER_LINEAR)[name], table()
     vectoriser = TfidfVectorizer() if "logistic" in name else None
@@ -141,4 +153,6 @@ def build(name):
 @cache
 def shared(name):
     """Built once, so that its folds are fitted once."""
+    if name in PIPELINES:
+        return build_pipeline()
     return build_module(name) if name in MODULES else build(name)

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 import nbx_widgets as nbx
 from nbx_widgets.analysis.attribution import Attribution
 from nbx_widgets.models.validation import validation_of
-from tests.models.families import CASES, MODULES, OTHER_LINEAR, build, shared, table
+from tests.models.families import CASES, MODULES, OTHER_LINEAR, PIPELINES, build, shared, table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -27,6 +27,10 @@ BUILT_IN = {
     "ridge for a number": {"target": "y", "model": "ridge"},
     "boosting for a number": {"target": "y"},
 }
+# For the checks that need no column but the text.
+WITH_PIPELINES = pytest.mark.parametrize(
+    "explainer", [*BUILT_IN, *CASES, *MODULES, *PIPELINES], indirect=True
+)
 ESTIMATES = "estimate", "nearest rows"
 
 
@@ -100,6 +104,25 @@ def test_explain_many_has_each_rows_own_parts(name):
         assert many.contributions.loc[row_id].tolist() == pytest.approx(parts.tolist(), abs=1e-9)
 
 
+@pytest.mark.parametrize("name", [*MODULES, *PIPELINES])
+def test_integrated_gradients_add_up_to_the_models_output(name):
+    import torch
+
+    fitted, _, _, explainer = shared(name)
+    if name in PIPELINES:
+        answers = fitted(NEW.note.tolist(), top_k=None, function_to_apply="none")
+        outputs = pd.DataFrame([{each["label"]: each["score"] for each in row} for row in answers])
+    else:
+        outputs = fitted[-1](torch.tensor(fitted[0].transform(NEW))).detach().numpy()
+        outputs = pd.DataFrame(outputs, columns=explainer.labels or None)
+    for at in range(4):
+        e, row = explainer.explain(NEW.iloc[at]), outputs.iloc[at]
+        expected = row[e.labels[0]] - row[e.labels[1]] if e.labels else row[0]
+        assert e.baseline + e.contributions.sum() == pytest.approx(expected, abs=1e-3)
+        assert not e.is_exact
+
+
+@WITH_PIPELINES
 def test_one_row_equals_many(explainer):
     many = explainer.predict(NEW)
     assert many.index.equals(NEW.index)
@@ -279,6 +302,7 @@ def test_importance_ranks_every_feature(explainer):
     assert {"town", "cash", "age"} & set(importance.index[:3])
 
 
+@WITH_PIPELINES
 def test_influence_says_what_it_is(explainer):
     influence = explainer.influence(NEW.iloc[0])
     assert set(influence.index) <= set(table()[0].index)

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.schema.cells import fold
+from nbx_widgets.data.schema.cells import as_array, fold
 from nbx_widgets.data.types import Floats, Label
 from nbx_widgets.errors import NbxError, listed, not_found
 from nbx_widgets.io.labels import label_cells
@@ -102,6 +102,10 @@ def _spec(width: int, fitted: Fitted) -> InputSpec:
 def _of_module(fitted: Fitted) -> ContributionModel:
     from nbx_widgets.models.networks import pytorch
 
+    X = fitted.X
+    with reading("X"):
+        if isinstance(X, list | tuple) and X and np.ndim(as_array(X[0])) > 1:
+            fitted = replace(fitted, X=np.array(list(map(as_array, X))))
     module, notes = fitted.final, pytorch.notes_on_mode(fitted.final)
     if pytorch.is_feed_forward(module, getattr(fitted.X, "ndim", 2)):
         network, reading_notes = pytorch.network_of(module)

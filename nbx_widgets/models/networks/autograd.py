@@ -30,7 +30,7 @@ def frozen_copy(module: Any) -> Any:
     # A module may keep results of its last run, which cannot be copied with their graph.
     kept = (value for part in module.modules() for value in vars(part).values())
     memo = {id(each): each.detach() for each in kept if torch.is_tensor(each) and not each.is_leaf}
-    with torch.inference_mode(False):
+    with torch.inference_mode(False), torch.no_grad():
         copy = deepcopy(module, memo).eval()
         for weights in copy.parameters():
             weights.requires_grad_(False)
@@ -106,22 +106,24 @@ class TensorPath:
     def _output(self, places: Tensor) -> Tensor:
         return by_label(self.forward(places), self.kind) @ tensor_for(self.module, self.mix)
 
-    def _batches(self, by_step: Floats) -> tuple[Tensor, ...]:
-        return torch.split(tensor_for(self.module, by_step), self.batch)
+    def _for_each_cell(self, places: Floats) -> Tensor:
+        return tensor_for(self.module, places)[:, None].repeat(1, self.cells)
 
     @torch.no_grad()
     def values(self, places: Floats) -> Floats:
-        batches = (each[:, None].repeat(1, self.cells) for each in self._batches(places))
+        batches = torch.split(self._for_each_cell(places), self.batch)
         return as_floats(torch.cat(list(map(self._output, batches))))
 
     def gradients(self, places: Floats, weights: Floats) -> Floats:
-        total = np.zeros(self.cells)
+        totals = np.zeros((len(places), self.cells))
+        pieces = np.arange(places.size) // places.shape[1]
         with differentiating():
-            for batch, shares in zip(self._batches(places), self._batches(weights), strict=True):
-                leaf = batch[:, None].repeat(1, self.cells).requires_grad_()
-                (gradient,) = torch.autograd.grad(self._output(leaf) @ shares, leaf)
-                total += as_floats(gradient).sum(axis=0)
-        return total
+            for first in range(0, places.size, self.batch):
+                steps = slice(first, first + self.batch)
+                leaf = self._for_each_cell(places.ravel()[steps]).requires_grad_()
+                (gradient,) = torch.autograd.grad(self._output(leaf).sum(), leaf)
+                np.add.at(totals, pieces[steps], as_floats(gradient) * weights.ravel()[steps, None])
+        return totals
 
 
 @contextmanager
@@ -212,8 +214,10 @@ def outputs_between(
     starts, ends = (each.flatten().repeat(count).long() for each in (start, row))
 
     def move(table: Any, arguments: tuple[Tensor, ...], vectors: Tensor) -> Tensor:
-        ids = arguments[0]
-        cells, is_cell = _origins(next(marked)[1], ids, size)
+        ids, marked_ids = arguments[0], next(marked)[1]
+        if marked_ids.shape != ids.shape:
+            raise NbxError("The module cuts padding off, so give its Embedding that padding_idx.")
+        cells, is_cell = _origins(marked_ids, ids, size)
         offsets = ids - ends[cells]
         start_ids = torch.where(starts[cells] == NO_PADDING, NO_PADDING, starts[cells] + offsets)
         at = torch.where(is_cell, places.flatten()[cells], 1)

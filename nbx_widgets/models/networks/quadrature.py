@@ -20,7 +20,7 @@ class Path(Protocol):
         """Return the output at each place."""
 
     def gradients(self, places: Floats, weights: Floats) -> Floats:
-        """Return the weighted sum, over the places, of the output's derivative by each cell."""
+        """Return pieces x cells: weighted sums of the output's derivative at pieces x places."""
 
 
 class Precision(NamedTuple):
@@ -35,36 +35,39 @@ class Integral(NamedTuple):
 
 def on_grid(path: Path, steps: int) -> Integral:
     """Integrate by the plain midpoint rule."""
-    parts = path.gradients((np.arange(steps) + 0.5) / steps, np.full(steps, 1 / steps))
+    places = (np.arange(steps)[None] + 0.5) / steps
+    (parts,) = path.gradients(places, np.full(places.shape, 1 / steps))
     return Integral(float(path.values(np.zeros(1))[0]), parts)
 
 
 def refined(path: Path, precision: Precision) -> Integral:
-    """Integrate by Gauss-Legendre in pieces, always halving the one that explains least.
+    """Integrate by Gauss-Legendre in pieces, halving those that explain least.
 
     Each piece must explain the output's change over it, so errors cannot cancel by luck.
     """
 
-    def over(start: float, end: float) -> Floats:
-        radius = (end - start) / 2
-        return path.gradients(start + radius * (_NODES + 1), radius * _WEIGHTS)
+    def over(starts: Floats, ends: Floats) -> Floats:
+        radii = (ends - starts)[:, None] / 2
+        return path.gradients(starts[:, None] + radii * (_NODES + 1), radii * _WEIGHTS)
 
     edges = np.linspace(0, 1, _FIRST_PIECES + 1)
-    values = path.values(edges)
-    pieces = list(map(over, edges[:-1], edges[1:]))
-    sums = [piece.sum() for piece in pieces]
-    for _ in range((precision.most_steps // len(_NODES) - _FIRST_PIECES) // 2):
+    values, pieces = path.values(edges), over(edges[:-1], edges[1:])
+    halvings_left = (precision.most_steps // len(_NODES) - _FIRST_PIECES) // 2
+    while halvings_left:
         changes = np.diff(values)
-        errors = np.abs(changes - sums)
+        errors = np.abs(changes - pieces.sum(axis=1))
         allowed = precision.tolerance * np.abs(changes).sum() + _ROUNDING * np.abs(values).max()
         if not errors.sum() > allowed:
             break
-        worst = int(errors.argmax())
-        start, end = edges[worst : worst + 2]
-        middle = (start + end) / 2
-        edges = np.insert(edges, worst + 1, middle)
-        values = np.insert(values, worst + 1, path.values(np.array([middle])))
-        halves = over(start, middle), over(middle, end)
-        pieces[worst : worst + 1] = halves
-        sums[worst : worst + 1] = [half.sum() for half in halves]
-    return Integral(float(values[0]), np.sum(pieces, axis=0))
+        # Several at once, as a small module takes no longer for many steps than for a few.
+        worst = np.sort(np.argsort(-errors)[:halvings_left])
+        worst = worst[errors[worst] >= errors.max() / 3]
+        halvings_left -= len(worst)
+        starts, ends = edges[worst], edges[worst + 1]
+        middles = (starts + ends) / 2
+        firsts, seconds = np.split(over(np.append(starts, middles), np.append(middles, ends)), 2)
+        pieces[worst] = firsts
+        pieces = np.insert(pieces, worst + 1, seconds, axis=0)
+        edges = np.insert(edges, worst + 1, middles)
+        values = np.insert(values, worst + 1, path.values(middles))
+    return Integral(float(values[0]), pieces.sum(axis=0))

@@ -5,6 +5,7 @@ the baseline. A word's part is the sum of its tokens'.
 """
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from copy import copy, deepcopy
@@ -34,7 +35,9 @@ if TYPE_CHECKING:
 _TOKENS_AT_ONCE = 1024
 _USUAL_WINDOW = 512
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese go by character
-_LETTERS = rf"[^\W{_UNSPACED}]+"
+# Accents and vowel signs belong to their word, though `re` takes them for no letters.
+_MARKS = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
+_LETTERS = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])+"
 _WORD = rf"[{_UNSPACED}]|{_LETTERS}(?:['’]{_LETTERS})*"
 
 
