@@ -100,6 +100,25 @@ def test_no_key_waits_for_the_model_and_its_arrival_moves_nothing():
     assert (screen.wait().text("labelling"), labels_of(screen), len(given)) == (shown, given, 25)
 
 
+def test_a_model_that_fails_costs_no_label():
+    def failing(_work):
+        future = Future()
+        future.set_exception(MemoryError("No room."))
+        return future
+
+    screen = unlabelled(failing)
+    for _ in range(3):
+        screen.enter("label-search", "it")
+    assert (len(labels_of(screen)), screen.failure.endswith("No room.")) == (3, True)
+
+
+def test_the_embedding_model_is_offered_for_texts_until_it_is_declined():
+    screen, table = unlabelled(), nbx.explainer(tickets()[["site", "age"]], new_label="team")
+    assert (screen.has("Use it"), paced(table).has("Use it")) == (True, False)
+    screen.press("No thanks")
+    assert not screen.has("Use it")
+
+
 def test_a_late_second_press_does_not_reach_the_next_row_and_undo_brings_rows_back():
     screen = unlabelled()
     given = label(screen, 5)

@@ -219,11 +219,12 @@ def _moved_on(state: State) -> State:
     progress, rows = _current(state), _still_open(state, state.choices.to_label)
     model, training, edit_count = progress.model, progress.training, progress.edit_count
     if training and training.done():
-        try:
+        if error := training.exception():  # which must not cost the key its label
+            text = f"The model could not learn your latest labels. {for_screen(str(error))}"
+            state = replace(state, message=Message(text))
+        else:
             model, chosen = training.result()
             rows = _still_open(state, [*rows, *chosen])
-        except NbxError as error:
-            state = replace(state, message=Message(for_screen(error)))
         training = None
     # The first labels each change much.
     has_news = abs(len(state.work) - edit_count) > min(len(state.data) // _BATCH, _BATCH - 1)

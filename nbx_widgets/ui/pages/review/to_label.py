@@ -122,7 +122,7 @@ def _evidence(state: State, row: int, model: Model) -> Node:
         return el(".evidence", el("p", "Suggestions follow once a model has learnt two labels."))
     favourite, words, similar = labelling.evidence(model, row)
     why = (
-        el("p", "Speaks for ", el("b", str(favourite))),
+        el("p", "Speaks for ", el("b", breakable(str(favourite)))),
         el(".chips.words", (el("span.chip", word) for word in words)),
     )
     lines = [
