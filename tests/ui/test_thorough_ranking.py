@@ -32,10 +32,10 @@ def test_it_follows_edits_and_leaves_the_rows_in_sight_where_they_are():
     screen = searched()
     before = thoroughly(screen)
     screen.press("Accept")
-    assert "Ranking again" in screen.text("queue")
+    assert "Updating" in screen.text("queue")
     in_sight = screen.texts("row-id")
     assert screen.wait().texts("row-id") == in_sight == before[1:13]
-    assert "Ranking again" not in screen.text("queue")
+    assert "Updating" not in screen.text("queue")
     later = [row for row in thoroughly(screen) if row not in before[:13]]
     screen.press("Next")
     assert screen.texts("row-id") == later[:12] != before[13:25]
@@ -44,11 +44,11 @@ def test_it_follows_edits_and_leaves_the_rows_in_sight_where_they_are():
 def test_a_slow_search_is_only_run_again_when_asked(monkeypatch):
     monkeypatch.setattr(suspects, "_QUICK_WORK", 0)
     screen = searched()
-    assert not screen.has("Rank again with your edits")
+    assert not screen.has("Rank again")
     screen.press("Accept")
-    screen.wait().press("Rank again with your edits")
-    assert "Ranking again" in screen.text("queue")
-    assert not screen.wait().has("Rank again with your edits")
+    screen.wait().press("Rank again")
+    assert "Updating" in screen.text("queue")
+    assert not screen.wait().has("Rank again")
 
 
 def test_it_comes_back_after_a_reload():

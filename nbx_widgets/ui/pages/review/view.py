@@ -130,9 +130,9 @@ def _thoroughness(state: State) -> Child:
         return None
     status = None
     if left:
-        status = el("span.muted", "Ranking again…", role="status")
+        status = el("span.muted", "Updating…", role="status")
     elif thorough.is_outdated(state):
-        status = link("Rank again with your edits", Do(thorough.start), key="rank again")
+        status = link("Rank again", Do(thorough.start), key="rank again")
     hint = "Train several kinds of model and ask them all. It takes longer, and mostly finds more."
     return status, switch("Thorough ranking", Do(actions.switch_thorough, not is_on), is_on, hint)
 
