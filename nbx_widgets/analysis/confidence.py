@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from nbx_widgets.analysis.familiarity import CellsOf, is_unfamiliar
 from nbx_widgets.caching import weak_cache
+from nbx_widgets.data.columns import numbers_in
 from nbx_widgets.data.twins import has_training_twin
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.io.new_rows import NewRows
@@ -44,15 +46,19 @@ def unseen_test_rows(model: Model) -> Predictions:
 
 def track_record(model: Model) -> Predictions:
     """Return the held-out predictions or, if there are none, those of labelled test rows."""
-    if len(held_out(model)) or model.test is None or model.test.labels is None:
+    if model.test is None or model.test.labels is None:
         return held_out(model)
-    return unseen_test_rows(model)
+    # A pretrained model may have been tuned on the data's rows, so test rows come first.
+    if validation_of(model).obstacle or not len(held_out(model)):
+        return unseen_test_rows(model)
+    return held_out(model)
 
 
 def predict_new(model: Model, rows: NewRows) -> Predictions:
     return model.predict(rows.as_table(model.data), np.arange(len(rows)), rows.inputs(model.data))
 
 
+@weak_cache
 def predict_training_rows(model: Model) -> Predictions:
     """Return the model's own answers for the rows that it may have learnt from."""
     rows = model.data.training_positions
@@ -89,7 +95,10 @@ class _Curve(NamedTuple):
         rows[-1] += 1
         fit = isotonic_regression(right / rows, weights=rows)
         ends = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)
-        return cls(distinct[ends], fit.x[ends])
+        points, chances = distinct[ends], fit.x[ends]
+        if points[0] > 0:  # no row was less sure, and with no lead at all it is a toss-up
+            points, chances = np.append(0, points), np.append(min(chances[0], 0.5), chances)
+        return cls(points, chances)
 
     def at(self, leads: Floats) -> Floats:
         chances: Floats = np.interp(leads, self.leads, self.chances)
@@ -163,14 +172,22 @@ def confidence(
     leads: Floats,
     inputs: Sparse,
     numbers_of: Callable[[int], Floats | float],
+    cells_of: CellsOf | None = None,
 ) -> Floats:
-    """Return each row's confidence, or NaN. `numbers_of` gives the rows' numbers for a feature."""
+    """Return each row's confidence, or NaN for a row that is unlike the training rows.
+
+    Args:
+        numbers_of: Gives the rows' numbers for a feature.
+        cells_of: Gives their cells in a column of tokens.
+    """
     calibration = calibration_of(model.whole) if model.labels else None
     if calibration is None:
         return np.full(len(leads), np.nan)
     is_like = model.data.featurizer.reads_something(inputs)
     if not is_like.all() and _has_many_blank_rows(model.whole):
         is_like = np.ones_like(is_like)
+    if cells_of is not None:
+        is_like = is_like & ~is_unfamiliar(model.data, inputs, cells_of)
     for feature in measured(model):
         is_like = is_like & ~is_beyond(model, feature, numbers_of(feature))
     return np.where(is_like, calibration.at(predicted, leads), np.nan)
@@ -180,6 +197,11 @@ def measured(model: Model) -> list[int]:
     """List the features that are numbers. A date is not one: new rows are always later."""
     features, columns = model.features, model.data.featurizer.columns
     return [at for at in features.valued.tolist() if columns[features.columns[at]].kind == "number"]
+
+
+def numbers_of(model: Model, rows: NewRows, feature: int) -> Floats:
+    name = model.features.columns[feature]
+    return numbers_in(model.data.featurizer.columns[name], rows.frame[name])
 
 
 def is_beyond(model: Model, feature: int, numbers: Floats | float) -> Bools:

@@ -99,7 +99,12 @@ def _pool(model: Model) -> _Pool:
     inputs = model.inputs[sample]
     predictions = model.predict(data, sample, inputs)
     confidences = confidence(
-        model, predictions.predicted, predictions.lead, inputs, lambda at: data.values[at][sample]
+        model,
+        predictions.predicted,
+        predictions.lead,
+        inputs,
+        lambda at: data.values[at][sample],
+        lambda name: data.rows_as_written(sample)[name].tolist(),
     )
     predictions = replace(predictions, confidence=confidences)
     return _Pool(len(rows), predictions, _chances(model, predictions))

@@ -1,6 +1,6 @@
 """How good a model is on rows that it never saw, and what a cut-off or a threshold would do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from nbx_widgets.analysis.confidence import (
     predict_training_rows,
     track_record,
 )
+from nbx_widgets.analysis.expected import expected, has_rows_to_expect
 from nbx_widgets.analysis.predictions import needs_person
 from nbx_widgets.data.types import Bools, Floats, Ints
 from nbx_widgets.errors import NbxError, counted
@@ -30,6 +31,8 @@ class LabelPerformance:
     by_label: pd.DataFrame  # rows, precision, recall
     confusions: pd.DataFrame  # label, predicted, rows; the commonest first
     auc: float | None  # of two labels, if the rows have both
+    expected_accuracy: float | None = None  # an estimate for the rows without a label, if any
+    expected_range: tuple[float, float] | None = None
 
     @property
     def in_brief(self) -> str:
@@ -37,6 +40,8 @@ class LabelPerformance:
 
     def __repr__(self) -> str:
         shares = f"accuracy {self.accuracy:.3f}, baseline {self.baseline:.3f}"
+        if self.expected_accuracy is not None:
+            shares += f"; about {self.expected_accuracy:.2f} on the rows without a label"
         return f"<Performance on {self.rows:,} rows: {shares}>"
 
 
@@ -46,6 +51,7 @@ class NumberPerformance:
     error: float  # mean absolute
     r2: float  # NaN if the true numbers are all equal
     baseline: float  # the error of always answering the training rows' mean
+    expected_accuracy = expected_range = None  # only labels have these
 
     @property
     def in_brief(self) -> str:
@@ -54,6 +60,35 @@ class NumberPerformance:
     def __repr__(self) -> str:
         errors = f"error {self.error:.4g}, baseline {self.baseline:.4g}"
         return f"<Performance on {self.rows:,} rows: {errors}, R² {self.r2:.3f}>"
+
+
+def share(part: int, whole: int) -> str:
+    """Spell a counted share, which reads 100% or 0% only when it is exactly that."""
+    rounded = round(100 * part / whole) if whole else 0
+    if rounded == 100 and part < whole:
+        return ">99%"
+    return "<1%" if rounded == 0 and part else f"{rounded}%"
+
+
+def error_text(error: float) -> str:
+    return f"{error:,.0f}" if abs(error) >= 100 else f"{error:.3g}"
+
+
+def score_text(model: Model, record: Predictions) -> str:
+    """Say what the model does, as in "gets 74% right"."""
+    if model.labels:
+        return f"gets {share(*record.score)} right"
+    return f"is off by {error_text(number_performance(model, record).error)} on average"
+
+
+def trivial_text(model: Model, record: Predictions) -> str:
+    """Say how the trivial answer does on the same rows."""
+    if not model.labels:
+        error = error_text(number_performance(model, record).baseline)
+        return f"always answering the average is off by {error}"
+    counts = np.bincount(record.given.astype(np.intp), minlength=len(record.labels))
+    code = int((model.data.sizes if model.data.sizes.any() else counts).argmax())
+    return f"always answering “{record.labels[code]}” gets {share(counts[code], len(record))}"
 
 
 def on_unseen_rows(model: Model) -> Predictions:
@@ -97,6 +132,20 @@ def evaluate(model: Model, test: NewRows) -> pd.DataFrame:
 
 def performance(model: Model, results: Predictions) -> LabelPerformance | NumberPerformance:
     return (label_performance if model.labels else number_performance)(model, results)
+
+
+def is_mostly_unlabelled(model: Model) -> bool:
+    """Tell whether the rows that matter are those without a label."""
+    return has_rows_to_expect(model) and len(model.data.unlabelled_positions) > len(model.data) > 0
+
+
+def overall_performance(model: Model) -> LabelPerformance | NumberPerformance:
+    """Score the model on its track record, and estimate its score on the rows without a label."""
+    score = performance(model, on_unseen_rows(model))
+    if isinstance(score, NumberPerformance) or (estimate := expected(model)) is None:
+        return score
+    span = estimate.low, estimate.high
+    return replace(score, expected_accuracy=estimate.accuracy, expected_range=span)
 
 
 def auc(results: Predictions) -> float | None:

@@ -1,6 +1,7 @@
 """A model's predictions for its training rows, its test rows or new ones, with confidences."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ from nbx_widgets.analysis.confidence import (
     confidence,
     held_out,
     is_unseen_test_row,
+    numbers_of,
     predict_new,
     predict_training_rows,
 )
 from nbx_widgets.analysis.importance import reasons
+from nbx_widgets.analysis.new_kinds import new_kinds
 from nbx_widgets.data.arrays import blocks, by_feature
-from nbx_widgets.data.columns import numbers_in
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.model import Model
@@ -27,7 +29,7 @@ from nbx_widgets.models.validation import validation_of
 def for_training_rows(model: Model) -> Predictions:
     """Predict them held out or, where that cannot be, by the model itself with no confidence."""
     predictions = held_out(model)
-    if validation_of(model).obstacle:
+    if validation_of(model).obstacle and not len(predictions):
         return predict_training_rows(model)
     if (calibration := calibration_of(model)) is None:
         return predictions
@@ -47,12 +49,16 @@ def for_new_rows(model: Model, rows: NewRows, *, wait: bool = True) -> Predictio
     if not wait and validation_of(model).steps_left:
         return predictions
 
-    def numbers_of(feature: int) -> Floats:
-        name = model.features.columns[feature]
-        return numbers_in(model.data.featurizer.columns[name], rows.frame[name])
-
-    inputs = rows.inputs(model.data)
-    chances = confidence(model, predictions.predicted, predictions.lead, inputs, numbers_of)
+    chances = confidence(
+        model,
+        predictions.predicted,
+        predictions.lead,
+        rows.inputs(model.data),
+        partial(numbers_of, model, rows),
+        lambda name: rows.frame[name].tolist(),
+    )
+    for kind in new_kinds(model.data, rows) if model.labels else ():
+        chances[kind.rows] = np.nan
     return replace(predictions, confidence=chances)
 
 
@@ -89,6 +95,7 @@ def as_frame(
         }
     if with_reasons:
         model = model.with_words_of(inputs)
+        inputs = rows.inputs(model.data)
         features = [
             reasons(model, inputs[block], pairs[block], only_for=only_for and bool(model.labels))
             for block in blocks(len(rows), model.capabilities.row_width)

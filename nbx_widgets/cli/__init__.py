@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal can show every label
     try:
-        nbx.main(arguments, prog_name="nbx", standalone_mode=False)
+        status = nbx.main(arguments, prog_name="nbx", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2
@@ -26,4 +26,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except click.Abort:
         return 130
-    return 0
+    return status or 0

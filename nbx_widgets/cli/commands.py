@@ -14,6 +14,7 @@ from rich.text import Text
 
 from nbx_widgets import api
 from nbx_widgets.analysis import predictions
+from nbx_widgets.analysis.checks.checkup import findings, merged
 from nbx_widgets.analysis.suspects import ranking_of
 from nbx_widgets.analysis.suspects import suspects as ranked
 from nbx_widgets.cli.options import (
@@ -26,13 +27,15 @@ from nbx_widgets.cli.options import (
 from nbx_widgets.cli.output import write
 from nbx_widgets.errors import NbxError, listed
 from nbx_widgets.io import copies
-from nbx_widgets.io.new_rows import read_new_rows
+from nbx_widgets.io.new_rows import NewRows, read_new_rows
 from nbx_widgets.models.validation import validation_of
 from nbx_widgets.public.explainer import Explainer
 from nbx_widgets.public.explanations import PublicExplanation, explanation_type
+from nbx_widgets.views.assessment import NOT_ON_RECORD, group_text
 from nbx_widgets.views.report import predictions as predictions_export
 from nbx_widgets.views.report import suspects as suspects_export
 from nbx_widgets.views.report import terminal
+from nbx_widgets.views.report.findings import CheckReport
 from nbx_widgets.views.summary import threshold_note
 from nbx_widgets.views.verdict import verdict
 from nbx_widgets.work.restoring import open_work
@@ -160,7 +163,9 @@ def suspects(
     check_output(output, arguments)
     explainer = _explainer(arguments)
     model = explainer.model
-    if validation_of(model).obstacle and not thorough:
+    if model.data.awaits_labels:
+        raise NbxError(model.data.why_no_rows)
+    if not (validation_of(model).can_score or thorough):
         raise NbxError("Suspect labels need a model that can hold rows out. Try --thorough.")
     ranking = ranking_of(model, thorough=thorough).without(model.data, explainer.decided)
     if form == "text":
@@ -221,6 +226,48 @@ def predict(
     if failure := validation_of(model).failure:
         _note(f"No confidence is known. {failure}")
     _note(*model.data.notes, *(f"Queries: {note}" for note in (*rows.notes, *rows.warnings)))
+    if not model.data.why_not_editable:
+        found = [each for each in findings(model, rows) if each.key not in explainer.dismissed]
+        if any(finding.kind == "drift" for finding in found):
+            _note(NOT_ON_RECORD)
+        _note(*map(group_text, merged(found)))
+
+
+@nbx.command()
+@data_options
+@click.option("--test", metavar="FILE", help="Labelled rows to score it on, and to check.")
+@click.option("--format", "form", type=click.Choice(["text", "json", "html"]), default="text")
+@_work_option
+@_output_option
+def check(file: Path | None, form: str, output: Path | None, **options: Any) -> None:
+    """Say what is wrong with a model, its data, and the rows of --test and --queries.
+
+    The exit status is 1 after a leak, no skill or drift, unless --work has marked it as fine.
+    """
+    if file is None and options["demo"] is None:
+        raise NbxError("Give a FILE, or try --demo proteins.")
+    given = {name: options.pop(name) for name in ("test", "queries")}
+    files = {name: absolute(path) for name, path in given.items() if path}
+    arguments = arguments_from(file, options)
+    for inputs in arguments, *({"source": path} for path in files.values()):
+        check_output(output, inputs)
+    explainer = _explainer(arguments | ({"test": files["test"]} if "test" in files else {}))
+    model, new_rows, notes = explainer.model, dict[str, NewRows](), list[str]()
+    model.data.need_rows()
+    if model.test is not None:
+        new_rows["test"] = model.test
+        notes += *model.test.notes, *model.test.warnings
+    if "queries" in files:
+        new_rows["queries"] = rows = read_new_rows(files["queries"], model.data)
+        notes += (f"Queries: {note}" for note in (*rows.notes, *rows.warnings))
+    report = CheckReport(model, explainer.cut_off, explainer.dismissed, new_rows)
+    if form == "text":
+        write(_rendered(report.as_text(), output), output, is_styled=True)
+    else:
+        write(report.to_json() if form == "json" else report.to_html(), output, is_styled=False)
+    _note(*model.data.notes, *notes)
+    if not report.has_passed:
+        raise click.exceptions.Exit(1)
 
 
 def _explainer(arguments: dict[str, Any]) -> Explainer:

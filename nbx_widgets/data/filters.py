@@ -3,12 +3,13 @@
 import operator
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.data.columns import notation_of, numbers_in
+from nbx_widgets.data.columns import holds_tokens, notation_of, numbers_in
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.schema.cells import MISSING, cell_text, fold, value_key
 from nbx_widgets.data.schema.notation import read_cell
@@ -26,8 +27,11 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _SIGN = re.compile(f"({'|'.join(_COMPARISONS)})")
 # Only before another condition, as a value such as "transport and metabolism" has its own "and".
-_AND = re.compile(r"(?:\sand|[,;&])\s(?=(?:(?!\sand\s|[,;&]\s).)*[=<>≠≥≤])", re.IGNORECASE)
+_AND = re.compile(
+    r"(?:\sand|[,;&])\s(?=(?:(?!\sand\s|[,;&]\s).)*(?:[=<>≠≥≤]|\shas\s))", re.IGNORECASE
+)
 _LONGEST = 500
+_QUOTES = "\"'“”"
 
 
 class Condition(NamedTuple):
@@ -45,14 +49,22 @@ def parse(data: Dataset, text: str) -> Filter:
     conditions, words = [], []
     columns = {fold(name): name for name in data.column_names}
     for clause in _AND.split(text[:_LONGEST]):
-        name, *rest = (part.strip().strip("\"'“”") for part in _SIGN.split(clause, maxsplit=1))
-        if not rest or not name:
+        name, *rest = (part.strip().strip(_QUOTES) for part in _SIGN.split(clause, maxsplit=1))
+        column, has, token = clause.partition(" has ")
+        if has and _has_tokens(data, columns.get(fold(column))):
+            conditions.append(Condition(columns[fold(column)], "has", token.strip().strip(_QUOTES)))
+        elif not rest or not name:
             words.append(clause)
         elif fold(name) not in columns:
             raise not_found("column", name, data.column_names)
         elif rest[1]:  # without a value it is still being typed
             conditions.append(Condition(columns[fold(name)], *rest))
     return Filter(conditions, " ".join(words).strip())
+
+
+def _has_tokens(data: Dataset, name: str | None) -> bool:
+    column = data.featurizer.columns.get(name or "")
+    return column is not None and holds_tokens(column.kind)
 
 
 def filtered(data: Dataset, rows: Ints, text: str, *, whole_words: bool = False) -> Ints:
@@ -103,14 +115,22 @@ def sort_keys(data: Dataset, column: str) -> Floats:
 
 def _meets(data: Dataset, condition: Condition) -> Bools:
     column, sign, value = condition
+    if sign == "has" and column not in data.frame and not data.edit_obstacle:
+        data = replace(data, frame=data.rows_as_written(np.arange(len(data.codes))))  # a matrix
     if column not in data.frame:
         raise NbxError("These rows are not in memory, so search them by their words alone.")
+    if sign == "has":
+        reader = data.featurizer.columns[column]
+        key = reader.key(value)
+        return np.array([key in reader.amounts(cell) for cell in data.frame[column]], dtype=bool)
     compare, numbers = _COMPARISONS[sign], _numbers(data, column)
     is_equality = compare in (operator.eq, operator.ne)
     if numbers is not None and value != MISSING:
         notation = notation_of(data.featurizer.columns.get(column)) or NumberNotation()
         meets: Bools = compare(numbers, read_cell(notation, value, column))
         return meets
+    if numbers is not None and is_equality:
+        return np.asarray(compare(np.isnan(numbers), True))
     if not is_equality:
         raise NbxError(f"{column!r} holds no numbers, so compare it with = or !=.")
     codes, texts = pd.factorize(data.frame[column].map(cell_text))

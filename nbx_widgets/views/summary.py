@@ -3,12 +3,13 @@
 import numpy as np
 
 from nbx_widgets.analysis.confidence import held_out, unseen_test_rows
-from nbx_widgets.analysis.performance import number_performance
+from nbx_widgets.analysis.performance import error_text as error_text
+from nbx_widgets.analysis.performance import is_mostly_unlabelled, number_performance
 from nbx_widgets.errors import counted
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.validation import validation_of
-from nbx_widgets.views.wording import number_text, share
+from nbx_widgets.views.wording import share
 
 _FOLDS = "a copy of the model that was trained without that row's fifth of the data"
 _COUNTS = "the model as it would be without that row and its twins"
@@ -31,10 +32,6 @@ def data_summary(model: Model) -> str:
     return " · ".join([rows, *labels, counted(len(model.features), "feature")])
 
 
-def error_text(error: float) -> str:
-    return f"{error:,.0f}" if abs(error) >= 100 else number_text(error, 3)
-
-
 def source(model: Model) -> str:
     """Give the data's name and size and, if it is known by now, the model's score."""
     model, scores = model.whole, []
@@ -42,7 +39,9 @@ def source(model: Model) -> str:
         if len(record := unseen_test_rows(model)):
             scores = [f"{_score(model, record)} on {counted(len(record), 'test row')}"]
     elif not validation_of(model).steps_left and len(held_out(model)):
-        scores = [f"{_score(model, held_out(model))} when held out"]
+        rows = "when held out" if held_out(model).by == "holding out" else "on these rows"
+        rows = "on the rows with a label" if is_mostly_unlabelled(model) else rows
+        scores = [f"{_score(model, held_out(model))} {rows}"]
     return " · ".join([model.data.name, data_summary(model), *scores])
 
 

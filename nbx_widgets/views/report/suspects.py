@@ -11,7 +11,7 @@ from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 
-from nbx_widgets.analysis.suspects import Suspects, suspects
+from nbx_widgets.analysis.suspects import Suspects, suspects, weighs_mix_ups
 from nbx_widgets.data.formula_escape import escape_formula
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.models.model import Model
@@ -48,6 +48,11 @@ def _meaning(model: Model, is_thorough: bool) -> str:
         return "The score is how far the held-out prediction is from the row's number."
     if is_thorough:
         return "The score is how surprising the row's label is to several models, in bits."
+    if weighs_mix_ups(model):
+        return (
+            "The score is how surprising the row's label is, in bits. "
+            "Below 0, the model agrees with the row's label."
+        )
     unit = "points" if model.scale.unit == "score" else model.scale.unit
     scaled = ", scaled for the row's length" if model.capabilities.has_counts else ""
     return (

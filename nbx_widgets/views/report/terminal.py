@@ -11,7 +11,7 @@ from rich.text import Text
 from nbx_widgets.analysis.explanation import Explanation
 from nbx_widgets.errors import counted
 from nbx_widgets.views import attribution
-from nbx_widgets.views.attribution import HEAD_START, RULED_OUT, axis_of, outcome, outcome_heading
+from nbx_widgets.views.attribution import RULED_OUT, axis_of, base_name, outcome, outcome_heading
 from nbx_widgets.views.graph import Graph
 from nbx_widgets.views.picture import Picture
 from nbx_widgets.views.summary import source
@@ -71,7 +71,7 @@ def _bars(graph: Graph) -> Table:
     explanation, axis = graph.explanation, axis_of(graph.attribution)
     parts = {f"[{key.number}]": part for key, part in zip(graph.keys, graph.focus, strict=True)}
     if graph.attribution.base_kind != "none":
-        parts[HEAD_START] = graph.prior
+        parts[base_name(graph.attribution)] = graph.prior
     parts[REST] = graph.residual
     table = _table(f"Label; evidence in {axis.unit}", outcome_heading(explanation), *parts)
     digits = 1 if axis.unit == "bits" else axis.digits

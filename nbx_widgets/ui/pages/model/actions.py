@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -10,8 +11,10 @@ import pandas as pd
 
 from nbx_widgets.analysis.comparison import Comparison, compared, is_quick
 from nbx_widgets.analysis.confidence import track_record
+from nbx_widgets.analysis.expected import curve_step, curve_steps_left
 from nbx_widgets.analysis.importance import affordable, effects, importance, top_slots
 from nbx_widgets.analysis.performance import (
+    is_mostly_unlabelled,
     is_rare,
     number_performance,
     rarer_label,
@@ -25,7 +28,7 @@ from nbx_widgets.models.built_in.choices import built_in, choice_of, choices_for
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.validation import FOLDS, edited, validation_of
 from nbx_widgets.public.estimator import Estimator, pipeline_file
-from nbx_widgets.ui.state import edits, lists
+from nbx_widgets.ui.state import edits, lists, navigation
 from nbx_widgets.ui.state.state import Job, Lookup, PageState, RowList, Source, State, remembered
 from nbx_widgets.views.plots import evenly
 
@@ -41,6 +44,7 @@ class RunningComparison(NamedTuple):
     frame: pd.DataFrame
     edits: tuple[Edit, ...]
     threshold: float | None
+    names: Sequence[str]
     comparison: Comparison
 
 
@@ -54,6 +58,7 @@ class ModelState(PageState):
     reliance_label: Label | None = None
     effect_of: str | None = None  # a feature
     is_effect_closed: bool = False
+    slices_shown: int = 0  # goes up when a click has filled in the filter
     shows_comparison: bool = False
     comparison: RunningComparison | None = None
 
@@ -98,9 +103,7 @@ class Scope(NamedTuple):
 def _sources(state: State) -> list[Source]:
     """List the rows to score. Training rows would flatter a model that cannot be retrained."""
     model, sources = state.model, list[Source]()
-    if lists.has_training_record(model) and (
-        has_no_copy(state) or not validation_of(model).obstacle
-    ):
+    if lists.has_training_record(model) and (has_no_copy(state) or validation_of(model).can_score):
         sources.append("training")
     return [*sources, "test"] if lists.has_test(state) else sources
 
@@ -121,6 +124,11 @@ def slice_problem(state: State) -> str | None:
 
 def where(state: State) -> str:
     return "" if slice_problem(state) else state.search("slice")
+
+
+def see_slice(state: State, where: str) -> State:
+    state = navigation.search(choose_source(state, "training"), "slice", where)
+    return state.updating(ModelState, slices_shown=state.of(ModelState).slices_shown + 1)
 
 
 def scopes(state: State) -> list[Scope]:
@@ -167,6 +175,19 @@ def trivial_answer(state: State, scope: Scope) -> TrivialAnswer:
     gets = int(counts[code])
     is_level = right < total and round(100 * gets / total) == round(100 * right / total)
     return TrivialAnswer(record.labels[code], gets, gets >= right, is_level)
+
+
+def _curve_steps_left(state: State) -> int:
+    is_shown = state.view.page == "model" and not (state.view.drawer or state.view.listed)
+    return curve_steps_left(state.model) if is_shown and is_mostly_unlabelled(state.model) else 0
+
+
+def _curve_step(state: State) -> State:
+    curve_step(state.model, state.choices.learnt)
+    return state
+
+
+TRACING = Job("Scoring earlier labels", _curve_steps_left, _curve_step)
 
 
 # The cut-off and the threshold
@@ -223,8 +244,9 @@ def reliance_choices(state: State) -> list[Label | None]:
     """List the labels to rely for. None stands for all together, which takes rows."""
     model = state.model
     by_label = model.capabilities.is_additive and (model.data.has_rows or not model.features.values)
+    by_rows = len(model.data.typical_positions) and not model.capabilities.has_costly_parts
     return [
-        *([None] if len(model.data.typical_positions) else []),
+        *([None] if by_rows else []),
         *(model.labels if by_label else ()),
     ]
 
@@ -307,6 +329,10 @@ def model_choices(state: State) -> tuple[str, ...]:
     return names if len(names) > 1 else ()
 
 
+def show_comparison(state: State) -> State:
+    return state.updating(ModelState, shows_comparison=True)
+
+
 def toggle_comparison(state: State) -> State:
     return state.updating(ModelState, shows_comparison=not state.of(ModelState).shows_comparison)
 
@@ -319,7 +345,8 @@ def current_comparison(state: State) -> Comparison | None:
     is_current = (
         running.edits == state.choices.learnt and running.threshold == state.model.threshold
     )
-    return running.comparison if is_current else None
+    # A download may have brought another model since.
+    return running.comparison if is_current and running.names == compared(state.data) else None
 
 
 def _comparison_steps_left(state: State) -> int:
@@ -340,7 +367,8 @@ def _comparison_step(state: State) -> State:
     base, learnt = state.choices.base, state.choices.learnt
     if (comparison := current_comparison(state)) is None:
         comparison = Comparison(base, state.model, learnt)
-        running = RunningComparison(base.data.frame, learnt, state.model.threshold, comparison)
+        rules = state.model.threshold, compared(state.data)
+        running = RunningComparison(base.data.frame, learnt, *rules, comparison)
         state = state.updating(ModelState, comparison=running)
     if comparison.left:
         comparison.step()

@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from nbx_widgets.analysis.expected import Expected, expected
 from nbx_widgets.analysis.performance import (
     Band,
     calibration_bands,
     detection,
     error_bands,
     handled,
+    is_mostly_unlabelled,
     is_rare,
     label_performance,
     rarer_label,
@@ -33,6 +35,7 @@ from nbx_widgets.ui.pages.model.actions import ModelState, Scope
 from nbx_widgets.ui.state import edits, navigation
 from nbx_widgets.ui.state.state import Lookup, RowList, State
 from nbx_widgets.views import palette, plots
+from nbx_widgets.views.assessment import estimate_text, estimated, expected_cut_off_plot
 from nbx_widgets.views.attribution import digits_for
 from nbx_widgets.views.chart import padded, round_ticks, tick_text
 from nbx_widgets.views.plots import confusion
@@ -241,6 +244,13 @@ def _cut_off(state: State, scope: Scope) -> Child:
     record, cut_off = scope.record, actions.tried_cut_off(state)
     if np.isnan(record.confidence).all():
         return empty(_TOO_FEW)
+    slide = Do(actions.try_cut_off)
+    setting = _setting("cut-off", cut_off, state.cut_off, slide, actions.set_cut_off)
+    rule = "Below ", el("b", f"{cut_off:.0%}"), " sure, send to a person: "
+    if scope.source == "training" and not scope.where.strip() and is_mostly_unlabelled(state.model):
+        kept = expected(state.model, cut_off)
+        picture = plot(expected_cut_off_plot(state.model, kept))
+        return el("p.outcome", rule, _expected_outcome(state, kept)), setting, picture
     right, total = handled(record, cut_off).score
     sure = scope.rows(f"At least {cut_off:.0%} sure", band=("confidence", cut_off, np.inf))
     unsure = scope.rows(f"Less than {cut_off:.0%} sure", band=("confidence", -1, cut_off))
@@ -252,17 +262,22 @@ def _cut_off(state: State, scope: Scope) -> Child:
         link(counted(len(record) - total, "row"), Do(navigation.open_list, unsure), key="sent"),
     ]
     return (
-        el(
-            "p.outcome",
-            "Below ",
-            el("b", f"{cut_off:.0%}"),
-            " sure, send to a person: ",
-            outcome,
-            ".",
-        ),
+        el("p.outcome", rule, outcome, "."),
         _beside_trivial(scope, cut_off),
-        _setting("cut-off", cut_off, state.cut_off, Do(actions.try_cut_off), actions.set_cut_off),
+        setting,
         plot(plots.cut_off_plot(record, cut_off)),
+    )
+
+
+def _expected_outcome(state: State, kept: Expected | None) -> Child:
+    rows = f"the {counted(len(state.model.data.unlabelled_positions), 'row')} without a label"
+    if kept is None:
+        return f"a person gets all {rows}."
+    return (
+        el("b", estimated(kept.share)),
+        f" of {rows} are handled, and about ",
+        el("b", estimated(kept.accuracy)),
+        f" of those should be right ({estimate_text(kept)}).",
     )
 
 
@@ -407,9 +422,10 @@ def _rows_of(state: State, lookup: Lookup) -> Do:
 def _line(state: State, lookup: Lookup, size: float, top: float) -> Node:
     model, (feature, value, _) = state.model, lookup
     name: Child = feature if value is None else f"{feature} = {value}"
-    if not model.features.is_token[model.features.position(feature)] and len(model.data.frame):
+    is_token = model.features.is_token[model.features.position(feature)]
+    if not is_token and len(model.data.frame) and not model.data.edit_obstacle:
         name = link(name, Do(actions.show_effect, feature), title=f"See what {feature} does")
-    elif model.data.has_rows:
+    elif model.data.has_rows and (is_token or value is not None):
         name = link(name, _rows_of(state, lookup), title=f"See the rows with “{feature}”")
     hint = f"Take “{feature}” out of the model, as for a leak or boilerplate"
     ignore = link(

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from nbx_widgets.analysis.comparison import Comparison, compared
+from nbx_widgets.analysis.expected import expected, learning_curve
 from nbx_widgets.analysis.performance import (
     auc,
     detection,
+    is_mostly_unlabelled,
     is_rare,
     number_performance,
     rarer_label,
@@ -45,13 +47,15 @@ from nbx_widgets.ui.pages.model.cards import (
     weakest_labels,
     when_to_trust,
 )
-from nbx_widgets.ui.state import lists, navigation
+from nbx_widgets.ui.pages.model.verdict import verdict_card
+from nbx_widgets.ui.state import findings, lists, navigation
 from nbx_widgets.ui.state.state import State
+from nbx_widgets.views.assessment import estimate_text, estimated
 from nbx_widgets.views.report.markup import static_page
 from nbx_widgets.views.summary import data_summary, error_text, held_out_hint, threshold_note
 from nbx_widgets.views.wording import capitalised, share, slice_text
 
-JOBS = [actions.COMPARING]
+JOBS = [findings.CHECKING, actions.TRACING, actions.COMPARING]
 
 _NO_MATCH = "No row matches. Type a whole word, or a column, a sign such as = or >, and a value."
 _NO_ROWS = "There are no labelled rows to score it on."
@@ -60,6 +64,7 @@ _ALL_SEEN = "No test score: every test row is a training row."
 _FEW = 50
 _ENOUGH_FOUND = 0.7
 _FLATTERED = "Edits can flatter this score. The Review page judges them fairly."
+_CHOSEN = "These are the rows with a label, which may be harder than the rest."
 _ABOUT = {
     "naive-bayes": "Counts which words and values go with each label. Follows edits at once.",
     "multinomial": "Counts too, but only what a text holds. Suits short texts.",
@@ -80,17 +85,24 @@ def render(state: State, *, in_full: bool = False) -> Node:
     elif scope and len(scope.record):
         cards += error_sizes(state, scope), against_actual(scope)
     cards.append(reliance(state))
-    return el(".stack.cards", _scores(state), el(".grid", cards), _about(state))
+    top, about = (verdict_card(state), _scores(state)), _about(state)
+    grid = el(".grid", cards)
+    # A report's first page has to say what model this is.
+    return el(".stack.cards", top, (about, grid) if in_full else (grid, about))
 
 
 def save_model_report(state: State) -> State:
     """Offer the very tree that the screen draws as one file, without its controls."""
+    shown = state.viewing(page="model")
+    findings.check_now(shown)
+    if is_mostly_unlabelled(state.model):
+        learning_curve(state.model, state.choices.learnt)
     title = f"{state.data.name}: predicting {state.data.label_column}"
     made = state.picture_with_edits.edits
     edits = el("section.card", el("h2", "The training data was edited"), notes(made))
-    page = el(
-        ".stack.cards", el("h1.title", title), render(state, in_full=True), edits if made else None
-    )
+    note = el("p.remark", f"After {counted(len(made), 'edit')} to the data, listed at the end.")
+    heading = el("h1.title", title), note if made else None
+    page = el(".stack.cards", heading, render(shown, in_full=True), edits if made else None)
     return state.offering("model.html", static_page(title, page.to_json({}), STYLE_SHEET))
 
 
@@ -117,19 +129,39 @@ def _scores(state: State) -> Node:
     add = file_button("Add a test set", Do(navigation.preview_upload, "test"), "button.control")
     doubts = lists.test_set_doubts(test, base) if test else ()
     several = several_labels_note(state.model.labels, state.data.label_column)
+    waiting = "Copies of the model are being trained, to score it."
+    if state.model.capabilities.is_pretrained:
+        waiting = "The model is reading your rows, to be scored on them."
     nothing = _ONLY_SEEN if state.model.data.has_rows else _NO_ROWS
     return el(
         "section.card",
         el(
             ".scores",
-            empty("Copies of the model are being trained, to score it.") if is_waiting else None,
+            empty(waiting) if is_waiting else None,
             None if scopes or is_waiting else empty(nothing),
+            None if is_waiting else _estimate(state),
             (_score(state, scope) for scope in scopes),
             el(".scope", _scope(state, scopes), None if lists.has_test(state) else add),
         ),
         _model_choice(state),
         cautions([actions.slice_problem(state), validation_of(base).failure, several, *doubts]),
         (el("p.remark", note) for note in (test.notes if test else ())),
+        data_reveal=state.of(ModelState).slices_shown,
+    )
+
+
+def _estimate(state: State) -> Child:
+    """Lead with the rows that have no label, while they are most."""
+    if not is_mostly_unlabelled(state.model) or actions.where(state).strip():
+        return None
+    estimate = expected(state.model)
+    if estimate is None or estimate.unknown_share == 1:
+        return None
+    figure = el("span.figure-big", f"About {estimated(estimate.accuracy)}")
+    return el(
+        ".score.estimate",
+        el("p", figure, f" right on the {counted(estimate.rows, 'row')} without a label"),
+        el("p.muted", f"An estimate, {estimate_text(estimate)}."),
     )
 
 
@@ -151,6 +183,8 @@ def _rows_named(state: State, scope: Scope) -> str:
         rows = (
             f"{model.test.name}, by a copy with your edits" if is_copy(model) else model.test.name
         )
+    elif model.capabilities.is_pretrained:
+        rows = "your labelled rows"
     elif not scope.record.is_unseen:
         rows = "these rows: the model's own score"
     else:
@@ -207,6 +241,7 @@ def _score(state: State, scope: Scope) -> Node:
             f"{counted(len(record), 'row')}{r2}. ",
             el("span.control", link("See the largest misses", misses)),
         )
+    is_aside = scope.source == "training" and is_mostly_unlabelled(model)
     is_poor = trivial.is_unbeaten or trivial.is_level
     verb = "does not beat" if trivial.is_unbeaten else "hardly beats"
     is_flattered = (
@@ -214,7 +249,7 @@ def _score(state: State, scope: Scope) -> Node:
     )
     return el(
         ".score",
-        el("p", el("span.figure-big", figure), meaning),
+        el("p", el("b" if is_aside else "span.figure-big", figure), meaning),
         el(
             "p.wrong" if is_poor else "p.muted",
             f"Always answering {answer}",
@@ -224,9 +259,10 @@ def _score(state: State, scope: Scope) -> Node:
         _rare_label(state, scope),
         None
         if record.is_unseen
+        and not (model.capabilities.is_pretrained and scope.source == "training")
         else el("p.remark", "If it was trained on them, this is too good."),
         el("p.remark", "So few rows give only a rough figure.") if len(record) < _FEW else None,
-        el("p.remark", _FLATTERED) if is_flattered else None,
+        el("p.remark", _CHOSEN if is_aside else _FLATTERED) if is_flattered or is_aside else None,
     )
 
 
@@ -243,6 +279,8 @@ def _facts(state: State) -> Iterator[str]:
         yield f"{reason} Its reasons are estimates, by sampling."
     if not data.has_rows:
         yield "Open it with its labelled training rows to score it, see those rows and review them."
+    elif model.capabilities.is_pretrained:
+        yield "It is scored as it is. Your edits correct the data, and the model stays the same."
     elif not state.choices.base.trainer and validation_of(model).obstacle:
         yield (
             "It cannot be trained again here. A scikit-learn model can, which brings held-out "

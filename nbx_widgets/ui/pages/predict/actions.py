@@ -1,11 +1,15 @@
 """Predict's state, and its actions: taking rows from a file, from pasted lines or from the data."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import pandas as pd
 
+from nbx_widgets.analysis.chance import sample_of
 from nbx_widgets.analysis.predictions import as_frame
+from nbx_widgets.data.columns import numbers_in
+from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import Ints, Label
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.copies import Form
@@ -13,12 +17,13 @@ from nbx_widgets.io.copies.revision import Revision
 from nbx_widgets.io.corrected import revision_of
 from nbx_widgets.io.new_rows import NewRows, read_like, read_new_rows
 from nbx_widgets.models.validation import validation_of
-from nbx_widgets.ui.state import downloads, lists, navigation
+from nbx_widgets.ui.state import downloads, findings, labelling, lists, navigation
 from nbx_widgets.ui.state.state import NewTable, PageState, State, remembered
 from nbx_widgets.views.report import predictions
 
 PREDICTED_ROWS = "new"  # the name of the list
 _PASTED = "Pasted lines"
+_MOST_TO_LABEL = 30  # are enough for the model to learn a kind
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,33 @@ def take_unlabelled(state: State) -> State:
     return use_rows(state, lists.UNLABELLED_ROWS.title, read_new_rows(frame, data), rows)
 
 
+def can_label(state: State) -> bool:
+    data = state.data
+    return not (
+        data.predicts_number or data.why_not_editable or validation_of(state.model).obstacle
+    )
+
+
+def send_to_label(state: State, key: str) -> State:
+    """Open To label on some of a finding's rows, adding those that the data lacks."""
+    new, data, group = state.view.new_rows, state.data, findings.group_of(state, key)
+    if new is None or not group:
+        return state
+    rows = sample_of(group[0].rows, _MOST_TO_LABEL)
+    if new.positions is not None:
+        return labelling.send_rows(state, new.positions[rows].tolist())
+    cells = new.read.frame.iloc[rows].copy()
+    for name in cells:
+        if notation := data.notation_of(
+            str(name)
+        ):  # an edit reads them as the data's file has them
+            numbers = numbers_in(data.featurizer.columns[str(name)], cells[name]).tolist()
+            cells[name] = ["" if math.isnan(at) else notation.write(at) for at in numbers]
+    added = [edit.cells for edit in state.work if edit.kind == "add"]
+    is_new = [row not in added for row in cells.map(cell_text).to_dict("records")]
+    return labelling.add_rows(state, cells[is_new]) if any(is_new) else labelling.open_tab(state)
+
+
 def clear(state: State) -> State:
     return state.viewing(new_rows=None)
 
@@ -85,7 +117,7 @@ def save_predictions(state: State, form: Form) -> State:
     validation_of(state.model).finish()  # or the file would lack the confidences
     rows, record = state.view.new_rows.read, lists.record_of(state, "new")
     options: dict[str, Any] = {"says_absent": True, "only_for": True, "cut_off": state.cut_off}
-    answers = as_frame(state.model, rows, record, **options)
+    answers = as_frame(state.model, rows, record, with_reasons=has_reasons(state), **options)
     revision = predictions.beside(_rows_to_send(state), answers)
     return downloads.offering(state, revision, form, "predictions", rows.name)
 
@@ -98,3 +130,9 @@ def _rows_to_send(state: State) -> Revision:
         return rows
     whole = revision_of(data)  # the rows are from the data's file
     return replace(rows, read_from=whole.read_from, notations=whole.notations)
+
+
+def has_reasons(state: State) -> bool:
+    """Tell whether the table gives reasons. Costly ones are left to Explain, a row at a time."""
+    capabilities, rows = state.model.capabilities, len(lists.record_of(state, "new"))
+    return not capabilities.has_costly_parts or rows <= capabilities.affordable_rows

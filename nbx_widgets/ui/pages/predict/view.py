@@ -1,11 +1,12 @@
 """The Predict page: where rows can come from, and then the table of their predictions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
 
 from nbx_widgets.analysis.attribution import Attribution
+from nbx_widgets.analysis.checks.finding import Finding
 from nbx_widgets.analysis.explanation import Explanation
 from nbx_widgets.analysis.predictions import needs_person
 from nbx_widgets.errors import counted
@@ -23,11 +24,13 @@ from nbx_widgets.ui.kit.controls import (
     tabs,
 )
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
+from nbx_widgets.ui.kit.findings import findings_list
 from nbx_widgets.ui.kit.table import TableColumn, answer_columns, row_table
 from nbx_widgets.ui.pages.predict import actions
 from nbx_widgets.ui.pages.predict.actions import PredictState
-from nbx_widgets.ui.state import lists, navigation
+from nbx_widgets.ui.state import findings, lists, navigation
 from nbx_widgets.ui.state.state import NewTable, RowList, State
+from nbx_widgets.views.assessment import NOT_ON_RECORD
 from nbx_widgets.views.summary import threshold_note
 from nbx_widgets.views.verdict import causes_in_brief
 
@@ -104,6 +107,7 @@ def _predictions(state: State, new: NewTable) -> Node:
                 ),
             ),
             cautions(new.read.warnings),
+            _findings(state),
         ),
         el(
             "section.card",
@@ -116,6 +120,17 @@ def _predictions(state: State, new: NewTable) -> Node:
             ),
         ),
     )
+
+
+def _findings(state: State) -> Child:
+    def remedy(group: Sequence[Finding]) -> Child:
+        if group[0].kind != "new kind" or not actions.can_label(state):
+            return None
+        hint = "Send some of these rows to To label, so that the model can learn this kind"
+        return button("Label some", Do(actions.send_to_label, group[0].key), title=hint)
+
+    has_drifted = any(finding.kind == "drift" for finding in findings.standing(state) or ())
+    return cautions([NOT_ON_RECORD] if has_drifted else []), findings_list(state, remedy)
 
 
 def _by_label(record: Predictions, chosen: object) -> Child:
@@ -150,6 +165,8 @@ def _summary(state: State, record: Predictions) -> Child:
 
 def _reasons(state: State, record: Predictions) -> Iterator[TableColumn]:
     model = state.model
+    if not actions.has_reasons(state):
+        return
 
     @cache
     def attribution(row: int) -> Attribution:
