@@ -20,6 +20,7 @@ PARTS = (
     "predicting",
     "loading",
     "suspects",
+    "findings",
     "editing",
     "carrying",
     "networks",

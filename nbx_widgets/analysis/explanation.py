@@ -367,7 +367,14 @@ class Explanation:
         if not self.model.labels:
             return None
         leads, numbers_of = np.array([self.lead]), self.values.__getitem__
-        (chance,) = confidence(self.model, self.ranking[:1], leads, self.inputs, numbers_of)
+        featurizer, row = self.model.data.featurizer, self.row
+
+        def cells_of(name: str) -> list[object]:
+            return [featurizer.value_in(self.query, featurizer.columns[name])]
+
+        is_known = row and not row.is_test and row.label is not None and self.original is self
+        cells = None if is_known else cells_of  # a training row is familiar
+        (chance,) = confidence(self.model, self.ranking[:1], leads, self.inputs, numbers_of, cells)
         return None if math.isnan(chance) else float(chance)
 
     # Why
