@@ -33,6 +33,8 @@ QUESTIONS = {
     "evaluate": lambda model: model.evaluate(tickets()),
     "importance": lambda model: model.importance(),
     "top_features": lambda model: model.top_features(TRUTH.iloc[0]),
+    "findings": lambda model: model.findings(),
+    "findings in rows": lambda model: model.findings(QUERIES),
     "suspects": lambda model: model.suspects(),
     "thorough": lambda model: model.suspects(thorough=True),
     "to_estimator": lambda model: model.to_estimator(),

@@ -14,6 +14,7 @@ from nbx_widgets.analysis import rows as context
 from nbx_widgets.analysis import rows as duplicates
 from nbx_widgets.analysis import rows as nearest
 from nbx_widgets.analysis.attribution import contributions_of
+from nbx_widgets.analysis.checks.checkup import findings_table
 from nbx_widgets.analysis.confidence import has_seen
 from nbx_widgets.analysis.explanation import (
     Explanation,
@@ -254,9 +255,11 @@ class Explainer:
 
         It has `accuracy`, `baseline`, `auc`, `by_label` and `confusions`; for a number `error`,
         `r2` and `baseline`. `rows` are as for `evaluate`, less any that are training rows.
+        Without `rows`, `expected_accuracy` and `expected_range` are estimates for the rows that
+        have no label, or None if there are none.
         """
         if rows is None:
-            return performance.performance(self.model, performance.on_unseen_rows(self.model))
+            return performance.overall_performance(self.model)
         results, notes = performance.on_test_rows(self.model, self._new_rows(rows, labelled=True))
         warn(notes, depth=1)
         return performance.performance(self.model, results)
@@ -279,6 +282,15 @@ class Explainer:
         test = self._new_rows(rows, labelled=True)
         warn(performance.seen_notes(has_seen(self.model, test), "and flatter it"), depth=1)
         return performance.evaluate(self.model, test)
+
+    def findings(self, rows: Any = None) -> pd.DataFrame:
+        """Say what is wrong, the most serious first: `kind`, `subject`, `summary` and `rows` (ids).
+
+        Without `rows` that is about the model and its data; with them, as for `predict`, about
+        what is new or has drifted in those. What saved work has marked as fine is left out.
+        """
+        read = None if rows is None else self._new_rows(rows)
+        return findings_table(self.model, read, self.dismissed)
 
     def importance(self) -> "pd.Series[float]":
         """Return the mean size of each feature's part from a typical row's, largest first."""
