@@ -294,7 +294,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", metavar="FILE:LABEL[:TEXT]")
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--model", default="auto")
+    parser.add_argument("--model", default="logistic")
     parser.add_argument("--tools", nargs="+", default=["nbx_widgets", "skore", "cleanlab"])
     options = parser.parse_args()
     tools = {
