@@ -187,7 +187,9 @@ def confidence(
     if not is_like.all() and _has_many_blank_rows(model.whole):
         is_like = np.ones_like(is_like)
     if cells_of is not None:
-        is_like = is_like & ~is_unfamiliar(model.data, inputs, cells_of)
+        # A copy that only has more words would work out again what is ordinary.
+        data = model.whole.data if model.data.featurizer.embedded_columns else model.data
+        is_like = is_like & ~is_unfamiliar(data, inputs, cells_of)
     for feature in measured(model):
         is_like = is_like & ~is_beyond(model, feature, numbers_of(feature))
     return np.where(is_like, calibration.at(predicted, leads), np.nan)

@@ -11,11 +11,13 @@ from nbx_widgets.analysis.confidence import FEWEST_ROWS, held_out
 from nbx_widgets.analysis.expected import Expected, LearningCurve, expected, expected_by_cut_off
 from nbx_widgets.analysis.one_column import dominant_column
 from nbx_widgets.analysis.performance import (
+    LabelPerformance,
     detection,
     error_text,
     handled,
     is_mostly_unlabelled,
     is_rare,
+    performance,
     rarer_label,
     score_text,
     share,
@@ -39,7 +41,7 @@ def estimate_text(estimate: Expected) -> str:
 
 
 def _between(low: float, high: float) -> str:
-    digits = 1 if high >= 0.995 or high - low < 0.02 else 0
+    digits = 1 if high - low < 0.02 else 0
     return f"between {low:.{digits}%} and {high:.{digits}%}"
 
 
@@ -84,7 +86,13 @@ def _how_good(model: Model, record: Predictions, rows: str) -> str:
         mean, reach = misses.mean(), 1.96 * misses.std() / np.sqrt(len(misses))
         span = f"between {error_text(max(mean - reach, 0))} and {error_text(mean + reach)}"
     score = f"{score_text(model, record)} ({span})"
-    return f"On {rows}, the model {score}; {trivial_text(model, record)}."
+    result = performance(model, record)
+    if isinstance(result, LabelPerformance):
+        is_beaten = result.baseline > result.accuracy
+    else:
+        is_beaten = result.baseline < result.error
+    ending = ", which is better." if is_beaten else "."
+    return f"On {rows}, the model {score}; {trivial_text(model, record)}{ending}"
 
 
 def _what_to_leave(record: Predictions, cut_off: float) -> str:
@@ -148,7 +156,7 @@ def _in_the_way(model: Model, found: Sequence[Finding]) -> str:
     problems = {
         "drift": f"{subjects('drift')} drifted since training",
         "new kind": "some new rows are of a kind that it has not learnt",
-        "weak slice": "it does much worse on some groups of rows",
+        "weak slice": "it does worse on some groups of rows",
         "confused labels": "it mixes up some labels",
         "duplicates": "some rows repeat with different answers",
     }

@@ -21,7 +21,7 @@ from nbx_widgets.models.predictions import Predictions
 
 _SAMPLE = 20_000
 _MOST_SLICES, _MOST_CONDITIONS = 3, 150
-_FEWEST_ROWS = 20
+_FEWEST_ROWS, _FEWEST_MISTAKES = 20, 10
 _WORSE, _GAP = 1.5, 0.1  # times the error rate of all rows, and points above it
 _OF_MISTAKES = 0.05  # a slice with fewer of them is not worth a look
 _PAIR_GAIN = 1.25  # a second condition has to earn its place
@@ -102,7 +102,9 @@ def _search(masks: Bools, is_wrong: Bools, tried: int) -> Iterator[list[int]]:
 
     def evidence(wrong: Floats, rows: Floats) -> Floats:
         matters = (wrong >= rows * max(_WORSE * rate, rate + _GAP)) & (rows >= _FEWEST_ROWS)
-        matters &= (wrong >= _OF_MISTAKES * rate * total) & (rows <= total / 2)
+        matters &= (wrong >= max(_OF_MISTAKES * rate * total, _FEWEST_MISTAKES)) & (
+            rows <= total / 2
+        )
         matters[matters] = are_too_many(wrong[matters], rows[matters], rate, tests[matters])
         nats = np.zeros(rows.shape)
         nats[matters] = surprise(wrong[matters], rows[matters], rate)

@@ -74,7 +74,8 @@ class CheckReport:
                 remarks.append(NOT_ON_RECORD)
             if dismissed := len(entries) - len(standing):
                 remarks.append(f"Marked as fine: {counted(dismissed, 'finding')}.")
-            name = f": {self.new_rows[source].name}" if source in self.new_rows else ""
+            file = self.new_rows[source].original if source in self.new_rows else None
+            name = f": {file.name}" if file is not None and file.origin is not None else ""
             yield _TITLES[source] + name, " ".join(remarks), standing
 
     @property
