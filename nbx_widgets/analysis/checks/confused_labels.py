@@ -10,6 +10,7 @@ from nbx_widgets.analysis.checks.no_skill import lacks_skill
 from nbx_widgets.models.model import Model
 
 _MIXED = 0.25  # of the two labels' rows; a coin would mix up half
+_TOSS_UP = 0.4  # of those that are given either label
 _FEWEST, _MOST_PAIRS = 10, 10
 
 
@@ -23,7 +24,11 @@ def check(model: Model) -> Iterator[Finding]:
     keys, counts = np.unique(pairs[~record.is_right], return_counts=True)
     firsts, seconds = np.divmod(keys, len(labels))
     totals = sizes[firsts] + sizes[seconds]
-    candidates = np.flatnonzero((counts >= _FEWEST) & (counts >= _MIXED * totals))
+    right = np.bincount(given[record.is_right], minlength=len(labels))
+    # Two rare labels may mostly be taken for a third, and be a toss-up where they are not.
+    is_toss_up = counts >= _TOSS_UP * (counts + right[firsts] + right[seconds])
+    is_mixed = counts >= _MIXED * totals * np.where(is_toss_up, 0.5, 1)
+    candidates = np.flatnonzero((counts >= _FEWEST) & is_mixed)
     ranked = candidates[np.argsort(-(counts[candidates] ** 2) / totals[candidates], kind="stable")]
     for at in ranked[:_MOST_PAIRS].tolist():
         if wilson_range(counts[at], totals[at])[0] < _MIXED / 2:
