@@ -34,6 +34,7 @@ CHECKED = "leaks, lack of skill, weak slices, confused labels and duplicates tha
 NOT_ON_RECORD = "These rows have drifted, so the model's record on held-out rows does not apply."
 _CUT_OFF = 0.9  # where the user has set none
 _WORTH_IT = 0.05  # of the rows
+_LEEWAY = 0.1  # a range that reaches further below the cut-off promises nothing
 
 
 def estimate_text(estimate: Expected) -> str:
@@ -136,6 +137,8 @@ def _on_unlabelled_rows(model: Model, record: Predictions, cut_off: float) -> li
     )
     if kept is None or kept.share < _WORTH_IT:
         return [first, _seldom_sure(cut_off)]
+    if kept.low < cut_off - _LEEWAY:
+        return [first, "It takes more labels to say what it can be left to decide."]
     sentence = _left_to_it(estimated(kept.share), cut_off, f"about {estimated(kept.accuracy)}")
     return [first, f"{sentence} ({estimate_text(kept)})."]
 

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from nbx_widgets.analysis.checks.checkup import checking, findings, known_findings, merged
 from nbx_widgets.analysis.checks.finding import Finding
+from nbx_widgets.analysis.new_kinds import new_kinds
 from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.validation import validation_of
@@ -125,6 +128,20 @@ def see_rows(state: State, key: str) -> State:
     if first.kind == "leak" and (feature := features.positions.get(str(subject))) is not None:
         asked = asked._replace(lookup=Lookup(str(subject)) if features.is_token[feature] else None)
     return navigation.open_list(state, asked)
+
+
+def shows_new_kind(state: State) -> bool:
+    """Tell whether Explain shows one of the rows to predict that are of a new kind."""
+    new, name, data = state.view.new_rows, state.choices.new_row_name, state.model.data
+    if new is None or state.explanation.before:
+        return False
+    rows = [row for kind in new_kinds(data, new.read) for row in kind.rows.tolist()]
+    if new.positions is not None:
+        return state.explanation.position in new.positions[rows].tolist()
+    table = new.read.as_table(data)
+    return any(
+        name == f"Row {row_id} of {table.name}" for row_id in table.ids_of(np.array(rows, int))
+    )
 
 
 def review_duplicates(state: State) -> State:
