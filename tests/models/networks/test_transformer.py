@@ -9,6 +9,7 @@ import pytest
 import nbx_widgets as nbx
 from tests.models.networks.modules import need, torch
 from tests.models.networks.pipelines import WORDS, small, transformers
+from tests.ui.screen import Screen
 
 captum = need("captum.attr")
 
@@ -160,6 +161,21 @@ def test_one_output_is_a_number():
     assert e.baseline + e.contributions.sum() == pytest.approx(
         pipeline("good film")[0]["score"], abs=1e-3
     )
+
+
+def test_all_four_pages():
+    model = nbx.explainer(small(), TEXTS, KINDS)
+    screen = Screen(nbx.dashboard(model)).wait()
+    screen.ask(text="an unwatchable film")
+    assert {"A blank text", "unwatchable"} <= set(screen.lines())
+    mistakes = round(40 * (1 - model.accuracy))
+    assert f"See the {mistakes} mistakes" in screen.go("Model").wait().text("page")
+    assert "right on your labelled rows" in screen.text("page")
+    assert screen.go("Review").wait().has("Accept")
+    screen.go("Predict").upload("Upload a file", "new.csv", b"text\nUnwatchable\nbad\n")
+    screen.press("Predict these rows")
+    assert screen.wait().texts("because")[-1] == "bad"
+    assert not screen.failure
 
 
 @pytest.mark.parametrize(
