@@ -172,6 +172,11 @@ def test_a_word_drifts():
     assert only(on(tickets()).findings(new), "drift").subject == "invoice"
 
 
+def test_a_file_in_another_language_has_drifted():
+    found = on(tickets()).findings([f"la factura {at}x llega tarde" for at in range(50)])
+    assert "mostly unknown in 100% of these rows" in found.set_index("subject").summary["text"]
+
+
 def fitted_with_stop_words():
     table = tickets()
     pipeline = make_pipeline(TfidfVectorizer(stop_words=["please", "my"]), LogisticRegression())

@@ -43,6 +43,7 @@ class _Shift(NamedTuple):
     in_training: int
     holds: Bools  # by new row
     slot: int | None = None  # of a word, on which the model relies only where it is
+    is_bound: bool = False  # `in_training` is no count, but about the most that it can be
 
 
 def check(model: Model, rows: NewRows) -> Iterator[Finding]:
@@ -61,9 +62,11 @@ def check(model: Model, rows: NewRows) -> Iterator[Finding]:
             largest_by_subject[shift.subject] = gap, shift
     for shift in _that_matter(model, list(largest_by_subject.values())):
         count = int(shift.holds.sum())
+        usual = share(shift.in_training, len(data))
+        usual = f"at most about {usual}" if shift.is_bound else usual
         summary = (
             f"“{shift.subject}” has drifted: {shift.phrase} in {share(count, len(rows))} of these "
-            f"rows, and in {share(shift.in_training, len(data))} of the training rows."
+            f"rows, and in {usual} of the training rows."
         )
         has_risen = count / len(rows) > shift.in_training / len(data)
         yield Finding("drift", shift.subject, summary, np.flatnonzero(shift.holds == has_risen))
@@ -136,6 +139,10 @@ def _unknown(data: Dataset, rows: NewRows, terms: Terms, name: str, slots: Ints)
     blank = int((data.totals_of(data.training_positions, is_shared) == 0).sum())
     if not data.features.is_token[features[0]]:
         return _Shift(name, "it has an unknown value", features, blank, holds)
-    if len(worded_columns(data, tokens_only=True)) == 1:
-        holds, blank = holds | unfamiliar_rows(data, rows), max(blank, int(RARELY * len(data)))
-    return _Shift(name, "it is empty or mostly unknown", features, blank, holds)
+    if len(worded_columns(data, tokens_only=True)) > 1:
+        return _Shift(name, "it is empty or unknown", features, blank, holds)
+    holds, most = (
+        holds | unfamiliar_rows(data, rows),
+        min(blank + int(RARELY * len(data)), len(data)),
+    )
+    return _Shift(name, "it is empty or mostly unknown", features, most, holds, is_bound=True)
