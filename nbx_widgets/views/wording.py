@@ -9,6 +9,7 @@ import numpy as np
 
 from nbx_widgets.analysis.attribution import Attribution
 from nbx_widgets.analysis.explanation import Explanation
+from nbx_widgets.analysis.performance import share as share
 from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.filters import parse
@@ -35,14 +36,6 @@ def percent(probability: float) -> str:
     if probability < 0.001:
         return "<0.1%"
     return f"{probability:.1%}"
-
-
-def share(part: int, whole: int) -> str:
-    """A counted share, which reads 100% or 0% only when it is exactly that."""
-    rounded = round(100 * part / whole) if whole else 0
-    if rounded == 100 and part < whole:
-        return ">99%"
-    return "<1%" if rounded == 0 and part else f"{rounded}%"
 
 
 def rows_fact(count: int, size: int, label: Label, fact: str) -> str:

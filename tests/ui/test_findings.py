@@ -118,6 +118,15 @@ def test_predict_says_that_the_record_does_not_apply_to_drifted_rows():
     assert "does not apply" in predicting(new.assign(text=new.text + " invoice")).text("page")
 
 
+def test_a_row_of_a_new_kind_has_no_confidence_on_explain_either():
+    screen = predicting(with_refunds())
+    screen.press("Explain row 1")
+    assert screen.text("confidence").startswith("Right")
+    screen.go("Predict").press("See the 20 rows")
+    screen.press("Explain row 181")
+    assert "of a new kind" in screen.text("confidence")
+
+
 def test_a_new_kind_is_sent_to_be_labelled_once():
     screen = predicting(with_refunds())
     screen.press("Label some")

@@ -34,7 +34,7 @@ from nbx_widgets.ui.pages.explain.tabs import (
     source_tab,
 )
 from nbx_widgets.ui.pages.explain.training_rows import rows_tab
-from nbx_widgets.ui.state import explaining, lists
+from nbx_widgets.ui.state import explaining, findings, lists
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.views import attribution as methods
 from nbx_widgets.views import palette
@@ -167,7 +167,10 @@ def _verdict(state: State) -> Node:
     if state.view.is_typing:  # an old verdict must never stand beside a new text
         return el(".waiting", el("p.answer", "Type a row, and press Enter"))
     explanation, said = state.explanation, state.picture.verdict
-    is_sent = needs_person(confidence_now(explanation) or 0.0, state.cut_off)
+    chance, record = confidence_now(explanation), trust(explanation)
+    if findings.shows_new_kind(state):
+        chance, record = None, "It is of a new kind, so how often it is right is not known."
+    is_sent = needs_person(chance or 0.0, state.cut_off)
     return el(
         "",
         el(
@@ -182,7 +185,7 @@ def _verdict(state: State) -> Node:
         ),
         el(
             "p.sentence",
-            el("b.confidence", trust(explanation)),
+            el("b.confidence", record),
             " ",
             sentence(said.reason),
         ),
