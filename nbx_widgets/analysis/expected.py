@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from nbx_widgets.analysis.confidence import FEWEST_ROWS, confidence, track_record
-from nbx_widgets.analysis.predictions import needs_person
+from nbx_widgets.analysis.confidence import FEWEST_ROWS, track_record
+from nbx_widgets.analysis.predictions import for_new_rows, needs_person
 from nbx_widgets.caching import weak_cache
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.types import TIE, Floats, Ints
 from nbx_widgets.errors import NbxError
+from nbx_widgets.io.new_rows import read_new_rows
 from nbx_widgets.models.built_in.committee import cosines_of
 from nbx_widgets.models.built_in.vectors import row_vectors
 from nbx_widgets.models.model import Model
@@ -96,17 +97,9 @@ def expected_by_cut_off(model: Model) -> tuple[Floats, Floats]:
 def _pool(model: Model) -> _Pool:
     data, rows = model.data, model.data.unlabelled_positions
     sample = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
-    inputs = model.inputs[sample]
-    predictions = model.predict(data, sample, inputs)
-    confidences = confidence(
-        model,
-        predictions.predicted,
-        predictions.lead,
-        inputs,
-        lambda at: data.values[at][sample],
-        lambda name: data.rows_as_written(sample)[name].tolist(),
-    )
-    predictions = replace(predictions, confidence=confidences)
+    # They go the way of any new rows, so that a cut-off handles the same ones as on Predict.
+    new = read_new_rows(data.for_programs(data.rows_as_written(sample)), data)
+    predictions = replace(for_new_rows(model, new), rows=sample, table=data)
     return _Pool(len(rows), predictions, _chances(model, predictions))
 
 
@@ -130,8 +123,8 @@ def _chances(model: Model, pool: Predictions) -> Floats:
     far = np.flatnonzero(~is_unknown)[_furthest_in_excess(data, pool.rows[~is_unknown])]
     chances[far, 2] = 1
     # Rows that lie apart but look easier can only be a pleasant surprise.
-    if usual < held_out + _CLEARLY_EASIER:
-        share = len(far) / len(pool)
+    if len(far) and usual < held_out + _CLEARLY_EASIER:
+        share = (len(far) + is_unknown.sum()) / len(pool)
         chances[far, 0] = 0
         chances[:, 0] *= 1 - share  # some of their kind lie near a labelled row by chance
         # A few may be more of the same. If nearly all lie apart, they are something else.
