@@ -5,22 +5,19 @@ Their confidence curve carries over far better. docs/method.md gives the reasons
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
 from nbx_widgets.analysis.confidence import FEWEST_ROWS, track_record
-from nbx_widgets.analysis.predictions import for_new_rows, needs_person
+from nbx_widgets.analysis.predictions import for_unlabelled_rows, needs_person
 from nbx_widgets.caching import weak_cache
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.types import TIE, Floats, Ints
 from nbx_widgets.errors import NbxError
-from nbx_widgets.io.new_rows import read_new_rows
-from nbx_widgets.models.built_in.committee import cosines_of
-from nbx_widgets.models.built_in.vectors import row_vectors
+from nbx_widgets.models.built_in.vectors import cosines_of, row_vectors
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.validation import edited, validation_of
@@ -95,11 +92,9 @@ def expected_by_cut_off(model: Model) -> tuple[Floats, Floats]:
 
 @weak_cache
 def _pool(model: Model) -> _Pool:
-    data, rows = model.data, model.data.unlabelled_positions
+    rows = model.data.unlabelled_positions
     sample = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
-    # They go the way of any new rows, so that a cut-off handles the same ones as on Predict.
-    new = read_new_rows(data.for_programs(data.rows_as_written(sample)), data)
-    predictions = replace(for_new_rows(model, new), rows=sample, table=data)
+    predictions = for_unlabelled_rows(model, sample)
     return _Pool(len(rows), predictions, _chances(model, predictions))
 
 

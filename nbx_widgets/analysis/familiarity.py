@@ -18,7 +18,7 @@ from nbx_widgets.data.columns import Column, holds_tokens, joint_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.io.new_rows import NewRows
-from nbx_widgets.models.built_in.vectors import row_vectors
+from nbx_widgets.models.built_in.vectors import cosines_of, row_vectors
 
 RARELY = 0.01  # so many training rows would themselves count as unfamiliar
 FEWEST_IN_FILE = 30
@@ -181,8 +181,7 @@ def likeness(
     """
     means, nearest, count = [], [], _NEIGHBOURS + is_among
     for block in blocks(rows.shape[0], others.shape[0]):
-        product: Any = rows[block] @ others.T
-        cosines = product.toarray() if sparse.issparse(product) else product
+        cosines = cosines_of(rows[block], others)
         places = np.argpartition(cosines, [-count, -1], axis=1)[:, -count:][:, :_NEIGHBOURS]
         means.append(np.take_along_axis(cosines, places, axis=1).mean(axis=1))
         nearest.append(places)

@@ -13,8 +13,7 @@ from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Ints, Sparse
 from nbx_widgets.errors import NbxError
-from nbx_widgets.models.built_in.committee import cosines_of
-from nbx_widgets.models.built_in.vectors import row_vectors
+from nbx_widgets.models.built_in.vectors import cosines_of, row_vectors
 from nbx_widgets.models.model import Model
 
 _LARGEST_POOL, _SMALLEST_POOL = 5000, 500

@@ -20,7 +20,7 @@ from nbx_widgets.analysis.importance import reasons
 from nbx_widgets.analysis.new_kinds import new_kinds
 from nbx_widgets.data.arrays import blocks, by_feature
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
-from nbx_widgets.io.new_rows import NewRows
+from nbx_widgets.io.new_rows import NewRows, read_new_rows
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.validation import validation_of
@@ -60,6 +60,13 @@ def for_new_rows(model: Model, rows: NewRows, *, wait: bool = True) -> Predictio
     for kind in new_kinds(model.data, rows) if model.labels else ():
         chances[kind.rows] = np.nan
     return replace(predictions, confidence=chances)
+
+
+def for_unlabelled_rows(model: Model, rows: Ints) -> Predictions:
+    """Predict some of the data's rows as new ones, so that they get Predict's confidences."""
+    data = model.data
+    new = read_new_rows(data.for_programs(data.rows_as_written(rows)), data)
+    return replace(for_new_rows(model, new), rows=rows, table=data)
 
 
 def needs_person(confidences: Floats | float, cut_off: float | None) -> Bools:

@@ -320,9 +320,8 @@ class Explainer:
     def suspects(self, *, thorough: bool = False) -> pd.DataFrame:
         """Rank the rows, worst first, with their `label`, the `suggested` one and a `score`.
 
-        The score is the held-out gain of the suggested label over the given one. A model that
-        counts divides it by sqrt(1 + the row's present features). For a number it is the size of
-        the held-out error. A row that cannot be held out is not ranked.
+        A score above 0 means that, held out, the row gets another label; docs/method.md defines it.
+        For a number it is the size of the error. A row that cannot be held out is not ranked.
 
         Args:
             thorough: Whether to train several built-in models and rank by all their opinions. The

@@ -8,6 +8,7 @@ import numpy as np
 
 from nbx_widgets.analysis.attribution import Attribution
 from nbx_widgets.analysis.explanation import Explanation
+from nbx_widgets.analysis.performance import share
 from nbx_widgets.caching import weak_cache
 from nbx_widgets.data.dataset import UNNAMED_LABEL
 from nbx_widgets.data.types import TIE, Label
@@ -20,7 +21,6 @@ from nbx_widgets.views.wording import (
     number_text,
     percent,
     rows_fact,
-    share,
     shortened,
     signed,
     token_noun,

@@ -3,13 +3,16 @@
 import numpy as np
 
 from nbx_widgets.analysis.confidence import held_out, unseen_test_rows
-from nbx_widgets.analysis.performance import error_text as error_text
-from nbx_widgets.analysis.performance import is_mostly_unlabelled, number_performance
+from nbx_widgets.analysis.performance import (
+    error_text,
+    is_mostly_unlabelled,
+    number_performance,
+    share,
+)
 from nbx_widgets.errors import counted
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.models.validation import validation_of
-from nbx_widgets.views.wording import share
 
 _FOLDS = "a copy of the model that was trained without that row's fifth of the data"
 _COUNTS = "the model as it would be without that row and its twins"

@@ -9,7 +9,7 @@ import numpy as np
 
 from nbx_widgets.analysis.attribution import Attribution
 from nbx_widgets.analysis.explanation import Explanation
-from nbx_widgets.analysis.performance import share as share
+from nbx_widgets.analysis.performance import share
 from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.filters import parse

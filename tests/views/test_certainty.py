@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbx_widgets as nbx
+from nbx_widgets.analysis.performance import share
 from nbx_widgets.views.verdict import verdict
-from nbx_widgets.views.wording import percent, share
+from nbx_widgets.views.wording import percent
 from tests.refit import mail, quick
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.dataset import Dataset
-from nbx_widgets.data.types import Floats, Ints, Sparse
+from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.models.built_in.recipes import (
     EMBEDDING,
@@ -18,7 +17,7 @@ from nbx_widgets.models.built_in.recipes import (
     text_columns,
     why_too_large,
 )
-from nbx_widgets.models.built_in.vectors import row_vectors
+from nbx_widgets.models.built_in.vectors import cosines_of, row_vectors
 from nbx_widgets.models.naive_bayes.bernoulli import NaiveBayes
 from nbx_widgets.models.naive_bayes.counts import Proportional
 from nbx_widgets.models.validation import NO_FOLD
@@ -111,10 +110,3 @@ def _by_neighbours(data: Dataset, rows: Ints) -> Floats:
         np.add.at(votes[block], cells, np.take_along_axis(cosines, nearest, axis=1) ** 2)
     logs: Floats = np.log(votes + 0.05 * votes.mean(axis=1, keepdims=True) + 0.001)
     return logs
-
-
-def cosines_of(rows: Sparse | Floats, others: Sparse | Floats) -> Floats:
-    """Compare rows of length 1 with others. Opposite meanings count as unrelated."""
-    products: Any = rows @ others.T
-    cosines: Floats = np.maximum(products.toarray() if sparse.issparse(products) else products, 0)
-    return cosines

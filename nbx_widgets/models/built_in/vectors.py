@@ -1,5 +1,7 @@
 """Rows as vectors of length 1, whose products say how alike they are."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -8,7 +10,10 @@ from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.data.vocabulary import encode_pieces
-from nbx_widgets.models.built_in.recipes import text_columns, tf_idf
+from nbx_widgets.models.built_in.recipes import (
+    text_columns,
+    tf_idf,
+)
 from nbx_widgets.models.embedding.embedder import text_of
 from nbx_widgets.models.embedding.encoders import unit_length
 
@@ -33,3 +38,10 @@ def row_vectors(data: Dataset, cells: pd.DataFrame) -> Sparse | Floats:
     matrix = sparse.hstack(held, format="csr", dtype=float)
     holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
     return sparse.csr_array(tf_idf(1 + np.log((1 + len(cells)) / (1 + holders))).transform(matrix))
+
+
+def cosines_of(rows: Sparse | Floats, others: Sparse | Floats) -> Floats:
+    """Compare rows of length 1 with others. Opposite meanings count as unrelated."""
+    products: Any = rows @ others.T
+    cosines: Floats = np.maximum(products.toarray() if sparse.issparse(products) else products, 0)
+    return cosines

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.analysis.confidence import confidence
+from nbx_widgets.analysis.predictions import for_unlabelled_rows
 from nbx_widgets.errors import NbxError, counted
 from nbx_widgets.io import copies
 from nbx_widgets.io.copies import Form
 from nbx_widgets.io.copies.revision import Revision
 from nbx_widgets.io.corrected import revision_of, with_predictions
+from nbx_widgets.models.predictions import Predictions
 from nbx_widgets.ui.state import edits
 from nbx_widgets.ui.state.state import State, remembered
 from nbx_widgets.work.decisions import to_settle
@@ -92,10 +93,9 @@ def save_labelled(state: State, form: Form) -> State:
     """Download the table with people's labels, and the model's for the rows that have none."""
     state = state.within_step(edits.retrain)
     model, data, rows = state.model, state.data, state.data.unlabelled_positions
-    inputs = model.inputs[rows]
-    made = model.predict(data, rows, inputs)
-    chances = confidence(model, made.predicted, made.lead, inputs, lambda at: data.values[at][rows])
-    revision = with_predictions(data, rows, model.label_index[made.predicted].tolist(), chances)
+    made = for_unlabelled_rows(model, rows) if len(rows) else Predictions.joined(data, ())
+    labels = model.label_index[made.predicted].tolist()
+    revision = with_predictions(data, rows, labels, made.confidence)
     return offering(state, revision, form, "labelled", data.name)
 
 

@@ -1,6 +1,7 @@
 """The tab of training rows: those with a feature, the most influential and the most similar."""
 
 from nbx_widgets.analysis.influence import rarest_shared
+from nbx_widgets.analysis.performance import error_text
 from nbx_widgets.analysis.rows import FeatureContext
 from nbx_widgets.data.arrays import largest
 from nbx_widgets.data.types import RowId
@@ -13,7 +14,6 @@ from nbx_widgets.ui.pages.explain.actions import ExplainState
 from nbx_widgets.ui.state import edits
 from nbx_widgets.ui.state.explaining import ROWS_BEHIND
 from nbx_widgets.ui.state.state import Lookup, Rows, State
-from nbx_widgets.views.summary import error_text
 from nbx_widgets.views.training_rows import meaning, size_text, title, trial_text
 from nbx_widgets.views.wording import shortened
 

@@ -15,6 +15,7 @@ from nbx_widgets.analysis.performance import (
     is_rare,
     label_performance,
     rarer_label,
+    share,
 )
 from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.errors import counted
@@ -40,7 +41,7 @@ from nbx_widgets.views.attribution import digits_for
 from nbx_widgets.views.chart import padded, round_ticks, tick_text
 from nbx_widgets.views.plots import confusion
 from nbx_widgets.views.verdict import chance_text
-from nbx_widgets.views.wording import amount, capitalised, share, shortened, signed
+from nbx_widgets.views.wording import amount, capitalised, shortened, signed
 
 _FEW_LABELS, _MOST_PAIRS = 6, 60
 _FOUND = "Recall: of the rows with this label, the share that the model finds."

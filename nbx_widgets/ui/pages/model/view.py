@@ -9,10 +9,12 @@ from nbx_widgets.analysis.expected import expected, learning_curve
 from nbx_widgets.analysis.performance import (
     auc,
     detection,
+    error_text,
     is_mostly_unlabelled,
     is_rare,
     number_performance,
     rarer_label,
+    share,
 )
 from nbx_widgets.analysis.why_not.search import locked_by_default
 from nbx_widgets.data.filters import example_filter
@@ -52,8 +54,8 @@ from nbx_widgets.ui.state import findings, lists, navigation
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.views.assessment import estimate_text, estimated
 from nbx_widgets.views.report.markup import static_page
-from nbx_widgets.views.summary import data_summary, error_text, held_out_hint, threshold_note
-from nbx_widgets.views.wording import capitalised, share, slice_text
+from nbx_widgets.views.summary import data_summary, held_out_hint, threshold_note
+from nbx_widgets.views.wording import capitalised, slice_text
 
 JOBS = [findings.CHECKING, actions.TRACING, actions.COMPARING]
 

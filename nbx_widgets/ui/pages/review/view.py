@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
-from nbx_widgets.analysis.performance import fixed_and_broken, number_performance
+from nbx_widgets.analysis.performance import error_text, fixed_and_broken, number_performance
 from nbx_widgets.data.edits.edit import Edit, without_keeps
 from nbx_widgets.data.filters import parse
 from nbx_widgets.errors import counted
@@ -35,7 +35,6 @@ from nbx_widgets.ui.pages.review.queues import Candidates, Queue
 from nbx_widgets.ui.state import downloads, edits, explaining, labelling, lists, navigation
 from nbx_widgets.ui.state.state import NEW_ROW, RowList, State, edit_text
 from nbx_widgets.views.attribution import digits_for
-from nbx_widgets.views.summary import error_text
 from nbx_widgets.views.wording import amount, row_summary, telling_columns
 from nbx_widgets.work.review_sheet import MOST_ROWS
 
