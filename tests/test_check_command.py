@@ -58,3 +58,50 @@ def test_predict_says_when_the_record_does_not_apply(run):
     assert "does not apply" not in run("predict sound.csv --queries new.csv")[2]
     status, _, err = run("predict sound.csv --queries drifted.csv")
     assert (status, "does not apply" in err, "“income” has drifted" in err) == (0, True, True)
+
+
+def test_a_model_that_guesses_on_its_test_set_fails(run):
+    new = customers(300, seed=1)
+    labels = new.label.unique()
+    new.assign(label=new.label.map(dict(zip(labels, labels[::-1], strict=True)))).to_csv(
+        "flipped.csv", index=False
+    )
+    assert run("check sound.csv --test flipped.csv --output result.json")[0] == 1
+    result = json.loads(Path("result.json").read_text())
+    assert [(each["kind"], each["source"]) for each in result["findings"]] == [("no skill", "test")]
+    assert "can be left" not in result["verdict"]
+
+
+def test_too_few_rows_are_not_said_to_be_checked(run):
+    customers(25, seed=1).to_csv("few.csv", index=False)
+    assert "Not checked for drift" in run("check sound.csv --queries few.csv")[1]
+    assert json.loads(run("check sound.csv --queries few.csv --format json")[1])["unchecked"] == [
+        "queries"
+    ]
+
+
+def test_a_drift_that_is_fine_does_not_excuse_a_far_larger_one(run):
+    for name, seed, spreads in ("slight", 1, 0.6), ("again", 2, 0.6), ("broken", 3, 10):
+        new = customers(300, seed=seed)
+        new.assign(income=new.income + spreads * new.income.std()).to_csv(
+            f"{name}.csv", index=False
+        )
+    assert run("check sound.csv --queries again.csv")[0] == 1
+    screen = Screen(nbx.dashboard("sound.csv", label="label", model="logistic", work="work.json"))
+    screen.go("Predict").upload("Upload a file", "slight.csv", Path("slight.csv").read_bytes())
+    screen.press("Predict these rows")
+    screen.wait().press("This is fine")
+    assert run("check sound.csv --queries again.csv --work work.json")[0] == 0
+    assert run("check sound.csv --queries broken.csv --work work.json")[0] == 1
+
+
+def test_rows_like_the_unlabelled_ones_have_not_drifted(run):
+    table = customers(2000)
+    is_chosen = (table.income > table.income.quantile(0.7)) | (table.index % 8 == 0)
+    table.assign(label=table.label.where(is_chosen)).to_csv("begun.csv", index=False)
+    table[is_chosen].to_csv("chosen.csv", index=False)
+    assert run("check chosen.csv --queries new.csv")[0] == 1
+    assert run("check begun.csv --queries new.csv")[0] == 0
+    new = customers(300, seed=1)
+    new.assign(income=new.income + 10 * new.income.std()).to_csv("far.csv", index=False)
+    assert run("check begun.csv --queries far.csv")[0] == 1

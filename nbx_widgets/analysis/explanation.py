@@ -370,6 +370,8 @@ class Explanation:
         featurizer, row = self.model.data.featurizer, self.row
 
         def cells_of(name: str) -> list[object]:
+            if featurizer.is_fixed:  # its what-ifs are made in the cells themselves
+                return [self.query.cells.get(name)]
             return [featurizer.value_in(self.query, featurizer.columns[name])]
 
         is_known = row and not row.is_test and row.label is not None and self.original is self

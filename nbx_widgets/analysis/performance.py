@@ -40,8 +40,9 @@ class LabelPerformance:
 
     def __repr__(self) -> str:
         shares = f"accuracy {self.accuracy:.3f}, baseline {self.baseline:.3f}"
-        if self.expected_accuracy is not None:
-            shares += f"; about {self.expected_accuracy:.2f} on the rows without a label"
+        if self.expected_range is not None:
+            low, high = self.expected_range
+            shares += f"; {low:.2f} to {high:.2f} on the rows without a label"
         return f"<Performance on {self.rows:,} rows: {shares}>"
 
 

@@ -19,6 +19,7 @@ from nbx_widgets.analysis.confidence import (
 from nbx_widgets.analysis.importance import reasons
 from nbx_widgets.analysis.new_kinds import new_kinds
 from nbx_widgets.data.arrays import blocks, by_feature
+from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.io.new_rows import NewRows, read_new_rows
 from nbx_widgets.models.model import Model
@@ -64,9 +65,11 @@ def for_new_rows(model: Model, rows: NewRows, *, wait: bool = True) -> Predictio
 
 def for_unlabelled_rows(model: Model, rows: Ints) -> Predictions:
     """Predict some of the data's rows as new ones, so that they get Predict's confidences."""
-    data = model.data
-    new = read_new_rows(data.for_programs(data.rows_as_written(rows)), data)
-    return replace(for_new_rows(model, new), rows=rows, table=data)
+    return replace(for_new_rows(model, as_new_rows(model.data, rows)), rows=rows, table=model.data)
+
+
+def as_new_rows(data: Dataset, rows: Ints) -> NewRows:
+    return read_new_rows(data.for_programs(data.rows_as_written(rows)), data)
 
 
 def needs_person(confidences: Floats | float, cut_off: float | None) -> Bools:

@@ -236,16 +236,24 @@ def predict(
 @nbx.command()
 @data_options
 @click.option("--test", metavar="FILE", help="Labelled rows to score it on, and to check.")
-@click.option("--format", "form", type=click.Choice(["text", "json", "html"]), default="text")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "html"]),
+    help="[default: as --output ends, else text]",
+)
 @_work_option
 @_output_option
-def check(file: Path | None, form: str, output: Path | None, **options: Any) -> None:
+def check(file: Path | None, form: str | None, output: Path | None, **options: Any) -> None:
     """Say what is wrong with a model, its data, and the rows of --test and --queries.
 
     The exit status is 1 after a leak, no skill or drift, unless --work has marked it as fine.
     """
     if file is None and options["demo"] is None:
         raise NbxError("Give a FILE, or try --demo proteins.")
+    form = form or {".json": "json", ".html": "html"}.get(
+        output.suffix.lower() if output else "", "text"
+    )
     given = {name: options.pop(name) for name in ("test", "queries")}
     files = {name: absolute(path) for name, path in given.items() if path}
     arguments = arguments_from(file, options)

@@ -52,7 +52,7 @@ def estimated(chance: float) -> str:
 
 
 def assessment(model: Model, cut_off: float | None, found: Sequence[Finding] | None) -> list[str]:
-    """Say how good it is, what it can be left to decide and, once `found`, what is in the way."""
+    """Say how good it is and, once `found`, what can be left to it and what is in the way."""
     record, rows = _best_record(model)
     if not len(record):
         return ["There are no labelled rows to score the model on."]
@@ -61,7 +61,7 @@ def assessment(model: Model, cut_off: float | None, found: Sequence[Finding] | N
     else:
         sentences = [_how_good(model, record, rows), _what_to_leave(record, cut_off or _CUT_OFF)]
     if found is None:
-        return sentences
+        return sentences[:1]  # a leak may yet turn up
     if any(finding.kind in ("leak", "no skill") for finding in found):
         del sentences[1:]  # nothing should be left to it
     return [*sentences, _in_the_way(model, found)]
@@ -107,6 +107,11 @@ def _what_to_leave(record: Predictions, cut_off: float) -> str:
     kept = handled(record, cut_off)
     if len(kept) < _WORTH_IT * len(record):
         return _seldom_sure(cut_off)
+    if wilson_range(*kept.score)[1] < cut_off - _LEEWAY:
+        return (
+            f"Even where it is at least {cut_off:.0%} sure, it gets only {share(*kept.score)} "
+            "right, so a person should check its answers."
+        )
     sentence = _left_to_it(share(len(kept), len(record)), cut_off, share(*kept.score))
     if len(record.labels) == 2 and is_rare(record, rare := rarer_label(record)):
         missed, total = detection(kept, rare).missed, int((record.given == rare).sum())
@@ -155,6 +160,10 @@ def _in_the_way(model: Model, found: Sequence[Finding]) -> str:
             "Is that known when the prediction is needed?"
         )
     if "no skill" in kinds:
+        if all(each.is_about_new_rows for each in found if each.kind == "no skill"):
+            return (
+                "On the test rows it is no better than guessing, so nothing should be left to it."
+            )
         return "It has learnt next to nothing, so nothing should be left to it."
     problems = {
         "drift": f"{subjects('drift')} drifted since training",

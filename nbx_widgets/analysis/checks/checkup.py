@@ -1,6 +1,7 @@
 """The list of checks, and running them: at once, or a step at a time for a screen."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -29,6 +30,7 @@ CHECKS: list[Callable[[Model], Iterable[Finding | int]]] = [
     duplicates.check,
 ]
 CHECKS_OF_NEW_ROWS: list[Callable[[Model, NewRows], Iterable[Finding]]] = [
+    no_skill.check_test_rows,
     drift.check,
     new_kind.check,
 ]
@@ -68,7 +70,8 @@ def findings(model: Model, rows: NewRows | None = None) -> list[Finding]:
     known = _about_rows(model)
     if rows not in known:
         model.data.need_rows_in_memory()
-        known[rows] = [finding for check in CHECKS_OF_NEW_ROWS for finding in check(model, rows)]
+        found = (finding for check in CHECKS_OF_NEW_ROWS for finding in check(model, rows))
+        known[rows] = [replace(finding, is_about_new_rows=True) for finding in found]
     return known[rows]
 
 

@@ -21,6 +21,7 @@ from nbx_widgets.analysis.familiarity import (
 )
 from nbx_widgets.analysis.importance import importance
 from nbx_widgets.analysis.performance import share
+from nbx_widgets.analysis.predictions import as_new_rows
 from nbx_widgets.data.arrays import largest
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.information import information
@@ -31,7 +32,7 @@ from nbx_widgets.models.model import Model
 _GAP = 0.15  # between the two shares of rows
 _RELIANCE = 0.15  # beside that on the feature which the model relies on most
 _WEIGHT = 0.06  # the one times the other
-_MOST_WORDS, _SAMPLE = 10, 200
+_MOST_WORDS, _SAMPLE, _OTHER_ROWS = 10, 200, 2000
 
 
 class _Shift(NamedTuple):
@@ -53,9 +54,12 @@ def check(model: Model, rows: NewRows) -> Iterator[Finding]:
     shifts = [*_of_numbers(model, rows), *_of_terms(data, rows)]
     tried = len(shifts) + int((rows_by_slot(data) >= _GAP * len(data) / 10).sum())
     largest_by_subject: dict[str, tuple[float, _Shift]] = {}
+    unlabelled = _among_unlabelled(model) if shifts else {}
     for shift in shifts:
         count = int(shift.holds.sum())
-        gap = abs(count / len(rows) - shift.in_training / len(data))
+        before, found = shift.in_training / len(data), count / len(rows)
+        low, high = sorted([before, unlabelled.get((shift.subject, shift.phrase), before)])
+        gap = max(low - found, found - high)
         if gap < max(_GAP, largest_by_subject.get(shift.subject, [0])[0]):
             continue
         if is_beyond_chance(contrast(count, len(rows), shift.in_training, len(data)), tried):
@@ -68,8 +72,23 @@ def check(model: Model, rows: NewRows) -> Iterator[Finding]:
             f"“{shift.subject}” has drifted: {shift.phrase} in {share(count, len(rows))} of these "
             f"rows, and in {usual} of the training rows."
         )
-        has_risen = count / len(rows) > shift.in_training / len(data)
-        yield Finding("drift", shift.subject, summary, np.flatnonzero(shift.holds == has_risen))
+        rise = count / len(rows) - shift.in_training / len(data)
+        more_of = np.flatnonzero(shift.holds == (rise > 0))
+        yield Finding("drift", shift.subject, summary, more_of, tenths=round(10 * abs(rise)))
+
+
+def _among_unlabelled(model: Model) -> dict[tuple[str, str], float]:
+    """Measure the same shifts in the file's other rows, while the verdict speaks of those.
+
+    Labelled rows were chosen, so any share between theirs and the others' is no drift.
+    """
+    data = model.data
+    rows = np.setdiff1d(data.unlabelled_positions, data.queries)
+    if len(rows) <= len(data):
+        return {}
+    others = as_new_rows(data, sample_of(rows, _OTHER_ROWS))
+    shifts = [*_of_numbers(model, others), *_of_terms(data, others, 10 * _MOST_WORDS)]
+    return {(shift.subject, shift.phrase): float(shift.holds.mean()) for shift in shifts}
 
 
 def _that_matter(model: Model, gaps: list[tuple[float, _Shift]]) -> list[_Shift]:
@@ -110,7 +129,7 @@ def _of_numbers(model: Model, rows: NewRows) -> Iterator[_Shift]:
                 yield _Shift(name, cut.as_filter(data), np.array([feature]), usual, holds)
 
 
-def _of_terms(data: Dataset, rows: NewRows) -> Iterator[_Shift]:
+def _of_terms(data: Dataset, rows: NewRows, words: int = _MOST_WORDS) -> Iterator[_Shift]:
     if not (names := worded_columns(data)):
         return
     features, terms = data.features, terms_in(data, rows.frame, names)
@@ -118,7 +137,7 @@ def _of_terms(data: Dataset, rows: NewRows) -> Iterator[_Shift]:
     counts[terms.slots] = terms.counts
     gaps = np.abs(counts[:-1] / len(rows) - usual / len(data))
     is_token = features.is_token[features.of_slot]
-    for slot in largest(gaps * is_token, _MOST_WORDS).tolist():
+    for slot in largest(gaps * is_token, words).tolist():
         if is_token[slot] and usual[slot]:
             feature, holds = features.of_slot[[slot]], terms.holding(terms.slots == slot)
             yield _Shift(features.names[feature[0]], "it is", feature, usual[slot], holds, slot)

@@ -1,7 +1,7 @@
 """`Finding`, which is what every check gives, and the rows that the checks judge by."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from nbx_widgets.analysis.confidence import held_out, predict_training_rows
@@ -23,15 +23,20 @@ class Finding:
     summary: str
     rows: Ints  # positions in the table that was checked
     remedy: Edit | None = None
+    is_about_new_rows: bool = False
+    tenths: int = 0  # of the rows, by which a drift has moved them
 
     @property
     def key(self) -> str:
-        """The name under which it is dismissed. It has no figure, so it outlasts edits."""
-        return json.dumps([self.kind, self.subject], ensure_ascii=False, default=str)
+        """The name under which it is dismissed. It has no exact figure, so it outlasts edits."""
+        name = [self.kind, self.subject, *([self.tenths] if self.is_about_new_rows else [])]
+        return json.dumps(name, ensure_ascii=False, default=str)
 
     @property
-    def is_about_new_rows(self) -> bool:
-        return self.kind in ("drift", "new kind")
+    def keys_to_dismiss(self) -> list[str]:
+        """To call a drift fine covers a smaller or slightly larger one, but not a far larger."""
+        sizes = range(self.tenths + 2) if self.kind == "drift" else [self.tenths]
+        return [replace(self, tenths=size).key for size in sizes]
 
     @property
     def is_serious(self) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from nbx_widgets.analysis.chance import is_beyond_chance
 from nbx_widgets.analysis.checks.finding import Finding, judged
-from nbx_widgets.analysis.confidence import FEWEST_ROWS, track_record
+from nbx_widgets.analysis.confidence import FEWEST_ROWS, has_seen, predict_new, track_record
 from nbx_widgets.analysis.expected import expected
 from nbx_widgets.analysis.performance import (
     auc,
@@ -18,6 +18,7 @@ from nbx_widgets.analysis.performance import (
     trivial_text,
 )
 from nbx_widgets.caching import weak_cache
+from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.model import Model
 from nbx_widgets.models.predictions import Predictions
 
@@ -36,23 +37,44 @@ def check(model: Model) -> Iterator[Finding]:
     yield Finding("no skill", None, summary, misses.rows)
 
 
+def check_test_rows(model: Model, rows: NewRows) -> Iterator[Finding]:
+    """Find a model whose skill on its own rows does not carry over."""
+    if rows.labels is None or lacks_skill(model):
+        return
+    record = predict_new(model, rows).where(~has_seen(model, rows))
+    if not _is_like_guessing(model, record):
+        return
+    skill, error = _skill(model, record)
+    if skill + 2 * error < _CLEAR:  # a few rows may only fail to prove a skill that is there
+        summary = (
+            f"The model does no better than guessing here: it {score_text(model, record)}, "
+            f"and {trivial_text(model, record)}."
+        )
+        yield Finding("no skill", None, summary, record.rows[~record.is_right])
+
+
 @weak_cache
 def lacks_skill(model: Model) -> bool:
-    """Tell whether its skill is slight, or small and within what chance gives."""
-    record = _record(model)
-    if len(record) < FEWEST_ROWS or not np.ptp(record.given):
-        return False
     if is_mostly_unlabelled(model) and _is_expected_to_beat_guessing(model):
         return False
-    if not model.labels:
-        skill, error = _on_numbers(model, record)
-    elif len(model.labels) == 2:
-        skill, error = _on_two_labels(record)
-    else:
-        skill, error = _on_many_labels(record)
+    return _is_like_guessing(model, _record(model))
+
+
+def _is_like_guessing(model: Model, record: Predictions) -> bool:
+    """Tell whether its skill is slight, or small and within what chance gives."""
+    if len(record) < FEWEST_ROWS or not np.ptp(record.given):
+        return False
+    skill, error = _skill(model, record)
     is_real = skill > 0 and is_beyond_chance((skill / error) ** 2 / 2, tried=2)
     slight = _SLIGHT / max(len(model.labels) - 1, 1)  # a little is more among many labels
     return skill < (slight if is_real else _CLEAR)
+
+
+def _skill(model: Model, record: Predictions) -> tuple[float, float]:
+    """Return its skill on some rows, and the standard error of that."""
+    if not model.labels:
+        return _on_numbers(model, record)
+    return _on_two_labels(record) if len(record.labels) == 2 else _on_many_labels(record)
 
 
 def _is_expected_to_beat_guessing(model: Model) -> bool:

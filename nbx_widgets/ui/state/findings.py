@@ -95,12 +95,12 @@ def group_of(state: State, key: str) -> list[Finding]:
 
 
 def dismiss(state: State, key: str) -> State:
-    keys = [finding.key for finding in group_of(state, key)]
-    return state.choosing(dismissed=(*state.choices.dismissed, *keys))
+    keys = [each for finding in group_of(state, key) for each in finding.keys_to_dismiss]
+    return state.choosing(dismissed=tuple(dict.fromkeys([*state.choices.dismissed, *keys])))
 
 
 def bring_back(state: State) -> State:
-    here = {finding.key for finding in every_finding(state) or ()}
+    here = {key for finding in every_finding(state) or () for key in finding.keys_to_dismiss}
     return state.choosing(dismissed=tuple(k for k in state.choices.dismissed if k not in here))
 
 

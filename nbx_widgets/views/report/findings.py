@@ -10,6 +10,7 @@ from rich.console import RenderableType
 
 from nbx_widgets.analysis.checks.checkup import findings
 from nbx_widgets.analysis.checks.finding import KINDS, Finding
+from nbx_widgets.analysis.familiarity import FEWEST_IN_FILE
 from nbx_widgets.data.types import plain_id
 from nbx_widgets.errors import counted, listed
 from nbx_widgets.io.new_rows import NewRows
@@ -63,6 +64,13 @@ class CheckReport:
         standing = [entry.finding for entry in self.entries if not entry.is_dismissed]
         return assessment(self.model, self.cut_off, standing)
 
+    @property
+    def unchecked(self) -> list[str]:
+        """The tables that have too few rows for most checks."""
+        sizes = {"training": len(self.model.data)}
+        sizes |= {name: min(len(rows), sizes["training"]) for name, rows in self.new_rows.items()}
+        return [source for source, size in sizes.items() if size < FEWEST_IN_FILE]
+
     def sections(self) -> Iterator[tuple[str, str | None, list[Entry]]]:
         """Yield, for each table, its title, a remark and the findings that stand."""
         for source in "training", *self.new_rows:
@@ -70,6 +78,8 @@ class CheckReport:
             standing = [entry for entry in entries if not entry.is_dismissed]
             checked = CHECKED if source == "training" else "drift and rows of a new kind"
             remarks = [] if standing else [f"Nothing to report. Checked for {checked}."]
+            if source in self.unchecked:
+                remarks = [f"Not checked for {checked}: that takes {FEWEST_IN_FILE} rows."]
             if any(entry.finding.kind == "drift" for entry in standing):
                 remarks.append(NOT_ON_RECORD)
             if dismissed := len(entries) - len(standing):
@@ -111,6 +121,7 @@ class CheckReport:
         content = {
             "version": VERSION,
             "passed": self.has_passed,
+            "unchecked": self.unchecked,
             "verdict": " ".join(self.verdict),
             "findings": records,
         }

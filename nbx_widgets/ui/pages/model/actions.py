@@ -270,7 +270,7 @@ def relied_on(state: State, count: int) -> list[tuple[Lookup, float]]:
     if rows is not None and not len(rows):
         return []
     sizes = remembered(model, ("importance", text), lambda: importance(model, rows))
-    return [(Lookup(str(name)), float(size)) for name, size in sizes.head(count).items()]
+    return [(Lookup(str(name)), float(size)) for name, size in sizes[sizes > 0].head(count).items()]
 
 
 def sample_note(state: State) -> str:

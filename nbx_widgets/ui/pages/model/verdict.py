@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from nbx_widgets.analysis.checks.finding import Finding
+from nbx_widgets.analysis.confidence import FEWEST_ROWS
 from nbx_widgets.analysis.expected import curve_steps_left, learning_curve
 from nbx_widgets.analysis.performance import is_mostly_unlabelled
 from nbx_widgets.models.validation import validation_of
@@ -16,6 +17,7 @@ from nbx_widgets.ui.state.state import State
 from nbx_widgets.views.assessment import CHECKED, assessment, learning_plot
 
 _FEW_CHECKS = "Checked for lack of skill and confused labels. Other checks need a table in memory."
+_FEW_ROWS = f"Most checks take {FEWEST_ROWS} labelled rows."
 
 
 def verdict_card(state: State) -> Child:
@@ -26,6 +28,7 @@ def verdict_card(state: State) -> Child:
     status = "Looking for problems…" if found is None else None
     if found == []:
         status = f"Checked for {CHECKED}." if not model.data.edit_obstacle else _FEW_CHECKS
+        status = status if len(model.data) >= FEWEST_ROWS else _FEW_ROWS
     text = el(
         ".stack.grows",
         (el("p.assessment-text", sentence) for sentence in sentences),

@@ -103,7 +103,9 @@ def save_model_report(state: State) -> State:
     made = state.picture_with_edits.edits
     edits = el("section.card", el("h2", "The training data was edited"), notes(made))
     note = el("p.remark", f"After {counted(len(made), 'edit')} to the data, listed at the end.")
-    heading = el("h1.title", title), note if made else None
+    heading: list[Child] = [el("h1.title", title), note if made else None]
+    if only := slice_text(state.model.data, actions.where(state)):
+        heading.append(cautions([f"Below the verdict, the figures are only for some rows{only}."]))
     page = el(".stack.cards", heading, render(shown, in_full=True), edits if made else None)
     return state.offering("model.html", static_page(title, page.to_json({}), STYLE_SHEET))
 
@@ -325,6 +327,7 @@ def _why(state: State) -> Child:
         return None
     back = why.other and _use(why.other, f"Use {TITLES[why.other]}", "link.control")
     aside = " That was without the threshold. " if state.model.threshold else " "
+    aside = " That was before your edits. " if state.choices.learnt else aside
     return el("p.muted.why-chosen", why.reason, aside, back)
 
 
