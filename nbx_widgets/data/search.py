@@ -10,6 +10,7 @@ import pandas as pd
 
 from nbx_widgets.data.types import Ints
 
+OUTPUT_MARK = " (nbx)"  # ends the name of a column that a model filled in
 _CELL_BREAK = "\x1f"
 _WHOLE_WORD = 2  # the rank of a row whose id and cells are not the text, but that has it as a word
 
@@ -29,8 +30,9 @@ class RowSearch:
 
     @cached_property
     def _lines(self) -> list[str]:
-        """Each row's id and cells, with the label last."""
-        in_order = sorted(self._frame.items(), key=lambda item: item[0] == self._label_column)
+        """Each row's id and cells, with the label last. A model's guess is not what a row says."""
+        written = (item for item in self._frame.items() if not str(item[0]).endswith(OUTPUT_MARK))
+        in_order = sorted(written, key=lambda item: item[0] == self._label_column)
         columns = [self._frame.index.astype(str).tolist()]
         columns += [cells.astype("string").fillna("").tolist() for _, cells in in_order]
         return [

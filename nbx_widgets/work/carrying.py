@@ -30,7 +30,7 @@ class Difference(NamedTuple):
     """How a file's rows differ from an earlier version's."""
 
     new: int
-    changed: int | None  # None without ids, where a changed row is one gone and one new
+    changed: int | None  # without ids only labels count, as other cells make a row another row
     gone: int
     same: int
 
@@ -68,10 +68,15 @@ class Carrier:
     def difference(self) -> Difference:
         old, new = self._old, self._new
         same = _common(self._before[: old.size], self._now[: new.size])
-        if not self._by_id:
-            return Difference(new.size - same, None, old.size - same, same)
-        known = _common(old.ids[: old.size], new.ids[: new.size])
-        return Difference(new.size - known, known - same, old.size - known, same)
+        known = _common(self._names(old)[: old.size], self._names(new)[: new.size])
+        changed = known - same if self._by_id or known > same else None
+        return Difference(new.size - known, changed, old.size - known, same)
+
+    def _names(self, prints: Fingerprints) -> Hashes:
+        """Hash what a row is known by, whatever its label."""
+        if self._by_id:
+            return prints.ids
+        return paired(prints.cells, prints.others) if self._by_others else prints.cells
 
     def row_now(self, position: int) -> RowId | None:
         """Find a row of the earlier version, if it is surely still there."""

@@ -180,9 +180,10 @@ class Work:
 
     @property
     def size(self) -> int:
-        """How many decisions it holds."""
+        """How many decisions it holds. An edit of many rows is one for each."""
         waiting = sum(not decision.is_closed for decision in self.waiting)
-        return len(self.edits) + waiting + len(self.dismissed)
+        made = sum(len(edit.rows) or 1 for edit in self.edits)
+        return made + waiting + len(self.dismissed)
 
 
 def write_work(work: Work, data: Dataset) -> bytes:

@@ -10,6 +10,7 @@ from tests.browser.driving import (
     control,
     download,
     expect_dashboard,
+    key,
     open_dashboard,
     open_data,
     press,
@@ -22,6 +23,9 @@ from tests.ui.tables import tickets
 pytestmark = pytest.mark.xdist_group("screen")
 
 TICKETS = tickets(count=300, seed=7)
+_PILL = """(text) => [...document.querySelectorAll("[aria-busy=true]")]
+    .map((surface) => getComputedStyle(surface, "::after"))
+    .some((pill) => pill.visibility === "visible" && pill.content.replace('" "', "") === text)"""
 
 
 def row_on(page):
@@ -37,7 +41,7 @@ def start_labelling(page, name):
 
 def label_by_keyboard(page, name):
     keys = [text.split() for text in page.locator(".nbx-label-key").all_inner_texts()]
-    page.keyboard.type(next((key for key, label in keys if label == name), f"l{name}\n"))
+    page.keyboard.type(next((digit for digit, label in keys if label == name), f"l{name}\n"))
 
 
 @pytest.mark.usefixtures("autosave")
@@ -86,3 +90,24 @@ def test_keys_that_outrun_the_kernel_each_reach_their_own_row(screen, tab):
     changes = pd.read_csv(io.BytesIO(download(page, "List of changes")))
     assert (changes.row[0], changes.row.nunique()) == (first, 14)
     assert changes.new[:2].tolist() == ["first one", "third"]
+
+
+def test_keys_typed_during_a_long_action_reach_only_the_row_on_screen(screen, tab):
+    page = screen
+    start_labelling(page, "waiting.csv")
+    page.keyboard.type("lcard")
+    key(page, "Escape")
+    expect(page.locator(".nbx-label-search input")).to_have_value("")
+    first = row_on(page)
+    tab.kernel.suspend()
+    try:
+        control(page, "Use it").click()
+        page.keyboard.type("lgoogle pay\n" + "lgoogle pay\n1s")
+        page.wait_for_function(_PILL, arg='"Embedding…"')
+    finally:
+        tab.kernel.resume()
+    expect(page.get_by_role("alert")).to_contain_text("Some keys were not used")
+    expect(page.locator(".nbx-last")).to_have_text(f"Row {first} is now google pay.")
+    expect(page.locator(".nbx-progress")).to_have_text("1 labelled, 299 not")
+    page.keyboard.type("1")
+    expect(page.locator(".nbx-progress")).to_have_text("2 labelled, 298 not")

@@ -167,6 +167,8 @@ def test_all_that_a_search_finds_is_one_step_that_is_carried():
     assert labels_of(Screen(later).open_work(*screen.export("Work in"))) == dict.fromkeys(
         found[1:], "it"
     )
+    opened = unlabelled().open_work(*screen.export("Work in"))
+    assert f"with {len(found)} decisions" in opened.message
     screen.press("Undo")
     assert labels_of(screen) == {}
 
@@ -280,7 +282,7 @@ def test_the_final_file_keeps_the_models_labels_apart_when_it_is_opened_again(fo
 
     screen = on_messages()
     screen.open_file(name, content)
-    screen.press("Explain this data")
+    screen.press("Open this file")
     assert (labels_of(screen), list(screen.dashboard.data.featurizer.columns)) == (given, ["text"])
     screen.go("Review").press("To label")
     given |= label(screen, 1)
@@ -322,3 +324,74 @@ def test_an_empty_parquet_column_takes_labels():
     given = label(screen, 3, lambda _: "it")
     table = pd.read_parquet(io.BytesIO(screen.export("Exact copy")[1]))
     assert table.team.dropna().to_dict() == given
+
+
+@pytest.mark.parametrize("labelled", [0, 12])
+def test_the_row_on_screen_stays_through_another_model_and_its_undo(labelled):
+    screen = unlabelled()
+    label(screen, labelled)
+    row = row_on(screen)
+    screen.press("Use it")
+    assert (screen.failure, screen.has("Use it"), row_on(screen)) == ("", False, row)
+    screen.press("Undo", "labelling")
+    assert (screen.has("Use it"), row_on(screen)) == (True, row)
+
+
+def test_the_first_row_on_screen_stays_through_a_merge():
+    table = tickets()[["text", "team"]]
+    screen = on_tickets(table.assign(team=table.team.where(table.index.isin(table.index[::4]))))
+    row = row_on(screen.go("Review"))
+    assert row_on(rename(screen, "it", "sales")) == row
+
+
+def test_a_search_labels_only_the_rows_that_it_lists_by_whole_words():
+    texts = ["my PIN is lost", "topping up", "new pin, please", "hoping for a pint", "a card"]
+    screen = paced(nbx.explainer(pd.DataFrame({"text": texts}), new_label="team", text="text"))
+    screen.press("Label all that a search finds")
+    box = next(screen.nodes("input"))[1][1]
+    assert ("autofocus" in box, box["placeholder"]) == (True, "Whole words to look for")
+    screen.set("Search or filter", "pin")
+    assert screen.texts("id", "row") == ["0", "2"]
+    screen.press("Label all 2")
+    screen.enter("finder", "pin")
+    assert labels_of(screen) == {0: "pin", 2: "pin"}
+
+
+def test_enter_takes_the_marked_label_in_the_box_and_in_rename():
+    screen = unlabelled()
+    given = label(screen, 1, lambda _: "supported cards") | label(screen, 1, lambda _: "help")
+    screen.set("Find a label, or type a new one", "supp")
+    assert screen.texts("result") == ["supported cardsEnter", "New label “supp”"]
+    given |= label(screen, 1, lambda _: "supp")
+    screen.press("Rename or merge help")
+    screen.set("A new name, or a label to merge into", "supp")
+    assert screen.texts("result") == ["Merge into supported cardsEnter", "Rename to “supp”"]
+    screen.enter("finder", "supp")
+    assert labels_of(screen) == dict.fromkeys(given, "supported cards")
+
+
+def numbered_tickets():
+    table = tickets()[["text"]].reset_index(names="ticket")
+    return paced(nbx.explainer(table, new_label="team", text="text"), in_background=at_once)
+
+
+def test_the_downloaded_file_has_no_new_rows_and_opens_on_to_label():
+    screen = numbered_tickets()
+    label(screen, 12, lambda row: TRUTH.iloc[int(row)])
+    screen.open_file(*screen.export("Labels and predictions (Excel)"))
+    screen.press("Open this file")
+    assert screen.message.startswith("0 new rows, 12 changed, 0 gone; 0 decisions carried over, 12")
+    assert (screen.page, len(labels_of(screen))) == ("Review", 12)
+    ticket = screen.text("alias").removeprefix("ticket ")
+    assert screen.text("text-to-label") == tickets().text[ticket]
+    screen.press("Label all that a search finds")
+    screen.set("Search or filter", "billing")  # which only the model says
+    assert screen.texts("id", "row") == []
+
+
+def test_a_row_whose_label_was_undone_is_no_evidence():
+    screen = unlabelled()
+    label(screen, 12)
+    for _ in range(12):
+        screen.press("Undo", "labelling")
+        assert "no label" not in screen.text("evidence")

@@ -164,7 +164,7 @@ def test_the_message_counts_the_rows():
     screen = screen_with(later, True).open_work("w.json", saved(screen_with(WEEK, True, MADE)))
     assert "1 new row, 1 changed, 2 gone; 2 decisions carried over, 2 to settle." in screen.message
     screen = screen_with(later, False).open_work("w.json", saved(screen_with(WEEK, False, MADE)))
-    assert "2 new rows, 3 gone; 2 decisions carried over, 2 to settle." in screen.message
+    assert "1 new row, 1 changed, 2 gone; 2 decisions carried over, 2 to settle." in screen.message
 
 
 def test_a_row_that_comes_back_gets_its_decision():

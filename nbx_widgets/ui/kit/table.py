@@ -53,6 +53,7 @@ _PLACES = 7  # for the row's own cells, where a text takes three
 _LETTERS_A_PLACE = 9
 _LENGTH, _LEAD_IN = 260, 30
 _OFFERED, _IN_SIGHT = 100, 4
+_LISTED = "listed"
 FIND_LABEL = "Find a label, or type a new one"
 
 
@@ -83,11 +84,15 @@ def row_table(
     is_brief: bool = False,
 ) -> Node:
     """Draw a list of rows. With `is_brief` its order is its point, so headings do not sort."""
+    source = rows.asked.source if rows.asked else None
+    is_for_labelling = name == _LISTED and source in ("all", "unlabelled")
     table, text = state.table_of(rows), state.search(name)
     table = lists.searched_table(state, rows) if text.strip() else table
     problem = lists.problem_with(table, text) if text.strip() else None
     wanted = parse(table, "" if problem else text)
-    found = filtered(table, rows.rows, text) if any(wanted) else rows.rows
+    found = rows.rows
+    if any(wanted):
+        found = filtered(table, found, text, whole_words=is_for_labelling)
     columns = [*_cells(state, table, wanted, marks, len(extra)), *_label(state, name, rows), *extra]
     title, is_falling = state.list_state(name).sorted_by, state.list_state(name).is_descending
     if keys := next((column.keys for column in columns if column.title == title), None):
@@ -118,11 +123,20 @@ def row_table(
         return el("tr.row", el("td.id", opener), cells, key=row)
 
     longest = max((len(str(label)) for label in table.labels), default=10)
-    example = example_filter(state.model.data, has_labels=table.label_column in table.column_names)
-    hint = "Words to look for" + (f", or a filter such as {example}" if example else "")
+    has_labels = table.label_column in table.column_names and source != "unlabelled"
+    example = example_filter(state.model.data, has_labels=has_labels)
+    hint = "Whole words to look for" if is_for_labelling else "Words to look for"
+    hint += f", or a filter such as {example}" if example else ""
     placeholder = "Search or filter" if is_brief else hint
-    search = search_box(state, name, "Search or filter", placeholder=placeholder, title=hint)
-    label_all = _label_all(state, name, walk, text) if any(wanted) else None
+    search = search_box(
+        state,
+        name,
+        "Search or filter",
+        placeholder=placeholder,
+        title=hint,
+        autofocus=is_for_labelling,
+    )
+    label_all = _label_all(state, name, walk, table, text) if any(wanted) else None
     head = el("thead", el("tr", el("th.id", "Row"), map(heading, columns)))
     body = el("tbody", map(line, found[start:stop].tolist()))
     return el(
@@ -137,11 +151,13 @@ def row_table(
     )
 
 
-def _label_all(state: State, name: str, found: Rows, search: str) -> Child:
+def _label_all(state: State, name: str, found: Rows, table: Dataset, search: str) -> Child:
     """Offer to give one label to every row that a search has found."""
     data, count = state.data, len(found.rows)
     if found.table is not None or count < 2 or data.why_not_editable or data.predicts_number:
         return None
+    if len(filtered(table, found.rows, search, whole_words=True)) < count:
+        return None  # "pin" must not label "topping"
 
     def menu() -> Child:
         text = state.search("popup").strip()
@@ -161,12 +177,31 @@ def _label_all(state: State, name: str, found: Rows, search: str) -> Child:
     return popup(state, (name, "label all"), content, menu)
 
 
-def label_results(offered: Sequence[Label], text: str, do: Callable[[Label], Do]) -> Child:
+def label_results(
+    offered: Sequence[Label],
+    text: str,
+    do: Callable[[Label], Do],
+    known: str = "{}",
+    new: str = "New label “{}”",
+) -> Child:
     """Draw the labels that a search has found, and its text as a new one."""
-    results = [result(el("span.grows", str(label)), do(label)) for label in offered[:_OFFERED]]
+    results = [
+        result(el("span.grows", known.format(label)), do(label)) for label in offered[:_OFFERED]
+    ]
     if text and text.casefold() not in (str(label).casefold() for label in offered):
-        results.insert(_IN_SIGHT, result(f"New label “{text}”", do(text)))
-    return results
+        results.insert(_IN_SIGHT, result(new.format(text), do(text)))
+    return _first_on_enter(results, text)
+
+
+def _first_on_enter(results: list[Node], text: str) -> list[Node]:
+    """Show that Enter takes the first result, once something is typed."""
+    if not (text and results):
+        return results
+    first, *others = results
+    return [
+        replace(first, children=[*first.children, el("kbd", "Enter", aria_hidden=True)]),
+        *others,
+    ]
 
 
 def _cells(
@@ -364,7 +399,12 @@ def label_menu(state: State, row: int, decide: Callable[[Do], Do] = lambda do: d
         )
     placeholder = "Type the right number" if data.predicts_number else FIND_LABEL
     return (
-        finder(state, placeholder, results, decide(Do(edits.relabel_typed, row_id))),
+        finder(
+            state,
+            placeholder,
+            _first_on_enter(results, text),
+            decide(Do(edits.relabel_typed, row_id)),
+        ),
         el(
             ".bar.popup-foot",
             link("Edit the row", Do(edits.open_form, row)),
@@ -382,5 +422,5 @@ def listed_rows(state: State, asked: RowList) -> Node:
     extra = answer_columns(state, rows.record) if rows.record is not None and len(rows.rows) else []
     size = counted(len(rows.rows), "test row" if asked.source == "test" else "row")
     size += slice_text(state.table_of(rows), asked.where)
-    table = row_table(state, "listed", rows, extra, marks=marks)
+    table = row_table(state, _LISTED, rows, extra, marks=marks)
     return card("listed", asked.title, el("span.muted", size), table)

@@ -21,7 +21,7 @@ from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.pages.explain.actions import figure
 from nbx_widgets.ui.shell import drawers, header, saving
 from nbx_widgets.ui.shell.pages import PAGES, lacks_model, page_named, without_model
-from nbx_widgets.ui.state import edits, explaining
+from nbx_widgets.ui.state import edits, explaining, labelling
 from nbx_widgets.ui.state.pace import Pace
 from nbx_widgets.ui.state.state import Action, Message, State
 from nbx_widgets.work.record import File
@@ -44,7 +44,8 @@ class Session:
         leaves any message for them to read.
         """
         try:
-            state = action(replace(self.state, message=None) if is_asked else self.state)
+            state = self.state
+            state = action(labelling.pinned(replace(state, message=None)) if is_asked else state)
             state = self._save(state)
             self._show(state)
         except Exception as error:  # an exception in a widget callback would show nowhere
@@ -73,6 +74,7 @@ class Dashboard(ipywidgets.Box):  # type: ignore[misc]
         path: Path | None = None,
     ) -> None:
         state = explaining.opening(explainer.model, first_row, pace or Pace())
+        state = labelling.going_on(state) if first_row is None else state
         state, save = saving.with_saving(state, work, path)
         super().__init__()
         self._explainer: Explainer | None = explainer

@@ -11,7 +11,7 @@ from nbx_widgets.errors import NbxError
 from nbx_widgets.models.built_in.choices import built_in
 from nbx_widgets.models.model import Model
 from nbx_widgets.ui.shell import saving
-from nbx_widgets.ui.state import explaining
+from nbx_widgets.ui.state import explaining, labelling
 from nbx_widgets.ui.state.draft import Draft, loaded
 from nbx_widgets.ui.state.state import State, remembered
 from nbx_widgets.work.autosave import delete_earlier
@@ -29,7 +29,7 @@ def on_model(state: State, model: Model, first_row: RowId | None = None) -> Stat
 def opened(state: State, draft: Draft) -> State:
     model = built_in(loaded(draft), draft.model)
     fresh = on_model(state, model).amending(chosen_model=draft.model)
-    return fresh.viewing(source=draft)
+    return labelling.going_on(fresh.viewing(source=draft))
 
 
 def with_columns(draft: Draft, saved: Identity, is_number: bool) -> Draft:

@@ -18,7 +18,7 @@ from nbx_widgets.ui.kit.controls import (
 )
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.shell import saving, uploads
-from nbx_widgets.ui.state.draft import Draft, new_column_name
+from nbx_widgets.ui.state.draft import Draft, has_predictions, new_column_name
 from nbx_widgets.ui.state.state import State
 from nbx_widgets.views.wording import number_text, shortened
 
@@ -96,7 +96,10 @@ def render_preview(state: State, draft: Draft) -> tuple[str, Child]:
     options = button(
         "How the file is read", Do(uploads.toggle_reading_options), aria_expanded=is_open
     )
-    action = "Start labelling" if is_data and draft.awaits_labels else action
+    if is_data and draft.awaits_labels:
+        action = "Start labelling"
+    elif is_data and draft.table and has_predictions(draft.table.frame):
+        action = "Open this file"
     confirm = button(action, Do(_confirm), "button.primary", data_working="Reading the rows")
     shown = columns[start:stop]
     roles = _kinds(draft, shown) if is_data else _matches(state, draft, shown)

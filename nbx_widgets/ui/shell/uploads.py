@@ -13,7 +13,7 @@ from nbx_widgets.models.model import Model
 from nbx_widgets.ui.pages.model.actions import choose_source
 from nbx_widgets.ui.pages.predict.actions import use_rows
 from nbx_widgets.ui.shell import earlier, saving
-from nbx_widgets.ui.state import edits, lists, navigation
+from nbx_widgets.ui.state import edits, labelling, lists, navigation
 from nbx_widgets.ui.state.draft import Draft
 from nbx_widgets.ui.state.state import State, remembered
 from nbx_widgets.views.report.predictions import rows_to_send
@@ -185,7 +185,8 @@ def open_draft(state: State) -> State:
     if not is_same_data(state, draft):
         has_work = (state.work or state.choices.waiting) and not state.view.discards_edits
         if has_work and (carried := saving.carried_to_new_file(state, fresh)):
-            return carried
+            goes_on = labelling.is_open(state) and labelling.is_chosen(carried)
+            return labelling.open_tab(carried) if goes_on else carried
         state.check_saved()
         return fresh
     assert state.view.source is not None

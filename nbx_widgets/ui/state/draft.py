@@ -47,6 +47,11 @@ def are_mostly_text(kinds: Sequence[str]) -> bool:
     return "text" in kinds and len(kinds) <= 2 * kinds.count("text")
 
 
+def has_predictions(frame: pd.DataFrame) -> bool:
+    """Tell whether a table was downloaded with a model's answers in it."""
+    return any(str(name).endswith(OUTPUT_MARK) for name in frame.columns)
+
+
 def new_column_name(table: Table) -> str:
     """Name a column to add for labels."""
     name = UNNAMED_LABEL

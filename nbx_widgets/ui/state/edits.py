@@ -119,6 +119,19 @@ def rename(state: State, old: Label, text: str) -> State:
     return after.telling(f"{done} “{new}”. Undo takes it back.")
 
 
+def merge_targets(state: State, old: Label, text: str) -> list[Label]:
+    """List the other labels that hold `text`; none if it only respells this one."""
+    if _as_words(text) == _as_words(str(old)):
+        return [label for label in state.data.labels if label != old and str(label) == text]
+    return [label for label in labels_offered(state, None, text) if label != old]
+
+
+def rename_typed(state: State, old: Label, text: str) -> State:
+    """Merge a label into the first that the list offers, or else give it a new name."""
+    offered = merge_targets(state, old, text.strip()) if text.strip() else []
+    return rename(state, old, str(offered[0]) if offered else text)
+
+
 def with_rename(state: State, edit: Edit, waiting: Iterable[Decision]) -> State:
     return set_work(state, (*renamed(state.work, edit), edit), after_rename(waiting, edit))
 

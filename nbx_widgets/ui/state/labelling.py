@@ -28,7 +28,7 @@ from nbx_widgets.models.model import Model
 from nbx_widgets.models.validation import edited, validation_of
 from nbx_widgets.ui.messages import for_screen
 from nbx_widgets.ui.state import edits, navigation
-from nbx_widgets.ui.state.draft import are_mostly_text
+from nbx_widgets.ui.state.draft import are_mostly_text, has_predictions
 from nbx_widgets.ui.state.state import Job, Message, PageState, State, remembered
 from nbx_widgets.views.wording import feature_name
 from nbx_widgets.work.decisions import overruling
@@ -90,6 +90,12 @@ def open_tab(state: State) -> State:
     return navigation.open_page(state, "review").viewing(queue=NAME)
 
 
+def going_on(state: State) -> State:
+    """Open To label for a file that was downloaded from there, while most rows lack a label."""
+    is_download = has_predictions(state.data.frame)
+    return open_tab(state).amending(page="review") if is_download and is_chosen(state) else state
+
+
 def send_rows(state: State, rows: Iterable[int]) -> State:
     """Open To label with the rows at these positions first."""
     first = tuple(rows)
@@ -120,8 +126,10 @@ def would_gain_from_embedding(state: State) -> bool:
 def use_embedding(state: State) -> State:
     old = state.choices.base
     base = built_in(old.data, EMBEDDING).used_like(old)
+    on_screen = upcoming(state)[:1]
     state = edits.showing(state, base, edited(base, state.work), state.work)
-    return state.amending(chosen_model=EMBEDDING, to_label=())
+    state = state.amending(chosen_model=EMBEDDING, to_label=())
+    return state.amending(to_label=(*on_screen, *upcoming(state)))
 
 
 def keep_model(state: State) -> State:
@@ -178,7 +186,7 @@ def give(state: State, row: int, label: Label) -> State:
     """Label the row at a position, and move on."""
     if not _still_open(state, [row]):  # a second click that was already on its way
         return state
-    row_id, state = state.data.id_of(row), _pinned(state)
+    row_id = state.data.id_of(row)
     edit = edits.signed(state, Edit("change", (row_id,), label))
     state = state.choosing(
         edits=(*state.work, edit),
@@ -202,15 +210,17 @@ def give_new(state: State, row: int, text: str) -> State:
 def skip(state: State, row: int) -> State:
     if not _still_open(state, [row]):
         return state
-    return _moved_on(_pinned(state).choosing(skipped=(*state.choices.skipped, row)))
+    return _moved_on(state.choosing(skipped=(*state.choices.skipped, row)))
 
 
 def unskip(state: State) -> State:
     return state.choosing(to_label=state.choices.skipped, skipped=())
 
 
-def _pinned(state: State) -> State:
-    """Note the rows and the tab, so that Undo comes back to them."""
+def pinned(state: State) -> State:
+    """Note the rows and the tab on screen, so that an action keeps them and Undo returns there."""
+    if not is_open(state):
+        return state
     return state.amending(to_label=tuple(upcoming(state))).viewing(queue=NAME)
 
 

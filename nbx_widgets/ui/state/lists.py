@@ -19,6 +19,7 @@ from nbx_widgets.analysis.rows import FeatureContext
 from nbx_widgets.data.dataset import REMOVED, UNLABELLED, Dataset
 from nbx_widgets.data.edits.edit import Edit
 from nbx_widgets.data.filters import filtered, meeting, parse
+from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import Bools, Ints
 from nbx_widgets.errors import NbxError
 from nbx_widgets.io.new_rows import NewRows
@@ -237,3 +238,19 @@ def test_set_doubts(test: NewRows, model: Model) -> tuple[str, ...]:
     """List what speaks against a test set. `model` is the one before any edit."""
     seen = remembered(test, "seen", lambda: seen_notes(has_seen(model, test), "and are left out"))
     return *seen, *test.warnings
+
+
+def naming_column(state: State) -> str | None:
+    """Find a column that the model does not read, and that has a short name for most rows."""
+    data = state.choices.base.data
+
+    def first() -> str | None:
+        read = {*data.featurizer.columns, data.label_column, data.id_column}
+        for name in (name for name in data.frame.columns if name not in read):
+            cells = data.frame[name].iloc[:200].map(cell_text).astype(str)
+            is_name = cells.str.fullmatch(r"[^\W\d].{0,59}")
+            if cells[is_name].nunique() > 0.8 * len(cells):
+                return str(name)
+        return None
+
+    return remembered(data, "naming column", first)

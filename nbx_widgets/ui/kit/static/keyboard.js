@@ -54,14 +54,21 @@ function shortcutTarget(event, dashboard) {
 }
 
 function press(control) {
-  if (control.matches(FIELDS)) control.focus();
-  else control.click();
+  if (!control.matches(FIELDS)) return control.click();
+  control.focus();
+  control.select?.(); // or new text would join what was left there
 }
 
 // While a decision is on its way, the page still shows the row that it was for. The next key is
 // meant for the row that comes after, so it waits until that is drawn. So do all keys behind it,
 // which may be text for a field that it opens.
+//
+// That holds only for keys in one run. After a click or a pause the user has looked at the screen,
+// so a key belongs to the row to label that was shown, and is refused if that row has gone.
 const heldKeys = new WeakMap();
+const PAUSE_MS = 1_000;
+const REFUSED = "Some keys were not used: the row or the label that they were typed for had gone.";
+let lastKeyAt = -Infinity;
 const HELD = /^(.|ArrowUp|ArrowDown|Enter|Backspace|Escape)$/u;
 
 function isBusy(dashboard) {
@@ -79,8 +86,21 @@ function holdBack(event, dashboard) {
     heldKeys.set(dashboard, []);
     releaseInTurn(dashboard);
   }
-  if (!event.repeat) heldKeys.get(dashboard).push({ key, ctrlKey: isUndo, shiftKey });
+  const keys = heldKeys.get(dashboard);
+  keys.hasLooked ||= performance.now() - lastKeyAt > PAUSE_MS;
+  // Each of these elements lasts as long as its row, even if the labels change places.
+  const row = keys.hasLooked ? dashboard.querySelector(".nbx-labelling") : null;
+  const label = row?.querySelector(`.nbx-label-key[data-key="${CSS.escape(key)}"]`);
+  if (!event.repeat) keys.push({ key, ctrlKey: isUndo, shiftKey, row, label });
   return true;
+}
+
+// The rest of a half-typed label would be taken for shortcuts, so it goes too.
+async function refuse(keys, dashboard) {
+  while (performance.now() - lastKeyAt < PAUSE_MS) await new Promise((resolve) => setTimeout(resolve, 100));
+  keys.length = 0;
+  const page = dashboard.querySelector(".nbx-page[data-surface], .nbx-page [data-surface]");
+  page.dispatchEvent(new CustomEvent("nbx-complain", { detail: REFUSED }));
 }
 
 async function releaseInTurn(dashboard) {
@@ -89,7 +109,11 @@ async function releaseInTurn(dashboard) {
     while (isBusy(dashboard)) {
       await new Promise((resolve) => dashboard.addEventListener("nbx-handled", resolve, { once: true }));
     }
-    if (keys.length) replay(keys.shift(), dashboard);
+    const held = keys.shift();
+    const button = document.activeElement.matches(FIELDS) ? null : held?.label;
+    if ((button ?? held?.row)?.isConnected === false) await refuse(keys, dashboard);
+    else if (button) button.click();
+    else if (held) replay(held, dashboard);
   } while (keys.length);
   heldKeys.delete(dashboard);
 }
@@ -108,7 +132,10 @@ function replay(held, dashboard) {
 
 function act(event, dashboard) {
   if (event.key === "Escape" && event.target.closest(".nbx-combo")) {
-    return event.target.closest("[data-surface]").focus();
+    const [box] = event.target.closest(".nbx-combo").elements;
+    event.target.closest("[data-surface]").focus();
+    box.value = "";
+    return box.dispatchEvent(new Event("input", { bubbles: true }));
   }
   if (moveWithArrows(event)) return;
   const control = shortcutTarget(event, dashboard);
@@ -124,8 +151,9 @@ function handleKey(event, dashboard) {
   if (event.repeat && event.key === "Enter" && !event.target.matches(REPEATS)) event.preventDefault();
   // In a notebook it runs a cell, so a hand may press it without meaning the focused button.
   if (event.shiftKey && event.key === "Enter" && !event.target.matches("textarea")) return event.preventDefault();
-  if (holdBack(event, dashboard)) return event.preventDefault();
-  act(event, dashboard);
+  if (holdBack(event, dashboard)) event.preventDefault();
+  else act(event, dashboard);
+  lastKeyAt = performance.now();
 }
 
 // A browser shows a title only to the mouse.
@@ -159,6 +187,7 @@ function listenToKeys(el, signal) {
     dashboard().style.outline = "none";
   }
   listen("mousedown", noteUse);
+  listen("mousedown", () => (lastKeyAt = -Infinity));
   listen("focusin", noteUse);
   for (const type of ["focusout", "click"]) listen(type, () => (hint.hidden = true));
 

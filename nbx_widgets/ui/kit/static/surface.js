@@ -242,6 +242,7 @@ function render({ model, el }) {
 
   el.setAttribute("data-surface", "");
   el.tabIndex = -1;
+  el.addEventListener("nbx-complain", (event) => complain(event.detail));
   el.addEventListener("focusin", () => setTabStops(el));
   for (const type of ["click", "input", "change", "submit"]) el.addEventListener(type, listen);
   // Safari does not focus a clicked button, so the results would close before the click lands.

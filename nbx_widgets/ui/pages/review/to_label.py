@@ -15,13 +15,12 @@ from nbx_widgets.ui.kit.controls import (
     link,
     page_of,
     popup,
-    result,
     search_box,
     spacer,
 )
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.kit.table import FIND_LABEL, label_results, label_text
-from nbx_widgets.ui.state import edits, labelling, navigation
+from nbx_widgets.ui.state import edits, labelling, lists, navigation
 from nbx_widgets.ui.state.state import RowList, State
 from nbx_widgets.views.wording import LINE_BREAK, row_summary, shortened, value_text
 
@@ -57,7 +56,11 @@ def render(state: State) -> Child:
         el(
             ".row-to-label",
             _cells(state, row),
-            el("span.muted.small.row-id", f"row {state.data.id_of(row)}"),
+            el(
+                ".bar.muted.small",
+                el("span.row-id", f"row {state.data.id_of(row)}"),
+                _name(state, row),
+            ),
         ),
         el(".bar.nowrap", _search(state, row, model), skip, undo),
         el(".label-keys", choices),
@@ -77,6 +80,14 @@ def _embedding_offer(state: State) -> Child:
         use,
         link("No thanks", Do(labelling.keep_model)),
     )
+
+
+def _name(state: State, row: int) -> Child:
+    """Show what else the file calls the row, such as its ticket's number."""
+    if (column := lists.naming_column(state)) is None:
+        return None
+    name = cell_text(state.data.cells_of(row, [column]).get(column))
+    return el("span.alias", f"{column} {shortened(name, 60)}") if name else None
 
 
 def _cells(state: State, row: int) -> Child:
@@ -118,7 +129,7 @@ def _last_label(state: State) -> str | None:
 
 
 def _evidence(state: State, row: int, model: Model) -> Node:
-    if model.data.awaits_labels or row >= len(model.data.codes):
+    if model.data.awaits_labels or state.data.awaits_labels or row >= len(model.data.codes):
         return el(".evidence", el("p", "Suggestions follow once a model has learnt two labels."))
     favourite, words, similar = labelling.evidence(model, row)
     why = (
@@ -132,7 +143,7 @@ def _evidence(state: State, row: int, model: Model) -> Node:
             el("span.chip", label_text(state, other)),
         )
         for other in similar
-        if other < len(state.data.codes)
+        if other < len(state.data.codes) and state.data.codes[other] >= 0  # Undo may have taken it
     ]
     return el(
         ".evidence",
@@ -172,10 +183,13 @@ def label_lines(state: State) -> Child:
 
 def _rename_menu(state: State, old: Label) -> Node:
     text = state.search("popup").strip()
-    others = [str(label) for label in edits.labels_offered(state, None, text) if label != old]
-    results = [
-        result(f"Merge into {other}", Do(edits.rename, old, other)) for other in others[:100]
-    ]
-    if text and text.casefold() not in map(str.casefold, others):
-        results.insert(0, result(f"Rename to “{text}”", Do(edits.rename, old, text)))
-    return finder(state, "A new name, or a label to merge into", results, Do(edits.rename, old))
+    results = label_results(
+        edits.merge_targets(state, old, text),
+        text,
+        lambda label: Do(edits.rename, old, str(label)),
+        known="Merge into {}",
+        new="Rename to “{}”",
+    )
+    return finder(
+        state, "A new name, or a label to merge into", results, Do(edits.rename_typed, old)
+    )
