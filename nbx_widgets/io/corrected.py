@@ -9,9 +9,10 @@ import pandas as pd
 from nbx_widgets.data.columns import joint_of
 from nbx_widgets.data.dataset import REMOVED, Dataset
 from nbx_widgets.data.schema.cells import cell_text
+from nbx_widgets.data.search import OUTPUT_MARK
 from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.io.copies.revision import Cells, Revision, tuples
-from nbx_widgets.io.roles import OUTPUT_MARK, prediction_column
+from nbx_widgets.io.roles import prediction_column
 from nbx_widgets.io.table import LoadedData, Table
 
 

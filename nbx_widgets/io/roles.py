@@ -37,6 +37,7 @@ from nbx_widgets.data.schema.numbers import (
     telling_texts,
     unusual_texts,
 )
+from nbx_widgets.data.search import OUTPUT_MARK
 from nbx_widgets.data.types import Floats, Ints, Kind
 from nbx_widgets.data.words import unsplit_script, words
 from nbx_widgets.errors import NbxError, Notice, listed, not_found
@@ -141,7 +142,6 @@ def _no_features(opening: str, table: Table) -> NbxError:
 
 InferredKind: TypeAlias = Kind | Literal["identifier"]
 
-OUTPUT_MARK = " (nbx)"  # ends the name of a column that a model filled in
 
 _SAMPLE_ROWS = 5_000
 _FEW_ROWS = 10

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nbx_widgets.data.schema.cells import LISTS, cell_text, fold
 from nbx_widgets.data.schema.notation import Notation
-from nbx_widgets.io.roles import OUTPUT_MARK
+from nbx_widgets.data.search import OUTPUT_MARK
 from nbx_widgets.io.table import Format, Table
 
 Cells = dict[str, object]  # by column

@@ -11,6 +11,7 @@ import pandas as pd
 from nbx_widgets.data.dataset import UNNAMED_LABEL
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.schema.numbers import mostly_numeric
+from nbx_widgets.data.search import OUTPUT_MARK
 from nbx_widgets.data.types import Floats, Kind
 from nbx_widgets.errors import NbxError, ReadingError
 from nbx_widgets.io.formats import read_table
@@ -26,7 +27,6 @@ from nbx_widgets.io.layout import examples
 from nbx_widgets.io.load import load
 from nbx_widgets.io.roles import (
     OPTION_OF,
-    OUTPUT_MARK,
     guess_label,
     has_only_texts,
     infer_kinds,

@@ -98,22 +98,6 @@ def explain_typed(state: State, cells: Mapping[str, str]) -> State:
     return show(state, Explanation.of(model, cells, state.explanation.options))
 
 
-def naming_column(state: State) -> str | None:
-    """Find a column that the model does not read, and that has a short name for most rows."""
-    data = state.choices.base.data
-
-    def first() -> str | None:
-        read = {*data.featurizer.columns, data.label_column, data.id_column}
-        for name in (name for name in data.frame.columns if name not in read):
-            cells = data.frame[name].iloc[:200].map(cell_text).astype(str)
-            is_name = cells.str.fullmatch(r"[^\W\d].{0,59}")
-            if cells[is_name].nunique() > 0.8 * len(cells):
-                return str(name)
-        return None
-
-    return remembered(data, "naming column", first)
-
-
 def walk_of(state: State) -> Rows:
     return state.view.walk or lists.found(state, lists.EVERY_ROW)
 

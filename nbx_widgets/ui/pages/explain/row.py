@@ -64,7 +64,7 @@ def row_panel(state: State) -> Node:
 def _name(state: State) -> Child:
     """Show what else the file calls the row, such as its gene."""
     data, position = state.data, state.explanation.position
-    column = actions.naming_column(state)
+    column = lists.naming_column(state)
     if position is None or column is None:
         return None
     name = cell_text(data.cells_of(position, [column]).get(column))
