@@ -309,9 +309,11 @@ def _column_with(
     cells = [*changed.values(), *added]
     values: pd.Series[Any] = pd.Series(np.fromiter(cells, object, len(cells)), dtype=object)
     column, values = _of_one_type(column, values)
-    column = pd.concat([column, values.iloc[len(changed) :]], ignore_index=True).copy()
-    column.iloc[list(changed)] = values.array[: len(changed)]
-    return column
+    if added:
+        column = pd.concat([column, values.iloc[len(changed) :]], ignore_index=True)
+    array = column.array.copy()
+    array[np.array(list(changed), dtype=np.intp)] = values.array[: len(changed)]
+    return pd.Series(array, dtype=column.dtype, name=column.name, copy=False)
 
 
 def _of_one_type(

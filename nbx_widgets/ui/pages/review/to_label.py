@@ -136,10 +136,11 @@ def _evidence(state: State, row: int, model: Model) -> Node:
         el("p", "Speaks for ", el("b", breakable(str(favourite)))),
         el(".chips.words", (el("span.chip", word) for word in words)),
     )
+    columns = model.data.featurizer.columns
     lines = [
         el(
             ".similar-row",
-            el("span.wrapped", row_summary(model, model.data.cells_of(other), 240)),
+            el("span.wrapped", row_summary(model, model.data.cells_of(other, columns), 240)),
             el("span.chip", label_text(state, other)),
         )
         for other in similar
