@@ -148,3 +148,12 @@ def test_while_most_rows_lack_a_label_the_page_speaks_of_those():
     assert screen.texts("figure-big") == [f"About {score.expected_accuracy:.0%}"]
     assert "of the 700 rows without a label are handled" in screen.text("outcome")
     assert screen.text("progress").startswith("More labels")
+
+
+def test_features_that_the_model_never_uses_are_neither_listed_nor_offered():
+    table = pd.DataFrame({"label": ["a", "b"] * 50, "copy": ["x", "y"] * 50})
+    table["note"] = [f"word{at % 25} and more" for at in range(100)]
+    options = {"label": "label", "categories": "copy", "text": "note", "model": "boosting"}
+    screen = Screen(nbx.dashboard(table, **options)).go("Model").wait()
+    assert [line[0] for line in screen.table("relies")] == ["copy"]
+    assert not screen.has("More features")

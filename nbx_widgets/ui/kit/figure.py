@@ -12,7 +12,7 @@ import bqplot
 import ipywidgets
 import numpy as np
 
-from nbx_widgets.ui.kit.controls import button, cautions, swatch
+from nbx_widgets.ui.kit.controls import breakable, button, cautions, swatch
 from nbx_widgets.ui.kit.elements import Child, Do, Node, el
 from nbx_widgets.ui.kit.surface import Dispatch, Surface
 from nbx_widgets.views import palette
@@ -98,7 +98,7 @@ class ChartView:
 
     def _name(self, line: Line) -> Node:
         content = (
-            el("span.wrapped", line.name),
+            el("span.wrapped", breakable(line.name)),
             line.badge and el("span.badge", line.badge),
             line.was and el("span.was", line.was),
             el("span.number", line.value),

@@ -1,5 +1,6 @@
 """Reading an export back, as a browser would."""
 
+import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -24,7 +25,7 @@ class Page(HTMLParser):
         super().__init__()
         self.elements, self.runs = [], []  # (tag, attributes); (the tag and class before, text)
         self._last = ""
-        self.feed(html.encode().decode())
+        self.feed(re.sub("</?wbr>", "", html.encode().decode()))  # a line may break there, no more
 
     def handle_starttag(self, tag, attributes):
         self.elements.append((tag, dict(attributes)))

@@ -20,6 +20,7 @@ from nbx_widgets.analysis.performance import (
 from nbx_widgets.data.types import Floats, Ints, Label
 from nbx_widgets.errors import counted
 from nbx_widgets.ui.kit.controls import (
+    breakable,
     button,
     card,
     empty,
@@ -68,7 +69,7 @@ def weakest_labels(state: State, scope: Scope, in_full: bool) -> Node:
         false = scope.rows(f"Wrongly given {label}", predicted=label, only="wrong", order="surest")
         return el(
             "tr",
-            el("td.text", link(str(label), labelled, title=str(label))),
+            el("td.text", link(breakable(str(label)), labelled, title=str(label))),
             el("td.number", f"{rows:,}", click=labelled),
             _rate(recall, rows, Do(navigation.open_list, missed), "See those that it missed"),
             _rate(precision, answered, Do(navigation.open_list, false), "See the wrong ones"),
@@ -377,7 +378,8 @@ def reliance(state: State) -> Child:
     options = [(each, "All labels" if each is None else f"For {each}") for each in labels]
     choice = select("Label to rely for", options, label, Do(actions.choose_reliance_label))
     is_open = state.is_expanded("all-relied")
-    found = actions.relied_on(state, _MOST_FEATURES if is_open else _FEW_FEATURES)
+    most = actions.relied_on(state, _MOST_FEATURES)
+    found = most if is_open else most[:_FEW_FEATURES]
     features = state.model.features
     names = (lookup.feature for lookup, _ in found)
     valued = (name for name in names if not features.is_token[features.position(name)])
@@ -401,9 +403,7 @@ def reliance(state: State) -> Child:
         el("table.facts.bare-rows", lines),
         el(
             ".bar",
-            more_link(state, "all-relied", "More features")
-            if len(state.model.features) > _FEW_FEATURES
-            else None,
+            more_link(state, "all-relied", "More features") if len(most) > _FEW_FEATURES else None,
             el(
                 "span.remark",
                 measure,
