@@ -257,8 +257,7 @@ def check(file: Path | None, form: str | None, output: Path | None, **options: A
     given = {name: options.pop(name) for name in ("test", "queries")}
     files = {name: absolute(path) for name, path in given.items() if path}
     arguments = arguments_from(file, options)
-    for inputs in arguments, *({"source": path} for path in files.values()):
-        check_output(output, inputs)
+    check_output(output, arguments | files)
     explainer = _explainer(arguments | ({"test": files["test"]} if "test" in files else {}))
     model, new_rows, notes = explainer.model, dict[str, NewRows](), list[str]()
     model.data.need_rows()

@@ -127,7 +127,7 @@ def absolute(path: str | Path) -> str:
 
 def check_output(output: Path | None, arguments: dict[str, Any]) -> None:
     """Refuse an output that is an input, or a link to one."""
-    names = "source", "queries", "model_file", "work"
+    names = "source", "queries", "test", "model_file", "work"
     inputs = [Path(arguments[name]).expanduser() for name in names if name in arguments]
     if output and output.exists() and any(p.exists() and output.samefile(p) for p in inputs):
         raise NbxError("--output would overwrite the input file. Choose another name.")
