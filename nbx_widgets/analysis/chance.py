@@ -1,18 +1,15 @@
 """Whether a difference is more than chance would give, after counting all that was tried."""
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import betainc, rel_entr
 
 from nbx_widgets.data.types import Bools, Floats
 
 # For one check. The bounds below are loose, so false alarms are rarer still.
 _FALSE_ALARMS = 0.02
-
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 def surprise(hits: Any, rows: Any, rate: Any) -> Floats:
@@ -45,10 +42,3 @@ def wilson_range(hits: float, rows: float) -> tuple[float, float]:
     middle = (hits + squared / 2) / (rows + squared)
     reach = 1.96 * math.sqrt(hits * (rows - hits) / rows + squared / 4) / (rows + squared)
     return middle - reach, middle + reach
-
-
-def sample_of(rows: NDArray[Scalar], most: int) -> NDArray[Scalar]:
-    """Return a seeded sample of some rows, in their order."""
-    if len(rows) <= most:
-        return rows
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]

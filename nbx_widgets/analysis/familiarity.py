@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from nbx_widgets.analysis.chance import sample_of
 from nbx_widgets.caching import weak_cache
-from nbx_widgets.data.arrays import blocks
+from nbx_widgets.data.arrays import blocks, sample_of
 from nbx_widgets.data.columns import Column, holds_tokens, joint_of
 from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.information import smoothed_idf
 from nbx_widgets.data.types import Bools, Floats, Ints, Sparse
 from nbx_widgets.io.new_rows import NewRows
 from nbx_widgets.models.built_in.vectors import cosines_of, row_vectors
@@ -127,7 +127,7 @@ def _rough_lengths(column: Column, cells: Sequence[object]) -> Ints:
 
 def _known_shares(data: Dataset, terms: Terms, holders: Ints) -> Floats:
     """Return the share of each row's terms that training rows hold. Rare ones weigh more."""
-    weights = 1 + np.log((1 + len(data)) / (1 + holders))
+    weights = smoothed_idf(len(data), holders)
     unknown = terms.matrix @ (weights * (holders == 0))
     shares: Floats = 1 - unknown / (terms.matrix @ weights).clip(1)
     return shares

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.analysis.chance import contrast, is_beyond_chance, sample_of, surprise
+from nbx_widgets.analysis.chance import contrast, is_beyond_chance, surprise
 from nbx_widgets.analysis.familiarity import (
     FEWEST_IN_FILE,
     RARELY,
@@ -24,7 +24,7 @@ from nbx_widgets.analysis.familiarity import (
     worded_columns,
 )
 from nbx_widgets.caching import weak_cache
-from nbx_widgets.data.arrays import largest
+from nbx_widgets.data.arrays import largest, sample_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints
 from nbx_widgets.io.new_rows import NewRows

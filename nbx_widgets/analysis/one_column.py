@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbx_widgets.analysis.chance import sample_of
 from nbx_widgets.analysis.confidence import FEWEST_ROWS, track_record
 from nbx_widgets.analysis.importance import importance
 from nbx_widgets.analysis.performance import label_performance, number_performance
 from nbx_widgets.caching import weak_cache
+from nbx_widgets.data.arrays import sample_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.twins import first_twins
 from nbx_widgets.data.types import Floats, Ints

@@ -13,6 +13,7 @@ from nbx_widgets.data.arrays import blocks
 from nbx_widgets.data.columns import notation_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.features import Query, stacked
+from nbx_widgets.data.information import smoothed_idf
 from nbx_widgets.data.schema.cells import cell_text, column_name
 from nbx_widgets.data.twins import feature_groups
 from nbx_widgets.data.types import Bools, Floats, Ints
@@ -120,7 +121,7 @@ def _meaning_squares(data: Dataset, query: Query, rows: Ints) -> Floats:
 def _token_squares(data: Dataset, query: Query, rows: Ints, is_token: Bools) -> Floats:
     held, features = data.matrix[rows], data.features
     holders = np.bincount(held.indices, minlength=held.shape[1])
-    weights = (1 + np.log((1 + len(rows)) / (1 + holders))) ** 2 * is_token[features.of_slot]
+    weights = smoothed_idf(len(rows), holders) ** 2 * is_token[features.of_slot]
     asked = np.zeros(len(weights))
     asked[query.slots] = weights[query.slots]
     lengths = held @ weights

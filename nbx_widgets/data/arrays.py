@@ -1,8 +1,10 @@
 """Helpers for arrays: blocks of rows, sparse sums, and orderings that rounding never decides."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from nbx_widgets.data.types import TIE, Floats, Ints, Sparse
@@ -11,11 +13,20 @@ from nbx_widgets.errors import NbxError
 MOST_CELLS = 200_000_000  # in a dense table
 _CELLS_AT_ONCE = 4_000_000
 
+Scalar = TypeVar("Scalar", bound=np.generic)
+
 
 def blocks(count: int, width: int) -> Iterator[slice]:
     """Split `count` rows into runs, each short enough for a dense table of this width."""
     step = max(1, _CELLS_AT_ONCE // max(width, 1))
     return (slice(start, start + step) for start in range(0, max(count, 1), step))
+
+
+def sample_of(rows: NDArray[Scalar], most: int) -> NDArray[Scalar]:
+    """Return a seeded sample of some rows, in their order."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
 
 
 def entry_rows(matrix: Sparse) -> Ints:

@@ -11,6 +11,11 @@ from nbx_widgets.data.features import Features
 from nbx_widgets.data.types import Floats, Ints
 
 
+def smoothed_idf(rows: int, holders: Ints) -> Floats:
+    """Return the inverse document frequency of terms that `holders` of these rows hold."""
+    return 1 + np.log((1 + rows) / (1 + holders))
+
+
 @weak_cache
 def information(data: Dataset) -> Floats:
     """Return each feature's mutual information with the label, in bits. Zeros without rows."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.analysis.chance import contrast, is_beyond_chance, sample_of
+from nbx_widgets.analysis.chance import contrast, is_beyond_chance
 from nbx_widgets.analysis.checks.conditions import Cut, conditions_on
 from nbx_widgets.analysis.checks.finding import Finding
 from nbx_widgets.analysis.confidence import numbers_of
@@ -22,7 +22,7 @@ from nbx_widgets.analysis.familiarity import (
 from nbx_widgets.analysis.importance import importance
 from nbx_widgets.analysis.performance import share
 from nbx_widgets.analysis.predictions import as_new_rows
-from nbx_widgets.data.arrays import largest
+from nbx_widgets.data.arrays import largest, sample_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.information import information
 from nbx_widgets.data.types import Bools, Floats, Ints

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.analysis.chance import are_too_many, sample_of, surprise
+from nbx_widgets.analysis.chance import are_too_many, surprise
 from nbx_widgets.analysis.checks.conditions import Cut, conditions_on
 from nbx_widgets.analysis.checks.finding import Finding, judged
 from nbx_widgets.analysis.checks.no_skill import lacks_skill
 from nbx_widgets.analysis.familiarity import rows_by_slot
 from nbx_widgets.analysis.performance import error_text, share
-from nbx_widgets.data.arrays import largest
+from nbx_widgets.data.arrays import largest, sample_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Bools, Floats, Ints
 from nbx_widgets.models.model import Model

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from nbx_widgets.data.arrays import winner
+from nbx_widgets.data.arrays import sample_of, winner
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.information import mutual_information
 from nbx_widgets.data.types import Bools, Ints
@@ -35,7 +35,7 @@ from nbx_widgets.models.untrained import Untrained
 from nbx_widgets.models.validation import NO_FOLD, assign_folds
 
 PAPERS = "naive-bayes"
-_SAMPLE, _SEED = 5000, 0
+_SAMPLE = 5000
 _WORTH_IT = 0.2  # of naive Bayes's mistakes
 _FEWEST_MISTAKES = 5  # no rival can remove fewer by over two standard errors
 _FEWEST_ROWS = 50
@@ -88,10 +88,9 @@ def chosen(data: Dataset) -> tuple[str, Choice]:
 
 
 def _sample_of(data: Dataset) -> Dataset:
-    rows = data.training_positions
-    if len(rows) <= _SAMPLE:
+    if len(data) <= _SAMPLE:
         return data
-    rows = np.sort(np.random.default_rng(_SEED).choice(rows, _SAMPLE, replace=False))
+    rows = sample_of(data.training_positions, _SAMPLE)
     present, codes = np.unique(data.codes[rows], return_inverse=True)
     labels = tuple(data.labels[code] for code in present.tolist())
     parts = (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbx_widgets.data.arrays import blocks
+from nbx_widgets.data.arrays import blocks, sample_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.types import Floats, Ints
 from nbx_widgets.errors import NbxError
@@ -93,9 +93,7 @@ def _by_recipe(data: Dataset, rows: Ints, choice: str) -> Floats:
 
 def _by_neighbours(data: Dataset, rows: Ints) -> Floats:
     """Let neighbours vote by the square of the cosine, with a little for every label."""
-    candidates = data.training_positions
-    if len(candidates) > (most := max(_PAIRS // len(candidates), _FEWEST_CANDIDATES)):
-        candidates = np.sort(np.random.default_rng(0).choice(candidates, most, replace=False))
+    candidates = sample_of(data.training_positions, max(_PAIRS // len(data), _FEWEST_CANDIDATES))
     if _is_embedded(data):
         vectors, others = (row_vectors(data, data.frame.iloc[some]) for some in (rows, candidates))
     else:

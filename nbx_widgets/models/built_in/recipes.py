@@ -15,7 +15,7 @@ from nbx_widgets.data.columns import Column, notation_of
 from nbx_widgets.data.dataset import Dataset
 from nbx_widgets.data.features import Features
 from nbx_widgets.data.featurizer import Preprocessor
-from nbx_widgets.data.information import in_fifths
+from nbx_widgets.data.information import in_fifths, smoothed_idf
 from nbx_widgets.data.schema.cells import MISSING
 from nbx_widgets.data.types import Bools, Floats, Ints, Label, Sparse
 from nbx_widgets.errors import NbxError
@@ -129,7 +129,7 @@ def for_trees(data: Dataset, most: int) -> StandardPreprocessor:
 def _rarity(data: Dataset) -> Floats:
     """Return the smoothed inverse document frequency; 0 for what no training row holds."""
     holders = data.count_in(data.training_positions)
-    return np.where(holders > 0, 1 + np.log((1 + len(data)) / (1 + holders)), 0.0)
+    return np.where(holders > 0, smoothed_idf(len(data), holders), 0.0)
 
 
 def _measured(data: Dataset) -> Ints:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from nbx_widgets.data.columns import holds_tokens
 from nbx_widgets.data.dataset import Dataset
+from nbx_widgets.data.information import smoothed_idf
 from nbx_widgets.data.types import Floats, Sparse
 from nbx_widgets.data.vocabulary import encode_pieces
 from nbx_widgets.models.built_in.recipes import (
@@ -37,7 +38,7 @@ def row_vectors(data: Dataset, cells: pd.DataFrame) -> Sparse | Floats:
     ]
     matrix = sparse.hstack(held, format="csr", dtype=float)
     holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    return sparse.csr_array(tf_idf(1 + np.log((1 + len(cells)) / (1 + holders))).transform(matrix))
+    return sparse.csr_array(tf_idf(smoothed_idf(len(cells), holders)).transform(matrix))
 
 
 def cosines_of(rows: Sparse | Floats, others: Sparse | Floats) -> Floats:

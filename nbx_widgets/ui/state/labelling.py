@@ -64,12 +64,16 @@ class LabellingState(PageState):
     edit_count: int = 0  # when the latest training began
 
 
-def is_offered(state: State) -> bool:
+def is_possible(state: State) -> bool:
     data = state.data
     can_learn = not (state.has_model and validation_of(state.model).obstacle)
-    is_possible = can_learn and not (data.predicts_number or data.why_not_editable)
+    return can_learn and not (data.predicts_number or data.why_not_editable)
+
+
+def is_offered(state: State) -> bool:
+    data = state.data
     is_wanted = len(data.unlabelled_positions) > 0 or data.awaits_labels or state.view.queue == NAME
-    return is_possible and is_wanted
+    return is_possible(state) and is_wanted
 
 
 def is_chosen(state: State) -> bool:

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from nbx_widgets.analysis.chance import sample_of
 from nbx_widgets.analysis.predictions import as_frame
+from nbx_widgets.data.arrays import sample_of
 from nbx_widgets.data.columns import numbers_in
 from nbx_widgets.data.schema.cells import cell_text
 from nbx_widgets.data.types import Ints, Label
@@ -67,13 +67,6 @@ def take_unlabelled(state: State) -> State:
     if data.id_column is None and "id" not in frame:
         frame.insert(0, "id", data.ids_of(rows))
     return use_rows(state, lists.UNLABELLED_ROWS.title, read_new_rows(frame, data), rows)
-
-
-def can_label(state: State) -> bool:
-    data = state.data
-    return not (
-        data.predicts_number or data.why_not_editable or validation_of(state.model).obstacle
-    )
 
 
 def send_to_label(state: State, key: str) -> State:

@@ -28,7 +28,7 @@ from nbx_widgets.ui.kit.findings import findings_list
 from nbx_widgets.ui.kit.table import TableColumn, answer_columns, row_table
 from nbx_widgets.ui.pages.predict import actions
 from nbx_widgets.ui.pages.predict.actions import PredictState
-from nbx_widgets.ui.state import findings, lists, navigation
+from nbx_widgets.ui.state import findings, labelling, lists, navigation
 from nbx_widgets.ui.state.state import NewTable, RowList, State
 from nbx_widgets.views.assessment import NOT_ON_RECORD
 from nbx_widgets.views.summary import threshold_note
@@ -124,7 +124,7 @@ def _predictions(state: State, new: NewTable) -> Node:
 
 def _findings(state: State) -> Child:
     def remedy(group: Sequence[Finding]) -> Child:
-        if group[0].kind != "new kind" or not actions.can_label(state):
+        if group[0].kind != "new kind" or not labelling.is_possible(state):
             return None
         hint = "Send some of these rows to To label, so that the model can learn this kind"
         return button("Label some", Do(actions.send_to_label, group[0].key), title=hint)
